@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, ProtectedError
 
 from core.accounts.actor import Actor
 from core.audit import services as audit
+from core.audit.models import Entry
 from core.editing import Editable
 from core.errors import Conflict
 
 State = dict[str, Any]
 MOST_NAMED = 10
+
+M = TypeVar("M", bound=Model)
 
 
 def assign(obj: Model, changes: Mapping[str, Any], editable: Iterable[str]) -> None:
@@ -83,6 +86,19 @@ def delete_unless_used(obj: Model) -> None:
 def some_of(names: list[str]) -> str:
     rest = len(names) - MOST_NAMED
     return ", ".join(names[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def state_before(entry: Entry, current: State | None) -> State:
+    """What a revert returns to, provided that the object is as the entry left it. Empty if the entry created it."""
+    if current != entry.after:
+        raise Conflict(f"{entry.object_name} has changed since.")
+    return entry.before or {}
+
+
+def to_revert(entry: Entry, model: type[M], state_of: Callable[[M], State]) -> tuple[M | None, State]:
+    """The entry's object, locked, and its `state_before`. There is no object if the entry deleted it."""
+    obj = model._default_manager.select_for_update().filter(uuid=entry.object_uuid).first()
+    return obj, state_before(entry, state_of(obj) if obj else None)
 
 
 @contextmanager

@@ -1,7 +1,8 @@
-"""Reads the JSON and YAML that people send: within fixed limits, with errors that name the line."""
+"""Reads the JSON and YAML that people send, within fixed limits and with errors that name the line."""
 
 import codecs
 import json
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,15 +13,22 @@ import yaml
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
-# Counted with aliases expanded.
-MAX_VALUES = 200_000
+# Counted with aliases expanded. Reading this many takes under half a second.
+MAX_VALUES = 100_000
 MAX_CHARACTERS = 4 * MAX_BYTES
+MAX_DIRECTIVES = 1000
+MAX_DOCUMENTS = 2000
 
 _BYTE_ORDER_MARKS = ((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 # The closing quote is optional so that an unclosed string is scanned once, not once for each quote inside it.
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)(\s*:)?|[\[\]{}]', re.DOTALL)
+_ESCAPED_HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+_NO_BREAK_SPACE = "This line has a non-breaking space where YAML needs a plain one."
 _YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _YAML_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_FLOAT = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
+_TEXT_TAG = "tag:yaml.org,2002:str"
 
 
 class DocumentError(ValueError):
@@ -48,9 +56,9 @@ class YamlDocument:
         return next((self.lines[parent] for parent in parents if parent in self.lines), None)
 
 
-def decode_text(data: bytes) -> str:
+def decode_text(data: bytes, max_bytes: int = MAX_BYTES) -> str:
     """Accept what editors and PowerShell save: UTF-8 with or without a mark, and UTF-16 with one."""
-    _check_size(len(data))
+    _check_size(len(data), max_bytes)
     encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     try:
         return data.decode(encoding)
@@ -58,15 +66,15 @@ def decode_text(data: bytes) -> str:
         raise DocumentError("This is not UTF-8 text.", error.object.count(b"\n", 0, error.start) + 1) from None
 
 
-def load_json(text: str) -> Any:
-    text = _checked(text)
-    _check_json_keys_and_depth(text)
+def load_json(text: str, max_bytes: int = MAX_BYTES) -> Any:
+    text = _checked(text, max_bytes)
+    _check_json_keys_and_size(text)
     try:
         return msgspec.json.decode(text)
     except msgspec.DecodeError as error:
         position = re.search(r"\(byte (\d+)\)", str(error))
         line = text.encode().count(b"\n", 0, int(position[1])) + 1 if position else None
-        raise DocumentError(f"{error}.", line) from None
+        raise DocumentError(_json_cause(text, int(position[1]) if position else 0) or f"{error}.", line) from None
 
 
 def load_yaml(text: str) -> Any:
@@ -77,16 +85,37 @@ def load_yaml(text: str) -> Any:
     return documents[0].value if documents else None
 
 
-def read_yaml(text: str, scalar: Callable[[str], Any] | None = None) -> list[YamlDocument]:
+def read_yaml(
+    text: str, scalar: Callable[[str], Any] | None = None, max_values: int = MAX_VALUES
+) -> list[YamlDocument]:
     """Every document that is not empty, with its lines. `scalar` reads unquoted text in place of YAML 1.2's rules."""
-    text = _checked(text)
+    text = _with_whole_characters(_checked(text))
+    # The parser compares each with all before it.
+    if text.count("%TAG") > MAX_DIRECTIVES:
+        raise DocumentError(f"The document has over {MAX_DIRECTIVES:,} %TAG directives.")
     try:
-        return [one for one in _YamlReader(text, scalar or _plain_scalar).documents() if one.value is not None]
+        return list(_YamlReader(text, scalar or _plain_scalar, max_values).documents())
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         raise _usual_cause(text, line) or DocumentError(f"This is not valid YAML: {error.problem}.", line) from None
     except yaml.YAMLError:
         raise DocumentError("This is not valid YAML: it holds a control character.") from None
+
+
+def _json_cause(text: str, position: int) -> str:
+    rest = text.encode()[position:].lstrip()
+    if not text.strip():
+        return "The document is empty."
+    if rest.startswith((b"//", b"/*", b"#")):
+        return "JSON has no comments. Remove this one."
+    return "This is a Markdown code fence, not JSON. Remove the lines with ```." if rest.startswith(b"```") else ""
+
+
+def _with_whole_characters(text: str) -> str:
+    """JSON escapes an emoji as two halves, which the YAML parser refuses."""
+    if not re.match(r'[\s\[]*\{\s*"', text):
+        return text
+    return _ESCAPED_HALVES.sub(lambda found: json.loads(f'"{found[0]}"') if found[1] else found[0], text)
 
 
 def _usual_cause(text: str, line: int | None) -> DocumentError | None:
@@ -98,40 +127,45 @@ def _usual_cause(text: str, line: int | None) -> DocumentError | None:
         return DocumentError("This is a Markdown code fence, not YAML. Remove the lines with ```.", line)
     for number, written in enumerate(lines, 1):
         if re.search(r"(^ *-?|:)\xa0", written):
-            return DocumentError("This line has a non-breaking space where YAML needs a plain one.", number)
+            return DocumentError(_NO_BREAK_SPACE, number)
+        if re.match(r"\s*/[/*]", written):
+            return DocumentError("JSON has no comments, and YAML's start with #.", number)
     return None
 
 
-def _checked(text: str) -> str:
+def _checked(text: str, max_bytes: int = MAX_BYTES) -> str:
     try:
-        _check_size(len(text.encode()))
+        _check_size(len(text.encode()), max_bytes)
     except UnicodeEncodeError as error:
         raise DocumentError("This is not UTF-8 text.", text.count("\n", 0, error.start) + 1) from None
     return text.removeprefix("\ufeff")
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise DocumentError("The document is over the limit of 1 MiB.")
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise DocumentError(f"The document is over the limit of {max_bytes // 2**20} MiB.")
 
 
-def _check_json_keys_and_depth(text: str) -> None:
+def _check_json_keys_and_size(text: str) -> None:
     open_keys: list[set[str]] = []
-    for token in _JSON_TOKEN.finditer(text):
+    for count, token in enumerate(_JSON_TOKEN.finditer(text)):
         problem = ""
-        if token[0] in "[{":
+        # A value takes at most three: its key and two brackets.
+        if count > 3 * MAX_VALUES:
+            problem = f"The document holds over {MAX_VALUES:,} values."
+        elif token[0] in "[{":
             open_keys.append(set())
             if len(open_keys) > MAX_DEPTH:
                 problem = f"The document is nested deeper than {MAX_DEPTH} levels."
         elif token[0] in "]}":
-            open_keys = open_keys[:-1]
+            del open_keys[-1:]
         elif token[2] and open_keys:
             try:
-                key = json.loads(token[1])
+                key = json.loads(token[1]) if "\\" in token[1] else token[1][1:-1]
             except ValueError:
                 return  # The decoder will say what is wrong.
             if key in open_keys[-1]:
-                problem = f"The key {key!r} appears twice."
+                problem = f"The key {key[:80]!r} appears twice."
             open_keys[-1].add(key)
         if problem:
             raise DocumentError(problem, text.count("\n", 0, token.start()) + 1)
@@ -140,9 +174,10 @@ def _check_json_keys_and_depth(text: str) -> None:
 class _YamlReader:
     """Builds values from the parser's events, which lets it stop at a limit before the work is done."""
 
-    def __init__(self, text: str, scalar: Callable[[str], Any]) -> None:
+    def __init__(self, text: str, scalar: Callable[[str], Any], max_values: int) -> None:
         self.events = yaml.parse(text, _YAML_LOADER)
         self.scalar = scalar
+        self.max_values = max_values
         self.document = YamlDocument()
         self.anchors: dict[str, tuple[Any, int, int, int]] = {}
         self.values = 0
@@ -150,10 +185,15 @@ class _YamlReader:
         self.deepest = 0
 
     def documents(self) -> Iterator[YamlDocument]:
+        found = 0
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent):
                 self.document = YamlDocument()
                 self.document.value = self.value(next(self.events), ())
+                if self.document.value is None:
+                    continue
+                if (found := found + 1) > MAX_DOCUMENTS:
+                    raise DocumentError(f"Give at most {MAX_DOCUMENTS:,} documents.", self.document.line())
                 yield self.document
 
     def value(self, event: Any, location: Location) -> Any:
@@ -166,13 +206,13 @@ class _YamlReader:
             self.characters += characters
             self.count(size, depth + height, line)
             return value
-        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+        if event.tag not in (None, "!", _TEXT_TAG):
             raise DocumentError("YAML tags are not supported.", line)
         values_before, deepest_before, self.deepest = self.values, self.deepest, 0
         characters_before = self.characters
         self.count(1, depth if isinstance(event, yaml.ScalarEvent) else depth + 1, line)
         if isinstance(event, yaml.ScalarEvent):
-            self.characters += len(event.value)
+            self.count_text(event, line)
             value = event.value if event.style or event.tag else self.scalar(event.value)
             if event.style == "|":
                 self.document.blocks[location] = line + 1
@@ -195,9 +235,9 @@ class _YamlReader:
             if not isinstance(key, yaml.ScalarEvent):
                 raise DocumentError("A key must be plain text.", line)
             if key.value in seen:
-                raise DocumentError(f"The key {key.value!r} appears twice.", line)
+                raise DocumentError(f"The key {key.value[:80]!r} appears twice.", line)
             seen.add(key.value)
-            self.characters += len(key.value)
+            self.count_text(key, line)
             self.document.lines[*location, key.value] = line
             value = self.value(next(self.events), (*location, key.value))
             if key.value != "<<" or key.style:
@@ -206,20 +246,26 @@ class _YamlReader:
             for parent in value if isinstance(value, list) else [value]:
                 if not isinstance(parent, dict):
                     raise DocumentError("Only mappings can be merged with <<.", line)
-                inherited = parent | inherited
+                inherited |= {name: one for name, one in parent.items() if name not in inherited}
         return inherited | own
 
     def children(self) -> Iterator[Any]:
         while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
             yield event
 
+    def count_text(self, event: Any, line: int) -> None:
+        self.characters += len(event.value)
+        # It is valid YAML, and means something else than what its writer sees.
+        if "\xa0" in event.value and not event.style and re.search(r"(^-?|:)\xa0", event.value):
+            raise DocumentError(_NO_BREAK_SPACE, line)
+
     def count(self, values: int, depth: int, line: int) -> None:
         self.values += values
         self.deepest = max(self.deepest, depth)
         if depth > MAX_DEPTH:
             raise DocumentError(f"The document is nested deeper than {MAX_DEPTH} levels.", line)
-        if self.values > MAX_VALUES:
-            raise DocumentError(f"The document holds over {MAX_VALUES:,} values once aliases are expanded.", line)
+        if self.values > self.max_values:
+            raise DocumentError(f"The document holds over {self.max_values:,} values once aliases are expanded.", line)
         if self.characters > MAX_CHARACTERS:
             raise DocumentError("The document is over 4 MiB once aliases are expanded.", line)
 
@@ -227,8 +273,8 @@ class _YamlReader:
 def _plain_scalar(text: str) -> Any:
     if text.lower() in _YAML_WORDS:
         return _YAML_WORDS[text.lower()]
-    if re.fullmatch(r"[-+]?[0-9]{1,30}", text):
+    if _INTEGER.fullmatch(text):
         return int(text)
-    if re.fullmatch(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?", text):
-        return float(text)
+    if _FLOAT.fullmatch(text):
+        return number if math.isfinite(number := float(text)) else text
     return text

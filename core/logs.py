@@ -2,12 +2,17 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from datetime import UTC, datetime
+from functools import partial
+from typing import ParamSpec, TypeVar
 
 FIELDS = ("cluster", "pass_id", "action_id", "event")
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 _about: ContextVar[Mapping[str, object] | None] = ContextVar("about", default=None)
 
@@ -20,6 +25,11 @@ def about(**fields: object) -> Iterator[None]:
         yield
     finally:
         _about.reset(token)
+
+
+def as_here(function: Callable[P, T]) -> Callable[P, T]:
+    """For another thread, so that what it logs is about the same."""
+    return partial(copy_context().run, function)
 
 
 def _fields(record: logging.LogRecord) -> dict[str, str]:

@@ -69,7 +69,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -114,6 +114,11 @@ paths:
         explode: true
         style: form
       - in: query
+        name: uuid_prefix
+        schema:
+          type: string
+        description: The first digits of its UUID, without hyphens.
+      - in: query
         name: workload
         schema:
           type: string
@@ -134,6 +139,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedActionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/actions/{uuid}/:
     get:
       operationId: actions_retrieve
@@ -155,6 +172,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/actions/{uuid}/approve/:
     post:
       operationId: actions_approve_create
@@ -182,6 +211,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/actions/{uuid}/reject/:
     post:
       operationId: actions_reject_create
@@ -209,6 +252,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/actions/{uuid}/revert/:
     post:
       operationId: actions_revert_create
@@ -237,6 +294,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/actions/{uuid}/snooze/:
     post:
       operationId: actions_snooze_create
@@ -264,6 +335,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/apply/:
     post:
       operationId: apply_create
@@ -292,6 +377,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Applied'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/audit/:
     get:
       operationId: audit_list
@@ -350,7 +449,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -386,6 +485,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedEntryList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/audit/{uuid}/:
     get:
       operationId: audit_retrieve
@@ -408,6 +519,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Entry'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/audit/{uuid}/revert/:
     post:
       operationId: audit_revert_create
@@ -431,6 +554,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Reverted'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/audit/export/:
     get:
       operationId: audit_export_retrieve
@@ -523,6 +660,18 @@ paths:
             application/json:
               schema: {}
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/channels/:
     get:
       operationId: channels_list
@@ -551,7 +700,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -569,6 +718,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedChannelList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: channels_create
       description: For platform admins. A channel's URL is never given back.
@@ -589,6 +750,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Channel'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/channels/{uuid}/:
     get:
       operationId: channels_retrieve
@@ -611,6 +786,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Channel'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: channels_update
       description: For platform admins. A channel's URL is never given back.
@@ -638,6 +825,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Channel'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: channels_partial_update
       description: For platform admins. A channel's URL is never given back.
@@ -664,6 +865,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Channel'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: channels_destroy
       description: For platform admins. A channel's URL is never given back.
@@ -681,6 +896,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/channels/{uuid}/test/:
     post:
       operationId: channels_test_create
@@ -703,6 +930,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Delivery'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/clusters/:
     get:
       operationId: clusters_list
@@ -731,7 +972,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -750,6 +991,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedClusterList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: clusters_create
       description: Workspace roles get only `name`, `observed_at` and `automation_paused`.
@@ -770,6 +1023,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/clusters/{name}/:
     get:
       operationId: clusters_retrieve
@@ -792,6 +1059,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: clusters_update
       description: Workspace roles get only `name`, `observed_at` and `automation_paused`.
@@ -819,6 +1098,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: clusters_partial_update
       description: Workspace roles get only `name`, `observed_at` and `automation_paused`.
@@ -845,6 +1138,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: clusters_destroy
       description: Workspace roles get only `name`, `observed_at` and `automation_paused`.
@@ -862,6 +1169,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/clusters/{name}/check/:
     get:
       operationId: clusters_check_retrieve
@@ -885,6 +1204,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConnectionReport'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/clusters/{name}/clear-alarm/:
     post:
       operationId: clusters_clear_alarm_create
@@ -907,6 +1238,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Cluster'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/clusters/{name}/passes/:
     post:
       operationId: clusters_passes_create
@@ -928,6 +1273,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Pass'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/check/:
     post:
       operationId: config_policies_check_create
@@ -949,6 +1308,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigVerdict'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/experiments/:
     get:
       operationId: config_policies_global_experiments_retrieve
@@ -981,6 +1354,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigDocument'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: config_policies_global_experiments_update
       description: Replace the document.
@@ -1024,6 +1409,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: config_policies_global_experiments_destroy
       description: Remove the document, if there is one. Its versions stay.
@@ -1043,6 +1442,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/experiments/effective/:
     get:
       operationId: config_policies_global_experiments_effective_retrieve
@@ -1071,7 +1482,22 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/EffectiveConfig'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/EffectiveConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/experiments/restore/:
     post:
       operationId: config_policies_global_experiments_restore_create
@@ -1093,6 +1519,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/experiments/versions/:
     get:
       operationId: config_policies_global_experiments_versions_list
@@ -1113,7 +1553,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       tags:
@@ -1127,6 +1567,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedConfigVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/tasks/:
     get:
       operationId: config_policies_global_tasks_retrieve
@@ -1159,6 +1611,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigDocument'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: config_policies_global_tasks_update
       description: Replace the document.
@@ -1202,6 +1666,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: config_policies_global_tasks_destroy
       description: Remove the document, if there is one. Its versions stay.
@@ -1221,6 +1699,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/tasks/effective/:
     get:
       operationId: config_policies_global_tasks_effective_retrieve
@@ -1249,7 +1739,22 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/EffectiveConfig'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/EffectiveConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/tasks/restore/:
     post:
       operationId: config_policies_global_tasks_restore_create
@@ -1271,6 +1776,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/global/tasks/versions/:
     get:
       operationId: config_policies_global_tasks_versions_list
@@ -1291,7 +1810,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       tags:
@@ -1305,6 +1824,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedConfigVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/experiments/:
     get:
       operationId: config_policies_workspaces_experiments_retrieve
@@ -1342,6 +1873,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigDocument'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: config_policies_workspaces_experiments_update
       description: Replace the document.
@@ -1390,6 +1933,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: config_policies_workspaces_experiments_destroy
       description: Remove the document, if there is one. Its versions stay.
@@ -1414,6 +1971,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/experiments/effective/:
     get:
       operationId: config_policies_workspaces_experiments_effective_retrieve
@@ -1447,7 +2016,22 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/EffectiveConfig'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/EffectiveConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/experiments/restore/:
     post:
       operationId: config_policies_workspaces_experiments_restore_create
@@ -1475,6 +2059,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/experiments/versions/:
     get:
       operationId: config_policies_workspaces_experiments_versions_list
@@ -1500,7 +2098,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       tags:
@@ -1514,6 +2112,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedConfigVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/tasks/:
     get:
       operationId: config_policies_workspaces_tasks_retrieve
@@ -1551,6 +2161,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ConfigDocument'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: config_policies_workspaces_tasks_update
       description: Replace the document.
@@ -1599,6 +2221,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: config_policies_workspaces_tasks_destroy
       description: Remove the document, if there is one. Its versions stay.
@@ -1623,6 +2259,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/tasks/effective/:
     get:
       operationId: config_policies_workspaces_tasks_effective_retrieve
@@ -1656,7 +2304,22 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/EffectiveConfig'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/EffectiveConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/tasks/restore/:
     post:
       operationId: config_policies_workspaces_tasks_restore_create
@@ -1684,6 +2347,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SavedConfig'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/config-policies/workspaces/{name}/tasks/versions/:
     get:
       operationId: config_policies_workspaces_tasks_versions_list
@@ -1709,7 +2386,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       tags:
@@ -1723,6 +2400,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedConfigVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/deliveries/:
     get:
       operationId: deliveries_list
@@ -1753,7 +2442,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -1801,6 +2490,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedDeliveryList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/deliveries/{uuid}/:
     get:
       operationId: deliveries_retrieve
@@ -1824,6 +2525,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Delivery'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/export/:
     get:
       operationId: export_retrieve
@@ -1839,6 +2552,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Exported'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/:
     get:
       operationId: gpu_policies_list
@@ -1892,7 +2617,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -1923,6 +2648,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedGpuPolicyList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: gpu_policies_create
       parameters:
@@ -1958,6 +2695,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/:
     get:
       operationId: gpu_policies_retrieve
@@ -1979,6 +2730,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: gpu_policies_update
       description: Replace the manifest. Its name and `spec.kind` stay as they are.
@@ -2021,6 +2784,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: gpu_policies_destroy
       parameters:
@@ -2037,6 +2814,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/diff/:
     get:
       operationId: gpu_policies_diff_retrieve
@@ -2072,6 +2861,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicyDiff'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/pause/:
     post:
       operationId: gpu_policies_pause_create
@@ -2095,6 +2896,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/preview/:
     post:
       operationId: gpu_policies_preview_create
@@ -2133,6 +2948,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicyPreview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/resume/:
     post:
       operationId: gpu_policies_resume_create
@@ -2154,6 +2983,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/rollback/:
     post:
       operationId: gpu_policies_rollback_create
@@ -2182,6 +3025,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/{uuid}/versions/:
     get:
       operationId: gpu_policies_versions_list
@@ -2196,7 +3053,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: path
@@ -2216,6 +3073,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedGpuPolicyVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/foreign/:
     get:
       operationId: gpu_policies_foreign_retrieve
@@ -2232,6 +3101,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ForeignPolicies'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/import/:
     post:
       operationId: gpu_policies_import_create
@@ -2254,6 +3135,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/gpu-policies/preview/:
     post:
       operationId: gpu_policies_preview_new
@@ -2285,6 +3180,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GpuPolicyPreview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/group-mappings/:
     get:
       operationId: group_mappings_list
@@ -2310,7 +3219,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -2352,6 +3261,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedGroupMappingList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: group_mappings_create
       description: The roles of the identity provider's groups. A change applies to
@@ -2373,6 +3294,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GroupMapping'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/group-mappings/{uuid}/:
     get:
       operationId: group_mappings_retrieve
@@ -2396,6 +3331,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/GroupMapping'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: group_mappings_update
       description: The roles of the identity provider's groups. A change applies to
@@ -2424,6 +3371,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GroupMapping'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: group_mappings_partial_update
       description: The roles of the identity provider's groups. A change applies to
@@ -2451,6 +3412,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/GroupMapping'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: group_mappings_destroy
       description: The roles of the identity provider's groups. A change applies to
@@ -2469,6 +3444,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/jobs/:
     get:
       operationId: jobs_list
@@ -2485,6 +3472,7 @@ paths:
           - never_fits
           - no_allocate
           - no_matching_node
+          - overcommitted
           - queue_cap
           - queue_closed
           - queue_missing
@@ -2510,6 +3498,7 @@ paths:
           * `gang_does_not_fit` - No room on the nodes
           * `queue_share` - Over the queue's share
           * `higher_priority` - Behind higher priority
+          * `overcommitted` - Cluster spoken for
           * `starting` - Starting
           * `config_rejected` - Configuration rejected
           * `unknown` - Unknown cause
@@ -2543,7 +3532,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -2592,6 +3581,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedJobList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/jobs/{uuid}/:
     get:
       operationId: jobs_retrieve
@@ -2613,6 +3614,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Job'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/jobs/{uuid}/diagnosis/:
     get:
       operationId: jobs_diagnosis_retrieve
@@ -2635,6 +3648,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Diagnosis'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/me/:
     get:
       operationId: me_retrieve
@@ -2650,6 +3675,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/me/password/:
     post:
       operationId: me_password_create
@@ -2667,6 +3704,22 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '429':
+          $ref: '#/components/responses/TooManyAttempts'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/node-groups/:
     get:
       operationId: node_groups_list
@@ -2717,7 +3770,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -2758,6 +3811,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedNodeGroupList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/node-groups/{uuid}/:
     get:
       operationId: node_groups_retrieve
@@ -2781,6 +3846,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/NodeGroup'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: node_groups_partial_update
       description: What can supply nodes. Passes discover them, so they cannot be
@@ -2808,6 +3885,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/NodeGroup'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/node-groups/export/:
     get:
       operationId: node_groups_export_retrieve
@@ -2886,6 +3977,18 @@ paths:
               schema:
                 type: string
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/node-groups/import/:
     post:
       operationId: node_groups_import_create
@@ -2917,6 +4020,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/PriceImport'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/nodes/:
     get:
       operationId: nodes_list
@@ -2956,7 +4073,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -3010,6 +4127,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedNodeList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/nodes/{uuid}/:
     get:
       operationId: nodes_retrieve
@@ -3032,6 +4161,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Node'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/overview/:
     get:
       operationId: overview_retrieve
@@ -3048,6 +4189,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Overview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/passes/:
     get:
       operationId: passes_list
@@ -3073,7 +4226,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -3101,6 +4254,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedPassList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/passes/{uuid}/:
     get:
       operationId: passes_retrieve
@@ -3124,6 +4289,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Pass'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/policy-rules/:
     get:
       operationId: policy_rules_list
@@ -3149,7 +4326,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -3178,6 +4355,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedPolicyRuleList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: policy_rules_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3192,6 +4381,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PolicyRuleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
         required: true
       security:
       - bearerAuth: []
@@ -3202,6 +4397,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyRule'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/policy-rules/{uuid}/:
     get:
       operationId: policy_rules_retrieve
@@ -3225,6 +4434,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyRule'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: policy_rules_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3246,6 +4467,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PolicyRuleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
         required: true
       security:
       - bearerAuth: []
@@ -3256,6 +4483,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyRule'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: policy_rules_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3277,6 +4518,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PatchedPolicyRuleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedPolicyRuleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedPolicyRuleRequest'
       security:
       - bearerAuth: []
       responses:
@@ -3286,6 +4533,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/PolicyRule'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: policy_rules_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3304,6 +4565,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/policy-rules/{uuid}/preview/:
     post:
       operationId: policy_rules_preview_create
@@ -3325,6 +4598,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PolicyRuleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
         required: true
       security:
       - bearerAuth: []
@@ -3335,6 +4614,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/RulePreview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/policy-rules/preview/:
     post:
       operationId: policy_rules_preview_new
@@ -3349,6 +4642,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PolicyRuleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PolicyRuleRequest'
         required: true
       security:
       - bearerAuth: []
@@ -3359,6 +4658,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/RulePreview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/priority/:
     get:
       operationId: priority_retrieve
@@ -3375,6 +4688,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Priority'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: priority_partial_update
       description: The two switches, the defaults, and the names and values of the
@@ -3395,6 +4720,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Priority'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/priority/options/:
     get:
       operationId: priority_options_retrieve
@@ -3434,6 +4773,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PriorityOptions'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/projects/:
     get:
       operationId: projects_list
@@ -3464,7 +4815,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -3488,6 +4839,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedProjectList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: projects_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3509,6 +4872,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Project'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/projects/{uuid}/:
     get:
       operationId: projects_retrieve
@@ -3532,6 +4909,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Project'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: projects_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3560,6 +4949,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Project'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: projects_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3587,6 +4990,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Project'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: projects_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3605,6 +5022,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/:
     get:
       operationId: queues_list
@@ -3638,7 +5067,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -3688,6 +5117,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedQueueList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: queues_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3709,6 +5150,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/{uuid}/:
     get:
       operationId: queues_retrieve
@@ -3732,6 +5187,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: queues_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3760,6 +5227,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: queues_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3787,6 +5268,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: queues_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -3805,6 +5300,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/{uuid}/close/:
     post:
       operationId: queues_close_create
@@ -3834,6 +5341,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/{uuid}/open/:
     post:
       operationId: queues_open_create
@@ -3863,6 +5384,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Queue'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/{uuid}/preview/:
     post:
       operationId: queues_preview_create
@@ -3891,6 +5426,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Shares'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/queues/preview/:
     post:
       operationId: queues_preview_new
@@ -3913,6 +5462,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Shares'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/recycle-strategies/:
     get:
       operationId: recycle_strategies_list
@@ -3954,7 +5517,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -4011,6 +5574,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedStrategyList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: recycle_strategies_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4032,6 +5607,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Strategy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/recycle-strategies/{uuid}/:
     get:
       operationId: recycle_strategies_retrieve
@@ -4055,6 +5644,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Strategy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: recycle_strategies_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4083,6 +5684,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Strategy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: recycle_strategies_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4110,6 +5725,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Strategy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: recycle_strategies_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4128,6 +5757,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/recycle-strategies/{uuid}/preview/:
     post:
       operationId: recycle_strategies_preview_create
@@ -4156,6 +5797,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Preview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/recycle-strategies/preview/:
     post:
       operationId: recycle_strategies_preview_new
@@ -4178,6 +5833,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Preview'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/replays/:
     get:
       operationId: replays_list
@@ -4197,7 +5866,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       tags:
@@ -4211,6 +5880,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedReplayList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: replays_create
       description: Run a policy over the past. Read the replay again until its state
@@ -4232,6 +5913,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReplayDetail'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/replays/{uuid}/:
     get:
       operationId: replays_retrieve
@@ -4253,6 +5948,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/ReplayDetail'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: replays_destroy
       description: Also calls off one that has not finished.
@@ -4270,6 +5977,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/reports/:
     get:
       operationId: reports_retrieve
@@ -4330,6 +6049,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Report'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/reports/export/:
     get:
       operationId: reports_export_retrieve
@@ -4390,6 +6121,18 @@ paths:
               schema:
                 type: string
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/:
     get:
       operationId: scheduling_policies_list
@@ -4428,7 +6171,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -4474,6 +6217,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedSchedulingPolicyList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: scheduling_policies_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4488,6 +6243,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingPolicyRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingPolicyRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingPolicyRequest'
         required: true
       security:
       - bearerAuth: []
@@ -4498,6 +6259,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/:
     get:
       operationId: scheduling_policies_retrieve
@@ -4521,6 +6296,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: scheduling_policies_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4542,6 +6329,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingPolicyRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingPolicyRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingPolicyRequest'
         required: true
       security:
       - bearerAuth: []
@@ -4552,6 +6345,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: scheduling_policies_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4573,6 +6380,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/PatchedSchedulingPolicyRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedSchedulingPolicyRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedSchedulingPolicyRequest'
       security:
       - bearerAuth: []
       responses:
@@ -4582,6 +6395,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: scheduling_policies_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -4600,6 +6427,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/adopt/:
     post:
       operationId: scheduling_policies_adopt_create
@@ -4621,6 +6460,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingAdoptRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingAdoptRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingAdoptRequest'
       security:
       - bearerAuth: []
       responses:
@@ -4630,6 +6475,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/diff/:
     get:
       operationId: scheduling_policies_diff_retrieve
@@ -4661,6 +6520,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingDiff'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/disable/:
     post:
       operationId: scheduling_policies_disable_create
@@ -4682,6 +6553,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingDisableRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingDisableRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingDisableRequest'
       security:
       - bearerAuth: []
       responses:
@@ -4691,6 +6568,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/enable/:
     post:
       operationId: scheduling_policies_enable_create
@@ -4713,6 +6604,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingEnableRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingEnableRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingEnableRequest'
       security:
       - bearerAuth: []
       responses:
@@ -4722,6 +6619,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/plan/:
     get:
       operationId: scheduling_policies_plan_retrieve
@@ -4745,6 +6656,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPlan'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/reapply/:
     post:
       operationId: scheduling_policies_reapply_create
@@ -4767,6 +6690,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingReapplyRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingReapplyRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingReapplyRequest'
       security:
       - bearerAuth: []
       responses:
@@ -4776,6 +6705,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/rollback/:
     post:
       operationId: scheduling_policies_rollback_create
@@ -4798,6 +6741,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingRollbackRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingRollbackRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingRollbackRequest'
         required: true
       security:
       - bearerAuth: []
@@ -4808,6 +6757,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingPolicy'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/status/:
     get:
       operationId: scheduling_policies_status_retrieve
@@ -4831,6 +6794,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingStatus'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/versions/:
     get:
       operationId: scheduling_policies_versions_list
@@ -4845,7 +6820,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: path
@@ -4865,6 +6840,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedSchedulingVersionList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/check/:
     post:
       operationId: scheduling_policies_check_create
@@ -4879,6 +6866,12 @@ paths:
           application/yaml:
             schema:
               $ref: '#/components/schemas/SchedulingTemplateRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingTemplateRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingTemplateRequest'
         required: true
       security:
       - bearerAuth: []
@@ -4889,6 +6882,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/SchedulingChecked'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/live/:
     get:
       operationId: scheduling_policies_live_list
@@ -4912,6 +6919,18 @@ paths:
                 items:
                   $ref: '#/components/schemas/SchedulingLive'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/templates/:
     get:
       operationId: scheduling_policies_templates_list
@@ -4929,6 +6948,18 @@ paths:
                 items:
                   $ref: '#/components/schemas/SchedulingTemplate'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/settings/:
     get:
       operationId: settings_retrieve
@@ -4944,6 +6975,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Settings'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: settings_partial_update
       description: The pause switch, the brakes, and how config policies apply.
@@ -4963,6 +7006,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Settings'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/status/:
     get:
       operationId: status_retrieve
@@ -4978,6 +7035,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PortalStatus'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/tokens/:
     get:
       operationId: tokens_list
@@ -5002,7 +7071,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -5030,6 +7099,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedTokenList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: tokens_create
       description: The caller's own tokens. Platform admins manage everyone's.
@@ -5050,6 +7131,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/NewToken'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/tokens/{uuid}/:
     get:
       operationId: tokens_retrieve
@@ -5072,6 +7167,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Token'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: tokens_destroy
       description: The caller's own tokens. Platform admins manage everyone's.
@@ -5089,6 +7196,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/users/:
     get:
       operationId: users_list
@@ -5113,7 +7232,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -5156,6 +7275,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedUserList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: users_create
       description: Workspace roles see only themselves.
@@ -5176,6 +7307,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/users/{uuid}/:
     get:
       operationId: users_retrieve
@@ -5198,6 +7343,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: users_update
       description: Workspace roles see only themselves.
@@ -5225,6 +7382,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: users_partial_update
       description: Workspace roles see only themselves.
@@ -5251,6 +7422,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/User'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: users_destroy
       description: Workspace roles see only themselves.
@@ -5268,6 +7453,18 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/violations/:
     get:
       operationId: violations_list
@@ -5318,7 +7515,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -5346,6 +7543,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedViolationList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/violations/{uuid}/:
     get:
       operationId: violations_retrieve
@@ -5367,6 +7576,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Violation'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/:
     get:
       operationId: workloads_list
@@ -5420,7 +7641,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -5502,6 +7723,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedWorkloadList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/:
     get:
       operationId: workloads_retrieve
@@ -5523,6 +7756,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/WorkloadDetail'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/explain/:
     get:
       operationId: workloads_explain_retrieve
@@ -5546,6 +7791,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Explanation'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/policy/:
     post:
       operationId: workloads_policy_create
@@ -5575,6 +7832,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/WorkloadDetail'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/priority/:
     post:
       operationId: workloads_priority_create
@@ -5605,6 +7876,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/PriorityChange'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/resume/:
     post:
       operationId: workloads_resume_create
@@ -5632,6 +7917,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Action'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/usage/:
     get:
       operationId: workloads_usage_retrieve
@@ -5663,6 +7962,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Usage'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/restore-detected-policy/:
     post:
       operationId: workloads_restore_detected_policy_create
@@ -5684,6 +7995,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Restoration'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workspaces/:
     get:
       operationId: workspaces_list
@@ -5714,7 +8039,7 @@ paths:
       - name: page_size
         required: false
         in: query
-        description: Number of results to return per page.
+        description: Up to 1,000. By default 100.
         schema:
           type: integer
       - in: query
@@ -5733,6 +8058,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/PaginatedWorkspaceList'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     post:
       operationId: workspaces_create
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -5754,6 +8091,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workspace'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workspaces/{name}/:
     get:
       operationId: workspaces_retrieve
@@ -5777,6 +8128,18 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workspace'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     put:
       operationId: workspaces_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -5805,6 +8168,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workspace'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     patch:
       operationId: workspaces_partial_update
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -5832,6 +8209,20 @@ paths:
               schema:
                 $ref: '#/components/schemas/Workspace'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
     delete:
       operationId: workspaces_destroy
       description: 'Hands writes to services: `create(actor, **fields)`, `update(actor,
@@ -5850,7 +8241,108 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
 components:
+  responses:
+    BadInput:
+      description: Messages by field, or under `non_field_errors`. Nothing was saved.
+      content:
+        application/json:
+          schema:
+            type: object
+            minProperties: 1
+            additionalProperties:
+              type: array
+              items:
+                type: string
+    Conflict:
+      description: It conflicts with the present state.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    NoValidToken:
+      description: The token is missing, unknown, revoked or expired.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    NotAllowed:
+      description: The token or its user's role does not allow this.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    NotFound:
+      description: It is missing, or in a workspace that is not the caller's.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    OtherMediaType:
+      description: The body's Content-Type is not one that this route takes.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    TooManyAttempts:
+      description: Too many wrong passwords. `Retry-After` gives the seconds to wait.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
+    Unreachable:
+      description: A cluster, its Prometheus or the database did not answer.
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              detail:
+                type: string
+            required:
+            - detail
   schemas:
     Action:
       type: object
@@ -6284,6 +8776,7 @@ components:
             * `gang_does_not_fit` - No room on the nodes
             * `queue_share` - Over the queue's share
             * `higher_priority` - Behind higher priority
+            * `overcommitted` - Cluster spoken for
             * `starting` - Starting
             * `config_rejected` - Configuration rejected
             * `unknown` - Unknown cause
@@ -6322,6 +8815,7 @@ components:
       - gang_does_not_fit
       - queue_share
       - higher_priority
+      - overcommitted
       - starting
       - config_rejected
       - unknown
@@ -6340,6 +8834,7 @@ components:
         * `gang_does_not_fit` - No room on the nodes
         * `queue_share` - Over the queue's share
         * `higher_priority` - Behind higher priority
+        * `overcommitted` - Cluster spoken for
         * `starting` - Starting
         * `config_rejected` - Configuration rejected
         * `unknown` - Unknown cause
@@ -6511,19 +9006,9 @@ components:
           format: date-time
           readOnly: true
       required:
-      - alarm_cleared_at
-      - alarm_raised_at
-      - created_at
-      - gpu_capacity
-      - metrics_error
       - name
-      - namespaces
-      - not_enforced_because
       - observed_at
-      - stored_secrets
-      - unmapped_namespaces
-      - updated_at
-      - uuid
+      - automation_paused
     ClusterPasses:
       type: object
       properties:
@@ -6615,12 +9100,11 @@ components:
       properties:
         workload_type:
           allOf:
-          - $ref: '#/components/schemas/WorkloadTypeEnum'
-          description: |-
-            Needed with a config. A manifest's kind decides by itself.
-
-            * `experiments` - Experiments
-            * `tasks` - Tasks
+          - type: string
+            enum:
+            - experiments
+            - tasks
+          description: Needed with a config. A manifest's kind decides by itself.
         workspace:
           type: string
           minLength: 1
@@ -6875,6 +9359,7 @@ components:
             * `gang_does_not_fit` - No room on the nodes
             * `queue_share` - Over the queue's share
             * `higher_priority` - Behind higher priority
+            * `overcommitted` - Cluster spoken for
             * `starting` - Starting
             * `config_rejected` - Configuration rejected
             * `unknown` - Unknown cause
@@ -9213,12 +11698,10 @@ components:
         high_label:
           type: string
           minLength: 1
-          pattern: '[\u0000-\u001f\u007f-\u009f\u2028\u2029]'
           maxLength: 30
         low_label:
           type: string
           minLength: 1
-          pattern: '[\u0000-\u001f\u007f-\u009f\u2028\u2029]'
           maxLength: 30
         high_value:
           type: integer
@@ -9388,7 +11871,8 @@ components:
         ignore_user_exemptions:
           type: boolean
           title: Ignore users' own exemptions
-          description: Disregard gpuportal/exempt-until and gpuportal/type on workloads.
+          description: Disregard gpuportal/exempt-until, gpuportal/policy and gpuportal/type
+            on workloads.
         workspaces_may_tighten_limits:
           type: boolean
           description: Where both set a limit, the stricter one holds. Otherwise the
@@ -9479,7 +11963,6 @@ components:
         username:
           type: string
           minLength: 1
-          pattern: ^[\w.@+-]+$
           maxLength: 150
         password:
           type: string
@@ -9810,11 +12293,9 @@ components:
           description: An edit changes only the types that it names.
         high_label:
           type: string
-          pattern: '[\u0000-\u001f\u007f-\u009f\u2028\u2029]'
           maxLength: 30
         low_label:
           type: string
-          pattern: '[\u0000-\u001f\u007f-\u009f\u2028\u2029]'
           maxLength: 30
         high_value:
           type: integer
@@ -10367,12 +12848,14 @@ components:
             type: number
             format: double
           description: Compute thresholds to compare, in percent.
+          maxItems: 100
         durations_hours:
           type: array
           items:
             type: number
             format: double
           description: Each is tried with each threshold.
+          maxItems: 100
       required:
       - policy_type
     ReplayStateEnum:
@@ -11022,6 +13505,7 @@ components:
           maxLength: 63
         config:
           type: string
+          readOnly: true
       required:
       - author
       - config
@@ -11075,7 +13559,8 @@ components:
         ignore_user_exemptions:
           type: boolean
           title: Ignore users' own exemptions
-          description: Disregard gpuportal/exempt-until and gpuportal/type on workloads.
+          description: Disregard gpuportal/exempt-until, gpuportal/policy and gpuportal/type
+            on workloads.
         workspaces_may_tighten_limits:
           type: boolean
           description: Where both set a limit, the stricter one holds. Otherwise the
@@ -11445,7 +13930,6 @@ components:
           readOnly: true
         username:
           type: string
-          pattern: ^[\w.@+-]+$
           maxLength: 150
         email:
           oneOf:
@@ -11505,7 +13989,6 @@ components:
         username:
           type: string
           minLength: 1
-          pattern: ^[\w.@+-]+$
           maxLength: 150
         password:
           type: string
@@ -11860,12 +14343,18 @@ components:
         * `ended` - Ended
     WorkloadTypeEnum:
       enum:
-      - experiments
-      - tasks
+      - container_instance
+      - training_job
+      - inference_service
+      - fine_tuning_job
+      - custom_service
       type: string
       description: |-
-        * `experiments` - Experiments
-        * `tasks` - Tasks
+        * `container_instance` - Container instance
+        * `training_job` - Training job
+        * `inference_service` - Inference service
+        * `fine_tuning_job` - Fine-tuning job
+        * `custom_service` - Custom service
     Workspace:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply

@@ -6,12 +6,11 @@ from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.admission.services import enforcement_warnings
 from core.api.serializers import CommentSerializer, EditableSerializer, StrictSerializer, parsed
+from core.api.views import PortalView
 from core.workloads.models import TYPE_CHOICES, Workload
 from priority import services, workloads
 from priority.levels import DEFAULTED_TYPES, Level
@@ -37,18 +36,18 @@ class PrioritySerializer(EditableSerializer):
         return self.context["warnings"]
 
 
-class PriorityView(APIView):
+class PriorityView(PortalView):
     """The two switches, the defaults, and the names and values of the two levels."""
 
     permission_classes = [TokenAllows, AdminWrites]
 
     @extend_schema(responses=PrioritySerializer)
     def get(self, request: Request) -> Response:
-        return Response(described(PriorityPolicy.current(), enforcement_warnings(Actor.of(request))))
+        return Response(described(PriorityPolicy.current(), enforcement_warnings(self.actor)))
 
     @extend_schema(request=PrioritySerializer, responses=PrioritySerializer)
     def patch(self, request: Request) -> Response:
-        saved = services.update_priority(Actor.of(request), **changes_in(request.data))
+        saved = services.update_priority(self.actor, **changes_in(request.data))
         return Response(described(saved.policy, saved.warnings))
 
 
@@ -78,7 +77,7 @@ class PriorityOptionsSerializer(serializers.Serializer[Any]):
     default = serializers.CharField(allow_null=True, help_text="The value of a choice. Null if its type has none.")
 
 
-class PriorityOptionsView(APIView):
+class PriorityOptionsView(PortalView):
     @extend_schema(parameters=[PriorityQuerySerializer], responses=PriorityOptionsSerializer)
     def get(self, request: Request) -> Response:
         """What a form that creates a workload should offer."""
@@ -112,12 +111,11 @@ class PriorityChangeSerializer(serializers.Serializer[Any]):
     effect = serializers.CharField()
 
 
-class WorkloadPriorityView(APIView):
+class WorkloadPriorityView(PortalView):
     @extend_schema(request=NewPrioritySerializer, responses=PriorityChangeSerializer)
     def post(self, request: Request, uuid: UUID) -> Response:
         """Change a workload's priority. Answers 409 if its kind or a policy forbids that, or pods would restart
         without `confirm`."""
-        actor = Actor.of(request)
-        workload = get_object_or_404(Workload.objects.visible_to(actor), uuid=uuid)
-        change = workloads.change_priority(actor, workload, **parsed(NewPrioritySerializer, request.data))
+        workload = get_object_or_404(Workload.objects.visible_to(self.actor), uuid=uuid)
+        change = workloads.change_priority(self.actor, workload, **parsed(NewPrioritySerializer, request.data))
         return Response(PriorityChangeSerializer(change).data)

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from rest_framework import serializers
 
@@ -66,7 +66,7 @@ def _refused(why: str, status: int = 400) -> JsonResponse:
 
 class PriorityForm(forms.Form):
     priority = forms.ChoiceField(widget=forms.RadioSelect)
-    comment = forms.CharField(required=False, max_length=1000, help_text="Kept in the audit log.")
+    comment = forms.CharField(required=False, max_length=1000, help_text="It is kept in the audit log.")
 
     def __init__(self, *args: Any, choices: list[tuple[str, str]], **options: Any) -> None:
         super().__init__(*args, **options)
@@ -98,7 +98,8 @@ class ChangePriority(ConfirmPage):
         return super().dispatch(request, *args, **kwargs)
 
     def _impossible(self, why: str) -> HttpResponse:
-        return self.render_to_response(self.get_context_data(obstacle=why))
+        self.title, self.refusal = f"The priority of {self.workload.name} cannot be changed", why
+        return render(self.request, "ui/refusal.html", self.get_context_data())
 
     @cached_property
     def choices(self) -> list[tuple[str, str]]:

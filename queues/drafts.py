@@ -15,7 +15,7 @@ from core.clusters.quantities import parse_quantity
 from core.editing import DNS_LABEL
 from queues import rules
 from queues.installation import Installation
-from queues.models import Queue, QueueState
+from queues.models import CLOSED_STATES, Queue
 from queues.shares import gpu_shares
 from queues.spec import ADVANCED_FIELDS, AMOUNT_FIELDS, ROOT, SPEC_FIELDS, Amounts, Spec
 
@@ -75,7 +75,8 @@ def draft(
             problems.add(field, f"This cluster's version of Volcano has no {field} on a queue.")
     if not problems.by_field.keys() & {"name", *SPEC_FIELDS}:
         paired = bool(installation and installation.guarantee_needs_deserved)
-        for field, message in rules.refusals(tree, name, spec, guarantee_needs_deserved=paired):
+        hazards = installation.hazards.breaches if installation and installation.hazards else None
+        for field, message in rules.refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards):
             problems.add(field, message)
     problems.raise_any()
     return Draft(name, alias, recyclable, workspaces, spec)
@@ -103,8 +104,7 @@ def tree_of(cluster: Cluster) -> dict[str, Spec]:
 
 
 def closed_in(cluster: Cluster) -> frozenset[str]:
-    closed = cluster.queues.filter(state__in=[QueueState.CLOSING, QueueState.CLOSED])
-    return frozenset(closed.values_list("name", flat=True))
+    return frozenset(cluster.queues.filter(state__in=CLOSED_STATES).values_list("name", flat=True))
 
 
 def _check_name(name: str, tree: rules.Tree) -> None:

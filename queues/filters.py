@@ -11,8 +11,8 @@ from queues.models import Queue, QueueState
 
 class QueueSearch(FilterSet):
     search = SearchFilter("name", "alias", placeholder="Search by name or alias")
-    state = ChoiceFilter(choices=QueueState.choices, label="Status", empty_label="Any")
-    recyclable = ChoiceFilter(choices=[(True, "Yes"), (False, "No")], label="Recyclable", empty_label="Any")
+    state = ChoiceFilter(choices=QueueState.choices, label="Status")
+    recyclable = ChoiceFilter(choices=[(True, "Yes"), (False, "No")], label="Recyclable")
     cluster = ModelChoiceFilter(queryset=Cluster.objects.all(), to_field_name="name", label="Cluster")
 
 

@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 
 from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import CRD, QUEUE
+from core.clusters.resources import CRD, NODE, QUEUE
 from core.clusters.scheduler_config import LiveConfig, config_in_force, live_configs
+from core.workloads.placement.fit import Node, add_to
+from core.workloads.requests import Requests
+from queues.hazards import Hazards, has_hazards
+from queues.shares import SHARING_PLUGINS
 from queues.spec import ADVANCED_FIELDS
 
 # From this version on, the webhook wants a deserved amount for whatever is guaranteed.
@@ -18,9 +22,11 @@ class Installation:
     # By field: why it has no effect.
     ignored: dict[str, str]
     guarantee_needs_deserved: bool
+    hazards: Hazards | None
 
 
-def read_installation(kube: KubeClient) -> Installation:
+def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Installation:
+    """The hazards need a list of the nodes, and only a write needs them."""
     offered = _offered_fields(kube)
     try:
         configs = live_configs(kube)
@@ -35,7 +41,15 @@ def read_installation(kube: KubeClient) -> Installation:
         schedulers=len(configs),
         ignored=_ignored(config) if config and not config.problem else {},
         guarantee_needs_deserved="deserved" in offered and version is not None and version >= PAIRS_GUARANTEES,
+        hazards=Hazards(config, _totals(kube)) if with_hazards and config and has_hazards(config) else None,
     )
+
+
+def _totals(kube: KubeClient) -> Requests:
+    totals: Requests = {}
+    for node in kube.list(NODE):
+        add_to(totals, Node.empty(node).allocatable)
+    return totals
 
 
 def _offered_fields(kube: KubeClient) -> tuple[str, ...]:
@@ -65,6 +79,9 @@ def _ignored(config: LiveConfig) -> dict[str, str]:
         )
     if "capacity" not in config.plugins:
         ignored["deserved"] = f"Deserved has no effect on scheduling: {live} has no capacity plugin."
-    if not {"proportion", "capacity"} & config.plugins:
-        ignored["capability"] = f"Capability has no effect: {live} has neither the proportion nor the capacity plugin."
+    if not SHARING_PLUGINS & config.plugins:
+        for field in ("capability", "guarantee", "priority"):
+            ignored[field] = (
+                f"{field.title()} has no effect: {live} has neither the proportion nor the capacity plugin."
+            )
     return ignored

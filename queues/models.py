@@ -19,6 +19,9 @@ class QueueState(models.TextChoices):
     NOT_READY = "not_ready", "Not ready"
 
 
+CLOSED_STATES = (QueueState.CLOSING, QueueState.CLOSED)
+
+
 class QueueQuerySet(models.QuerySet["Queue"]):
     def visible_to(self, actor: Actor) -> Self:
         """For workspace roles, the queues that their workspaces may use."""

@@ -1,7 +1,7 @@
 """The rules of Volcano's webhook, which a cluster may lack, and the checks of the whole tree that older ones miss."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -25,13 +25,24 @@ class Breach:
     excess: float = field(default=1, compare=False)
 
 
-def refusals(tree: Tree, name: str, spec: Spec, *, guarantee_needs_deserved: bool = False) -> list[tuple[str, str]]:
+def refusals(
+    tree: Tree,
+    name: str,
+    spec: Spec,
+    *,
+    guarantee_needs_deserved: bool = False,
+    further: Callable[[Tree], Iterable[Breach]] | None = None,
+) -> list[tuple[str, str]]:
     """Each field and message that rules out giving `name` this spec. A tree that is broken may be mended in steps."""
+
+    def breaches(one: Tree) -> list[Breach]:
+        return [*_breaches(one, guarantee_needs_deserved), *(further(one) if further else ())]
+
     changed = spec.changed_from(tree.get(name, Spec()))
-    before = {breach: breach.excess for breach in _breaches(tree, guarantee_needs_deserved)}
+    before = {breach: breach.excess for breach in breaches(tree)}
     return [
-        (next((one for one in breach.fields if one in changed), "parent"), breach.message)
-        for breach in _breaches({**tree, name: spec}, guarantee_needs_deserved)
+        (next((one for one in (*breach.fields, "parent") if one in changed), breach.fields[-1]), breach.message)
+        for breach in breaches({**tree, name: spec})
         if breach.excess > before.get(breach, 0)
     ]
 

@@ -23,14 +23,13 @@ from queues import store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
 from queues.jobs.listing import unfinished_in
-from queues.models import Queue, QueueState
+from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.rules import children_of
 from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount
 
 # A queue has no namespace, but a Command needs one.
 COMMAND_NAMESPACE = "default"
 COMMAND_WAIT_SECONDS = 3.0
-CLOSED_STATES = (QueueState.CLOSING, QueueState.CLOSED)
 NAMED_FIELD = re.compile(rf"\b({'|'.join(SPEC_FIELDS)}|(?<=metadata\.)name)\b", re.IGNORECASE)
 
 

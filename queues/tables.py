@@ -11,8 +11,7 @@ from core.ui.parts import Link
 from core.ui.tables import BadgeColumn, Table, two_lines
 from core.ui.templatetags.ui import meter
 from queues.figures import Figures, figures_for
-from queues.models import Queue, QueueState
-from queues.services import CLOSED_STATES
+from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.spec import RESOURCES, ROOT, amount, shown
 
 STATE_TONES = {
@@ -79,7 +78,10 @@ class QueueTable(Table):
         figures = self.figures[record.pk]
         if "weight" in figures.source.ignored:
             return two_lines(record.weight, "No effect")
-        return two_lines(record.weight, "" if figures.share_percent is None else f"{figures.share_percent:.0f}% share")
+        return two_lines(
+            record.weight,
+            "" if figures.share_percent is None else f"{figures.share_percent:.0f}%\N{NO-BREAK SPACE}share",
+        )
 
     def render_recyclable(self, value: bool) -> str:
         return "Yes" if value else "No"

@@ -22,7 +22,7 @@ from queues import services, sync
 from queues.drafts import preview_shares, tree_of
 from queues.filters import QueueSearch
 from queues.forms import QueueForm
-from queues.models import Queue, QueueSource
+from queues.models import CLOSED_STATES, Queue, QueueSource
 from queues.rules import children_of
 from queues.spec import ROOT
 from queues.tables import QueueTable
@@ -210,11 +210,13 @@ class DeleteQueue(QueueView, ConfirmPage):
         return [f"The queue {self.object} in the cluster {self.object.cluster}"]
 
     @property
-    def can_close(self) -> bool:
-        return self.object.name != ROOT and self.object.state not in services.CLOSED_STATES
+    def buttons(self) -> list[Link]:
+        can_close = self.object.name != ROOT and self.object.state not in CLOSED_STATES
+        close = Link("Close it instead", reverse("queue-close", args=[self.object.uuid]), primary=True)
+        return [close] if can_close else []
 
     def get_template_names(self) -> list[str]:
-        return ["queues/undeletable.html"] if self.refusal else super().get_template_names()
+        return ["ui/refusal.html"] if self.refusal else super().get_template_names()
 
     def save(self, **fields: Any) -> str:
         services.delete_queue(self.actor, self.object)

@@ -6,8 +6,8 @@ from recycling.models import SCOPE_CHOICES, Level, Strategy
 
 class StrategySearch(FilterSet):
     search = SearchFilter("name", placeholder="Search by name")
-    type = ChoiceFilter(choices=Level.choices, label="Type", empty_label="Any")
-    scope = ChoiceFilter(choices=SCOPE_CHOICES, label="Scope", empty_label="Any")
+    type = ChoiceFilter(choices=Level.choices, label="Type")
+    scope = ChoiceFilter(choices=SCOPE_CHOICES, label="Scope")
 
 
 class StrategyFilter(StrategySearch):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from core.actions.proposals import WAITING_JOB, Decision, Mode
 from core.clusters.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
 from core.workloads.placement.demands import Demand
+from core.workloads.placement.index import NodeIndex
 from core.workloads.placement.room import make_room, started, without
 from core.workloads.snapshot import Snapshot
 
@@ -23,11 +24,11 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     is_known = snapshot.unread.keys().isdisjoint([POD_GROUP, QUEUE, RESOURCE_QUOTA])
     changed = {decision.workload.uid: _unneeded(decision, is_known) for decision in conditional}
 
-    capacity = snapshot.capacity
+    capacity, index = snapshot.capacity, NodeIndex(snapshot.capacity.nodes)
     offered = [decision for decision in (*certain, *conditional) if not decision.workload.snoozed]
     for demand in capacity.demands[:MOST_DEMANDS] if is_known else ():
         for pool in ([decision for decision in offered if _needs_nobody(decision)], offered):
-            stopped = make_room(demand, capacity, [decision.workload for decision in pool])
+            stopped = make_room(demand, capacity, [decision.workload for decision in pool], index)
             if stopped is not None:
                 capacity = started(demand, without(stopped, capacity)) or capacity
                 uids = {workload.uid for workload in stopped}

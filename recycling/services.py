@@ -8,10 +8,9 @@ from core.actions.passes import request_all_passes
 from core.actions.services import withdraw_for_policy
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, commit_edit, reverting
+from core.changes import Problems, State, assign, commit_edit, reverting, to_revert
 from core.clusters.models import Cluster
 from core.editing import locked, saving
-from core.errors import Conflict
 from recycling.models import POLICY_TYPE, Level, Strategy
 from recycling.planner import RecyclingPlanner
 
@@ -79,10 +78,7 @@ def delete_strategy(actor: Actor, strategy: Strategy) -> None:
 @saving()
 @reverting()
 def revert_strategy(actor: Actor, entry: Entry) -> None:
-    strategy = Strategy.objects.select_for_update().filter(uuid=entry.object_uuid).first()
-    if (state_of(strategy) if strategy else None) != entry.after:
-        raise Conflict(f"{entry.object_name} has changed since.")
-    before: State = entry.before or {}
+    strategy, before = to_revert(entry, Strategy, state_of)
     if strategy is None:
         create_strategy(actor, uuid=entry.object_uuid, **before)
     elif before:

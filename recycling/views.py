@@ -8,8 +8,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.html import format_html_join
 
+from core.actions.models import Action
 from core.actions.previews import Preview
 from core.actions.proposals import Mode
+from core.actions.tables import withdrawals
 from core.editing import require_version
 from core.replay.links import taken_back
 from core.replay.services import request_replay
@@ -59,7 +61,7 @@ class EditStrategy(StrategyPage):
         Section("Reach", ["type", ("workspace", "project"), "scope"]),
         Section(
             "Idle means",
-            [("compute_below", "memory_below"), "duration_hours", "include_cpu_workloads"],
+            ["compute_below", "memory_below", "duration_hours", "include_cpu_workloads"],
             "The peak stays below both thresholds, on every GPU, for the whole duration.",
         ),
         Section("Then", ["mode", "notice_minutes", "only_when_needed"]),
@@ -155,7 +157,13 @@ class EnableStrategy(StrategyPage, ConfirmPage):
         return f"Enabled {services.update_strategy(self.actor, self.object, enabled=True)}."
 
 
-class DisableStrategy(StrategyPage, ConfirmPage):
+class Withdrawal(StrategyPage, ConfirmPage):
+    @property
+    def touches(self) -> list[str]:
+        return withdrawals(Action.objects.filter(policy_uuid=self.object.uuid))
+
+
+class DisableStrategy(Withdrawal):
     submit_label = "Disable"
     consequence = HANDED_ON
     danger = False
@@ -168,7 +176,7 @@ class DisableStrategy(StrategyPage, ConfirmPage):
         return f"Disabled {services.update_strategy(self.actor, self.object, enabled=False)}."
 
 
-class DeleteStrategy(StrategyPage, ConfirmPage):
+class DeleteStrategy(Withdrawal):
     consequence = f"{HANDED_ON} What it has stopped stays stopped, and can still be resumed."
 
     @property

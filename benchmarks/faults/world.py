@@ -128,6 +128,8 @@ class World:
     def _deploy(self, namespace, name, pool):
         # The movers ask for enough CPU that the scheduler spreads them.
         options = {"cpu": "4" if namespace == MOVERS else "10m", "memory": "16Mi", "terminationGracePeriodSeconds": 0}
+        # Otherwise they would count as Real-time, and moving a lone replica would wait for a person.
+        options |= {"annotations": {"gpuportal/policy": "batch"}} if namespace == MOVERS else {}
         template = manifests.pod_template(labels={"of": name}, nodeSelector={POOL: pool}, **options)
         manifests.apply(self.kube, manifests.deployment(namespace, name, template))
 

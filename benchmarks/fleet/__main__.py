@@ -43,14 +43,15 @@ def _options():
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     add("--pods", type=int, default=10_000, help="the size of the fleet, in whole thousands")
     add("--repeats", type=int, default=5, help="measurements for each median")
-    add("--memory-pods", type=int, default=1_000, help="the size of the fleet for the 100 passes")
+    add("--memory-pods", type=int, help="another size for the 100 passes")
     add("--keep", type=Path, metavar="DIR", help="keep the loaded fleets here, and use them again")
     add("--serve", type=Path, metavar="FILE", help="only run the fleet, and write how to reach it to FILE")
     add("--attach", type=Path, metavar="FILE", action="append", default=[], help="use a fleet that --serve runs")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"There is no part {min(unknown)}. Choose from {', '.join(PARTS)}.")
-    if any(pods < 1 or pods % (teams.PODS * len(teams.ROLES)) for pods in (options.pods, options.memory_pods)):
+    sizes = {options.pods, options.memory_pods} - {None}
+    if any(pods < 1 or pods % (teams.PODS * len(teams.ROLES)) for pods in sizes):
         parser.error("--pods and --memory-pods take whole thousands.")
     if options.repeats < 1:
         parser.error("--repeats is at least 1.")

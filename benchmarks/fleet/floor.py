@@ -10,13 +10,14 @@ from portal.sandbox.programs import require
 METRICS = ("DCGM_FI_DEV_GPU_UTIL", "DCGM_FI_PROF_GR_ENGINE_ACTIVE", "DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_FB_FREE")
 
 
-def curl_seconds(fleet, lists, at):
+def curl_seconds(fleet, lists, at, *, gzip_lists=False):
     """One after another over one connection to each server, unpaged and undecoded."""
     folder = Path(fleet.folder)
     token = f'header = "Authorization: Bearer {(folder / "token").read_text()}"\ncacert = "{folder / "tls.crt"}"\n'
     queries = (f"max by (exported_namespace, exported_pod) (max_over_time({metric}[4h]))" for metric in METRICS)
     asked = (urlencode({"query": query, "time": at.timestamp()}) for query in queries)
-    from_kubernetes = _curl([fleet.kube.configuration.host + path for path in lists], token)
+    urls = [fleet.kube.configuration.host + path for path in lists]
+    from_kubernetes = _curl(urls, f"{token}compressed\n" if gzip_lists else token)
     return from_kubernetes + _curl([f"{fleet.prometheus_url}/api/v1/query?{query}" for query in asked], "")
 
 

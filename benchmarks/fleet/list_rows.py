@@ -13,6 +13,7 @@ from core.audit.models import Entry
 from core.clusters.models import Cluster, Connection, Pass
 from core.nodes.models import Node, NodeGroup
 from core.notifications.models import Channel, Delivery
+from core.replay.models import Replay
 from core.workloads.models import Workload
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
@@ -76,6 +77,7 @@ def sizes(workloads):
     yield Channel, FEW, {"name": team, "workspace_id": "n"}
     yield Delivery, workloads, {"created_at": AT, "channel_id": f"CASE WHEN n <= {FEW} THEN 1 ELSE 1 + n % {FEW} END"}
     yield Pass, workloads, {"queued_at": AT, "state": "'done'"}
+    yield Replay, some(1000), {"policy_name": team, "created_at": AT}
     yield Queue, policies, {"name": team, "uid": team}
     yield GpuPolicy, policies, {"name": team, "manifest": f"jsonb_set({manifest}, '{{spec,namespaces}}', {reach})"}
     yield PolicyRule, policies, {"name": team, "precedence": "100 * n"}

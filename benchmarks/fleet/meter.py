@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 import httpx
 from django.db import connection
+from psycopg import Copy
 
 from core.clusters.kube import KubeClient
 
@@ -35,6 +36,10 @@ def counting(api_server=""):
             counts.rows_written += max(context["cursor"].rowcount, sql.startswith("INSERT"))
         return result
 
+    def on_copy(copy, row, write_row=Copy.write_row):
+        counts.rows_written += 1
+        write_row(copy, row)
+
     def on_kubernetes(kube, method, path, **options):
         if api_server in ("", kube.configuration.host):
             to_kubernetes.append((path, dict(options.get("query") or {})))
@@ -46,6 +51,7 @@ def counting(api_server=""):
 
     with (
         connection.execute_wrapper(on_query),
+        patch.object(Copy, "write_row", on_copy),
         patch.object(KubeClient, "request", on_kubernetes),
         patch.object(httpx.HTTPTransport, "handle_request", on_prometheus),
     ):

@@ -9,8 +9,8 @@ from benchmarks.fleet.report import Row, progress, spread
 from benchmarks.fleet.worker import start_worker
 
 INTERVAL = timedelta(minutes=1)
-# Actions' charts are brought up to date in every fifth pass, so fewer would miss that.
-LEAST_STEADY_PASSES = 5
+# Actions' charts are brought up to date in every fifth pass. Two rounds of that give a steadier median than one.
+LEAST_STEADY_PASSES = 10
 MOST_FIRST_PASSES = 3
 MOST_MIB, MOST_GROWTH = 300, 12
 
@@ -18,6 +18,7 @@ MOST_MIB, MOST_GROWTH = 300, 12
 @dataclass
 class Runs:
     floor: list = field(default_factory=list)
+    gzipped: list = field(default_factory=list)
     first: list = field(default_factory=list)
     steady: list = field(default_factory=list)
     unchanged: object = None
@@ -50,12 +51,14 @@ def _steady(fleet, run_pass, runs, count):
         runs.changed_pods = churn.replace_pods(fleet, turn, at - INTERVAL / 2)
         runs.steady.append(run_pass(at))
         runs.floor.append(floor.curl_seconds(fleet, runs.first[0].lists, at))
+        runs.gzipped.append(floor.curl_seconds(fleet, runs.first[0].lists, at, gzip_lists=True))
 
 
 def run(bench):
     fleet = bench.fleet()
     full = measure(fleet, bench.repeats)
     yield Row("The floor: curl", spread(full.floor))
+    yield Row("The same with the lists compressed, as a pass takes them", spread(full.gzipped))
     progress("kubectl")
     yield Row("`kubectl get pods -A -o json`, once", f"{floor.kubectl_seconds(fleet):.2f} s")
     yield from _against_the_floor(f"A first pass, {len(full.first)} runs", full.first, full, 3)

@@ -99,10 +99,12 @@ class Planning:
         from policies.rules.attaching import Catalog
         from policies.rules.families import families_of
 
-        workloads = assemble(self.objects, NOW, system_namespaces=(), trust_users=True)
-        capacity = read_capacity(self.objects, {pod.uid: item.uid for item in workloads for pod in item.pods})
+        # Anew, as in a pass, since it keeps its index.
+        objects = replace(self.objects)
+        workloads = assemble(objects, NOW, system_namespaces=(), trust_users=True)
+        capacity = read_capacity(objects, {pod.uid: item.uid for item in workloads for pod in item.pods})
         owned = tuple(replace(item, workspace=item.ref.namespace) for item in workloads)
-        snapshot = Snapshot(seed.CLUSTER, NOW, owned, self.usage, self.objects, capacity)
+        snapshot = Snapshot(seed.CLUSTER, NOW, owned, self.usage, objects, capacity)
         sliced = {row.name for row in self.policies if "timeSlicing" in row.manifest["spec"]}
         judged = verdicts(families_of(snapshot), Catalog(self.rules, (), sliced, True), {}, lambda wanted: {})
         return replace(snapshot, workloads=tuple(verdict.mark(family.workload) for family, verdict in judged))

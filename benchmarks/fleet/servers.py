@@ -40,8 +40,6 @@ class Fleet:
     now_seconds: float
     postgres_port: int
     postgres_password: str
-    # By name, for their CPU time.
-    server_pids: dict[str, int]
 
     @property
     def now(self):
@@ -100,7 +98,7 @@ def start_fleet(folder, pods):
         raise SystemExit(f"{folder} holds a fleet that was not loaded to the end. Remove it.")
     with ExitStack() as stack:
         access = Access.prepare(folder)
-        kube, pids = start_api_server(stack, access, folder)
+        kube = start_api_server(stack, access, folder)
         metrics = stack.enter_context(start_metrics("real", folder, progress=progress))
         database = Postgres(free_port(), secrets.token_hex())
         command, data_dir = stack.enter_context(new_postgres(database))
@@ -112,7 +110,7 @@ def start_fleet(folder, pods):
             _load(kube, metrics, pods // teams.PODS, now)
             loaded.write_text(str(now.timestamp()))
         where = (str(folder), str(access.kubeconfig), metrics.url, float(loaded.read_text()))
-        yield Fleet(pods, *where, database.port, database.password, pids)
+        yield Fleet(pods, *where, database.port, database.password)
 
 
 def create(kube, resource, manifest):
@@ -142,7 +140,7 @@ def start_api_server(stack, access, folder):
     api_server.wait_until(lambda: kube.request("GET", "/readyz"), timeout_seconds=300)
     crds.install(kube, definitions)
     api_server.wait_until(lambda: crds.are_served(kube, definitions), timeout_seconds=300)
-    return kube, {name: child.process.pid for name, child in children.items()}
+    return kube
 
 
 def install_operators(kube):

@@ -4,13 +4,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, status
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from core.accounts import filters, serializers, services, visibility
-from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Project, Token, User, Workspace
 from core.api.serializers import parsed
-from core.api.views import EditableViewSet, ReadOnlyViewSet
+from core.api.views import EditableViewSet, PortalView, ReadOnlyViewSet
 
 
 class WorkspaceViewSet(EditableViewSet):
@@ -93,16 +91,18 @@ class TokenViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet):
         services.delete_token(self.actor, instance)
 
 
-class MeView(APIView):
+class MeView(PortalView):
     @extend_schema(responses=serializers.UserSerializer)
     def get(self, request: Request) -> Response:
         """The user whose token this is."""
         return Response(serializers.UserSerializer(request.user).data)
 
 
-class OwnPasswordView(APIView):
+class OwnPasswordView(PortalView):
+    other_errors = [429]
+
     @extend_schema(request=serializers.PasswordSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
         """Change the caller's password. This signs them out of every browser."""
-        services.change_own_password(Actor.of(request), **parsed(serializers.PasswordSerializer, request.data))
+        services.change_own_password(self.actor, **parsed(serializers.PasswordSerializer, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)

@@ -17,7 +17,7 @@ class ProjectSearch(WorkspaceSearch):
 
 class UserSearch(FilterSet):
     search = SearchFilter("username", "email")
-    role = ChoiceFilter(choices=PlatformRole.choices, label="Platform role", empty_label="Any")
+    role = ChoiceFilter(choices=PlatformRole.choices, label="Platform role")
     workspace = CharFilter("memberships__workspace__name", label="Workspace")
 
 
@@ -27,7 +27,7 @@ class TokenSearch(FilterSet):
 
 class GroupMappingSearch(FilterSet):
     search = SearchFilter("group")
-    role = ChoiceFilter(choices=ROLE_CHOICES, label="Role", empty_label="Any")
+    role = ChoiceFilter(choices=ROLE_CHOICES, label="Role")
     workspace = CharFilter("workspace__name", label="Workspace")
 
 

@@ -6,7 +6,7 @@ from core.accounts import visibility
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Identity, Project, Token, User, Workspace, WorkspaceRole
 from core.api.names import ByName
-from core.api.serializers import EditableSerializer, StrictSerializer
+from core.api.serializers import EditableSerializer, StrictSerializer, texts
 from core.credentials import hide_credentials
 
 HISTORY = ["version", "created_at", "updated_at"]
@@ -70,7 +70,7 @@ class Memberships(serializers.ListField):
         for number, item in enumerate(items, start=1):
             if not item.is_valid():
                 raise serializers.ValidationError(
-                    [f"Membership {number}, {field}: {texts[0]}" for field, texts in item.errors.items()]
+                    [f"Membership {number}, {field}: {said[0]}" for field, said in item.errors.items()]
                 )
         return [item.validated_data for item in items]
 
@@ -79,7 +79,7 @@ class Memberships(serializers.ListField):
 
 
 class IdentitySerializer(serializers.ModelSerializer[Identity]):
-    groups = serializers.ListField(child=serializers.CharField(), help_text="At their last sign-in.")
+    groups = texts(help_text="At their last sign-in.")
 
     class Meta:
         model = Identity

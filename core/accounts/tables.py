@@ -43,6 +43,14 @@ class WorkspaceTable(ManagedTable):
     def render_name(self, record: Workspace) -> str:
         return two_lines(record.name, "", self.row_url(record, "edit"))
 
+    def row_actions(self, record: Workspace) -> list[Link]:
+        def link(label: str, route: str, icon: str) -> Link:
+            return Link(label, reverse(route, query={"workspace": record.name}), icon)
+
+        users = [link("Users", "user-list", "users")] if self.actor.reads_everything else []
+        related = [link("Workloads", "workloads", "boxes"), link("Config policies", "config-policies", "file-lock")]
+        return [*users, *related, *super().row_actions(record)]
+
 
 class ProjectTable(ManagedTable):
     name = Column()

@@ -8,15 +8,13 @@ from rest_framework import serializers, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.actions import passes, services
 from core.actions.filters import ActionFilter
 from core.actions.models import Action
-from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed
-from core.api.views import ReadOnlyViewSet
+from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
+from core.api.views import PortalView, ReadOnlyViewSet
 from core.clusters.models import Cluster, Pass
 
 
@@ -42,7 +40,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     target = TargetSerializer(source="*")
     policy = ActionPolicySerializer(source="*")
     title = serializers.CharField(source="__str__")
-    steps = serializers.ListField(child=serializers.CharField(), source="step_descriptions")
+    steps = texts(source="step_descriptions")
     reason = serializers.CharField(source="shown_reason")
     waiting_job = serializers.CharField(allow_null=True, help_text="The namespace/name of the job that it is for.")
     undoable = serializers.BooleanField()
@@ -104,7 +102,7 @@ class ActionViewSet(ReadOnlyViewSet):
 class PassSerializer(serializers.ModelSerializer[Pass]):
     cluster = serializers.CharField(source="cluster.name")
     timings = serializers.DictField(child=serializers.FloatField(), help_text="Seconds by stage.")
-    errors = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+    errors = texts()  # type: ignore[assignment]
 
     class Meta:
         model = Pass
@@ -131,12 +129,12 @@ class PassViewSet(ReadOnlyViewSet):
         return Pass.objects.select_related("cluster") if self.actor.reads_everything else Pass.objects.none()
 
 
-class StartPassView(APIView):
+class StartPassView(PortalView):
     permission_classes = [TokenAllows, AdminWrites]
 
     @extend_schema(request=None, responses={202: PassSerializer})
     def post(self, request: Request, name: str) -> Response:
         """Start a pass that sees everything saved before this call."""
         parsed(StrictSerializer, request.data)
-        queued = passes.request_pass(Actor.of(request), get_object_or_404(Cluster, name=name))
+        queued = passes.request_pass(self.actor, get_object_or_404(Cluster, name=name))
         return Response(PassSerializer(queued).data, status.HTTP_202_ACCEPTED)

@@ -1,13 +1,14 @@
 """An action's steps on the live cluster: sending them, seeing their effect, and taking them back."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
 
 from core.actions.models import Action
+from core.actions.writing import read_and_write
 from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError
 from core.clusters.resources import POD, Manifest
 from core.errors import Conflict
 from core.workloads import shapes
@@ -15,9 +16,6 @@ from core.workloads.marks import fingerprint
 from core.workloads.objects import is_live
 from core.workloads.snapshot import Workload
 from core.workloads.steps.base import Delete, Step, Writer
-
-# Controllers write status all the time, and each such write makes ours stale.
-WRITE_ATTEMPTS = 6
 
 
 class Effects:
@@ -67,6 +65,9 @@ class Effects:
     def was_overridden(self) -> bool:
         return any(step.was_overridden(seen) for step, seen in self._present())
 
+    def override_remarks(self) -> list[str]:
+        return [remark for step, seen in self._present() if (remark := step.override_remark(seen))]
+
     def target_is_gone(self) -> bool:
         own = [step for step in self.steps if step.target.uid == self.action.target_uid] or self.steps
         return all(step.target.read(self.kube) is None for step in own)
@@ -113,15 +114,4 @@ class Effects:
         return [(step, seen) for step in self.steps if (seen := step.target.read(self.kube))]
 
     def _write(self, step: Step, write: Callable[[Step, Manifest], None]) -> bool:
-        """Read the target and write to it, again if it changed in between. False if it is gone."""
-        for attempts_left in reversed(range(WRITE_ATTEMPTS)):
-            seen = step.target.read(self.kube)
-            if seen is None:
-                return False
-            try:
-                write(step, seen)
-                break
-            except ApiError as error:
-                if error.status != 409 or not attempts_left:
-                    raise
-        return True
+        return read_and_write(self.kube, step.target, partial(write, step))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
 from core.actions.proposals import Decision
@@ -52,7 +53,7 @@ def idle_since(decision: Decision, usage: Usage) -> datetime:
 
 def gather(decision: Decision, usage: Usage, earlier: Evidence) -> Evidence:
     span = chart_span(decision.policy.rule)
-    points = [*points_in(earlier), *chart_points(decision.workload.pods, usage)]
+    points, oldest = [*points_in(earlier), *chart_points(decision.workload.pods, usage)], usage.taken_at - span
     return {
         **rule_fields(decision.policy.rule),
         "checked_at": usage.taken_at.isoformat(),
@@ -60,14 +61,14 @@ def gather(decision: Decision, usage: Usage, earlier: Evidence) -> Evidence:
         "memory_peak": rounded(decision.verdict.memory_peak),
         "pods": [pod.name for pod in decision.workload.pods[:MOST_PODS]],
         "usage": [
-            {"at": point.at.isoformat(), "compute": rounded(point.compute), "memory": rounded(point.memory)}
-            for point in thinned((point for point in points if point.at > usage.taken_at - span), span)
+            {"at": _written(point.at), "compute": rounded(point.compute), "memory": rounded(point.memory)}
+            for point in thinned((point for point in points if point.at > oldest), span)
         ],
     }
 
 
-def is_recent(evidence: Evidence, now: datetime) -> bool:
-    return now - datetime.fromisoformat(evidence["checked_at"]) < BUCKET
+def is_recent(checked_at: str, now: datetime) -> bool:
+    return now - datetime.fromisoformat(checked_at) < BUCKET
 
 
 def points_in(evidence: Evidence) -> list[ChartPoint]:
@@ -78,12 +79,20 @@ def points_in(evidence: Evidence) -> list[ChartPoint]:
 def thinned(points: Iterable[ChartPoint], span: timedelta) -> list[ChartPoint]:
     """Merge neighbours by their peak, so that no burst is averaged away."""
     width = (BUCKET * math.ceil(span / BUCKET / MOST_POINTS)).total_seconds()
-    merged: dict[float, tuple[float | None, float | None]] = {}
-    for point in points:
-        start = point.at.timestamp() // width * width
-        compute, memory = merged.get(start, (None, None))
-        merged[start] = _higher(compute, point.compute), _higher(memory, point.memory)
-    return [ChartPoint(datetime.fromtimestamp(start, UTC), *merged[start]) for start in sorted(merged)]
+    merged: dict[datetime, tuple[float | None, float | None]] = {}
+    for at, compute, memory in points:
+        held = merged.get(start := _start_of(at, width))
+        merged[start] = (_higher(held[0], compute), _higher(held[1], memory)) if held else (compute, memory)
+    return [ChartPoint(start, *merged[start]) for start in sorted(merged)]
+
+
+# All of a pass's charts have the same times.
+@lru_cache(maxsize=4096)
+def _start_of(at: datetime, width_seconds: float) -> datetime:
+    return datetime.fromtimestamp(at.timestamp() // width_seconds * width_seconds, UTC)
+
+
+_written = lru_cache(maxsize=4096)(datetime.isoformat)
 
 
 def _higher(one: float | None, other: float | None) -> float | None:

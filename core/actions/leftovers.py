@@ -2,19 +2,19 @@
 
 import json
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from core.actions.writing import read_and_write
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import CRON_JOB, JOB, NODE, POD, SCALED_OBJECT, VOLCANO_JOB, Manifest, Resource
 from core.errors import Conflict
 from core.nodes.steps.drain import CORDONED_BY, lift_cordon
 from core.workloads.adapters import ADAPTERS
-from core.workloads.adapters.batch import SUSPEND
+from core.workloads.adapters.suspended import SUSPEND
 from core.workloads.discovery import possibly_served
 from core.workloads.keda import PAUSED_REPLICAS
 from core.workloads.objects import controller_of
@@ -22,7 +22,6 @@ from core.workloads.steps.base import NO_MARKS, RESTORE, STOPPED_BY, Ref, SetFie
 from core.workloads.steps.keda import STOPPED_GENERATION
 from core.workloads.steps.volcano import AbortVolcanoJob, volcano_retries
 
-WRITE_ATTEMPTS = 6
 RESUME_TIMEOUT_SECONDS = 30
 
 
@@ -73,12 +72,12 @@ def resume(kube: KubeClient, leftover: Leftover) -> None:
             writer.patch(target, seen, {"metadata": {"annotations": NO_MARKS | {STOPPED_GENERATION: None}}})
 
     if target.resource == NODE:
-        _write(kube, target, lambda _: lift_cordon(kube, target, leftover.action_id))
+        read_and_write(kube, target, lambda _: lift_cordon(kube, target, leftover.action_id))
         return
-    _write(kube, target, undo)
+    read_and_write(kube, target, undo)
     if target.resource == VOLCANO_JOB:
         _wait_for_volcano(writer, target)
-    _write(kube, target, clear_marks)
+    read_and_write(kube, target, clear_marks)
 
 
 def holds(resource: Resource, seen: Manifest) -> bool:
@@ -122,14 +121,3 @@ def _wait_for_volcano(writer: Writer, target: Ref) -> None:
             _stop_of(VOLCANO_JOB, seen).recall(writer)
             raise Conflict(f"Volcano's controller did not resume it within {RESUME_TIMEOUT_SECONDS} s.")
         time.sleep(0.2)
-
-
-def _write(kube: KubeClient, target: Ref, write: Callable[[Manifest], None]) -> None:
-    for attempts_left in reversed(range(WRITE_ATTEMPTS)):
-        try:
-            if seen := target.read(kube):
-                write(seen)
-            return
-        except ApiError as error:
-            if error.status != 409 or not attempts_left:
-                raise

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 from django.conf import settings
@@ -15,14 +16,18 @@ from core.accounts.actor import Actor
 from core.actions import evidence, gate, notices, resumes, store
 from core.actions.nodes import store as node_store
 from core.actions.nodes.planning import plan_nodes
-from core.actions.planning import make_plan
+from core.actions.planning import Plan, Planners, annotate
 from core.actions.signals import proposals_stored
 from core.clusters.models import Cluster, Pass, PassState
 from core.errors import Unreachable
 from core.garbage import collecting_afterwards, give_back_freed_memory
 from core.leases import LEASE, LeaseLost, hint, renewing
+from core.nodes.groups import ask_providers
 from core.workloads import store as workload_store
 from core.workloads.services import observe, reading_ahead
+from core.workloads.snapshot import Snapshot
+from core.workloads.usage.history import Usage
+from core.workloads.usage.readers import QuickReader
 
 RUN_PASS = "core.actions.tasks.run_pass"
 
@@ -90,20 +95,18 @@ def _run(current: Pass) -> None:
         current.timings[stage] = round(time.monotonic() - started, 3)
 
     now = timezone.now()
-    with reading_ahead(cluster, now) as quick:
+    with reading_ahead(cluster, now) as quick, ThreadPoolExecutor(1, thread_name_prefix="stops") as meanwhile:
         with timed("observe"):
             snapshot = observe(cluster, now=now)
             current.errors += [*snapshot.unread.values(), *resumes.follow_up(cluster, snapshot)]
+            providers = ask_providers(cluster, snapshot)
+            planners, waiting, snapshot = Planners(cluster), store.Waiting(cluster), annotate(cluster, snapshot)
         with timed("plan"):
-            snapshot, plan = make_plan(cluster, snapshot, quick=quick)
-            current.errors += filter(None, [snapshot.usage.error, *plan.errors])
-            assessments = {workload.uid: plan.assess(workload, snapshot) for workload in snapshot.workloads}
-            history = evidence.look_further_back(
-                cluster, store.needing_new_actions(cluster, plan), snapshot.usage, quick
-            )
-    with timed("nodes"):
-        node_plan = plan_nodes(cluster, snapshot)
-        current.errors += node_plan.errors
+            # Each of the two works while the other waits for an answer.
+            stops = meanwhile.submit(logs.as_here(_plan_stops), cluster, snapshot, planners, waiting, quick)
+            node_plan = plan_nodes(cluster, snapshot, answers=providers)
+            snapshot, plan, assessments, history = stops.result()
+            current.errors += filter(None, [snapshot.usage.error, *plan.errors, *node_plan.errors])
     with timed("store"), transaction.atomic():
         cluster = gate.lock(cluster.pk)
         if not Pass.objects.filter(pk=current.pk, state=PassState.RUNNING).update(lease_until=timezone.now() + LEASE):
@@ -128,3 +131,12 @@ def _run(current: Pass) -> None:
                 import_string(path)(cluster, snapshot, idle_uids)
             except Exception as error:
                 current.errors.append(_told(error, path))
+
+
+def _plan_stops(
+    cluster: Cluster, annotated: Snapshot, planners: Planners, waiting: store.Waiting, quick: QuickReader | None
+) -> tuple[Snapshot, Plan, dict[str, workload_store.Assessment], Usage]:
+    """It runs in a thread, and so must not use the database."""
+    snapshot, plan = planners.plan(annotated, quick=quick)
+    history = evidence.look_further_back(cluster, waiting.needing_new_actions(plan), snapshot.usage, quick)
+    return snapshot, plan, {workload.uid: plan.assess(workload, snapshot) for workload in snapshot.workloads}, history

@@ -31,8 +31,10 @@ class Plan:
         proposals = (decision for decision in self.decisions.get(uid, ()) if decision.stop_from)
         return max(proposals, key=lambda decision: decision.policy.uuid == preferred_policy, default=None)
 
-    def why_not(self, uid: str) -> str:
-        decisions = self.decisions.get(uid)
+    def why_not(self, workload: Workload | None) -> str:
+        if workload is None:
+            return "The workload has ended."
+        decisions = self.decisions.get(workload.uid)
         return decisions[0].reason if decisions else "No policy reaches it any more."
 
     def assess(self, workload: Workload, snapshot: Snapshot) -> Assessment:
@@ -48,6 +50,8 @@ class Plan:
                 "name": decision.policy.name,
                 "mode": decision.policy.mode.value,
                 "outcome": decision.reason,
+                "window": decision.policy.window,
+                "only_when_needed": decision.policy.only_when_needed,
             }
             for decision in decisions
         ]
@@ -84,30 +88,36 @@ def with_usage(
     return replace(snapshot, usage=usage)
 
 
-def make_plan(
-    cluster: Cluster, snapshot: Snapshot, *, narrow: bool = False, quick: QuickReader | None = None
-) -> tuple[Snapshot, Plan]:
-    """Annotate the snapshot, load its usage and run every planner. One planner's failure doesn't stop the others."""
-    plan = Plan()
+class Planners:
+    """A cluster's planners of stops. Once they are loaded they need no database, so they can run in a thread."""
 
-    def note_failure(path: str, error: Exception) -> None:
-        logger.exception("Planner %s failed on cluster %s", path, cluster)
-        plan.errors.append(f"The planner {path} failed: {error!r}")
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._loaded: dict[str, Planner] = {}
+        self._errors: list[str] = []
+        for path in settings.PLANNERS:
+            try:
+                self._loaded[path] = import_string(path)(cluster)
+            except Exception as error:
+                self._errors.append(self._failure(path, error))
 
-    planners: dict[str, Planner] = {}
-    for path in settings.PLANNERS:
-        try:
-            planners[path] = import_string(path)(cluster)
-        except Exception as error:
-            note_failure(path, error)
-    rules = [rule for planner in planners.values() for rule in planner.rules]
-    snapshot = with_usage(cluster, annotate(cluster, snapshot), rules, narrow=narrow, quick=quick)
-    for path, planner in planners.items():
-        try:
-            for decision in planner.plan(snapshot, snapshot.taken_at):
-                plan.decisions[decision.workload.uid].append(decision)
-        except Exception as error:
-            note_failure(path, error)
-    for decisions in plan.decisions.values():
-        decisions.sort(key=precedence)
-    return snapshot, plan
+    def plan(
+        self, annotated: Snapshot, *, narrow: bool = False, quick: QuickReader | None = None
+    ) -> tuple[Snapshot, Plan]:
+        """Load the snapshot's usage and run every planner. One planner's failure doesn't stop the others."""
+        plan = Plan(errors=list(self._errors))
+        rules = [rule for planner in self._loaded.values() for rule in planner.rules]
+        snapshot = with_usage(self._cluster, annotated, rules, narrow=narrow, quick=quick)
+        for path, planner in self._loaded.items():
+            try:
+                for decision in planner.plan(snapshot, snapshot.taken_at):
+                    plan.decisions[decision.workload.uid].append(decision)
+            except Exception as error:
+                plan.errors.append(self._failure(path, error))
+        for decisions in plan.decisions.values():
+            decisions.sort(key=precedence)
+        return snapshot, plan
+
+    def _failure(self, path: str, error: Exception) -> str:
+        logger.error("Planner %s failed on cluster %s", path, self._cluster, exc_info=error)
+        return f"The planner {path} failed: {error!r}"

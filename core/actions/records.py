@@ -10,8 +10,6 @@ from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.actions.models import Action
 from core.audit import services as audit
-from core.workloads.steps.base import SetField
-from core.workloads.steps.volcano import AbortVolcanoJob
 
 OBJECT_TYPE = "action"
 
@@ -39,14 +37,7 @@ def _node_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
 
 
 def _stop_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
-    for step in action.planned_steps:
-        if isinstance(step, SetField):
-            field, before, after = ".".join(step.path), step.before, step.after
-        elif isinstance(step, AbortVolcanoJob):
-            field, before, after = "aborted", False, True
-        else:
-            field, before, after = "exists", True, False
-        yield str(step.target), field, before, after
+    return ((str(step.target), *step.change()) for step in action.planned_steps)
 
 
 def when(moment: datetime) -> str:

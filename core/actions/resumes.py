@@ -76,6 +76,7 @@ def close_if_over(action: Action, effects: Effects) -> bool:
 
 
 def accept_resume(action: Action, effects: Effects) -> None:
+    remarks = effects.override_remarks()
     effects.recall()
     # Resuming one part, such as a CronJob, asks for the rest of what was stopped with it.
     if action.undoable:
@@ -88,14 +89,14 @@ def accept_resume(action: Action, effects: Effects) -> None:
             return
         now = timezone.now()
         action.state, action.in_effect, action.ended_at = State.REVERTED, False, now
-        action.detail = "It was resumed outside the portal."
+        action.detail = " ".join(["It was resumed outside the portal.", *remarks])
         action.put_back_quickly = now - (action.finished_at or now) <= QUICKLY
         earlier = action.cluster.actions.filter(target_uid=action.target_uid, pk__lt=action.pk).exclude(ended_at=None)
         if action.put_back_quickly and earlier.values_list("put_back_quickly", flat=True).first():
             action.quiet_until = now + LEFT_ALONE_FOR
             action.detail = action.quiet_because = PUT_BACK.format(until=records.when(action.quiet_until))
         action.save()
-        summary = f"{action.target} was resumed outside the portal. {action.quiet_because}".strip()
+        summary = " ".join([f"{action.target} was resumed outside the portal.", *remarks, action.quiet_because]).strip()
         records.record(Actor.system(), "resumed-elsewhere", action, summary)
     if action.quiet_because:
         post_event(action, "IdleStopUndone", action.quiet_because, warning=True)

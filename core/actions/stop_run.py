@@ -12,11 +12,11 @@ from core.actions import evidence, gate, records, resumes
 from core.actions.effects import Effects
 from core.actions.models import State
 from core.actions.notices import link_to, post_event
-from core.actions.planning import make_plan
+from core.actions.planning import Planners, annotate
 from core.actions.proposals import Mode
 from core.actions.runs import QUIET_AFTER_FAILURE, RETRY_AFTER, LeasedRun, told, watch
 from core.actions.schedules import parse_wake
-from core.actions.store import mismatch
+from core.actions.store import doubts, mismatch
 from core.errors import Conflict, Unreachable
 from core.leases import INTERRUPTIONS
 from core.workloads.services import observe
@@ -77,14 +77,13 @@ class StopRun(LeasedRun):
         alone = tuple(workload for workload in snapshot.workloads if workload.uid == action.target_uid)
         # Whether a waiting job needs it depends on the whole cluster.
         judged = snapshot if action.needed_by else replace(snapshot, workloads=alone)
-        snapshot, plan = make_plan(action.cluster, judged, narrow=not action.needed_by)
+        snapshot, plan = Planners(action.cluster).plan(annotate(action.cluster, judged), narrow=not action.needed_by)
         proposal = plan.proposal_for(action.target_uid, action.policy_uuid)
         if proposal is None:
-            # An outage says nothing either way, and must not cost an approval.
-            unread = [why for resource, why in snapshot.unread.items() if resource.kind == action.target_kind]
-            if doubts := [*unread, *filter(None, [snapshot.usage.error, *plan.errors] if alone else [])]:
-                raise Unreachable(" ".join(doubts))
-            raise Conflict(plan.why_not(action.target_uid) if alone else "The workload has ended.")
+            workload = alone[0] if alone else None
+            if outages := doubts(action, workload, snapshot, plan):
+                raise Unreachable(" ".join(outages))
+            raise Conflict(plan.why_not(workload))
         if why := mismatch(action, proposal):
             raise Conflict(why)
         if self._is_held_back():

@@ -5,6 +5,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Max, Q
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from core.actions import evidence, gate
@@ -12,9 +13,10 @@ from core.actions.models import QUEUED, WAITING, Action, State
 from core.actions.planning import Plan
 from core.actions.proposals import Decision, Mode
 from core.clusters.models import Cluster
-from core.rows import BATCH, Changes
-from core.workloads.models import Workload
-from core.workloads.snapshot import Snapshot
+from core.rows import Changes, batches, insert
+from core.workloads import models
+from core.workloads.assemble import GROUP_UNREAD, SCALERS_UNREAD
+from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.steps.storage import to_json
 from core.workloads.usage.history import Usage
 
@@ -31,48 +33,77 @@ def mismatch(action: Action, decision: Decision) -> str:
     return ""
 
 
-def needing_new_actions(cluster: Cluster, plan: Plan) -> list[Decision]:
-    waiting = {
-        action.target_uid: action for action in cluster.actions.stops().filter(state__in=WAITING).defer("evidence")
-    }
-    proposals = _proposals(cluster, plan).values()
-    return [new for new in proposals if (old := waiting.get(new.workload.uid)) is None or mismatch(old, new)]
+def doubts(action: Action, workload: Workload | None, snapshot: Snapshot, plan: Plan) -> list[str]:
+    """The outages that may be why its stop is no longer proposed. They must cost neither an approval nor a notice."""
+    kind = action.target_api_version, action.target_kind
+    found = [why for resource, why in snapshot.unread.items() if (resource.api_version, resource.kind) == kind]
+    if workload is None:
+        return found
+    if workload.spared_because in (GROUP_UNREAD, SCALERS_UNREAD):
+        found.append(workload.spared_because)
+    if snapshot.usage.error:
+        found.append(snapshot.usage.error)
+    was_planned = any(decision.policy.uuid == action.policy_uuid for decision in plan.decisions.get(workload.uid, ()))
+    return found if was_planned else [*found, *plan.errors]
 
 
-def store(cluster: Cluster, snapshot: Snapshot, plan: Plan, rows: Mapping[str, Workload], history: Usage) -> None:
+class Waiting:
+    """The stops that waited when a pass began to plan. `store` reads them again, with the cluster locked."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        compared = ("cluster", "target_uid", "policy_uuid", "policy_version", "steps", "irreversible_because")
+        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared)
+        self._stops = {action.target_uid: action for action in stops}
+        self._approved = approved_policies(cluster)
+
+    def needing_new_actions(self, plan: Plan) -> list[Decision]:
+        proposals = _proposals(plan, self._approved).values()
+        return [new for new in proposals if (old := self._stops.get(new.workload.uid)) is None or mismatch(old, new)]
+
+
+def store(
+    cluster: Cluster, snapshot: Snapshot, plan: Plan, rows: Mapping[str, models.Workload], history: Usage
+) -> None:
     """Call with the cluster locked. `history` reaches further back, for the proposals that are new."""
     now = timezone.now()
-    proposals = _proposals(cluster, plan)
+    proposals = _proposals(plan, approved_policies(cluster))
     for uid in overtaken(cluster, snapshot, now):
         proposals.pop(uid, None)
     gate.check_alarm(cluster, snapshot, set(proposals), now)
 
-    changes = Changes()
-    for action in cluster.actions.stops().filter(state__in=WAITING):
+    changes, workloads = Changes(), {workload.uid: workload for workload in snapshot.workloads}
+    waiting, outdated = cluster.actions.stops().filter(state__in=WAITING), {}
+    # A chart is most of its row, and is read only when it is due to be drawn again.
+    for action in waiting.defer("evidence").annotate(checked_at=KT("evidence__checked_at")):
         proposal = proposals.get(action.target_uid)
         if proposal is None:
-            gone = action.target_uid not in rows
-            # An outage says nothing either way, and the check before a stop would meet it too.
-            if gone or not (plan.errors or snapshot.usage.error):
-                gate.withdraw(action, "The workload has ended." if gone else plan.why_not(action.target_uid))
+            workload = workloads.get(action.target_uid)
+            if not doubts(action, workload, snapshot, plan):
+                gate.withdraw(action, plan.why_not(workload))
         elif why := mismatch(action, proposal):
             gate.withdraw(action, why)
         else:
             before = dict(vars(action))
-            _refresh(action, proposals.pop(action.target_uid), snapshot.usage, now)
+            _refresh(action, proposals.pop(action.target_uid), now)
             changes.note(action, before)
+            if action.reason != proposal.reason or not evidence.is_recent(action.checked_at, now):
+                outdated[action.pk] = proposal
+    for batch in batches(list(outdated)):
+        for stale in Action.objects.filter(pk__in=batch).order_by().only("reason", "evidence"):
+            gathered = evidence.gather(outdated[stale.pk], snapshot.usage, stale.evidence)
+            changes.set(stale, {"reason": outdated[stale.pk].reason, "evidence": gathered})
 
     snoozes, opened = snoozes_in(cluster, now), []
     for uid, proposal in proposals.items():
         usage = history if any(map(history.of, proposal.workload.pods)) else snapshot.usage
-        action = _opened(cluster, proposal, rows[uid], usage)
-        action.snoozed_until = snoozes.get(uid)
-        _place(action, proposal, now)
-        opened.append(action)
+        new = _opened(cluster, proposal, rows[uid], usage)
+        new.snoozed_until = snoozes.get(uid)
+        _place(new, proposal, now)
+        opened.append(new)
         if idle_since := rows[uid].idle_since:
-            changes.set(rows[uid], {"idle_since": min(idle_since, action.idle_since)})
+            changes.set(rows[uid], {"idle_since": min(idle_since, new.idle_since)})
     changes.save()
-    Action.objects.bulk_create(opened, BATCH)
+    insert(opened)
 
 
 def overtaken(cluster: Cluster, snapshot: Snapshot, now: datetime) -> set[str]:
@@ -94,12 +125,11 @@ def approved_policies(cluster: Cluster) -> dict[str, UUID]:
     return dict(approved.values_list("target_uid", "policy_uuid"))
 
 
-def _proposals(cluster: Cluster, plan: Plan) -> dict[str, Decision]:
-    policies = approved_policies(cluster)
-    return {uid: proposal for uid in plan.decisions if (proposal := plan.proposal_for(uid, policies.get(uid)))}
+def _proposals(plan: Plan, approved: Mapping[str, UUID]) -> dict[str, Decision]:
+    return {uid: proposal for uid in plan.decisions if (proposal := plan.proposal_for(uid, approved.get(uid)))}
 
 
-def _opened(cluster: Cluster, proposal: Decision, row: Workload, usage: Usage) -> Action:
+def _opened(cluster: Cluster, proposal: Decision, row: models.Workload, usage: Usage) -> Action:
     workload, policy = proposal.workload, proposal.policy
     return Action(
         cluster=cluster,
@@ -128,9 +158,7 @@ def _opened(cluster: Cluster, proposal: Decision, row: Workload, usage: Usage) -
     )
 
 
-def _refresh(action: Action, proposal: Decision, usage: Usage, now: datetime) -> None:
-    if action.reason != proposal.reason or not evidence.is_recent(action.evidence, now):
-        action.reason, action.evidence = proposal.reason, evidence.gather(proposal, usage, action.evidence)
+def _refresh(action: Action, proposal: Decision, now: datetime) -> None:
     action.needed_in, action.needed_by = proposal.needed_by
     action.gpus, action.mode = proposal.workload.gpus.total, proposal.policy.mode
     if proposal.stop_from and (not proposal.is_due or action.stop_from > now):

@@ -1,3 +1,4 @@
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
@@ -5,9 +6,10 @@ from django_tables2 import Column
 
 from core.accounts.actor import Actor
 from core.actions.charts import evidence_chart
-from core.actions.models import Action
+from core.actions.models import WAITING, Action, State
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
+from core.workloads.models import Workload
 
 STATE_TONES = {
     "recommended": "info",
@@ -39,6 +41,16 @@ def decision_links(actor: Actor, action: Action) -> list[Link]:
     return links
 
 
+def stop_in_effect(workload: Workload) -> Action | None:
+    """For `actions/stopped_by.html`."""
+    return workload.actions.filter(state=State.DONE, in_effect=True).defer("evidence").first()
+
+
+def withdrawals(actions: QuerySet[Action]) -> list[str]:
+    """What a confirmation says of a policy's proposals, when the policy is about to stop making them."""
+    return [f"The proposal “{action}” is withdrawn" for action in actions.filter(state__in=WAITING).defer("evidence")]
+
+
 class ActionTable(Table):
     target_name = Column("Action")
     evidence = Column("Evidence", orderable=False)
@@ -49,9 +61,9 @@ class ActionTable(Table):
     def render_target_name(self, record: Action) -> str:
         url = reverse("action-detail", args=[record.uuid])
         if not record.is_stop:
-            return two_lines(record.title, format_html("{}<br>{}", record.cluster, record.policy_name), url)
+            return two_lines(record.title, format_html("On {}<br>{}", record.cluster, record.policy_name), url)
         where = format_html("{} in {}<br>{}", record.kind_title, record.namespace, record.policy_name)
-        return two_lines(record.target_name, where, url)
+        return two_lines(f"Stop {record.target_name}", where, url)
 
     def render_evidence(self, record: Action) -> str:
         chart = evidence_chart(record) if record.is_stop else None

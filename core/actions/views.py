@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
+from django.utils import timezone
 
 from core.actions import services
 from core.actions.charts import evidence_chart
@@ -49,13 +50,18 @@ class Approvals(ListPage):
 
     @property
     def bulk_actions(self) -> list[Link]:
+        actor = self.actor
+        # No namespace has the empty name, so it stands for those where only a platform role counts.
+        places = ["", *actor.namespace_roles]
+        if not any(map(actor.can_keep_running, places)):
+            return []
         if self.tab.key in ("stopped", "closed"):
             return [Link("Resume" if self.tab.key == "stopped" else "Revert", reverse("actions-revert"), "undo-2")]
-        return [
-            Link("Approve", reverse("actions-approve"), "check", primary=True),
-            Link("Reject", reverse("actions-reject"), "x"),
-            Link("Snooze", reverse("actions-snooze"), "alarm-clock"),
-        ]
+        snooze = Link("Snooze", reverse("actions-snooze"), "alarm-clock")
+        if not any(map(actor.can_decide, places)):
+            return [snooze]
+        approve = Link("Approve", reverse("actions-approve"), "check", primary=True)
+        return [approve, Link("Reject", reverse("actions-reject"), "x"), snooze]
 
     def get_queryset(self) -> QuerySet[Action]:
         return Action.objects.visible_to(self.actor)
@@ -76,6 +82,12 @@ class ActionDetail(Page):
     @property
     def buttons(self) -> list[Link]:
         return decision_links(self.actor, self.action)[::-1]
+
+    @property
+    def is_under_way(self) -> bool:
+        """The page then follows it."""
+        due = self.action.runs_at if self.action.state == State.SCHEDULED else None
+        return self.action.state == State.RUNNING or (due is not None and due <= timezone.now())
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(

@@ -7,7 +7,7 @@ from core.workloads.filters import OwnerFilter
 
 class ViolationSearch(FilterSet):
     search = SearchFilter("name", "namespace", "message")
-    outcome = ChoiceFilter(choices=Outcome.choices, label="Outcome", empty_label="Any")
+    outcome = ChoiceFilter(choices=Outcome.choices, label="Outcome")
     workspace = OwnerFilter(label="Workspace")
     cluster = CharFilter("cluster__name", label="Cluster")
 

@@ -3,11 +3,13 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from functools import lru_cache
 
 from django.conf import settings
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from core.accounts.models import Namespace
@@ -25,6 +27,8 @@ from core.workloads.steps.base import SetField
 from core.workloads.steps.storage import from_json
 
 LOOKUP_SECONDS = 1.0
+# How long a resumed workload's controller may take to make its children again.
+RESUMING = timedelta(hours=1)
 
 
 def steps_for(cluster: Cluster | None) -> tuple[Step, ...]:
@@ -33,6 +37,7 @@ def steps_for(cluster: Cluster | None) -> tuple[Step, ...]:
 
 def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
     """Without a cluster, the rules that hold in all of them."""
+    stops, gpus_before_stops = _stops(cluster) if cluster else ({}, {})
     return Rules(
         steps_for(cluster),
         enforces=cluster is None or cluster.admission == Admission.ENFORCE,
@@ -40,7 +45,8 @@ def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
         classes=classes,
         system_namespaces=system_namespaces(),
         trust_users=not Options.current().ignore_user_exemptions,
-        stops=_stops(cluster) if cluster else {},
+        stops=stops,
+        gpus_before_stops=gpus_before_stops,
     )
 
 
@@ -58,11 +64,15 @@ def read_classes(cluster: Cluster) -> Classes:
     return Classes.of(replace(kube_for(cluster), timeout_seconds=LOOKUP_SECONDS).list(PRIORITY_CLASS))
 
 
-def _stops(cluster: Cluster) -> dict[str, SetField]:
+def _stops(cluster: Cluster) -> tuple[dict[str, SetField], dict[str, int]]:
     # Open ones too, so that a stop is known here before it can be resumed.
-    actions = cluster.actions.stops().filter(Q(in_effect=True) | Q(state__in=OPEN)).order_by()
-    rows = actions.values_list("uuid", Cast("steps", TextField()))
-    return {str(uuid): step for uuid, stored in rows for step in _scalings_in(stored)}
+    lasting = Q(in_effect=True) | Q(state__in=OPEN)
+    actions = cluster.actions.stops().filter(lasting | Q(ended_at__gt=timezone.now() - RESUMING)).order_by()
+    rows = actions.annotate(lasts=lasting).values_list(
+        "uuid", Cast("steps", TextField()), "lasts", "target_uid", "gpus"
+    )
+    scalings = {str(uuid): step for uuid, stored, lasts, *_ in rows if lasts for step in _scalings_in(stored)}
+    return scalings, dict(sorted(row[-2:] for row in rows))
 
 
 @lru_cache(maxsize=20_000)

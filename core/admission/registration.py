@@ -10,7 +10,7 @@ from django.conf import settings
 
 from core.admission.address import address_of
 from core.admission.review import PROBE
-from core.clusters.kube import KubeClient
+from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import annotation, field_at
 from core.clusters.models import Cluster, Connection
 from core.clusters.resources import CLUSTER_ROLE, POD, POD_GROUP, PRIORITY_CLASS, WEBHOOK_CONFIGURATION, Manifest
@@ -29,8 +29,14 @@ def register(kube: KubeClient, cluster: Cluster) -> None:
     webhooks, owned = _webhooks(cluster), _ownership(kube, cluster)
     live = kube.get(WEBHOOK_CONFIGURATION, NAME)
     if live is None:
-        kube.create(WEBHOOK_CONFIGURATION, {"metadata": {"name": NAME, **owned}, "webhooks": webhooks})
-    elif live.get("webhooks") != webhooks or not owned.items() <= live["metadata"].items():
+        try:
+            kube.create(WEBHOOK_CONFIGURATION, {"metadata": {"name": NAME, **owned}, "webhooks": webhooks})
+            return
+        except ApiError as error:
+            # A pass and the admin who turns admission on can both find it missing.
+            if error.status != 409:
+                raise
+    if live is None or live.get("webhooks") != webhooks or not owned.items() <= live["metadata"].items():
         kube.patch(WEBHOOK_CONFIGURATION, NAME, "", {"metadata": owned, "webhooks": webhooks})
 
 

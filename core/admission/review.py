@@ -9,10 +9,10 @@ from typing import Protocol
 import msgspec
 
 from core.admission.patches import mapping_at, patch_between
-from core.admission.rules import KINDS, Rules
+from core.admission.rules import KINDS, Rules, workload_above
 from core.admission.steps import Ruling
 from core.admission.subject import Classes
-from core.clusters.resources import PRIORITY_CLASS, Manifest, Resource
+from core.clusters.resources import POD, POD_GROUP, PRIORITY_CLASS, Manifest, Resource
 from core.errors import Unreachable
 from core.workloads.adapters import ADAPTERS
 from core.workloads.objects import controller_of
@@ -71,6 +71,8 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
         ruling, shaped = rules.on_create(resource, new, namespace)
     else:
         ruling, shaped = rules.on_update(resource, request["oldObject"], new, namespace)
+    if ruling.refusals and _is_already_admitted(resource, new, namespace, rules, lookups):
+        return Answer()
     return replace(_from(ruling, rules, resource, new), patch=tuple(patch_between(new, shaped)))
 
 
@@ -89,7 +91,21 @@ def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Look
     for manifest, count in ((old, before), (new, after)):
         mapping_at(manifest, path[:-1])[path[-1]] = count
     ruling, _ = rules.on_update(resource, old, new, request["namespace"])
+    if ruling.refusals and _is_already_admitted(resource, new, request["namespace"], rules, lookups):
+        return Answer()
     return _from(ruling, rules, resource, parent)
+
+
+def _is_already_admitted(resource: Resource, child: Manifest, namespace: str, rules: Rules, lookups: Lookups) -> bool:
+    """Controllers make children anew after a restart or a stop, and a workload older than the policy needs them."""
+    if resource in (POD, POD_GROUP) or (above := workload_above(child)) is None:
+        return False
+    try:
+        workload = lookups.get(*above, namespace)
+    except Unreachable:
+        return False  # Its controller will ask again.
+    part = rules.as_stamped(resource, child, namespace)
+    return workload is not None and rules.leaves_room_for(part, above[0], workload)
 
 
 def _from(ruling: Ruling, rules: Rules, resource: Resource, manifest: Manifest) -> Answer:

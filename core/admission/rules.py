@@ -2,20 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from core.admission import stamps
 from core.admission.patches import copy_of, mapping_at
 from core.admission.steps import Ruling, Step, rule_on
 from core.admission.subject import Classes, Subject, subject_of
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import JOB, POD, POD_GROUP, Manifest, Resource
+from core.clusters.resources import POD, POD_GROUP, REPLICA_SET, STATEFUL_SET, Manifest, Resource
 from core.workloads.adapters import ADAPTERS
+from core.workloads.adapters.base import PodSet
 from core.workloads.marks import is_system_namespace
 from core.workloads.objects import controller_of
+from core.workloads.pods import Gpus
 from core.workloads.steps.base import STOPPED_BY, SetField
 
 # By API group and kind: a CRD may be served under several versions.
 KINDS = {(resource.group, resource.kind): resource for resource in (*ADAPTERS, POD_GROUP)}
+# Their owners undo an edit of them. Other children can be grown, by hand or by an autoscaler.
+KEPT_IN_STEP = (REPLICA_SET, STATEFUL_SET)
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Rules:
     trust_users: bool = True
     # The portal's stops by action. The annotation that says how to resume is not trusted: users can write it.
     stops: Mapping[str, SetField] = field(default_factory=dict)
+    # By UID, the GPUs of workloads that the portal has stopped or has just resumed.
+    gpus_before_stops: Mapping[str, int] = field(default_factory=dict)
 
     def skips(self, namespace: str) -> bool:
         return is_system_namespace(namespace, self.system_namespaces)
@@ -94,8 +101,8 @@ class Rules:
     def on_update(self, resource: Resource, old: Manifest, new: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
         shaped = copy_of(new)
         owner = controller_of(old)
-        # These owners undo an edit of their child. A CronJob and a PodGroup's owner do not.
-        if owner and owner == controller_of(new) and vouches_for(owner, resource) and resource not in (JOB, POD_GROUP):
+        maker = resource_of(owner) if owner and owner == controller_of(new) and vouches_for(owner, resource) else None
+        if maker and resource in KEPT_IN_STEP:
             return Ruling(), shaped
         earlier = self.as_stamped(resource, old, namespace)
         if resource != POD_GROUP and owner is None:
@@ -105,28 +112,65 @@ class Rules:
                 return self._shape(resource, shaped, fresh), shaped
             stamps.write_stamp(resource, shaped, next(filter(None, stamps.written_stamps(resource, old)), None))
         subject = self.as_stamped(resource, shaped, namespace)
+        if maker and resource != POD_GROUP:
+            # A RayJob's cluster is part of an experiment, though a RayCluster by itself is a task.
+            subject = replace(subject, kind_type=ADAPTERS[maker].type_of(Gpus()))
         if not subject.asks_more_than(earlier):
             added = subject.resources - earlier.resources
             return rule_on(subject, [step for step in self.steps if step.guarded_resources & added]), shaped
         return rule_on(_as_chosen(subject) if subject.rank > earlier.rank else subject, self.steps), shaped
+
+    def leaves_room_for(self, part: Subject, resource: Resource, workload: Manifest) -> bool:
+        """Whether a workload that exists shows, or held before the portal's stop, all that a child of it asks for."""
+        whole = self.as_stamped(resource, workload, part.namespace)
+        gpus = max(whole.gpus, self.gpus_before_stops.get(workload["metadata"]["uid"], 0))
+        is_guarded = any(step.guarded_resources & (part.resources - whole.resources) for step in self.steps)
+        return not (is_guarded or part.asks_more_than(replace(whole, gpus=gpus)))
 
     def rehearse(self, resource: Resource, manifest: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
         """Like creating it, but the templates also show what their pods would get."""
         ruling, shaped = self.on_create(resource, manifest, namespace)
         if resource in ADAPTERS and controller_of(manifest) is None:
             for pod_set in ADAPTERS[resource].pod_sets(shaped):
-                stamps.shape_pod(pod_set.template, stamps.stamp_for(ruling), self.steps, self.classes)
+                if _is_written_in(shaped, pod_set):
+                    stamps.shape_pod(pod_set.template, stamps.stamp_for(ruling), self.steps, self.classes)
         return ruling, shaped
 
 
 def resource_of(manifest_or_reference: Manifest) -> Resource | None:
-    return KINDS.get((manifest_or_reference["apiVersion"].rpartition("/")[0], manifest_or_reference["kind"]))
+    return KINDS.get(_group_and_kind(manifest_or_reference))
 
 
 def vouches_for(owner: Manifest, child: Resource) -> bool:
     """Whether this is a child that such an owner's controller makes."""
     kind = resource_of(owner)
-    return kind in ADAPTERS and (child == POD_GROUP or child in ADAPTERS[kind].children)
+    children = ADAPTERS[kind].children if kind in ADAPTERS else ()
+    # A kind that doesn't show what it asks for doesn't show its queue either.
+    return child in children or (child == POD_GROUP and (kind == POD or bool(children)))
+
+
+def workload_above(child: Manifest) -> tuple[Resource, str] | None:
+    """The kind and name of the workload that made this, also through owners that the portal doesn't read."""
+    if (owner := controller_of(child)) is None:
+        return None
+    labels = field_at(child, ("spec", "template", "metadata", "labels")) or {}
+    for resource, adapter in ADAPTERS.items():
+        if (gap := adapter.gap) and (gap.group, gap.kind) == _group_and_kind(owner) and labels.get(gap.label):
+            return resource, labels[gap.label]
+    kind = resource_of(owner)
+    return (kind, owner["name"]) if kind in ADAPTERS and kind != POD else None
+
+
+def _is_written_in(manifest: Manifest, pod_set: PodSet) -> bool:
+    """Some kinds hold no pod template, and their adapters only make one up."""
+    found: Any = manifest
+    for key in pod_set.path:
+        found = found[key] if isinstance(key, int) else field_at(found, (key,))
+    return found is pod_set.template
+
+
+def _group_and_kind(manifest_or_reference: Manifest) -> tuple[str, str]:
+    return manifest_or_reference["apiVersion"].rpartition("/")[0], manifest_or_reference["kind"]
 
 
 def _as_chosen(subject: Subject) -> Subject:

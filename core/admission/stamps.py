@@ -35,11 +35,14 @@ def written_stamps(resource: Resource, manifest: Manifest) -> list[str | None]:
 
 def write_stamp(resource: Resource, manifest: Manifest, text: str | None) -> None:
     """Put it where the kind's pods get their annotations from. None removes one that its author put there."""
-    for holder in ADAPTERS[resource].pod_metadata_holders(manifest):
-        if text:
-            mapping_at(holder, ("metadata", "annotations"))[STAMP] = text
-        elif field_at(holder, annotation(STAMP)) is not None:
+    adapter = ADAPTERS[resource]
+    holders = adapter.pod_metadata_holders(manifest)
+    # On the pods of an InferenceService, a component's annotations beat the service's own.
+    for holder in (*holders, *(pod_set.template for pod_set in adapter.pod_sets(manifest))):
+        if field_at(holder, annotation(STAMP)) is not None:
             del holder["metadata"]["annotations"][STAMP]
+    for holder in holders if text else ():
+        mapping_at(holder, ("metadata", "annotations"))[STAMP] = text
 
 
 def as_text(stamp: Stamp) -> str | None:

@@ -7,9 +7,9 @@ from typing import Self
 from core.clusters.manifests import field_at
 from core.clusters.resources import POD_GROUP, Manifest, Resource
 from core.workloads.adapters import ADAPTERS
-from core.workloads.adapters.base import PodSet, WorkloadType
+from core.workloads.adapters.base import QUEUE_ANNOTATION, PodSet, WorkloadType
 from core.workloads.marks import chosen_type
-from core.workloads.objects import GROUP_ANNOTATION, QUEUE_ANNOTATION, queue_of
+from core.workloads.objects import GROUP_ANNOTATION, queue_of
 from core.workloads.pods import Gpus
 from core.workloads.requests import requests_of
 
@@ -42,7 +42,6 @@ class Classes:
 class Subject:
     resource: Resource
     namespace: str
-    name: str
     # Empty in a namespace that no workspace has.
     workspace: str
     # By its kind alone, which users cannot dress up. None for a PodGroup, which has only a queue to judge.
@@ -63,7 +62,8 @@ class Subject:
     queues: frozenset[str] = frozenset()
     # The names of those that its pods ask for.
     resources: frozenset[str] = frozenset()
-    # False for an edit, and for what another controller owns: those are judged but never changed.
+    # False for an edit, for what another controller owns, and for a kind with no place for a stamp: those are judged
+    # but never changed.
     can_be_shaped: bool = True
 
     def asks_more_than(self, earlier: "Subject") -> bool:
@@ -84,10 +84,8 @@ def subject_of(
     *,
     trust_users: bool = True,
 ) -> Subject:
-    metadata = manifest.get("metadata") or {}
-    name = metadata.get("name") or f"{metadata.get('generateName', '')}…"
     if resource == POD_GROUP:
-        return Subject(resource, namespace, name, workspace, None, None, queues=frozenset([queue_of(manifest)]))
+        return Subject(resource, namespace, workspace, None, None, queues=frozenset([queue_of(manifest)]))
 
     adapter = ADAPTERS[resource]
     pod_sets = adapter.pod_sets(manifest)
@@ -101,7 +99,6 @@ def subject_of(
     return Subject(
         resource,
         namespace,
-        name,
         workspace,
         kind_type,
         labelled or kind_type,
@@ -113,6 +110,7 @@ def subject_of(
         unknown_classes=tuple(sorted(chosen - classes.values.keys())),
         queues=_queues(adapter.queue(manifest), manifest, pod_sets),
         resources=frozenset(name for item in pod_sets for name in requests_of(item.spec)),
+        can_be_shaped=bool(adapter.pod_metadata_holders(manifest)),
     )
 
 

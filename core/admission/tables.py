@@ -3,6 +3,7 @@ from django.utils.html import format_html
 from django_tables2 import Column
 
 from core.admission.models import Violation
+from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
 
@@ -28,3 +29,9 @@ class ViolationTable(Table):
     def render_message(self, record: Violation) -> str:
         sender = f"Sent by {record.requested_by}" if record.requested_by else ""
         return format_html('<div class="text-wrap">{}</div>', two_lines(record.message, sender))
+
+    def row_actions(self, record: Violation) -> list[Link]:
+        links = [Link("Config policies", reverse("config-policies"), "file-lock")]
+        if record.workload:
+            links.insert(0, Link("Workload", reverse("workload-detail", args=[record.workload.uuid]), "boxes"))
+        return links

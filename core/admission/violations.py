@@ -15,7 +15,7 @@ from core.admission.rules import Rules
 from core.admission.steps import Ruling, rule_on
 from core.admission.subject import Classes
 from core.clusters.models import Admission, Cluster
-from core.clusters.resources import DEPLOYMENT, POD, PRIORITY_CLASS, Manifest
+from core.clusters.resources import DEPLOYMENT, INFERENCE_SERVICE, LEADER_WORKER_SET, POD, PRIORITY_CLASS, Manifest
 from core.options.models import Options
 from core.workloads.adapters import ADAPTERS
 from core.workloads.models import kind_title
@@ -24,6 +24,8 @@ from core.workloads.snapshot import Snapshot, Status, Workload
 
 MAX_MESSAGE_LENGTH = 2000
 HOLDS_WITHIN = timedelta(seconds=5)
+# A rollout runs their old and their new pods side by side.
+ROLLED_OUT = (DEPLOYMENT, INFERENCE_SERVICE, LEADER_WORKER_SET)
 UNSHAPED = "It was created while the webhook was not reached, so its pods lack what the policies force on them"
 
 
@@ -48,20 +50,19 @@ def record_requests(seen: list[Violation]) -> None:
 def judge_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, Manifest, Ruling]]:
     """Each workload as if it were created now. Under an unknown owner, its largest pod stands for it."""
     rules = replace(rules, classes=Classes.of(snapshot.objects[PRIORITY_CLASS]))
-    manifests = {item["metadata"]["uid"]: item for resource in ADAPTERS for item in snapshot.objects[resource]}
     for workload in snapshot.workloads:
         resource, namespace = workload.ref.resource, workload.ref.namespace
         if rules.skips(namespace) or workload.status == Status.STOPPED:
             continue
         with suppress(*ODD_OBJECT):
-            if resource in ADAPTERS and workload.uid in manifests:
-                manifest = manifests[workload.uid]
+            if resource in ADAPTERS and (manifest := snapshot.objects.manifest(workload.uid)):
                 subject = rules.subject(resource, manifest, namespace)
-                # Pods that only claim it as their owner count too, beyond the doubling that a rollout can cause.
-                if workload.gpus.total > subject.gpus * (2 if resource == DEPLOYMENT else 1):
-                    subject = replace(subject, gpus=workload.gpus.total)
+                # GPUs that its manifest doesn't show count too, though the webhook could not shape it for those.
+                if workload.gpus.total > subject.gpus * (2 if resource in ROLLED_OUT else 1):
+                    can_be_shaped = subject.can_be_shaped and subject.has_gpu_pods
+                    subject = replace(subject, gpus=workload.gpus.total, can_be_shaped=can_be_shaped)
             else:
-                manifest = manifests[max(workload.pods, key=lambda pod: pod.gpus.total).uid]
+                manifest = snapshot.objects.by_uid[max(workload.pods, key=lambda pod: pod.gpus.total).uid].manifest
                 subject = replace(rules.subject(POD, manifest, namespace), can_be_shaped=False)
             yield workload, manifest, rule_on(subject, rules.steps)
 

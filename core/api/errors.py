@@ -1,14 +1,22 @@
 """Turns what services raise into the API's replies."""
 
+import logging
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, TooManyFieldsSent, ValidationError
+from django.db import InterfaceError, OperationalError
 from django.http import Http404
-from rest_framework import status
+from rest_framework import exceptions, status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from core.errors import Conflict, TooManyAttempts, Unreachable
+
+DATABASE_AWAY = (OperationalError, InterfaceError)
+NO_DATABASE = "The portal's database is busy or cannot be reached. Try again."
+
+logger = logging.getLogger(__name__)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -16,6 +24,12 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         by_field = error.message_dict if hasattr(error, "error_dict") else {NON_FIELD_ERRORS: error.messages}
         named = {"non_field_errors" if field == NON_FIELD_ERRORS else field: texts for field, texts in by_field.items()}
         return Response(named, status.HTTP_400_BAD_REQUEST)
+    if isinstance(error, exceptions.ValidationError):
+        nested = error.detail if isinstance(error.detail, dict) else {"non_field_errors": error.detail}
+        return Response({field: list(_flat(inner)) for field, inner in nested.items()}, status.HTTP_400_BAD_REQUEST)
+    if isinstance(error, DATABASE_AWAY):
+        logger.error("A request failed in the database.", exc_info=error)
+        return Response({"detail": NO_DATABASE}, status.HTTP_503_SERVICE_UNAVAILABLE)
     if isinstance(error, TooManyAttempts):
         headers = {"Retry-After": str(error.wait_seconds)}
         return Response({"detail": str(error)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=headers)
@@ -28,3 +42,16 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, TooManyFieldsSent):
         return Response({"non_field_errors": ["The query has too many parameters."]}, status.HTTP_400_BAD_REQUEST)
     return exception_handler(error, context)
+
+
+def _flat(messages: Any, place: str = "") -> Iterator[str]:
+    """What is wrong inside a list or a mapping is listed under its field, led by its place."""
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            step = f"Item {key + 1}" if isinstance(key, int) else "" if key == "non_field_errors" else key
+            yield from _flat(inner, ", ".join(filter(None, (place, step))))
+    elif isinstance(messages, list):
+        for inner in messages:
+            yield from _flat(inner, place)
+    else:
+        yield f"{place}: {messages}" if place else str(messages)

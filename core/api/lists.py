@@ -3,19 +3,36 @@
 from typing import Any
 
 from django.db.models import QuerySet
+from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.filters import OrderingFilter
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.api.queries import check_query
+from core.api.serializers import parsed
 from core.paging import MOST_COUNTED, CappedPaginator
+
+MAX_PAGE_SIZE = 1000
+
+
+class PageQuery(serializers.Serializer[Any]):
+    page = serializers.RegexField(
+        r"\A([1-9][0-9]{0,17}|last)\Z", required=False, error_messages={"invalid": "Give a number from 1, or last."}
+    )
+    page_size = serializers.IntegerField(required=False, min_value=1, max_value=MAX_PAGE_SIZE)
 
 
 class Pagination(PageNumberPagination):
     page_size = 100
     page_size_query_param = "page_size"
-    max_page_size = 1000
+    page_size_query_description = f"Up to {MAX_PAGE_SIZE:,}. By default {page_size}."
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any] | None:
+        check_query(request, ["page", "page_size"], filtered_by=view)
+        self.page_size = parsed(PageQuery, request.query_params).get("page_size", self.page_size)
+        return super().paginate_queryset(queryset, request, view)
 
     def django_paginator_class(self, rows: QuerySet[Any], per_page: int) -> CappedPaginator:  # type: ignore[override]
         assert self.request

@@ -12,6 +12,8 @@ YAML_TYPES = ("application/yaml", "text/yaml", "application/x-yaml")
 class TextParser(BaseParser):
     """Keeps the text, for its comments and line numbers."""
 
+    max_bytes = MAX_BYTES
+
     def read(self, text: str) -> Any:
         return text
 
@@ -19,7 +21,7 @@ class TextParser(BaseParser):
         self, stream: IO[bytes], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
         try:
-            return self.read(decode_text(stream.read(MAX_BYTES + 1)))
+            return self.read(decode_text(stream.read(self.max_bytes + 1), self.max_bytes))
         except DocumentError as error:
             raise ValidationError({"non_field_errors": [str(error)]}) from None
 
@@ -28,15 +30,14 @@ class JsonParser(TextParser):
     media_type = "application/json"
 
     def read(self, text: str) -> Any:
-        return load_json(text)
+        return load_json(text, self.max_bytes)
 
 
 class YamlParser(TextParser):
-    media_type = "application/yaml"
-
     def read(self, text: str) -> Any:
         return load_yaml(text)
 
 
-def for_json_and_yaml(parser: type[TextParser]) -> list[type[TextParser]]:
-    return [type(parser.__name__, (parser,), {"media_type": name}) for name in ("application/json", *YAML_TYPES)]
+def for_json_and_yaml(parser: type[TextParser], yaml_parser: type[TextParser] | None = None) -> list[type[TextParser]]:
+    by_type = {"application/json": parser} | dict.fromkeys(YAML_TYPES, yaml_parser or parser)
+    return [type(one.__name__, (one,), {"media_type": name}) for name, one in by_type.items()]

@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from core.actions.previews import Outcome
+from core.api.serializers import texts
 
 
 class PreviewRowSerializer(serializers.Serializer[Any]):
@@ -19,4 +20,4 @@ class PreviewRowSerializer(serializers.Serializer[Any]):
 class PreviewSerializer(serializers.Serializer[Any]):
     gpus_freed = serializers.IntegerField()
     workloads = PreviewRowSerializer(many=True)
-    errors = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+    errors = texts()  # type: ignore[assignment]

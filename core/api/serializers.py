@@ -7,6 +7,10 @@ from typing import Any
 from django.db import models
 from rest_framework import serializers
 
+MOST_UNKNOWN_NAMED = 50
+# YAML has by now made 10 of `010`, and 1.1 of `1.10`.
+NUMBER_FOR_TEXT = "This is text, so put it in quotes."
+
 
 class Number(serializers.FloatField):
     def to_internal_value(self, data: Any) -> float:
@@ -16,13 +20,28 @@ class Number(serializers.FloatField):
         return number
 
 
+class BoundedList(serializers.ListField):
+    """Refuses a list that is too long before it reads the items."""
+
+    def run_child_validation(self, data: Any) -> Any:
+        if self.max_length is not None and len(data) > self.max_length:
+            raise serializers.ValidationError(f"Give at most {self.max_length:,}.")
+        return super().run_child_validation(data)
+
+
 class StrictSerializer(serializers.Serializer[Any]):
     """Refuses unknown fields. Read-only ones are ignored, so that a reply can be edited and sent back."""
 
     def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
-            raise serializers.ValidationError({name: ["Unknown field."] for name in unknown})
+        if isinstance(data, Mapping):
+            if unknown := [name for name in data if name not in self.fields][:MOST_UNKNOWN_NAMED]:
+                raise serializers.ValidationError({name[:80]: ["Unknown field."] for name in unknown})
+            if numbers := [name for name in data if type(data[name]) in (int, float) and self._takes_text(name)]:
+                raise serializers.ValidationError({name: [NUMBER_FOR_TEXT] for name in numbers})
         return super().to_internal_value(data)
+
+    def _takes_text(self, name: str) -> bool:
+        return isinstance(self.fields[name], serializers.CharField) and not self.fields[name].read_only
 
 
 class EditableSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
@@ -44,6 +63,10 @@ class EditableSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
 
 class CommentSerializer(StrictSerializer):
     comment = serializers.CharField(required=False, allow_blank=True, max_length=1000, default="")
+
+
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
 
 
 def parsed(serializer_class: type[serializers.Serializer[Any]], data: Any, **options: Any) -> dict[str, Any]:

@@ -2,22 +2,42 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from rest_framework import mixins, viewsets
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from core.accounts.actor import Actor
 from core.accounts.authentication import AdminWrites, TokenAllows
+from core.api.queries import check_query
+from core.api.schema import PortalSchema
 
 UUID_PATTERN = "[0-9a-fA-F-]{32,36}"
 
 
-class PortalViewSet(viewsets.GenericViewSet[Any]):
-    """Subclasses give `queryset`, for the schema, and `visible()`, for the caller."""
-
-    lookup_field = "uuid"
-    lookup_value_regex = UUID_PATTERN
+class PortalView(APIView):
+    schema = PortalSchema()
+    # The query parameters of its writes. Most take their options in the body, and none here.
+    write_query: tuple[str, ...] = ()
 
     @property
     def actor(self) -> Actor:
         return Actor.of(self.request)
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        # Errors are JSON whatever was asked for. A view that offers more reads Accept or `format` itself.
+        return super().perform_content_negotiation(request, force=True)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if request.method not in SAFE_METHODS:
+            check_query(request, self.write_query)
+
+
+class PortalViewSet(viewsets.GenericViewSet[Any], PortalView):
+    """Subclasses give `queryset`, for the schema, and `visible()`, for the caller."""
+
+    lookup_field = "uuid"
+    lookup_value_regex = UUID_PATTERN
 
     def get_queryset(self) -> Any:
         return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.visible()

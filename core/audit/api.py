@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -10,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.actor import Actor
+from core.api.queries import check_query
 from core.api.serializers import StrictSerializer, parsed
 from core.api.views import ReadOnlyViewSet
 from core.audit import export, services
@@ -40,10 +39,6 @@ class AuditViewSet(ReadOnlyViewSet):
     def visible(self) -> QuerySet[Entry]:
         return Entry.objects.visible_to(self.actor).with_superseded()
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # An export reads `format` itself, and its errors are JSON whatever was asked for.
-        return super().perform_content_negotiation(request, force or self.action == "export")
-
     @extend_schema(request=None, responses=inline_serializer("Reverted", {"detail": serializers.CharField()}))
     @action(detail=True, methods=["post"])
     def revert(self, request: Request, uuid: str) -> Response:
@@ -61,4 +56,5 @@ class AuditViewSet(ReadOnlyViewSet):
     @action(detail=False)
     def export(self, request: Request) -> StreamingHttpResponse:
         """Download every entry that matches the filters."""
+        check_query(request, ["format"], filtered_by=self)
         return export.download(self.filter_queryset(self.get_queryset()), request.query_params.get("format", "csv"))

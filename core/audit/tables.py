@@ -15,7 +15,7 @@ def revert_link(entry: Entry) -> Link:
 
 
 def history_link(entry: Entry) -> Link:
-    return Link("History of this object", f"{reverse('audit')}?object_uuid={entry.object_uuid}", "history")
+    return Link("History", f"{reverse('audit')}?object_uuid={entry.object_uuid}", "history")
 
 
 class EntryTable(Table):
@@ -32,7 +32,7 @@ class EntryTable(Table):
         return two_lines(truncatechars(record.summary, 140), record.event, reverse("audit-entry", args=[record.uuid]))
 
     def render_actor_name(self, record: Entry) -> str:
-        if record.approved_by:
+        if record.approved_by not in ("", record.actor):
             return two_lines(record.actor, f"approved by {record.approved_by}")
         return two_lines(record.actor, f"token {record.token_name}" if record.token_name else record.actor_kind)
 
@@ -40,5 +40,5 @@ class EntryTable(Table):
         return two_lines(record.workspace or "—", record.cluster and f"on {record.cluster}")
 
     def row_actions(self, record: Entry) -> list[Link]:
-        links = [Link("View details", reverse("audit-entry", args=[record.uuid]), "eye"), history_link(record)]
+        links = [Link("Details", reverse("audit-entry", args=[record.uuid]), "eye"), history_link(record)]
         return [*links, revert_link(record)] if offers_revert(self.actor, record) else links

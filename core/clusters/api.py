@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.extensions import OpenApiSerializerExtension
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -7,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.admission.services import why_not_enforced
-from core.api.serializers import EditableSerializer, StrictSerializer, parsed
+from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
 from core.api.views import EditableViewSet
 from core.clusters import services
 from core.clusters.check import Health, check_connection
@@ -25,10 +26,9 @@ class Headers(serializers.DictField):
     child = serializers.CharField(allow_blank=True)
 
     def run_child_validation(self, data: Any) -> Any:
-        try:
-            return super().run_child_validation(data)
-        except serializers.ValidationError:
-            raise serializers.ValidationError("Give each header's value as text.") from None
+        if not all(isinstance(value, str) for value in data.values()):
+            raise serializers.ValidationError("Give each header's value as text.")
+        return data
 
 
 class ClusterSerializer(EditableSerializer):
@@ -39,13 +39,9 @@ class ClusterSerializer(EditableSerializer):
     prometheus_username = _secret("For basic authentication.")
     prometheus_password = _secret("For basic authentication.")
     prometheus_headers = Headers(write_only=True, required=False, help_text="Such as X-Scope-OrgID.")
-    stored_secrets = serializers.ListField(
-        child=serializers.CharField(), read_only=True, help_text="The write-only fields that have a value."
-    )
-    namespaces = serializers.ListField(child=serializers.CharField(), read_only=True)
-    unmapped_namespaces = serializers.ListField(
-        child=serializers.CharField(), read_only=True, help_text="Those that belong to no workspace."
-    )
+    stored_secrets = texts(read_only=True, help_text="The write-only fields that have a value.")
+    namespaces = texts(read_only=True)
+    unmapped_namespaces = texts(read_only=True, help_text="Those that belong to no workspace.")
 
     not_enforced_because = serializers.SerializerMethodField(help_text="Empty while admission is seen to enforce.")
 
@@ -79,13 +75,22 @@ class ClusterSummarySerializer(serializers.ModelSerializer[Cluster]):
         fields = ["name", "observed_at", "automation_paused"]
 
 
+class SummaryInSchema(OpenApiSerializerExtension):
+    target_class = ClusterSerializer
+
+    def map_serializer(self, auto_schema: Any, direction: Any) -> Any:
+        """Only what workspace roles get is sure to be in a reply."""
+        schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
+        return schema | {"required": ClusterSummarySerializer.Meta.fields} if direction == "response" else schema
+
+
 class FindingSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
     title = serializers.CharField()
     state = serializers.ChoiceField(Health.choices)
     summary = serializers.CharField()
     remedy = serializers.CharField()
-    details = serializers.ListField(child=serializers.CharField())
+    details = texts()
 
 
 class ConnectionReportSerializer(serializers.Serializer[Any]):

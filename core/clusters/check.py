@@ -20,8 +20,8 @@ from core.clusters.tenants import outside_workspaces
 from core.clusters.volcano import SCHEDULER_LABEL, Scheduler, find_schedulers
 from core.errors import Unreachable
 from core.nodes.gpu_operator_reading import config_maps_in_use
-from core.workloads.adapters import needed_permissions
 from core.workloads.observe import live_pods
+from core.workloads.permissions import needed_permissions
 from core.workloads.pods import Pod
 from core.workloads.usage.survey import Survey, survey
 

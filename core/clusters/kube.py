@@ -1,6 +1,8 @@
 """A thin Kubernetes client that returns raw JSON, which is seven times faster than the typed models."""
 
 import base64
+import binascii
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +28,8 @@ THROTTLED_RETRIES = 3
 LONGEST_RETRY_AFTER_SECONDS = 4
 # Without Strict, a field that the cluster's schema lacks is dropped and the write still succeeds.
 WRITE_OPTIONS = {"fieldManager": FIELD_MANAGER, "fieldValidation": "Strict"}
+# Compressing a large list costs both ends less than sending all of it through TLS.
+_HEADERS = {"Accept": "application/json", "Accept-Encoding": "gzip", "User-Agent": FIELD_MANAGER}
 
 T = TypeVar("T")
 Slim = Callable[[list[Any]], list[Any]]
@@ -87,9 +91,7 @@ class KubeClient:
             getattr(config, loader)(client_configuration=configuration, **arguments)
             return cls(configuration, client.rest.RESTClientObject(configuration).pool_manager)
         except Exception as error:
-            # Other errors, such as the YAML parser's, quote the text, and with it the credentials.
-            cause = error if isinstance(error, config.ConfigException) else type(error).__name__
-            raise Unreachable(f"The cluster's credentials could not be loaded: {cause}") from None
+            raise Unreachable(f"The cluster's credentials could not be loaded: {_without_values(error)}") from None
 
     def request(
         self,
@@ -112,7 +114,7 @@ class KubeClient:
         return response.data
 
     def _send(self, method: str, url: str, data: bytes | None, content_type: str) -> urllib3.BaseHTTPResponse:
-        headers = {"Accept": "application/json", "User-Agent": FIELD_MANAGER, "Content-Type": content_type}
+        headers = _HEADERS | {"Content-Type": content_type}
         timeout = urllib3.Timeout(connect=min(CONNECT_TIMEOUT_SECONDS, self.timeout_seconds), read=self.timeout_seconds)
         try:
             # Asking each time lets the library refresh tokens that expire.
@@ -219,6 +221,17 @@ class KubeClient:
 
 # Inside the class, the name `list` means its method.
 Items = list
+
+
+def _without_values(error: Exception) -> str:
+    """The libraries' own messages quote the file, and with it the credentials."""
+    from kubernetes.config import ConfigException
+
+    if isinstance(error, ConfigException):
+        return re.sub(r"\{.*\}", "...", str(error), flags=re.DOTALL)
+    if mark := getattr(error, "problem_mark", None):
+        return f"line {mark.line + 1} is not valid YAML."
+    return "a value that ends in -data is not base64." if isinstance(error, binascii.Error) else type(error).__name__
 
 
 def _with_locked_key(entry: Manifest, passphrase: str) -> Manifest:

@@ -38,8 +38,12 @@ def clean_kubeconfig(text: str) -> Manifest:
     if current in (None, "") and len(contexts) > 1:
         raise ValidationError("current-context: it is not set, and there are several contexts to choose from.")
     context_path, context = contexts[0][1:] if current in (None, "") else _named(contexts, current, "current-context")
-    cluster = _clean_cluster(*_named(clusters, context.get("cluster"), f"{context_path}.cluster"))
+    cluster_path, given = _named(clusters, context.get("cluster"), f"{context_path}.cluster")
+    cluster = _clean_cluster(cluster_path, given)
     user = _clean_user(*_named(users, context["user"], f"{context_path}.user")) if context.get("user") else {}
+    # kubectl keeps credentials back from such a server, but the library would send them.
+    if user and validators.origin(cluster["server"])[0] != "https":
+        raise ValidationError(f"{cluster_path}.server: credentials are sent only over https. Use that, or remove them.")
     return {
         "apiVersion": "v1",
         "kind": "Config",
@@ -48,10 +52,6 @@ def clean_kubeconfig(text: str) -> Manifest:
         "clusters": [{"name": "portal", "cluster": cluster}],
         "users": [{"name": "portal", "user": user}],
     }
-
-
-def server_of(kubeconfig: Manifest) -> str:
-    return kubeconfig["clusters"][0]["cluster"]["server"]
 
 
 def _parse(text: str) -> Manifest:
@@ -106,6 +106,8 @@ def _clean_cluster(path: str, given: Manifest) -> Manifest:
     insecure = given.get("insecure-skip-tls-verify")
     if insecure is not None and not isinstance(insecure, bool):
         raise ValidationError(f"{path}.insecure-skip-tls-verify: expected true or false, without quotes.")
+    if insecure and "certificate-authority-data" in cluster:
+        raise ValidationError(f"{path}.insecure-skip-tls-verify: remove it, or certificate-authority-data is ignored.")
     return {**cluster, "insecure-skip-tls-verify": True} if insecure else cluster
 
 
@@ -124,6 +126,8 @@ def _clean_user(path: str, given: Manifest) -> Manifest:
     for pair in (("client-certificate-data", "client-key-data"), ("username", "password")):
         if len(missing := [key for key in pair if key not in user]) == 1:
             raise ValidationError(f"{path}.{missing[0]}: it is missing. {' and '.join(pair)} go together.")
+    if "token" in user and "username" in user:
+        raise ValidationError(f"{path}.token: give either this or username and password.")
     if "client-key-data" in user:
         certificate = validators.read_certificates(_decode(user["client-certificate-data"]))[0]
         if certificate.public_key() != _read_key(user["client-key-data"]).public_key():

@@ -5,11 +5,13 @@ import json
 import re
 import ssl
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import Any, NamedTuple
+from itertools import groupby, islice
+from operator import methodcaller
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import httpx
 import msgspec
@@ -20,6 +22,8 @@ CONNECT_SECONDS = 5
 ANSWER_SECONDS = 60
 MAX_ANSWER_BYTES = 256 * 2**20
 MAX_SELECTOR_LENGTH = 2000
+# Few enough to stay in the processor's cache.
+_BLOCK_NUMBERS = 2000
 
 # Thanos and VictoriaMetrics give partial, downsampled or cached answers unless told not to. Others ignore these.
 _COMPLETE_ANSWERS = {
@@ -29,12 +33,16 @@ _COMPLETE_ANSWERS = {
     "nocache": "1",
 }
 _MATCHER = re.compile(r'\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*"((?:[^"\\\x00-\x1f]|\\["\\])*)"\s*(?:,\s*|\Z)')
+# Before answers had `infos`, these came among the warnings. A `rate` of DCGM's energy counter draws one, for its name.
+_HINT = "PromQL info:"
 _UNREADABLE = "Prometheus's answer holds a series that cannot be read."
 _STATUS_HINTS = {
     401: "Check the token, or the user name and password.",
     403: "These credentials may not run queries.",
     404: "Check the address: it should end just before /api/v1.",
 }
+
+T = TypeVar("T")
 
 
 class Matcher(NamedTuple):
@@ -87,25 +95,61 @@ class Result(NamedTuple):
     points: list[tuple[float, float]]
 
 
-class Packed(NamedTuple):
-    """One series of an answer, whose points are still text."""
+class Packed(msgspec.Struct, gc=False):
+    """One series of an answer, still as text. It keeps the whole answer in memory."""
 
-    # The values of the labels that were asked for; empty for one that it lacks.
-    labels: tuple[str, ...]
-    text: msgspec.Raw
+    metric: msgspec.Raw
+    values: msgspec.Raw = msgspec.Raw(b"null")
 
-    def columns(self) -> tuple[list[float], list[float]]:
-        """Its Unix seconds, and its values."""
-        text = bytes(self.text)
+    def labels(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        """The values of these labels; empty for one that it lacks."""
         try:
-            # As one flat list, finite numbers are read several times faster than as pairs.
-            numbers = _decode_numbers(b"[%b]" % text.translate(None, b'[]"'))
-            if len(numbers) == text.count(b'"') == 2 * text.count(b"[") - 2:
-                return numbers[::2], numbers[1::2]
-        except msgspec.DecodeError:
-            pass
-        points = _result(b'{"metric":{},"values":%b}' % text).points
-        return [at for at, _ in points], [value for _, value in points]
+            return msgspec.structs.astuple(_label_decoder(names)(self.metric))
+        except (ValueError, msgspec.DecodeError):
+            raise Unreachable(_UNREADABLE) from None
+
+
+class Block(NamedTuple):
+    """The points of several series that have them at the same times."""
+
+    # Unix seconds, oldest first.
+    times: list[float]
+    # For each series, one for each time.
+    values: list[float]
+    series: int = 1
+
+    @classmethod
+    def of(cls, points: Sequence[tuple[float, float]]) -> "Block":
+        return cls([at for at, _ in points], [value for _, value in points])
+
+    def points(self) -> Iterator[list[tuple[float, float]]]:
+        """Series by series."""
+        values = iter(self.values)
+        return (list(zip(self.times, values, strict=False)) for _ in range(self.series))
+
+
+def unpack(answer: Iterable[Packed]) -> Iterator[Block]:
+    """The series' points, in their order. Neighbours are read together, which is several times faster."""
+    for commas, run in groupby((bytes(series.values) for series in answer), methodcaller("count", b",")):
+        size = commas + 1
+        while texts := list(islice(run, 1 + _BLOCK_NUMBERS // size)):
+            if block := _block_of(texts, size):
+                yield block
+                continue
+            for text in texts:
+                yield _block_of([text], size) or Block.of(_result(b'{"metric":{},"values":%b}' % text).points)
+
+
+def _block_of(texts: list[bytes], size: int) -> Block | None:
+    """Reads each `[[time,"value"],...]` as `size` numbers. None unless all values are finite, at the same times."""
+    joined, count = b",".join(texts), len(texts)
+    try:
+        numbers = _decode_numbers(b"[%b]" % joined.translate(None, b'[]"'))
+    except msgspec.DecodeError:
+        return None
+    times = numbers[:size:2]
+    are_pairs = len(numbers) == 2 * len(times) * count == 2 * (joined.count(b"[") - count)
+    return Block(times, numbers[1::2], count) if are_pairs and numbers[::2] == times * count else None
 
 
 class _Series(msgspec.Struct, gc=False):
@@ -114,15 +158,15 @@ class _Series(msgspec.Struct, gc=False):
     values: list[tuple[float, float]] | None = None
 
 
-class _Data(msgspec.Struct, rename="camel"):
+class _Data(msgspec.Struct, Generic[T], rename="camel"):
     result_type: str
-    # Left raw, so that only one series at a time exists as Python objects.
-    result: list[msgspec.Raw]
+    # Left as text, so that only one series at a time exists as Python objects.
+    result: list[T]
 
 
-class _Answer(msgspec.Struct, rename="camel"):
+class _Answer(msgspec.Struct, Generic[T], rename="camel"):
     status: str
-    data: _Data | None = None
+    data: _Data[T] | None = None
     error: str = ""
     warnings: list[str] | None = None
     is_partial: bool = False
@@ -152,24 +196,18 @@ class Prometheus:
         return f"{metric}{{{','.join(map(str, (*own, *matchers)))}}}"
 
     def query(self, expression: str, *, at: datetime) -> list[Result]:
-        return list(map(_result, self._ask("query", "vector", {"query": expression, "time": f"{at.timestamp():.3f}"})))
+        form = {"query": expression, "time": f"{at.timestamp():.3f}"}
+        return list(map(_result, self._ask("query", "vector", form, msgspec.Raw)))
 
     def query_range(self, expression: str, *, end: datetime, step: timedelta, steps: int) -> Iterator[Result]:
         """Evaluate `steps` times, the last exactly at `end`. A malformed series raises when it is reached."""
-        return map(_result, self._ask_range(expression, end, step, steps))
+        return map(_result, self._ask_range(expression, end, step, steps, msgspec.Raw))
 
-    def query_packed(
-        self, expression: str, labels: tuple[str, ...], *, end: datetime, step: timedelta, steps: int
-    ) -> list[Packed]:
-        """As `query_range`, for answers of thousands of series. It keeps only these labels."""
-        decode = _packed_decoder(labels)
-        try:
-            found = map(decode, self._ask_range(expression, end, step, steps))
-            return [Packed(msgspec.structs.astuple(series.metric), series.values) for series in found]
-        except (ValueError, msgspec.DecodeError):
-            raise Unreachable(_UNREADABLE) from None
+    def query_packed(self, expression: str, *, end: datetime, step: timedelta, steps: int) -> list[Packed]:
+        """As `query_range`, for answers of thousands of series."""
+        return self._ask_range(expression, end, step, steps, Packed)
 
-    def _ask_range(self, expression: str, end: datetime, step: timedelta, steps: int) -> list[msgspec.Raw]:
+    def _ask_range(self, expression: str, end: datetime, step: timedelta, steps: int, shape: type[T]) -> list[T]:
         end_ms, step_ms = round(end.timestamp() * 1000), round(step.total_seconds() * 1000)
         form = {
             "query": expression,
@@ -177,12 +215,12 @@ class Prometheus:
             "end": f"{end_ms / 1000:.3f}",
             "step": f"{step_ms / 1000:g}",
         }
-        return self._ask("query_range", "matrix", form)
+        return self._ask("query_range", "matrix", form, shape)
 
-    def _ask(self, endpoint: str, result_type: str, form: dict[str, str]) -> list[msgspec.Raw]:
+    def _ask(self, endpoint: str, result_type: str, form: dict[str, str], shape: type[T]) -> list[T]:
         status, body = self._post(endpoint, form)
         try:
-            answer = msgspec.json.decode(body, type=_Answer)
+            answer = msgspec.json.decode(body, type=_Answer[shape])  # type: ignore[valid-type]
         except (ValueError, msgspec.DecodeError, RecursionError):
             answer = None
         if answer and answer.error:
@@ -192,8 +230,8 @@ class Prometheus:
             raise Unreachable(f"Prometheus answered HTTP {status}. {hint}".strip())
         if not answer or answer.status != "success" or not answer.data or answer.data.result_type != result_type:
             raise Unreachable("The answer is not from Prometheus's query API, or is damaged. Check the address.")
-        if answer.warnings:
-            raise Unreachable(f"Prometheus warned that its answer may be incomplete: {self._quote(answer.warnings[0])}")
+        if warning := next((text for text in answer.warnings or () if not text.startswith(_HINT)), None):
+            raise Unreachable(f"Prometheus warned that its answer may be incomplete: {self._quote(warning)}")
         if answer.is_partial:
             raise Unreachable("Prometheus gave a partial answer: part of its storage is unavailable.")
         return answer.data.result
@@ -245,10 +283,8 @@ class Prometheus:
 
 
 @lru_cache(maxsize=32)
-def _packed_decoder(labels: tuple[str, ...]) -> Callable[[msgspec.Raw], Any]:
-    metric = msgspec.defstruct("Metric", [(label, str, "") for label in labels], gc=False)
-    series = msgspec.defstruct("Series", [("metric", metric), ("values", msgspec.Raw, msgspec.Raw(b"null"))], gc=False)
-    return msgspec.json.Decoder(series).decode
+def _label_decoder(names: tuple[str, ...]) -> Callable[[msgspec.Raw], Any]:
+    return msgspec.json.Decoder(msgspec.defstruct("Labels", [(name, str, "") for name in names], gc=False)).decode
 
 
 def _result(raw: msgspec.Raw | bytes) -> Result:

@@ -6,6 +6,12 @@ import msgspec
 
 Manifest = dict[str, Any]
 
+# Not every group under k8s.io is Kubernetes' own: the Spark operator's is sparkoperator.k8s.io.
+_OWN_GROUPS = frozenset(
+    f"{name}.k8s.io"
+    for name in ("admissionregistration", "apiextensions", "authorization", "rbac.authorization", "scheduling")
+)
+
 
 class Resource(msgspec.Struct, frozen=True):
     api_version: str
@@ -20,7 +26,7 @@ class Resource(msgspec.Struct, frozen=True):
     @property
     def is_custom(self) -> bool:
         """Whether it comes from a CRD, which a cluster may lack."""
-        return "." in self.group and not self.group.endswith(".k8s.io")
+        return "." in self.group and self.group not in _OWN_GROUPS
 
 
 NAMESPACE = Resource("v1", "Namespace", "namespaces", namespaced=False)

@@ -7,12 +7,10 @@ import yaml
 
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.resources import CONFIG_MAP
+from core.clusters.scheduler_dialect import ACTIONS_SINCE, LENIENT, NEWEST, OLDEST, flags_of, read_scalar
 from core.clusters.volcano import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
-from core.documents import DocumentError, load_yaml
+from core.documents import DocumentError, read_yaml
 
-ACTIONS = frozenset({"enqueue", "allocate", "preempt", "reclaim", "backfill", "shuffle", "gangpreempt", "gangreclaim"})
-# These drop an action that they do not know. The others reject the whole file.
-LENIENT_VERSIONS = ((1, 12), (1, 13))
 MOST_CHARACTERS_READ_SLOWLY = 32_000
 _SHAPE_NAMES: dict[type, str] = {dict: "a mapping", list: "a list", str: "one string"}
 
@@ -26,6 +24,8 @@ class LiveConfig:
     plugins: frozenset[str] = frozenset()
     # Why the text is missing, or why Volcano would reject it.
     problem: str = ""
+    # The plugins that have enableHierarchy on.
+    hierarchical: frozenset[str] = frozenset()
 
 
 def live_configs(kube: KubeClient) -> list[LiveConfig]:
@@ -59,50 +59,66 @@ def live_config(kube: KubeClient, scheduler: Scheduler) -> LiveConfig:
 
 
 def read_config(scheduler: Scheduler, text: str) -> LiveConfig:
-    # From v1.9 the scheduler trims the text, which breaks one whose lines are all indented.
-    trims = scheduler.version is None or scheduler.version >= (1, 9, 0)
+    minor = min(max(scheduler.version[:2], (1, OLDEST)), (1, NEWEST))[1] if scheduler.version else NEWEST
     try:
-        document = _shaped(_parse(text.strip() if trims else text), dict, "The configuration")
+        # From v1.9 the scheduler trims the text, which breaks one whose lines are all indented.
+        document = _shaped(_parse(text.strip() if minor >= 9 else text), dict, "The configuration")
         for entry in _shaped(document.get("configurations"), list, "configurations"):
             _shaped(_shaped(entry, dict, "Each of configurations").get("arguments"), dict, "arguments")
         if any(isinstance(value, dict | list) for value in _shaped(document.get("metrics"), dict, "metrics").values()):
             raise DocumentError("metrics must be flat.")
-        return LiveConfig(scheduler, text, _actions(document, scheduler), _plugins(document))
+        actions, (plugins, hierarchical) = _actions(document, minor), _plugins(document, minor)
+        return LiveConfig(scheduler, text, actions, plugins, hierarchical=hierarchical)
     except DocumentError as error:
         return LiveConfig(scheduler, text, problem=f"Volcano would reject this configuration. {error}")
 
 
 def _parse(text: str) -> Any:
+    """Volcano takes the first of two documents, and the last of two equal keys."""
     try:
-        return load_yaml(text)
+        return next((document.value for document in read_yaml(text, read_scalar)), None)
     except DocumentError as error:
         if len(text) > MOST_CHARACTERS_READ_SLOWLY:
             raise
-        # Volcano takes the last of two equal keys, and the first of two documents.
         try:
-            return next(yaml.load_all(text, yaml.BaseLoader), None)
+            return next(yaml.load_all(text, _Forgiving), None)
         except (yaml.YAMLError, RecursionError):
             raise error from None
 
 
-def _actions(document: dict[str, Any], scheduler: Scheduler) -> tuple[str, ...]:
+class _Forgiving(yaml.BaseLoader):
+    def construct_scalar(self, node: Any) -> Any:
+        return node.value if node.style else read_scalar(node.value)
+
+
+def _actions(document: dict[str, Any], minor: int) -> tuple[str, ...]:
     names = [name.strip() for name in _shaped(document.get("actions"), str, "actions").split(",")]
-    unknown = [name for name in names if name not in ACTIONS]
-    if unknown and (scheduler.version or ())[:2] not in LENIENT_VERSIONS:
+    known = {name for name, since in ACTIONS_SINCE.items() if since <= minor}
+    if minor not in LENIENT and (unknown := [name for name in names if name not in known]):
         raise DocumentError(f"There is no action named {unknown[0][:60]!r}." if unknown[0] else "An action is missing.")
-    return tuple(name for name in names if name in ACTIONS)
+    return tuple(name for name in names if name in known)
 
 
-def _plugins(document: dict[str, Any]) -> frozenset[str]:
-    names = set()
+def _plugins(document: dict[str, Any], minor: int) -> tuple[frozenset[str], frozenset[str]]:
+    """All their names, and those of the hierarchical ones."""
+    flags = flags_of(minor)
+    names: set[str] = set()
+    hierarchical: set[str] = set()
     # By identity, so that a tier which aliases repeat is read once.
     for tier in {id(tier): tier for tier in _shaped(document.get("tiers"), list, "tiers")}.values():
-        for entry in _shaped(_shaped(tier, dict, "Each tier").get("plugins"), list, "plugins"):
-            plugin = _shaped(entry, dict, "Each plugin")
+        entries = _shaped(_shaped(tier, dict, "Each tier").get("plugins"), list, "plugins")
+        plugins = [_shaped(entry, dict, "Each plugin") for entry in entries]
+        for plugin in plugins:
             _shaped(plugin.get("arguments"), dict, "arguments")
-            if isinstance(name := plugin.get("name"), str):
-                names.add(name)
-    return frozenset(names)
+            if wrong := [flag for flag in sorted(flags & plugin.keys()) if not isinstance(plugin[flag], bool | None)]:
+                raise DocumentError(f"{wrong[0]} must be true or false, without quotes.")
+        named = {plugin["name"]: plugin for plugin in plugins if isinstance(plugin.get("name"), str)}
+        by_hierarchy = {name for name, plugin in named.items() if plugin.get("enableHierarchy")}
+        if "proportion" in named and "drf" in by_hierarchy:
+            raise DocumentError("proportion shares a tier with a drf that has enableHierarchy on.")
+        names.update(named)
+        hierarchical.update(by_hierarchy)
+    return frozenset(names), frozenset(hierarchical)
 
 
 def _shaped(value: Any, shape: type, what: str) -> Any:

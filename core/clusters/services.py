@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.changes import Problems, State, assign, commit_edit, delete_unless_used
+from core.audit.models import Entry
+from core.changes import Problems, State, assign, commit_edit, delete_unless_used, reverting, to_revert
 from core.clusters import validators
 from core.clusters.kubeconfig import clean_kubeconfig
 from core.clusters.models import Admission, Cluster, Connection
@@ -53,6 +54,14 @@ def update_cluster(actor: Actor, cluster: Cluster, *, version: int | None = None
     actor.require_admin()
     cluster = locked(cluster, version)
     return _update(actor, cluster, _state(cluster), changes)
+
+
+@saving()
+@reverting()
+def revert_cluster(actor: Actor, entry: Entry) -> None:
+    cluster, before = to_revert(entry, Cluster, _state)
+    assert cluster
+    update_cluster(actor, cluster, **{field: before[field] for field in FIELDS})
 
 
 @saving()
@@ -108,7 +117,7 @@ def clear_alarm(actor: Actor, cluster: Cluster) -> Cluster:
     cluster.alarm_raised_at, cluster.alarm_cleared_at = None, timezone.now()
     cluster.save(update_fields=["alarm_raised_at", "alarm_cleared_at"])
     summary = f"Cleared the alarm of {cluster}."
-    audit.record(actor, "alarm_cleared", _subject(cluster), summary, before=before, after={"alarm_raised_at": None})
+    audit.record(actor, "alarm-cleared", _subject(cluster), summary, before=before, after={"alarm_raised_at": None})
     return cluster
 
 
@@ -131,7 +140,10 @@ def _create(actor: Actor, cluster: Cluster, fields: dict[str, Any]) -> Cluster:
 
 def _update(actor: Actor, cluster: Cluster, before: State, changes: dict[str, Any]) -> Cluster:
     secrets = _apply(cluster, changes)
-    commit_edit(actor, cluster, _subject(cluster), before, _state(cluster), secrets=secrets)
+    after = _state(cluster)
+    # The log holds no credentials to go back to.
+    reversible = not secrets and all(before[field] == after[field] for field in ("connection", "kubeconfig_path"))
+    commit_edit(actor, cluster, _subject(cluster), before, after, secrets=secrets, reversible=reversible)
     if cluster.name != before["name"]:
         renamed.send(Cluster, old_name=before["name"])
     if cluster.admission != before["admission"]:

@@ -178,7 +178,7 @@ class SwitchAutomation(OneCluster, PostAction):
 
 class ClearAlarm(OneCluster, ConfirmPage):
     admin_only = True
-    submit_label = "Clear Alarm"
+    submit_label = "Clear alarm"
     consequence = (
         "Automatic policies will stop workloads without approval again. Check first that the metrics are right."
     )

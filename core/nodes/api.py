@@ -12,7 +12,8 @@ from rest_framework.response import Response
 
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.parsers import JsonParser
-from core.api.serializers import EditableSerializer, StrictSerializer, parsed
+from core.api.queries import check_query
+from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
 from core.documents import MAX_BYTES
 from core.nodes import prices, services, visibility
@@ -130,7 +131,7 @@ class PriceImportSerializer(serializers.Serializer[Any]):
     saved = serializers.BooleanField()
     changes = RepricingSerializer(many=True)
     unchanged = serializers.IntegerField()
-    ignored_columns = serializers.ListField(child=serializers.CharField())
+    ignored_columns = texts()
 
 
 class NodeViewSet(ReadOnlyViewSet):
@@ -157,9 +158,6 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     def visible(self) -> Any:
         return visibility.groups(self.actor)
 
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        return super().perform_content_negotiation(request, force or self.action == "export")
-
     def partial_update(self, request: Request, uuid: str) -> Response:
         group = self.get_object()
         fields = parsed(NodeGroupSerializer, request.data, instance=group, partial=True)
@@ -173,10 +171,15 @@ class NodeGroupViewSet(ReadOnlyViewSet):
         request={"text/csv": OpenApiTypes.BINARY, "application/json": PriceFileSerializer},
         responses=PriceImportSerializer,
     )
-    @action(detail=False, methods=["post"], url_path="import", parser_classes=[JsonParser, CsvParser])
+    @action(
+        detail=False,
+        methods=["post"],
+        url_path="import",
+        parser_classes=[JsonParser, CsvParser],
+        write_query=("dry_run",),
+    )
     def import_prices(self, request: Request) -> Response:
         """Set prices from a CSV file. One bad row imports nothing."""
-        # Strict, since a mistyped `dry_run` would save.
         options = {name: value or "true" for name, value in request.query_params.items()}
         dry_run = parsed(DryRunSerializer, options)["dry_run"]
         text = parsed(PriceFileSerializer, request.data)["csv"]
@@ -187,4 +190,5 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     @action(detail=False)
     def export(self, request: Request) -> HttpResponse:
         """The prices, as a file that can be edited and imported."""
+        check_query(request, filtered_by=self)
         return prices.download(self.filter_queryset(self.get_queryset()))

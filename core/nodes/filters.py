@@ -8,8 +8,8 @@ SHARING_CHOICES = [("whole", "Whole"), ("mig", "MIG"), ("time-sliced", "Time-sli
 
 class NodeSearch(FilterSet):
     search = SearchFilter("name", "product", "user_names", placeholder="Node, GPU model or workload")
-    state = ChoiceFilter(choices=NodeState.choices, label="State", empty_label="Any")
-    sharing = ChoiceFilter(choices=SHARING_CHOICES, lookup_expr="contains", label="Cards", empty_label="Any")
+    state = ChoiceFilter(choices=NodeState.choices, label="State")
+    sharing = ChoiceFilter(choices=SHARING_CHOICES, lookup_expr="contains", label="Cards")
     group = CharFilter("group__name", label="Node group")
     pool = CharFilter(label="Pool")
     cluster = CharFilter("cluster__name", label="Cluster")
@@ -22,8 +22,8 @@ class NodeFilter(NodeSearch):
 
 class GroupSearch(FilterSet):
     search = SearchFilter("name", "shown_pool", "shown_location", placeholder="Name, pool or location")
-    provider = ChoiceFilter(choices=PROVIDER_CHOICES, label="Provider", empty_label="Any")
-    capacity_type = ChoiceFilter("shown_capacity_type", choices=CAPACITY_CHOICES, label="Capacity", empty_label="Any")
+    provider = ChoiceFilter(choices=PROVIDER_CHOICES, label="Provider")
+    capacity_type = ChoiceFilter("shown_capacity_type", choices=CAPACITY_CHOICES, label="Capacity")
     cluster = CharFilter("cluster__name", label="Cluster")
 
 

@@ -6,8 +6,11 @@ from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
 
+import msgspec
+
 from core.clusters.resources import Manifest
 from core.nodes.grants import Grant
+from core.workloads.placement.demands import Demand
 from core.workloads.placement.fit import Ask, Node
 from core.workloads.requests import gpus_in
 from core.workloads.steps.base import Ref
@@ -26,8 +29,7 @@ class CapacityType(StrEnum):
     ON_DEMAND = "on-demand"
 
 
-@dataclass(frozen=True, slots=True)
-class Resident:
+class Resident(msgspec.Struct, frozen=True):
     """A pod on a node."""
 
     ref: Ref
@@ -41,6 +43,8 @@ class Resident:
     # A DaemonSet's pod or a mirror pod. It is never evicted, and its node still counts as empty.
     stays: bool = False
     immovable_because: str = ""
+    # Its workload is Real-time and has no ready pod on another node, so only a person may have it evicted.
+    is_last_replica: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +76,11 @@ class Host:
     @property
     def has_gpus(self) -> bool:
         return bool(gpus_in(self.node.allocatable).total) or "nvidia.com/gpu.product" in self.node.labels
+
+    def number(self, label: str) -> int:
+        """0 unless the label holds one."""
+        text = self.node.labels.get(label, "")
+        return int(text) if text.isdecimal() and len(text) < 9 else 0
 
     @property
     def tenants(self) -> tuple[Resident, ...]:
@@ -116,7 +125,7 @@ class Group:
     cannot_grow_because: str = ""
     # Why its nodes are not packed, such as Karpenter doing that itself.
     cannot_pack_because: str = ""
-    # What a Karpenter pool with nodes of several sizes has beyond `size` times `gpus_per_node`. It may be negative.
+    # What Karpenter counts beyond `size` times `gpus_per_node`, for nodes of other sizes or with slices.
     odd_gpus: int = 0
     # What its row is to hold: the columns as they were discovered, before anything typed was laid over them.
     found: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)
@@ -141,6 +150,8 @@ class Fleet:
     debts: tuple[Debt, ...] = ()
     # Workloads that a running action is moving. Their waiting pods are no demand for more nodes.
     moving: frozenset[str] = frozenset()
+    # By UID. These take the place of the snapshot's, which know nothing of volumes.
+    demands_with_volumes: Mapping[str, Demand] = field(default_factory=dict)
 
     def host(self, name: str) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)

@@ -21,10 +21,13 @@ MIG_CONFIG = "nvidia.com/mig.config"
 MIG_STATE = "nvidia.com/mig.config.state"
 MIG_STRATEGY = "nvidia.com/mig.strategy"
 PLUGIN_CONFIG = "nvidia.com/device-plugin.config"
+PRODUCT = "nvidia.com/gpu.product"
 CARDS = "nvidia.com/gpu.count"
 REPLICAS = "nvidia.com/gpu.replicas"
 SHARING_STRATEGY = "nvidia.com/gpu.sharing-strategy"
 MIG_FILE = "config.yaml"
+# A node can claim any number.
+MOST_CARDS = 64
 NO_MIG = "all-disabled"
 NO_MIG_ENTRY = [{"devices": "all", "mig-enabled": False}]
 
@@ -83,10 +86,10 @@ class GpuOperator:
             return unusable
         if (key := self._plugin_key(host)) and not isinstance(self.plugin.entries.get(key), dict):
             return f"{host.name} uses the device plugin config {key}. Add it to ConfigMap {self.plugin.name}."
-        if "-MIG-" in host.node.labels.get("nvidia.com/gpu.product", ""):
+        if "-MIG-" in host.node.labels.get(PRODUCT, ""):
             return f"On {host.name}, {WHOLE_GPU} stands for a MIG slice."
         sharing = self._plugin_config(host).get("sharing")
-        if self._is_shared(host) and sharing != _sharing(_number(host, REPLICAS)):
+        if self._is_shared(host) and sharing != _sharing(host.number(REPLICAS)):
             return f"{host.name} already shares its GPUs in another way. Turn that off first."
         return ""
 
@@ -106,7 +109,7 @@ class GpuOperator:
         return (
             any(field_at(config, ("sharing", way, "resources")) for way in ("timeSlicing", "mps"))
             or host.node.labels.get(SHARING_STRATEGY, "none") != "none"
-            or _number(host, REPLICAS) > 1
+            or host.number(REPLICAS) > 1
         )
 
 
@@ -118,7 +121,7 @@ def gpu_resources(amounts: Requests) -> dict[str, int]:
 
 def every_card(host: Host, layout: Layout) -> Layout:
     """The MIG manager never sees a config as applied unless it covers every GPU."""
-    return [*layout, *[()] * (_number(host, CARDS) - len(layout))]
+    return [*layout, *[()] * (min(host.number(CARDS), MOST_CARDS) - len(layout))]
 
 
 def mig_entry(layout: Layout) -> list[Manifest]:
@@ -138,7 +141,7 @@ def offered_by(layout: Layout) -> dict[str, int]:
 
 def offered_when_shared(host: Host, replicas: int) -> dict[str, int]:
     offered = gpu_resources(host.node.allocatable)
-    cards = offered.pop(WHOLE_GPU, 0) + offered.pop(SHARED_GPU, 0) // max(_number(host, REPLICAS), 1)
+    cards = offered.pop(WHOLE_GPU, 0) + offered.pop(SHARED_GPU, 0) // max(host.number(REPLICAS), 1)
     return offered | {SHARED_GPU: cards * replicas}
 
 
@@ -150,8 +153,3 @@ def name_of(entry: object) -> str:
 def _sharing(replicas: int) -> Manifest:
     resources = [{"name": WHOLE_GPU, "replicas": replicas}]
     return {"timeSlicing": {"renameByDefault": True, "failRequestsGreaterThanOne": True, "resources": resources}}
-
-
-def _number(host: Host, label: str) -> int:
-    text = host.node.labels.get(label, "")
-    return int(text) if text.isdecimal() and len(text) < 5 else 0

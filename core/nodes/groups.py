@@ -1,6 +1,7 @@
 """Finds a cluster's node groups, and puts each host in its own."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import msgspec
@@ -22,30 +23,36 @@ from core.rows import Changes
 from core.workloads import shapes
 from core.workloads.snapshot import Snapshot
 
+# What the providers say, and why any of them could not be asked.
+Answers = Future[tuple[list[Source], dict[Provider, str]]]
 
-def with_groups(cluster: Cluster, snapshot: Snapshot, hosts: tuple[Host, ...]) -> Fleet:
+
+def ask_providers(cluster: Cluster, snapshot: Snapshot) -> Answers:
+    """They are asked in a thread, which is given all that it needs from the database."""
+    thread = ThreadPoolExecutor(1, thread_name_prefix="providers")
+    rows, clusters = list(cluster.node_groups.all()), list(Cluster.objects.all())
+    answers = thread.submit(_sources, cluster, _nodes_in(snapshot), rows, clusters)
+    thread.shutdown(wait=False)
+    return answers
+
+
+def with_groups(cluster: Cluster, snapshot: Snapshot, hosts: tuple[Host, ...], answers: Answers) -> Fleet:
     """It only reads. Raises Unreachable if the hosts' groups cannot be known."""
-    rows = list(cluster.node_groups.all())
-    nodes = {node["metadata"]["name"]: node for node in snapshot.objects[NODE]}
-    sources: list[Source] = []
-    unread = {}
-    for provider, find in ((Provider.KARPENTER, _node_pools), (Provider.CLUSTER_API, _machine_deployments)):
-        own = [row for row in rows if row.provider == provider and row.provider_object]
-        try:
-            sources += find(cluster, nodes, own)
-        except Unreachable as error:
-            # An outage passes, and meanwhile the groups stay as they were last seen.
-            if getattr(error, "status", 0) != 403 and any(row.gone_at is None for row in own):
-                raise
-            unread[provider] = f"The objects of a node provider could not be read. {error}"
-    return Assembler(snapshot.taken_at, hosts, nodes, {row.key: _known(row) for row in rows}, unread).fleet(sources)
+    sources, unread = answers.result()
+    known = {row.key: _known(row) for row in cluster.node_groups.all()}
+    return Assembler(snapshot.taken_at, hosts, _nodes_in(snapshot), known, unread).fleet(sources)
 
 
 def store_groups(cluster: Cluster, fleet: Fleet) -> None:
     """Keep the rows in step with what a pass saw."""
     rows = {row.key: row for row in cluster.node_groups.all()}
-    new = [NodeGroup(cluster=cluster, key=key, **group.found) for key, group in fleet.groups.items() if key not in rows]
-    NodeGroup.objects.bulk_create(new)
+    in_service = {host.group for host in fleet.hosts if host.node.available}
+    NodeGroup.objects.bulk_create(
+        NodeGroup(cluster=cluster, key=key, **group.found)
+        for key, group in fleet.groups.items()
+        # A drained node whose machine went just after the nodes were listed looks like a group of its own.
+        if key not in rows and (group.ref or group.provider == Provider.NONE or key in in_service)
+    )
     changes = Changes()
     for key, row in rows.items():
         group = fleet.groups.get(key)
@@ -67,13 +74,39 @@ def _known(row: NodeGroup) -> Known:
     )
 
 
-def _node_pools(cluster: Cluster, nodes: Nodes, rows: Sequence[NodeGroup]) -> list[Source]:
+def _nodes_in(snapshot: Snapshot) -> Nodes:
+    return {node["metadata"]["name"]: node for node in snapshot.objects[NODE]}
+
+
+def _sources(
+    cluster: Cluster, nodes: Nodes, rows: Sequence[NodeGroup], clusters: Sequence[Cluster]
+) -> tuple[list[Source], dict[Provider, str]]:
+    sources: list[Source] = []
+    unread = {}
+    for provider in (Provider.KARPENTER, Provider.CLUSTER_API):
+        own = [row for row in rows if row.provider == provider and row.provider_object]
+        try:
+            if provider == Provider.KARPENTER:
+                sources += _node_pools(cluster, nodes)
+            else:
+                sources += _machine_deployments(cluster, nodes, own, clusters)
+        except Unreachable as error:
+            # An outage passes, and meanwhile the groups stay as they were last seen.
+            if getattr(error, "status", 0) != 403 and any(row.gone_at is None for row in own):
+                raise
+            unread[provider] = f"The objects of a node provider could not be read. {error}"
+    return sources, unread
+
+
+def _node_pools(cluster: Cluster, nodes: Nodes) -> list[Source]:
     kube = kube_for(cluster)
     pools = _listed(kube, NODE_POOL)
     return node_pools(cluster.name, pools, _listed(kube, NODE_CLAIM), nodes) if pools else []
 
 
-def _machine_deployments(cluster: Cluster, nodes: Nodes, rows: Sequence[NodeGroup]) -> list[Source]:
+def _machine_deployments(
+    cluster: Cluster, nodes: Nodes, rows: Sequence[NodeGroup], clusters: Sequence[Cluster]
+) -> list[Source]:
     """One Cluster, in one namespace, owns all of a cluster's Machines. Once it is found, this takes two requests."""
     namespaces = {name for node in nodes.values() if (name := field_at(node, MACHINE_NAMESPACE))}
     present = [row for row in rows if row.gone_at is None]
@@ -81,7 +114,7 @@ def _machine_deployments(cluster: Cluster, nodes: Nodes, rows: Sequence[NodeGrou
     if not namespaces:
         return []
     usual = {row.managed_in for row in rows}
-    candidates = sorted(Cluster.objects.all(), key=lambda other: (other.name not in usual, other.pk != cluster.pk))
+    candidates = sorted(clusters, key=lambda other: (other.name not in usual, other.pk != cluster.pk))
     failure = None
     for other in candidates:
         try:

@@ -3,17 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import inf
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import NODE, POD, POD_GROUP, VOLCANO_JOB, Manifest
+from core.clusters.resources import JOB, LEADER_WORKER_SET, NODE, POD, POD_GROUP, RAY_CLUSTER, VOLCANO_JOB, Manifest
 from core.nodes.fleet import Host, Resident
 from core.nodes.supplies import true_since
+from core.nodes.volumes import VolumeTerms, claims_of, with_volumes
 from core.workloads.adapters.base import WorkloadType
 from core.workloads.objects import controller_of, group_key, key_of, per_spec
 from core.workloads.placement.fit import Ask
-from core.workloads.snapshot import Snapshot, Workload
+from core.workloads.snapshot import BuiltIn, Snapshot, Workload
 from core.workloads.steps.base import Ref
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
@@ -31,11 +33,10 @@ POOL_LABELS = (
     "agentpool",
 )
 _TRAINING = (WorkloadType.TRAINING_JOB, WorkloadType.FINE_TUNING_JOB)
+# Their pods work as one, and losing one of them can restart the rest.
+_TEAMS = (LEADER_WORKER_SET, RAY_CLUSTER)
 _MIRROR = annotation("kubernetes.io/config.mirror")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
-
-# By a claim's namespace and name: the node terms of its volume, of which one must match. Without any, it goes anywhere.
-VolumeTerms = Mapping[tuple[str, str], tuple[Manifest, ...]]
 
 
 def pool_of(labels: Mapping[str, str]) -> str:
@@ -48,6 +49,8 @@ def hosts_of(snapshot: Snapshot, volumes: VolumeTerms) -> tuple[Host, ...]:
         snapshot.taken_at,
         {pod.uid: workload for workload in snapshot.workloads for pod in workload.pods},
         {key_of(group): field_at(group, ("spec", "minMember")) or 1 for group in snapshot.objects[POD_GROUP]},
+        {job["metadata"]["uid"] for job in snapshot.objects[JOB] if _may_fail_if_evicted(job)},
+        _serving_nodes(snapshot),
         volumes,
     )
     residents = defaultdict(list)
@@ -80,13 +83,13 @@ def drain_obstacle(host: Host, leaving: Iterable[Resident]) -> str:
     return "It is being removed." if host.leaving else host.untouchable_because or next(stuck, "")
 
 
-def claims_of(pod: Manifest) -> list[tuple[str, str]]:
-    namespace, name = key_of(pod)
-    return [
-        (namespace, field_at(volume, ("persistentVolumeClaim", "claimName")) or f"{name}-{volume.get('name')}")
-        for volume in pod["spec"].get("volumes") or ()
-        if "persistentVolumeClaim" in volume or "ephemeral" in volume
-    ]
+def why_a_person_decides(leaving: Iterable[Resident]) -> str:
+    why = "is Real-time and has no ready replica on another node, so moving it needs approval."
+    return " ".join(f"{owner} {why}" for owner in sorted({item.owner for item in leaving if item.is_last_replica}))
+
+
+def stays_on_its_node(pod: Manifest) -> bool:
+    return (controller_of(pod) or {}).get("kind") == "DaemonSet" or bool(field_at(pod, _MIRROR))
 
 
 @dataclass(frozen=True)
@@ -94,13 +97,16 @@ class _Reader:
     now: datetime
     workloads: Mapping[str, Workload]
     gang_sizes: Mapping[tuple[str, str], int]
+    fragile_jobs: set[str]
+    serving_nodes: Mapping[str, set[str]]
     volumes: VolumeTerms
 
     def resident(self, pod: Manifest, ask: Ask) -> Resident:
         ref, controller = Ref.to(POD, pod), controller_of(pod) or {}
-        workload, ask = self.workloads.get(ref.uid), self._with_volumes(pod, ask)
-        stays = controller.get("kind") == "DaemonSet" or bool(field_at(pod, _MIRROR))
+        workload, ask = self.workloads.get(ref.uid), with_volumes(ask, claims_of(pod), self.volumes)
+        stays = stays_on_its_node(pod)
         owner = f"{controller['kind']} {ref.namespace}/{controller['name']}" if controller else str(ref)
+        serving = self.serving_nodes.get(controller.get("uid", ref.uid))
         return Resident(
             ref,
             ask,
@@ -109,23 +115,17 @@ class _Reader:
             controller.get("uid", ""),
             stays,
             "" if stays else self._obstacle(pod, workload, ask),
+            serving is not None and serving <= {pod["spec"]["nodeName"]},
         )
-
-    def _with_volumes(self, pod: Manifest, ask: Ask) -> Ask:
-        for claim in claims_of(pod):
-            if (terms := self.volumes.get(claim)) is None:
-                return replace(ask, unchecked_rule=f"the volume claim {claim[1]}")
-            if terms:
-                both = (_both(own, term) for own in ask.node_terms or ({},) for term in terms)
-                ask = replace(ask, node_terms=tuple(both))
-        return ask
 
     def _obstacle(self, pod: Manifest, workload: Workload | None, ask: Ask) -> str:
         marks = pod["metadata"].get("annotations") or {}
-        if controller_of(pod) is None:
+        if (controller := controller_of(pod)) is None:
             return "It has no controller to bring it back."
         if self._is_in_gang(pod, workload):
             return IN_GANG
+        if controller["uid"] in self.fragile_jobs:
+            return "Its Job counts an eviction as a failure, and may not try again."
         if self._is_not_to_be_disrupted(pod, marks.get(DO_NOT_DISRUPT)):
             return f"It is marked {DO_NOT_DISRUPT}."
         if marks.get(SAFE_TO_EVICT) == "false":
@@ -142,7 +142,8 @@ class _Reader:
             return True
         if workload is None:
             return False
-        return workload.ref.resource == VOLCANO_JOB or (workload.type in _TRAINING and len(workload.pods) > 1)
+        works_as_one = workload.type in _TRAINING or workload.ref.resource in _TEAMS
+        return workload.ref.resource == VOLCANO_JOB or (works_as_one and len(workload.pods) > 1)
 
     def _is_not_to_be_disrupted(self, pod: Manifest, mark: str | None) -> bool:
         if mark in (None, "false"):
@@ -153,6 +154,22 @@ class _Reader:
             return True
         seconds = sum(int(number) * _SECONDS[unit] for number, unit in re.findall(r"([0-9]+)([hms])", mark))
         return self.now < datetime.fromisoformat(started) + timedelta(seconds=seconds)
+
+
+def _serving_nodes(snapshot: Snapshot) -> dict[str, set[str]]:
+    """Where the pods of Real-time workloads are ready, by their controller: another component is no replica."""
+    uids = {pod.uid for item in snapshot.workloads if item.policy.name == BuiltIn.REAL_TIME for pod in item.pods}
+    # A cordoned node may be about to lose its pods.
+    unusable = {node.name for node in snapshot.capacity.nodes if not node.available}
+    serving: dict[str, set[str]] = {}
+    for pod in snapshot.objects[POD]:
+        if pod["metadata"]["uid"] in uids:
+            nodes = serving.setdefault((controller_of(pod) or pod["metadata"])["uid"], set())
+            conditions = field_at(pod, ("status", "conditions")) or ()
+            is_ready = any((item.get("type"), item.get("status")) == ("Ready", "True") for item in conditions)
+            if is_ready and (node := pod["spec"].get("nodeName")) and node not in unusable:
+                nodes.add(node)
+    return serving
 
 
 def _local_volume(pod: Manifest, marks: Mapping[str, str]) -> str:
@@ -170,5 +187,14 @@ def _node_mark(node: Manifest) -> str:
     return next((f"It is marked {key}." for key in marks), "")
 
 
-def _both(one: Manifest, other: Manifest) -> Manifest:
-    return {part: [*(one.get(part) or ()), *(other.get(part) or ())] for part in ("matchExpressions", "matchFields")}
+def _may_fail_if_evicted(job: Manifest) -> bool:
+    """Kubernetes counts an evicted pod as a failed one, unless the first rule that matches says otherwise."""
+    spec, rules = job["spec"], field_at(job, ("spec", "podFailurePolicy", "rules")) or ()
+    for rule in rules:
+        conditions = {item.get("type") for item in rule.get("onPodConditions") or ()}
+        if rule.get("action") == "Ignore" and "DisruptionTarget" in conditions:
+            return False
+        if rule.get("action") in ("FailJob", "FailIndex"):
+            return True
+    retries = min(spec.get("backoffLimit", 6), spec.get("backoffLimitPerIndex", inf))
+    return (field_at(job, ("status", "failed")) or 0) >= retries

@@ -77,7 +77,7 @@ class NodeState(models.TextChoices):
 
 
 class Node(models.Model):
-    """A node with GPUs, as the last pass saw it. Planners never read this."""
+    """A node with GPUs, as the last pass saw it. Planners read nothing of it but its pool."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="nodes")

@@ -11,6 +11,8 @@ _CURRENCIES = re.compile(
     r"(CA?|AU?|NZ|SG?|HK|NT|R|MX)\$)(?![A-Za-z])"
 )
 _DOLLAR_SIGN = re.compile(r"^(US ?\$|USD|\$)|(US ?\$|USD|\$)$", re.IGNORECASE)
+# Full-width signs, and the spaces that group digits. Unicode's own folding would make 4.201 of 4.20 with a footnote.
+_PLAIN_FORMS = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | dict.fromkeys((0xA0, 0x2007, 0x2009, 0x202F), 0x20)
 # 1.250 is a dollar and a quarter in Boston, and over a thousand in Berlin.
 _AMBIGUOUS = re.compile(r"[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _SCIENTIFIC = re.compile(r"[0-9]([.,][0-9]+)?[Ee][-+]?[0-9]{1,2}")
@@ -74,5 +76,4 @@ def read_dollars(text: str, known_mark: str = "") -> Decimal:
 
 
 def _bare(text: str) -> str:
-    # This also makes plain spaces of the narrow ones that group digits.
-    return _DOLLAR_SIGN.sub("", unicodedata.normalize("NFKC", text).strip().removeprefix("'"), count=1).strip()
+    return _DOLLAR_SIGN.sub("", text.translate(_PLAIN_FORMS).strip().removeprefix("'"), count=1).strip()

@@ -10,12 +10,9 @@ from dataclasses import dataclass
 from core.clusters.resources import Manifest
 from core.nodes import mig
 from core.nodes.fleet import Host
+from core.nodes.gpu_operator import CARDS, MOST_CARDS, PRODUCT, REPLICAS, SHARED_GPU
 from core.workloads.requests import VOLCANO_VGPUS, WHOLE_GPU, gpus_in
 
-SHARED_GPU = f"{WHOLE_GPU}.shared"
-PRODUCT = f"{WHOLE_GPU}.product"
-# A node can claim any number.
-MOST_CARDS = 64
 MOST_PARTS = 64
 
 
@@ -90,16 +87,11 @@ def _product(host: Host) -> str:
     return host.node.labels.get(PRODUCT, "").removesuffix("-SHARED").partition("-MIG-")[0]
 
 
-def _label(host: Host, name: str) -> int:
-    value = host.node.labels.get(f"{WHOLE_GPU}.{name}", "")
-    return int(value) if value.isascii() and value.isdigit() else 0
-
-
 def _cards(host: Host) -> list[_Card]:
     def offered(resource: str) -> int:
         return max(0, min(int(host.node.allocatable.get(resource, 0)), MOST_CARDS * MOST_PARTS))
 
-    count, replicas, plain = _label(host, "count"), _label(host, "replicas"), offered(WHOLE_GPU)
+    count, replicas, plain = host.number(CARDS), host.number(REPLICAS), offered(WHOLE_GPU)
     # With the `single` strategy, slices go by the whole card's name, and the labels count slices.
     if profile := host.node.labels.get(PRODUCT, "").removesuffix("-SHARED").partition("-MIG-")[2]:
         return _partitioned(host, {profile: plain // max(replicas, 1)}, {profile: WHOLE_GPU}, 1)

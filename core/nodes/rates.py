@@ -1,6 +1,8 @@
 """What a GPU-hour costs on each node, going by its group's price."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from core.clusters.models import Cluster
 
@@ -20,12 +22,18 @@ class Rate:
 
 
 def gpu_hour_prices(cluster: Cluster) -> dict[str, Rate]:
-    """By the name of each node that the cluster has now."""
-    rates = {}
+    """By the name of each node that the cluster has now. One without a price costs the mean of its model's others."""
+    rates, priced = {}, defaultdict(list)
     rows = cluster.nodes.order_by().values_list("name", "product", "group__price_per_hour", "picture")
     for name, model, price, picture in rows:
         cards = picture.get("cards", ())
         parts = [len(card["parts"]) for card in cards if card["kind"] != "whole" and card["parts"]]
         per_card = float(price) / len(cards) if price is not None and cards else None
         rates[name] = Rate(model, per_card, len(parts) / sum(parts) if parts else None)
-    return rates
+        if model and per_card is not None:
+            priced[model].append(per_card)
+    means = {model: fmean(prices) for model, prices in priced.items()}
+    return {
+        name: replace(rate, dollars_per_card_hour=means.get(rate.model)) if rate.dollars_per_card_hour is None else rate
+        for name, rate in rates.items()
+    }

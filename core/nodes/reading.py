@@ -1,40 +1,50 @@
 """Reads what planners of nodes need beyond a snapshot."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from core.clusters.connect import kube_for
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import field_at
 from core.clusters.models import Cluster
-from core.clusters.resources import POD, VOLUME, VOLUME_CLAIM
-from core.nodes.fleet import Fleet, Host
-from core.nodes.groups import with_groups
-from core.nodes.hosts import VolumeTerms, claims_of, hosts_of
+from core.clusters.resources import POD, VOLUME, VOLUME_CLAIM, Manifest
+from core.nodes.fleet import Fleet
+from core.nodes.groups import Answers, ask_providers, with_groups
+from core.nodes.hosts import hosts_of
+from core.nodes.volumes import VolumeTerms, claims_of, demands_with_volumes
 from core.workloads import shapes
 from core.workloads.objects import key_of
 from core.workloads.snapshot import Snapshot
 
-
-def read_fleet(cluster: Cluster, snapshot: Snapshot) -> Fleet:
-    return with_groups(cluster, snapshot, read_hosts(cluster, snapshot))
+_NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
 
 
-def read_hosts(cluster: Cluster, snapshot: Snapshot) -> tuple[Host, ...]:
-    has_claims = any(claims_of(pod) for pod in snapshot.objects[POD])
-    return hosts_of(snapshot, _volume_terms(kube_for(cluster)) if has_claims else {})
+def read_fleet(cluster: Cluster, snapshot: Snapshot, answers: Answers | None = None) -> Fleet:
+    answers = answers or ask_providers(cluster, snapshot)
+    volumes = read_volumes(kube_for(cluster), snapshot.objects[POD])
+    fleet = with_groups(cluster, snapshot, hosts_of(snapshot, volumes), answers)
+    return replace(fleet, demands_with_volumes=demands_with_volumes(snapshot, volumes))
 
 
-def _volume_terms(kube: KubeClient) -> VolumeTerms:
-    """A claim that is missing here keeps its pod where it is."""
+def read_volumes(kube: KubeClient, pods: Iterable[Manifest]) -> VolumeTerms:
+    """A claim that is missing here keeps its pod where it is, and gets it no node."""
+    namespaces = {namespace for pod in pods for namespace, _ in claims_of(pod)}
+    if not namespaces:
+        return {}
     try:
-        claims: list[Any] = kube.list(VOLUME_CLAIM, shape=shapes.Object)
-        volumes = {item["metadata"]["name"]: item for item in kube.list(VOLUME, shape=shapes.Object)}
+        claims: list[Any] = kube.list(
+            VOLUME_CLAIM, min(namespaces) if len(namespaces) == 1 else "", shape=shapes.Object
+        )
+        volumes: list[Any] = kube.list(VOLUME, shape=shapes.Object)
     except ApiError as error:
         if error.status not in (403, 404):
             raise
         return {}
+    # A claim without a volume gets one wherever its pod goes.
+    terms = {None: (), **{item["metadata"]["name"]: tuple(field_at(item, _NODE_TERMS) or ()) for item in volumes}}
     return {
-        key_of(claim): tuple(field_at(volume, ("spec", "nodeAffinity", "required", "nodeSelectorTerms")) or ())
+        key_of(claim): terms[name]
         for claim in claims
-        if (volume := volumes.get(field_at(claim, ("spec", "volumeName"))))
+        if (name := field_at(claim, ("spec", "volumeName")) or None) in terms
     }

@@ -10,9 +10,8 @@ from core.accounts.actor import Actor
 from core.actions.passes import request_pass
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import Problems, State, commit_edit, reverting
+from core.changes import Problems, State, commit_edit, reverting, to_revert
 from core.editing import locked, saving
-from core.errors import Conflict
 from core.nodes.models import NodeGroup
 from core.nodes.money import MOST_DOLLARS, plain
 
@@ -44,10 +43,9 @@ def update_group(actor: Actor, group: NodeGroup, *, version: int | None = None, 
 @saving()
 @reverting()
 def revert_group(actor: Actor, entry: Entry) -> None:
-    group = NodeGroup.objects.select_for_update().filter(uuid=entry.object_uuid).first()
-    if group is None or typed_values(group) != entry.after:
-        raise Conflict(f"{entry.object_name} has changed since.")
-    update_group(actor, group, **(entry.before or {}))
+    group, before = to_revert(entry, NodeGroup, typed_values)
+    if group:
+        update_group(actor, group, **before)
 
 
 def typed_values(group: NodeGroup) -> State:

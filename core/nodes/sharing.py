@@ -1,7 +1,7 @@
 """The procedures that repartition or time-slice a node, and which workloads can follow. Pure."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import DEPLOYMENT, NOTEBOOK, STATEFUL_SET, Manifest
@@ -28,6 +28,9 @@ from core.workloads.requests import gpus_in, requests_of
 from core.workloads.snapshot import Workload
 
 __all__ = ["Resize", "manager_of", "repartition", "resize_obstacle", "resize_of", "time_slice"]
+
+# The namespaces from which a rollback may evict pods that have come since. None means all.
+Reach = Collection[str] | None
 
 # By a label or an annotation. Helm would add the old request back beside the new one, at its next upgrade.
 _MANAGERS = {
@@ -77,24 +80,29 @@ def resize_of(workload: Workload, manifest: Manifest, resource_name: str) -> Res
     return Resize(workload.ref, container["name"], before, resource_name, tuple(sorted(marks.items())))
 
 
-def repartition(operator: GpuOperator, host: Host, layout: Layout, resizes: Iterable[Resize]) -> Procedure:
+def repartition(
+    operator: GpuOperator, host: Host, layout: Layout, resizes: Iterable[Resize], namespaces: Reach = None
+) -> Procedure:
     """Cards past the end of `layout` stay whole."""
     layout = nvidia.every_card(host, layout)
     entry = nvidia.mig_entry(layout)
     add = AddMigConfig(operator.mig.namespace, operator.mig.name, nvidia.name_of(entry), json.dumps(entry))
     # Taking the label away would leave the slices in place.
     earlier = host.node.labels.get(nvidia.MIG_CONFIG) or nvidia.NO_MIG
-    return _procedure(host, add, nvidia.MIG_CONFIG, earlier, nvidia.offered_by(layout), resizes)
+    return _procedure(host, add, nvidia.MIG_CONFIG, earlier, nvidia.offered_by(layout), resizes, namespaces)
 
 
-def time_slice(operator: GpuOperator, host: Host, replicas: int, resizes: Iterable[Resize]) -> Procedure:
+def time_slice(
+    operator: GpuOperator, host: Host, replicas: int, resizes: Iterable[Resize], namespaces: Reach = None
+) -> Procedure:
     """Every whole card of the node is shared."""
     entry = operator.time_slicing_entry(host, replicas)
     text = json.dumps(entry, sort_keys=True)
     add = AddPluginConfig(operator.plugin.namespace, operator.plugin.name, nvidia.name_of(entry), text)
     # Without the label, the plugin goes back to the operator's default config.
     earlier = host.node.labels.get(nvidia.PLUGIN_CONFIG)
-    return _procedure(host, add, nvidia.PLUGIN_CONFIG, earlier, nvidia.offered_when_shared(host, replicas), resizes)
+    offered = nvidia.offered_when_shared(host, replicas)
+    return _procedure(host, add, nvidia.PLUGIN_CONFIG, earlier, offered, resizes, namespaces)
 
 
 def _procedure(
@@ -104,6 +112,7 @@ def _procedure(
     earlier: str | None,
     offered: dict[str, int],
     resizes: Iterable[Resize],
+    namespaces: Reach,
 ) -> Procedure:
     moves = tuple(sorted((item for item in resizes if item.before != item.after), key=lambda item: str(item.workload)))
     node, offered_now = host.ref, nvidia.gpu_resources(host.node.allocatable)
@@ -115,7 +124,15 @@ def _procedure(
         return Procedure((*check, *there, *running), (*back, *successors))
     switch = Switch(node, label, earlier, add.key, offered_now, offered)
     drain = Drain.of(host, only_gpu_pods=True)
-    drain_again = DrainIfSwitched(node, None, True, switch=switch, resized=tuple(item.workload.uid for item in moves))
+    drain_again = DrainIfSwitched(
+        node,
+        None,
+        True,
+        switch=switch,
+        resized=tuple(item.workload.uid for item in moves),
+        drained=drain.owners or (),
+        namespaces=None if namespaces is None else tuple(sorted(namespaces)),
+    )
     return Procedure(
         (*check, add, Cordon(node), drain, SwitchOver(switch), *there, Uncordon(node), *running),
         (CordonIfSwitched(node, switch), drain_again, SwitchBack(switch), *back, Uncordon(node), *successors),

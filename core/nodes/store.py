@@ -8,7 +8,7 @@ from core.clusters.models import Cluster
 from core.nodes.fleet import Fleet, Host
 from core.nodes.models import Node, NodeState
 from core.nodes.pictures import allocated_percent, picture_of
-from core.rows import BATCH, Changes
+from core.rows import Changes, insert
 
 
 def store_nodes(cluster: Cluster, fleet: Fleet) -> None:
@@ -29,7 +29,7 @@ def store_nodes(cluster: Cluster, fleet: Fleet) -> None:
     if rows:
         Node.objects.filter(pk__in=[row.pk for row in rows.values()]).delete()
     changes.save()
-    Node.objects.bulk_create(created, BATCH)
+    insert(created)
 
 
 def _fields(host: Host, workloads: Mapping[str, UUID]) -> dict[str, Any]:

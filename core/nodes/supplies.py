@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import MACHINE, NODE_CLAIM, Manifest, Resource
+from core.clusters.resources import MACHINE, NODE, NODE_CLAIM, Manifest, Resource
 from core.workloads.requests import WHOLE_GPU, amounts, gpus_in
 from core.workloads.steps.base import Ref
 
@@ -87,6 +87,10 @@ class Supply(msgspec.Struct, frozen=True, tag_field="provider"):
     def units_in(self, machines: Sequence[Machine]) -> int:
         return len(machines)
 
+    def units_counted(self, machines: Sequence[Machine], kube: "KubeClient") -> int:
+        """What the provider now counts against the setting. `kube` is of the nodes' cluster."""
+        return self.units_in(machines)
+
     def machines(self, kube: "KubeClient") -> list[Machine]:
         raise NotImplementedError
 
@@ -140,6 +144,12 @@ class NodePool(Supply, frozen=True, tag="karpenter"):
 
     def units_in(self, machines: Sequence[Machine]) -> int:
         return sum(machine.gpus or 0 for machine in machines)
+
+    def units_counted(self, machines: Sequence[Machine], kube: "KubeClient") -> int:
+        """The whole cards that a node offers, which slicing lowers."""
+        nodes = filter(offers_gpus, kube.list(NODE, labelSelector=f"{POOL_LABEL}={self.ref.name}"))
+        offered = {node["metadata"]["name"]: amounts(node["status"]["allocatable"]).get(WHOLE_GPU, 0) for node in nodes}
+        return int(sum(offered.get(machine.node_name, machine.gpus or 0) for machine in machines))
 
     def machines(self, kube: "KubeClient") -> list[Machine]:
         listed = kube.list(NODE_CLAIM, labelSelector=f"{POOL_LABEL}={self.ref.name}")

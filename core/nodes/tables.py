@@ -58,7 +58,7 @@ class NodeTable(Table):
 
     def row_actions(self, record: Node) -> list[Link]:
         edit = [_edit_link(record.group, "Edit node group")] if record.group and self.actor.is_admin else []
-        return [*edit, Link("Audit log", reverse("audit", query={"search": record.name}), "history")]
+        return [*edit, Link("History", reverse("audit", query={"search": record.name}), "history")]
 
 
 class GroupTable(Table):

@@ -1,13 +1,12 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Count, F, Min, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse, reverse_lazy
 
-from core.clusters.models import Cluster
 from core.documents import MAX_BYTES
 from core.nodes import prices, services, visibility
 from core.nodes.filters import GroupSearch, NodeSearch
@@ -22,15 +21,13 @@ from core.ui.views import FormPage, PortalView
 
 class NodesPage(ListPage):
     title = "Nodes"
+    shows_age = True
     empty_icon = "server"
-
-    @property
-    def observed_at(self) -> Any:
-        return Cluster.objects.aggregate(oldest=Min("observed_at"))["oldest"]
 
 
 class Nodes(NodesPage):
     template_name = "nodes/list.html"
+    subtitle = "Each node's GPUs, how they are divided, and who holds them."
     table_class, filterset_class = NodeTable, NodeSearch
     main_filters = 4
     page_size = 25
@@ -60,7 +57,8 @@ class Nodes(NodesPage):
 
 
 class Groups(NodesPage):
-    template_name = "nodes/groups.html"
+    template_name = "nodes/page.html"
+    subtitle = "What can supply nodes, and what they cost."
     table_class, filterset_class = GroupTable, GroupSearch
     empty_title = "No node groups yet"
     empty_text = "They are discovered from Cluster API, Karpenter and the labels of GPU nodes."

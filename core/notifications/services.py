@@ -9,7 +9,8 @@ from django.views.decorators.debug import sensitive_variables
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.audit import services as audit
-from core.changes import Problems, State, assign, commit_edit
+from core.audit.models import Entry
+from core.changes import Problems, State, assign, commit_edit, reverting, to_revert
 from core.clusters.encryption import encrypt
 from core.editing import locked, saving
 from core.errors import Conflict
@@ -63,8 +64,17 @@ def update_channel(
             queued.update(state=Progress.DROPPED, next_attempt_at=None, error="Its channel was turned off.")
         elif url:
             queued.update(next_attempt_at=timezone.now())
-        commit_edit(actor, channel, _subject(channel), before, _state(channel), secrets=["URL"] if url else [])
+        secrets = ["URL"] if url else []
+        commit_edit(actor, channel, _subject(channel), before, _state(channel), secrets=secrets, reversible=not url)
     return channel
+
+
+@saving()
+@reverting()
+def revert_channel(actor: Actor, entry: Entry) -> None:
+    channel, before = to_revert(entry, Channel, _state)
+    assert channel
+    update_channel(actor, channel, name=before["name"], enabled=before["enabled"])
 
 
 @saving()

@@ -10,6 +10,7 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 
 from core.notifications import services
+from core.notifications.filters import ChannelSearch
 from core.notifications.forms import ChannelEditForm, ChannelForm
 from core.notifications.models import Channel, Topic
 from core.notifications.tables import ChannelTable
@@ -27,7 +28,7 @@ class Channels(ListPage):
     section = "channels"
     title = "Notifications"
     subtitle = "Where owners hear of notices and stops, and approvers of what waits for them."
-    table_class = ChannelTable
+    table_class, filterset_class = ChannelTable, ChannelSearch
     create = Link("Create Channel", f"{LIST.url}/create")
     empty_icon, empty_title = "bell", "No channels yet"
     empty_text = "Add mail, Slack or a webhook. Until then, notices appear only here and as Kubernetes Events."

@@ -40,7 +40,7 @@ class Options(Editable):
     ignore_user_exemptions = models.BooleanField(
         "ignore users' own exemptions",
         default=False,
-        help_text="Disregard gpuportal/exempt-until and gpuportal/type on workloads.",
+        help_text="Disregard gpuportal/exempt-until, gpuportal/policy and gpuportal/type on workloads.",
     )
     workspaces_may_tighten_limits = models.BooleanField(
         "workspaces may tighten limits",

@@ -6,21 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.authentication import AdminWrites, TokenAllows
-from core.api.serializers import Number, StrictSerializer, parsed
+from core.api.serializers import BoundedList, Number, StrictSerializer, parsed
 from core.api.views import ReadOnlyViewSet
 from core.replay import services
 from core.replay.models import Replay
 
 
-class Numbers(serializers.ListField):
-    """Its errors are a flat list, as every other field's."""
-
-    child = Number()
-
-    def run_child_validation(self, data: Any) -> list[float]:
-        if len(data) > 100:
-            raise serializers.ValidationError("This is too many to compare.")
-        return [self.child.run_validation(item) for item in data]
+def _numbers(help_text: str) -> BoundedList:
+    return BoundedList(child=Number(), max_length=100, required=False, help_text=help_text)
 
 
 class ReplayRequestSerializer(StrictSerializer):
@@ -33,8 +26,8 @@ class ReplayRequestSerializer(StrictSerializer):
     days = serializers.IntegerField(
         required=False, help_text="7 or 14. By default 7, or 14 for a duration over 3 days."
     )
-    thresholds = Numbers(required=False, help_text="Compute thresholds to compare, in percent.")
-    durations_hours = Numbers(required=False, help_text="Each is tried with each threshold.")
+    thresholds = _numbers("Compute thresholds to compare, in percent.")
+    durations_hours = _numbers("Each is tried with each threshold.")
 
 
 class ReplaySerializer(serializers.ModelSerializer[Replay]):

@@ -17,6 +17,7 @@ from core.workloads import marks, models, shapes
 from core.workloads.adapters import ADAPTERS
 from core.workloads.adapters.base import Stop, WorkloadType
 from core.workloads.assemble import ALREADY_STOPPED
+from core.workloads.past_pods import is_divided, pods_between
 from core.workloads.pods import Gpus, Pod
 from core.workloads.snapshot import Attachment, BuiltIn, Snapshot, Status, Workload
 from core.workloads.steps.base import Ref
@@ -28,13 +29,8 @@ _RESOURCES = {(resource.api_version, resource.kind): resource for resource in AD
 def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> list[PastWorkload]:
     """Ended ones too, each with the pods that ran in that time."""
     pods = defaultdict(list)
-    records = models.PodRecord.objects.filter(workload__cluster=cluster, running_since__lte=until)
-    fields = ("workload_id", "ended_at", "gpu_kinds", "uid", "workload__namespace", "name", "node", "running_since")
-    rest = ("cpu_request_cores", "memory_request_bytes", "shares_card")
-    rows = records.exclude(ended_at__lte=since).order_by().values_list(*fields, *rest)
-    for workload_id, ended_at, kinds, uid, namespace, name, node, started_at, cpu, memory, shares_card in rows:
-        pod = Pod(uid, namespace, name, node, started_at, Gpus(**kinds), cpu, memory, shares_card)
-        pods[workload_id].append(PastPod(pod, started_at, ended_at))
+    for one in pods_between(models.PodRecord.objects.filter(workload__cluster=cluster), since, until):
+        pods[one.workload_id].append(PastPod(one.pod, one.started_at, one.ended_at))
 
     # These say why it was left alone at its last moment, and nothing about the days before.
     passing = {ALREADY_STOPPED, marks.BEING_DELETED}
@@ -58,7 +54,7 @@ def rate_in(cluster: Cluster) -> Callable[[Pod], float | None]:
     rates = gpu_hour_prices(cluster)
 
     def per_hour(pod: Pod) -> float | None:
-        return rates.get(pod.node, Rate()).per_hour(divided=pod.shares_card or pod.gpus.whole < pod.gpus.total)
+        return rates.get(pod.node, Rate()).per_hour(divided=is_divided(pod))
 
     return per_hour
 
@@ -68,6 +64,8 @@ def _workload(row: models.Workload, passing: set[str]) -> Workload:
     spared_because = "" if row.spared_because in passing else row.spared_because
     if row.policy_name == BuiltIn.PROTECTED:
         spared_because = spared_because or "It is under the Protected policy."
+    if row.exempt_until:
+        spared_because = spared_because or "Its owner has exempted it."
     return Workload(
         Ref(resource, row.namespace, row.name, row.uid),
         WorkloadType(row.type),

@@ -34,4 +34,5 @@ class ReplayTable(Table):
         return len(value)
 
     def row_actions(self, record: Replay) -> list[Link]:
-        return replay_links(record) if self.actor.is_admin else []
+        details = Link("Details", reverse("replay", args=[record.uuid]), "eye")
+        return [details, *replay_links(record)] if self.actor.is_admin else [details]

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from core.replay import links, services
 from core.replay.display import Display
+from core.replay.filters import ReplaySearch
 from core.replay.forms import SettingsForm
 from core.replay.models import KEPT, Replay
 from core.replay.tables import ReplayTable, replay_links
@@ -26,7 +27,7 @@ class Replays(ListPage):
     subtitle = (
         f"What a policy would have stopped, had it been on. A replay changes nothing, and is kept {KEPT.days} days."
     )
-    table_class = ReplayTable
+    table_class, filterset_class = ReplayTable, ReplaySearch
     empty_icon = "rewind"
     empty_title = "No replays yet"
     empty_text = "Choose Replay on a recycling strategy or a ScaleToZero policy, or in its form before you save it."

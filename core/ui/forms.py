@@ -48,7 +48,7 @@ class SuggestingInput(forms.TextInput):
     """Takes any text, and has the browser offer some."""
 
     def __init__(self, suggestions: list[str]) -> None:
-        super().__init__({"autocomplete": "off", "placeholder": "All"})
+        super().__init__({"autocomplete": "off"})
         self.suggestions = suggestions
 
     def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:

@@ -1,14 +1,17 @@
 """A list page is declarations: rows, filters and a table. All of its state is in the URL."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Min, Q, QuerySet
 from django.forms import TextInput
 from django_filters import CharFilter
 from django_tables2 import RequestConfig
 
+from core.clusters.models import Cluster
 from core.paging import CappedPaginator
+from core.ui.filter_bar import filter_bar
 from core.ui.parts import Link, Tab
 from core.ui.tables import Table
 from core.ui.views import Page
@@ -42,10 +45,16 @@ class ListPage(Page):
     empty_title: Any = "Nothing here yet"
     empty_text: Any = ""
     page_size = 50
+    # For rows that passes read from the clusters: the subtitle then says how old they are.
+    shows_age = False
 
     def get_queryset(self) -> QuerySet[Any]:
         """The rows that `self.actor` may see."""
         raise NotImplementedError
+
+    @property
+    def observed_at(self) -> datetime | None:
+        return Cluster.objects.aggregate(oldest=Min("observed_at"))["oldest"]
 
     @property
     def tab(self) -> Tab:
@@ -58,7 +67,7 @@ class ListPage(Page):
             filters = self.filterset_class(self.request.GET, everything, request=self.request)
             # Ignoring a mistyped filter would show rows that it was meant to hide.
             rows = filters.qs if filters.is_valid() else everything.none()
-            context |= self._filter_bar(filters.form)
+            context |= filter_bar(self.request, filters.form, self.main_filters)
         counts = rows.aggregate(**{f"in_{tab.key}": Count("pk", filter=tab.condition) for tab in self.tabs})
         table = self._table(rows.filter(self.tab.condition), counts.get(f"in_{self.tab.key}"))
         return super().get_context_data(
@@ -68,17 +77,6 @@ class ListPage(Page):
             create=self.create if self.actor.is_admin else None,
             **context,
         )
-
-    def _filter_bar(self, form: Any) -> dict[str, Any]:
-        fields = form.visible_fields()
-        used = {name for name in form.fields if self.request.GET.get(name)}
-        return {
-            "filter_form": form,
-            "main_filters": fields[: self.main_filters],
-            "more_filters": fields[self.main_filters :],
-            "more_filters_used": any(field.name in used for field in fields[self.main_filters :]),
-            "filtered": bool(used),
-        }
 
     def _table(self, rows: QuerySet[Any], count: int | None) -> Table:
         table = self.table_class(rows)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from core.actions import services as actions
 from core.actions.api import ActionSerializer
 from core.actions.models import Action
-from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed
+from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
 from core.workloads import services
 from core.workloads.filters import WorkloadFilter
@@ -49,7 +49,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
     priority_label = PriorityLabelField()
     idle = IdleSerializer(source="*")
     policy = AttachmentSerializer(source="*")
-    tags = serializers.ListField(child=serializers.CharField())
+    tags = texts()
     policies = ReachingPolicySerializer(many=True)
     observed_at = serializers.DateTimeField(source="cluster.observed_at", allow_null=True)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 
 import msgspec
 
@@ -10,28 +10,28 @@ from core.clusters.manifests import field_at
 from core.clusters.resources import JOB, NODE, POD, POD_GROUP, SCALED_OBJECT, Manifest, Resource
 from core.workloads import marks
 from core.workloads.adapters import ADAPTERS
-from core.workloads.adapters.base import Owned, Stop, WorkloadType
+from core.workloads.adapters.base import QUEUE_ANNOTATION, Owned, Stop, WorkloadType
 from core.workloads.adapters.replicas import Scaled
 from core.workloads.keda import Scalers
 from core.workloads.objects import (
     ODD_OBJECT,
-    QUEUE_ANNOTATION,
     Objects,
     controller_of,
     group_key,
     key_of,
-    per_spec,
     queue_of,
     storable,
 )
-from core.workloads.pods import Gpus, Pod
-from core.workloads.requests import Requests, gpus_in, requests_of
+from core.workloads.pod_reading import pods_from
+from core.workloads.pods import Gpus
 from core.workloads.snapshot import Status, Workload
 from core.workloads.steps.base import Ref
 
 # Owner references can form a loop.
 LONGEST_CHAIN = 10
 ALREADY_STOPPED = "It is already stopped."
+GROUP_UNREAD = "Its PodGroup could not be read, so its queue is not known."
+SCALERS_UNREAD = "KEDA's ScaledObjects could not be read, and may undo a stop."
 
 _ByName = dict[tuple[Resource, str, str], Owned]
 
@@ -74,9 +74,9 @@ def assemble(
         if is_system:
             workload = replace(workload, spared_because=f"{ref.namespace} is a system namespace.")
         elif POD_GROUP in objects.unread and any(group_key(pod)[1] for pod in family.pods):
-            workload = replace(workload, spared_because="Its PodGroup could not be read, so its queue is not known.")
+            workload = replace(workload, spared_because=GROUP_UNREAD)
         elif SCALED_OBJECT in objects.unread and isinstance(ADAPTERS.get(ref.resource), Scaled):
-            workload = replace(workload, spared_because="KEDA's ScaledObjects could not be read, and may undo a stop.")
+            workload = replace(workload, spared_because=SCALERS_UNREAD)
         if trust_users:
             workload = marks.with_user_marks(workload, family.marked, now)
         workloads.append(workload)
@@ -84,10 +84,9 @@ def assemble(
 
 
 def _families(objects: Objects) -> Iterable[_Family]:
-    # By UID, so that a kind served under two versions counts once.
-    by_uid = {item["metadata"]["uid"]: Owned(resource, item) for resource in ADAPTERS for item in objects[resource]}
-    beyond_gaps = [item for item in by_uid.values() if ADAPTERS[item.resource].gap]
-    by_name = {(item.resource, *key_of(item.manifest)): item for item in beyond_gaps}
+    by_uid = objects.by_uid
+    beyond_gaps = (resource for resource, adapter in ADAPTERS.items() if adapter.gap)
+    by_name = {(kind, *key_of(item)): Owned(kind, item) for kind in beyond_gaps for item in objects[kind]}
     families: dict[str, _Family] = {}
     tops: dict[tuple[str, str], tuple[Ref, Manifest | None]] = {}
     for item in by_uid.values():
@@ -216,39 +215,6 @@ def _queue_of(pods: list[Manifest], group_queues: dict[tuple[str, str], str]) ->
         if queue := group_queues.get(group_key(pod)) or field_at(pod, QUEUE_ANNOTATION):
             return storable(queue)
     return ""
-
-
-def pods_from(manifests: Iterable[Manifest], shared: set[str]) -> tuple[Pod, ...]:
-    return tuple(_pod(manifest, requests, shared) for manifest, requests in per_spec(manifests, requests_of))
-
-
-def _pod(manifest: Manifest, requests: Requests, shared: set[str]) -> Pod:
-    metadata, spec = manifest["metadata"], manifest.get("spec", {})
-    gpus = gpus_in(requests)
-    node = spec.get("nodeName", "")
-    return Pod(
-        metadata["uid"],
-        metadata["namespace"],
-        metadata["name"],
-        node=node,
-        running_since=_running_since(manifest.get("status", {})),
-        gpus=gpus,
-        cpu_request_cores=requests.get("cpu", 0.0),
-        memory_request_bytes=requests.get("memory", 0.0),
-        shares_card=bool(gpus.time_sliced or (gpus.total and node in shared)),
-    )
-
-
-def _running_since(status: Manifest) -> datetime | None:
-    if status.get("phase") != "Running":
-        return None
-    starts = [status.get("startTime")]
-    for container in status.get("containerStatuses", ()):
-        state = container.get("state", {})
-        # A container that has done its job and exited well doesn't keep the pod from running.
-        if "terminated" not in state or field_at(state, ("terminated", "exitCode")) != 0:
-            starts.append(field_at(state, ("running", "startedAt")))
-    return max(datetime.fromisoformat(start) for start in starts if start).astimezone(UTC) if all(starts) else None
 
 
 def shared_nodes(nodes: list[Manifest]) -> set[str]:

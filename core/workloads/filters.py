@@ -20,7 +20,7 @@ class OwnerFilter(CharFilter):
 
 class WorkloadSearch(FilterSet):
     search = SearchFilter("name", "namespace", "kind")
-    type = ChoiceFilter(choices=TYPE_CHOICES, label="Type", empty_label="Any")
+    type = ChoiceFilter(choices=TYPE_CHOICES, label="Type")
     workspace = OwnerFilter(label="Workspace")
     namespace = CharFilter(label="Namespace")
     tag = CharFilter(label="Detected workload tag")

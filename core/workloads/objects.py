@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import PRIORITY_CLASS, Manifest, Resource
+from core.workloads.adapters import ADAPTERS
+from core.workloads.adapters.base import Owned
 
 GROUP_ANNOTATION = annotation("scheduling.k8s.io/group-name")
-QUEUE_ANNOTATION = annotation("scheduling.volcano.sh/queue-name")
 # A custom resource can hold almost anything, and one odd object must not fail a pass.
 ODD_OBJECT = (AttributeError, KeyError, TypeError, ValueError)
 
@@ -26,6 +28,14 @@ class Objects:
 
     def __getitem__(self, resource: Resource) -> list[Manifest]:
         return self.by_resource.get(resource, [])
+
+    @cached_property
+    def by_uid(self) -> dict[str, Owned]:
+        """Pods, and the kinds that can own them. A kind that is served under two versions counts once."""
+        return {item["metadata"]["uid"]: Owned(resource, item) for resource in ADAPTERS for item in self[resource]}
+
+    def manifest(self, uid: str) -> Manifest | None:
+        return found.manifest if (found := self.by_uid.get(uid)) else None
 
     def priority_values(self) -> dict[str, int]:
         return {item["metadata"]["name"]: item.get("value", 0) for item in self[PRIORITY_CLASS]}

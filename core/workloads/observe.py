@@ -18,11 +18,13 @@ from core.clusters.resources import (
     Manifest,
     Resource,
 )
+from core.errors import Unreachable
 from core.workloads import shapes
 from core.workloads.adapters import ADAPTERS
-from core.workloads.assemble import pods_from, shared_nodes
+from core.workloads.assemble import shared_nodes
 from core.workloads.discovery import possibly_served
 from core.workloads.objects import Objects, is_live
+from core.workloads.pod_reading import pods_from
 from core.workloads.pods import Pod
 
 # So that the API server encodes one list while another is decoded.
@@ -35,12 +37,14 @@ def read_objects(kube: KubeClient, namespace: str = "") -> Objects:
     def listed(resource: Resource, shape: Any) -> list[Manifest]:
         try:
             return kube.list(resource, namespace, shape=shape, slim=_live_and_shared if resource == POD else list)
-        except ApiError as error:
+        except Unreachable as error:
+            is_forbidden = isinstance(error, ApiError) and error.status == 403
             # Pods whose owners can't be read are spared, so the rest of the cluster can still be served.
-            if resource in (POD, NODE) or not (error.status == 403 or resource.is_custom):
+            # One custom kind can time out alone, behind its operator's conversion webhook.
+            if resource in (POD, NODE) or not (is_forbidden or resource.is_custom):
                 raise
             # RBAC refuses before it is known whether the kind exists.
-            if error.status != 403 or is_installed(kube, resource):
+            if not is_forbidden or is_installed(kube, resource):
                 unread[resource] = f"The {resource.plural} of {resource.api_version} could not be listed. {error}"
             return []
 

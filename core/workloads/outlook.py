@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from core.actions.gate import pause_reason
 from core.actions.models import OPEN, Action, State
+from core.actions.schedules import next_open
+from core.options.models import Options
 from core.workloads.models import Workload
 from core.workloads.snapshot import Status
 
-BY_MODE = {
-    "automatic": "If it stays quiet, {policy} stops it.",
-    "approve": "If it stays quiet, {policy} asks for approval to stop it.",
-    "recommend": "If it stays quiet, {policy} recommends stopping it.",
-}
+BY_MODE = {"automatic": "stops it", "approve": "asks for approval to stop it", "recommend": "recommends stopping it"}
 
 
 @dataclass(frozen=True)
@@ -34,8 +33,15 @@ def outlook(workload: Workload) -> Outlook:
     if workload.idle_since is None or workload.idle_state == "idle":
         return Outlook(f"Nothing for now. {policy['outcome']}")
     due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
-    mode = "approve" if policy["mode"] == "automatic" and workload.irreversible_because else policy["mode"]
-    return Outlook(BY_MODE[mode].format(policy=policy["name"]), due)
+    cluster = workload.cluster
+    needs_a_person = workload.irreversible_because or cluster.alarm_raised_at
+    mode = "approve" if policy["mode"] == "automatic" and needs_a_person else policy["mode"]
+    condition = "If it stays quiet" + (" and a waiting job needs its GPUs" if policy.get("only_when_needed") else "")
+    text = f"{condition}, {policy['name']} {BY_MODE[mode]}."
+    if mode != "automatic":
+        return Outlook(text, due)
+    paused = pause_reason(cluster, Options.current())
+    return Outlook(f"{text} {paused}".strip(), next_open(policy.get("window", ""), due))
 
 
 def _of_action(action: Action) -> Outlook:

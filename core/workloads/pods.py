@@ -24,7 +24,13 @@ class Gpus:
 
     @classmethod
     def sum(cls, parts: Iterable["Gpus"]) -> "Gpus":
-        return cls(*map(sum, zip(*((one.whole, one.mig, one.time_sliced, one.virtual) for one in parts), strict=True)))
+        whole = mig = time_sliced = virtual = 0
+        for part in parts:
+            whole += part.whole
+            mig += part.mig
+            time_sliced += part.time_sliced
+            virtual += part.virtual
+        return cls(whole, mig, time_sliced, virtual)
 
     def __add__(self, other: "Gpus") -> "Gpus":
         return Gpus(
@@ -49,7 +55,10 @@ class Pod:
     # The latest of `status.startTime` and its containers' starts; None unless all of them are running.
     running_since: datetime | None = None
     gpus: Gpus = Gpus()
+    # While it runs: without its init containers and overhead.
     cpu_request_cores: float = 0.0
     memory_request_bytes: float = 0.0
     # Its node hands one card to several pods, so the card's readings may be a neighbour's.
     shares_card: bool = False
+    # Of a pod without GPUs: a device whose use the portal cannot read.
+    unmeasured_device: str = ""

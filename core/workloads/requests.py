@@ -1,5 +1,6 @@
 """What a pod spec asks for."""
 
+import re
 from functools import lru_cache
 
 from core.clusters.quantities import parse_quantity
@@ -16,20 +17,42 @@ WHOLE_GPU = "nvidia.com/gpu"
 VOLCANO_VGPUS = ("volcano.sh/vgpu-number", "volcano.sh/gpu-number")
 # HAMi uses the whole card's name, and only these tell its vGPUs apart.
 HAMI_SHARES = ("nvidia.com/gpumem", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores")
+# Other makers' devices, and NVIDIA's under other names. Network devices are extended resources too.
+_ACCELERATOR = re.compile(r"^nvidia\.com/|gpu|[/.-][tnd]pu|gaudi|neuron|ascend|mlu|dcu|fpga", re.IGNORECASE)
 
 
 def requests_of(spec: Manifest) -> Requests:
-    """The scheduler's sum: containers and sidecars add up, and an init container counts while it runs."""
+    """The scheduler's sum: containers and sidecars add up, and an init container counts while it runs.
+
+    What the pod asks for as a whole takes the place of that sum, and its runtime's overhead comes on top.
+    """
     running: Requests = {}
     while_starting: Requests = {}
     for container in spec.get("initContainers") or ():
-        if container.get("restartPolicy") == "Always":
+        if _is_sidecar(container):
             _add(running, container)
         else:
             while_starting = _larger(while_starting, _add(dict(running), container))
     for container in spec.get("containers") or ():
         _add(running, container)
-    return _larger(running, while_starting) if while_starting else running
+    total = _larger(running, while_starting) if while_starting else running
+    if whole := spec.get("resources"):
+        # Here a limit becomes the request only if no container asks for that resource.
+        total = _of_whole_pod(whole.get("limits")) | total | _of_whole_pod(whole.get("requests"))
+    return _add(total, {"resources": {"requests": spec["overhead"]}}) if spec.get("overhead") else total
+
+
+def requests_while_running(spec: Manifest) -> Requests:
+    """What its containers' use is measured against. A large init container would make any use look small."""
+    sidecars = list(filter(_is_sidecar, spec.get("initContainers") or ()))
+    return requests_of({**spec, "initContainers": sidecars, "overhead": None})
+
+
+def unmeasured_device(spec: Manifest, requests: Requests) -> str:
+    """What a pod that asks for no known GPU may be working on instead."""
+    if spec.get("resourceClaims"):
+        return "a resource claim"
+    return next((name for name in requests if "/" in name and _ACCELERATOR.search(name)), "")
 
 
 def gpus_in(requests: Requests) -> Gpus:
@@ -62,6 +85,15 @@ def amounts(quantities: Manifest | None) -> Requests:
         except (ValueError, TypeError):
             continue
     return parsed
+
+
+def _is_sidecar(init_container: Manifest) -> bool:
+    return init_container.get("restartPolicy") == "Always"
+
+
+def _of_whole_pod(quantities: Manifest | None) -> Requests:
+    """Only CPU, memory and huge pages can be asked for there."""
+    return {name: amount for name, amount in amounts(quantities).items() if amount and "/" not in name}
 
 
 def _add(total: Requests, container: Manifest) -> Requests:

@@ -26,7 +26,7 @@ from core.workloads.placement.capacity import Capacity, read_capacity
 from core.workloads.pods import Gpus, Pod
 from core.workloads.snapshot import Snapshot
 from core.workloads.usage.chart import ChartPoint, chart_points
-from core.workloads.usage.collect import ask_ahead, collect
+from core.workloads.usage.collect import HeadStart, collect
 from core.workloads.usage.history import Usage
 from core.workloads.usage.readers import QuickReader
 
@@ -71,9 +71,7 @@ def reading_ahead(cluster: Cluster, now: datetime) -> Iterator[QuickReader | Non
     except Unreachable:
         yield None
         return
-    with closing(QuickReader(prometheus)) as reader:
-        with suppress(Unreachable):
-            ask_ahead(reader, now)
+    with closing(HeadStart(prometheus, now)) as reader:
         yield reader
 
 

@@ -57,6 +57,8 @@ class PodSpec(TypedDict, total=False):
     schedulingGates: list[dict[str, Any]]
     containers: list[Container]
     initContainers: list[Container]
+    resources: dict[str, Any]
+    overhead: dict[str, Any]
     volumes: list[Volume]
 
 
@@ -64,7 +66,13 @@ class ContainerStatus(TypedDict, total=False):
     state: dict[str, Any]
 
 
+class Condition(TypedDict, total=False):
+    type: str
+    status: str
+
+
 class PodStatus(TypedDict, total=False):
+    conditions: list[Condition] | None
     phase: str
     startTime: str | None
     containerStatuses: list[ContainerStatus]

@@ -2,27 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
+from operator import attrgetter
 from typing import Any
 
+from django.db.models import Q
+
 from core.clusters.models import Cluster
-from core.rows import BATCH, Changes, batches
+from core.rows import Changes, batches, insert
 from core.workloads import models
-from core.workloads.pods import Gpus, Pod
+from core.workloads.pods import Gpus
 from core.workloads.snapshot import Snapshot, Status, Workload
 from core.workloads.usage.idle import IdleRule, Verdict
 
 # At the least. It is Prometheus' default retention.
 KEPT_AFTER_END = timedelta(days=15)
-POD_FIELDS = (
-    "name",
-    "node",
-    "gpu_kinds",
-    "shares_card",
-    "cpu_request_cores",
-    "memory_request_bytes",
-    "running_since",
-)
+# Of a pod's record, all that can change while it lives, apart from its start.
+CHANGING_FIELDS = ("node", "shares_card", "cpu_request_cores", "memory_request_bytes")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +44,10 @@ def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assess
         else:
             changes.set(row, fields)
         present[workload.uid] = row
-    models.Workload.objects.bulk_create(created, BATCH)
+    insert(created)
+    for new in batches([row.uid for row in created]):
+        for uid, pk in cluster.workloads.filter(uid__in=new).order_by().values_list("uid", "pk"):
+            present[uid].pk = pk
 
     unread = {(resource.api_version, resource.kind) for resource in snapshot.unread}
     for row in rows.values():
@@ -56,7 +55,7 @@ def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assess
             gone = {"idle_state": "unknown", "idle_reason": "It has finished or been deleted.", "idle_since": None}
             changes.set(row, {"status": Status.ENDED, "ended_at": now, "policies": [], **gone})
     changes.save()
-    _store_pods(cluster, snapshot, present)
+    _store_pods(snapshot, present, [row.pk for row in (*present.values(), *rows.values())])
     return present
 
 
@@ -105,34 +104,33 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
     }
 
 
-def _store_pods(cluster: Cluster, snapshot: Snapshot, rows: Mapping[str, models.Workload]) -> None:
-    of_cluster = models.PodRecord.objects.filter(workload__cluster=cluster).order_by()
+def _store_pods(snapshot: Snapshot, rows: Mapping[str, models.Workload], live_ids: list[int]) -> None:
+    live = models.PodRecord.objects.filter(ended_at=None).order_by().annotate(started=Q(running_since__isnull=False))
     # Tuples, since making a model of each of 10,000 rows would take longer than all the rest.
-    stored = of_cluster.filter(ended_at=None).values_list("workload_id", "uid", "pk", *POD_FIELDS)
-    records = {record[:2]: record[2:] for record in stored}
-    created, changes = [], Changes()
+    stored = live.values_list("workload_id", "uid", "pk", "started", *CHANGING_FIELDS)
+    # By ids, since PostgreSQL plans a join badly until it has analysed a new cluster's rows.
+    records = {record[:2]: record[2:] for ids in batches(live_ids) for record in stored.filter(workload_id__in=ids)}
+    created, changes, changing = [], Changes(), attrgetter(*CHANGING_FIELDS)
     for workload in snapshot.workloads:
         row_id = rows[workload.uid].pk
         for pod in workload.pods:
             record = records.pop((row_id, pod.uid), None)
             if record is None:
-                created.append(models.PodRecord(workload_id=row_id, uid=pod.uid, **_named(_pod_values(pod, None))))
-            elif (values := _pod_values(pod, record[-1])) != record[1:]:
-                changes.set(models.PodRecord(pk=record[0], **_named(record[1:])), _named(values))
+                fixed = {"workload_id": row_id, "uid": pod.uid, "name": pod.name, "gpu_kinds": _kinds(pod.gpus)}
+                created.append(models.PodRecord(**fixed, **_named(changing(pod)), running_since=pod.running_since))
+                continue
+            # The first start is kept, since its metrics go back past a container's restart.
+            start = {"running_since": pod.running_since} if pod.running_since and not record[1] else {}
+            if start or changing(pod) != record[2:]:
+                changes.set(models.PodRecord(pk=record[0], **_named(record[2:])), _named(changing(pod)) | start)
     changes.save()
-    models.PodRecord.objects.bulk_create(created, BATCH)
+    insert(created)
     for gone in batches([record[0] for record in records.values()]):
         models.PodRecord.objects.filter(pk__in=gone).update(ended_at=snapshot.taken_at)
 
 
-def _pod_values(pod: Pod, first_running_since: datetime | None) -> tuple[Any, ...]:
-    # Its metrics go back past a container's restart.
-    since = first_running_since or pod.running_since
-    return pod.name, pod.node, _kinds(pod.gpus), pod.shares_card, pod.cpu_request_cores, pod.memory_request_bytes, since
-
-
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:
-    return dict(zip(POD_FIELDS, values, strict=True))
+    return dict(zip(CHANGING_FIELDS, values, strict=True))
 
 
 def _kinds(gpus: Gpus) -> dict[str, int]:

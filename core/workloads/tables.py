@@ -39,6 +39,18 @@ def policy_links(actor: Actor, workload: Workload, options: Options) -> list[Lin
     return [choose, restore] if workload.policy_source == Origin.MANUAL else [choose]
 
 
+def history_link(workload: Workload) -> Link:
+    return Link("History", reverse("audit", query={"search": str(workload)}), "history")
+
+
+def waiting_links(workload: Workload) -> list[Link]:
+    """Only what Volcano schedules has a diagnosis."""
+    if workload.status != Status.WAITING or not workload.queue:
+        return []
+    place = {"search": workload.name, "cluster": workload.cluster.name, "namespace": workload.namespace}
+    return [Link("Why it waits", reverse("jobs", query=place), "list-ordered")]
+
+
 class WorkloadTable(Table):
     name = Column("Workload")
     namespace = Column()
@@ -104,7 +116,8 @@ class WorkloadTable(Table):
         )
         return [
             Link("Details", reverse("workload-detail", args=[record.uuid]), "eye"),
+            *waiting_links(record),
             *([change] if not record.ended_at and may_change_priority(self.actor, record.namespace) else []),
             *policy_links(self.actor, record, self.options),
-            Link("Audit log", reverse("audit", query={"search": str(record)}), "history"),
+            history_link(record),
         ]

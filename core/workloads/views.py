@@ -2,14 +2,13 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
 from core.actions.evidence import thinned
-from core.actions.tables import STATE_TONES, decision_links
-from core.clusters.models import Cluster
+from core.actions.tables import STATE_TONES, decision_links, stop_in_effect
 from core.errors import Unreachable
 from core.options.models import Options
 from core.ui.lists import ListPage
@@ -23,7 +22,7 @@ from core.workloads.models import Workload
 from core.workloads.outlook import outlook
 from core.workloads.priorities import may_change_priority
 from core.workloads.snapshot import Status
-from core.workloads.tables import WorkloadTable, gpu_kinds, policy_links, state_badge
+from core.workloads.tables import WorkloadTable, gpu_kinds, history_link, policy_links, state_badge, waiting_links
 
 CHART_SPANS = {"6": "6 hours", "24": "24 hours", "168": "7 days"}
 
@@ -31,8 +30,9 @@ CHART_SPANS = {"6": "6 hours", "24": "24 hours", "168": "7 days"}
 class Workloads(ListPage):
     template_name = "workloads/list.html"
     title = "Workloads"
+    subtitle = "What holds GPUs, and whether it uses them."
+    shows_age = True
     table_class, filterset_class = WorkloadTable, WorkloadSearch
-    main_filters = 5
     tabs = [
         Tab("all", "All", Q(ended_at=None)),
         Tab("idle", "Idle", Q(idle_state="idle")),
@@ -56,10 +56,6 @@ class Workloads(ListPage):
         if not may_choose_policy(self.actor, place.get("namespace", ""), Options.current()):
             return []
         return [Link("Restore Detected Policy", reverse("restore-detected-policy", query=place), "undo-2")]
-
-    @property
-    def observed_at(self) -> Any:
-        return Cluster.objects.aggregate(oldest=Min("observed_at"))["oldest"]
 
 
 class WorkloadPage(Page):
@@ -90,7 +86,8 @@ class WorkloadDetail(WorkloadPage):
     @property
     def buttons(self) -> list[Link]:
         latest = self.workload.actions.first()
-        return [*self.policy_links, *(decision_links(self.actor, latest)[::-1] if latest else [])]
+        decisions = decision_links(self.actor, latest)[::-1] if latest else []
+        return [history_link(self.workload), *waiting_links(self.workload), *self.policy_links, *decisions]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         workload = self.workload
@@ -100,6 +97,7 @@ class WorkloadDetail(WorkloadPage):
             gpu_kinds=gpu_kinds(workload),
             may_change_priority=not workload.ended_at and may_change_priority(self.actor, workload.namespace),
             outlook=outlook(workload),
+            stop=stop_in_effect(workload),
             pods=workload.pods.filter(ended_at=None),
             actions=[(action, STATE_TONES.get(action.state)) for action in workload.actions.defer("evidence")[:10]],
             spans=CHART_SPANS,

@@ -5,21 +5,11 @@ portal:
   - {apiGroups: [""], resources: [events], verbs: [list, create]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
 
-  # Workloads
-  - {apiGroups: [""], resources: [pods], verbs: [get, list, patch, delete]}
-  - {apiGroups: [apps], resources: [deployments, replicasets, statefulsets], verbs: [get, list, patch]}
-  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, patch]}
-  - {apiGroups: [kubeflow.org], resources: [notebooks, workspaces, pytorchjobs, tfjobs, mpijobs], verbs: [get, list, patch]}
-  - {apiGroups: [trainer.kubeflow.org], resources: [trainjobs], verbs: [get, list, patch]}
-  - {apiGroups: [jobset.x-k8s.io], resources: [jobsets], verbs: [get, list, patch]}
-  - {apiGroups: [leaderworkerset.x-k8s.io], resources: [leaderworkersets], verbs: [get, list, patch]}
-  - {apiGroups: [serving.kserve.io], resources: [inferenceservices], verbs: [get, list, patch]}
-  - {apiGroups: [ray.io], resources: [rayclusters, rayjobs], verbs: [get, list, patch]}
+  # Workloads, beyond workload-rules.yaml
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
 
   # Volcano
-  - {apiGroups: [batch.volcano.sh], resources: [jobs], verbs: [get, list, patch]}
-  - {apiGroups: [bus.volcano.sh], resources: [commands], verbs: [get, create, delete]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list, create, patch, delete]}
 

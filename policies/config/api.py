@@ -14,13 +14,13 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.permissions import IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
 from core.api.parsers import YAML_TYPES, TextParser, for_json_and_yaml
 from core.api.serializers import parsed
+from core.api.views import PortalView
+from core.yaml_writer import as_yaml
 from policies.config import checks, serializers, services
-from policies.config.documents import as_yaml, without_reply_keys
+from policies.config.documents import without_reply_keys
 from policies.config.models import PolicyType, PolicyVersion
 from policies.config.preview import preview
 from policies.config.scopes import Slot
@@ -28,26 +28,24 @@ from policies.config.scopes import Slot
 DOCUMENT = serializers.ConfigDocumentSerializer
 
 
+def read_as_json_or_yaml(reply: Any) -> Any:
+    responses = {(200, media_type): reply for media_type in ("application/json", YAML_TYPES[0])}
+    return extend_schema(parameters=[serializers.ReadQuery], responses=responses)
+
+
 class DocumentParser(TextParser):
     def read(self, text: str) -> Any:
         return text if self.media_type in YAML_TYPES else without_reply_keys(text)
 
 
-class SlotView(APIView):
+class SlotView(PortalView):
     workload_type = ""
-
-    @property
-    def actor(self) -> Actor:
-        return Actor.of(self.request)
+    write_query = ("version", "dry_run")
 
     @cached_property
     def slot(self) -> Slot:
         name = self.kwargs.get("name")
         return Slot(self.workload_type, get_object_or_404(self.actor.workspaces(), name=name) if name else None)
-
-    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
-        # Errors are JSON whatever was asked for.
-        return super().perform_content_negotiation(request, force=True)
 
     def query(self, serializer: Any) -> dict[str, Any]:
         """Strict, since a misspelt dry_run would save."""
@@ -71,10 +69,7 @@ class SlotView(APIView):
 class PolicyView(SlotView):
     parser_classes = for_json_and_yaml(DocumentParser)
 
-    @extend_schema(
-        parameters=[serializers.ReadQuery],
-        responses={(200, "application/json"): DOCUMENT, (200, YAML_TYPES[0]): DOCUMENT},
-    )
+    @read_as_json_or_yaml(DOCUMENT)
     def get(self, request: Request, **_: str) -> HttpResponse:
         """The document, which is empty if none is set. YAML keeps its comments."""
         policy = self.slot.policy()
@@ -103,7 +98,7 @@ class PolicyView(SlotView):
 
 
 class EffectiveView(SlotView):
-    @extend_schema(parameters=[serializers.ReadQuery], responses=serializers.EffectiveConfigSerializer)
+    @read_as_json_or_yaml(serializers.EffectiveConfigSerializer)
     def get(self, request: Request, **_: str) -> HttpResponse:
         """What holds here, with each value's source."""
         effective = checks.effective_policy(self.actor, self.slot)
@@ -132,7 +127,7 @@ class RestoreView(SlotView):
         return _saved(services.restore_version(self.actor, self.slot, fields["number"], version=self.based_on(fields)))
 
 
-class CheckView(APIView):
+class CheckView(PortalView):
     # It saves nothing, so a read-only token will do.
     permission_classes = [IsAuthenticated]
 
@@ -140,7 +135,7 @@ class CheckView(APIView):
     def post(self, request: Request) -> Response:
         """Try a Determined configuration or a Kubernetes manifest against the policies in force."""
         fields = parsed(serializers.ConfigCheckSerializer, request.data, context={"request": request})
-        actor, workspace = Actor.of(request), fields.get("workspace")
+        actor, workspace = self.actor, fields.get("workspace")
         key = "config" if "config" in fields else "manifest"
         if key == "config":
             slot = Slot(fields["workload_type"], workspace)

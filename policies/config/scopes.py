@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace, WorkspaceRole
 from core.credentials import hide_credentials
-from policies.config.documents import as_yaml
+from core.yaml_writer import as_yaml
 from policies.config.models import GLOBAL_SCOPE, ConfigPolicy, PolicyVersion
 
 

@@ -7,17 +7,13 @@ from rest_framework import serializers
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.api.names import ByName
-from core.api.serializers import StrictSerializer
+from core.api.serializers import StrictSerializer, texts
 from core.clusters.models import Cluster
 from core.documents import DocumentError, load_yaml
 from policies.config.checks import PRIORITY_ORDERS
 from policies.config.models import PolicyType, PolicyVersion
 
 MAX_VERSION = 2**31 - 1
-
-
-def _texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
 
 
 class ConfigDocumentSerializer(serializers.Serializer[Any]):
@@ -30,14 +26,14 @@ class FailingWorkloadSerializer(serializers.Serializer[Any]):
     namespace = serializers.CharField()
     kind = serializers.CharField()
     name = serializers.CharField()
-    reasons = _texts()
+    reasons = texts()
 
 
 class ConfigPreviewSerializer(serializers.Serializer[Any]):
-    warnings = _texts()
+    warnings = texts()
     diff = serializers.CharField(required=False, help_text="In a dry run.")
     would_not_pass = FailingWorkloadSerializer(many=True, required=False, help_text="In a dry run.")
-    unchecked_clusters = _texts(required=False, help_text="In a dry run: those that could not be read in full.")
+    unchecked_clusters = texts(required=False, help_text="In a dry run: those that could not be read in full.")
 
 
 class SavedConfigSerializer(ConfigDocumentSerializer, ConfigPreviewSerializer):
@@ -99,8 +95,14 @@ class OwnWorkspace(ByName):
         return Actor.of(self.context["request"]).workspaces()
 
 
+# Written in place: as a component it would be named after its field, and replace the workloads' own types.
+@extend_schema_field({"allOf": [{"type": "string", "enum": PolicyType.values}]})
+class PolicyTypeField(serializers.ChoiceField):
+    pass
+
+
 class ConfigCheckSerializer(StrictSerializer):
-    workload_type = serializers.ChoiceField(
+    workload_type = PolicyTypeField(
         PolicyType.choices, required=False, help_text="Needed with a config. A manifest's kind decides by itself."
     )
     workspace = OwnWorkspace(
@@ -131,7 +133,7 @@ class ConfigCheckSerializer(StrictSerializer):
 
 class ConfigVerdictSerializer(serializers.Serializer[Any]):
     allowed = serializers.BooleanField()
-    reasons = _texts()
-    warnings = _texts(help_text="What is forced on a manifest, as kubectl would print it.")
+    reasons = texts()
+    warnings = texts(help_text="What is forced on a manifest, as kubectl would print it.")
     config = serializers.DictField(required=False)
     manifest = serializers.DictField(required=False)

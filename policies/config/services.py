@@ -19,7 +19,7 @@ from core.errors import Conflict
 from core.invalid import refusals_as_invalid
 from core.options.models import Options
 from policies.config import engine
-from policies.config.documents import as_yaml, is_json, read_document
+from policies.config.documents import as_stored, canonical, is_json, read_document
 from policies.config.engine.merging import value_at
 from policies.config.models import GLOBAL_SCOPE, POLICY_TYPE, ConfigPolicy, PolicyType, PolicyVersion
 from policies.config.scopes import Slot
@@ -61,8 +61,8 @@ def draft_policy(actor: Actor, slot: Slot, text: str | None, version: int | None
     _guard_privileged_keys(actor, policy.data, document.data)
     if is_json(text):
         # JSON has no comments, so sending back what was read must not wipe them.
-        is_same = policy.current and _canonical(document.data) == _canonical(policy.data)
-        text = policy.text if is_same else as_yaml(document.data)
+        is_same = policy.current and canonical(document.data) == canonical(policy.data)
+        text = policy.text if is_same else as_stored(document.data)
     return Draft(
         slot,
         policy,
@@ -174,7 +174,7 @@ def _guard_privileged_keys(actor: Actor, old: dict[str, Any], new: dict[str, Any
     if actor.is_admin:
         return
     keys = {*engine.privileged_keys(old), *engine.privileged_keys(new)}
-    if changed := sorted(key for key in keys if _canonical(_value_at(old, key)) != _canonical(_value_at(new, key))):
+    if changed := sorted(key for key in keys if canonical(_value_at(old, key)) != canonical(_value_at(new, key))):
         raise PermissionDenied(
             f"Only a platform admin may set, change or remove {', '.join(changed)}, which can reach beyond a workspace."
         )
@@ -182,11 +182,6 @@ def _guard_privileged_keys(actor: Actor, old: dict[str, Any], new: dict[str, Any
 
 def _value_at(data: Any, key: str) -> Any:
     return value_at(data, *key.split("."))
-
-
-def _canonical(data: Any) -> str:
-    """Python alone holds that true equals 1."""
-    return json.dumps(data, sort_keys=True)
 
 
 def _slot_of(entry: Entry) -> Slot:

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.parsers import YAML_TYPES, JsonParser, TextParser, for_json_and_yaml
-from core.api.serializers import parsed
+from core.api.serializers import StrictSerializer, parsed
 from core.api.views import ReadOnlyViewSet
 from policies.gpu import checks, preview, services
 from policies.gpu import serializers as shapes
@@ -31,6 +31,10 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     serializer_class = GpuPolicySerializer
     filterset_class = PolicyFilter
     ordering_fields = ["name", "kind", "paused", "created_at", "updated_at"]
+
+    @property
+    def write_query(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("note",) if self.action in ("create", "update") else ()
 
     def visible(self) -> Any:
         return GpuPolicy.objects.visible_to(self.actor)
@@ -58,12 +62,12 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     @action(detail=True, methods=["post"], **PLAIN)
     def pause(self, request: Request, uuid: str) -> Response:
         """Withdraw its open actions, and propose no more. What it has stopped still wakes."""
-        return Response(self.get_serializer(services.set_paused(self.actor, self.get_object(), True)).data)
+        return self._set_paused(True)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], **PLAIN)
     def resume(self, request: Request, uuid: str) -> Response:
-        return Response(self.get_serializer(services.set_paused(self.actor, self.get_object(), False)).data)
+        return self._set_paused(False)
 
     @extend_schema(responses=shapes.GpuPolicyVersionSerializer(many=True))
     @action(detail=True, **PLAIN)
@@ -115,6 +119,11 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
         """Make a policy of one of those, for its own cluster. The portal keeps the resource from then on."""
         fields = parsed(shapes.GpuPolicyImportSerializer, request.data)
         return self._saved(imports.import_resource(self.actor, **fields), status.HTTP_201_CREATED)
+
+    def _set_paused(self, paused: bool) -> Response:
+        policy = self.get_object()
+        parsed(StrictSerializer, self.request.data)
+        return Response(self.get_serializer(services.set_paused(self.actor, policy, paused)).data)
 
     def _text(self) -> str:
         body: Any = self.request.data

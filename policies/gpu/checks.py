@@ -9,12 +9,11 @@ from core.clusters.models import Cluster
 from core.clusters.resources import NODE
 from core.errors import Unreachable
 from core.invalid import Invalid
-from policies.gpu.format import Manifest, Spec, overlaps, profile_problem
-from policies.gpu.loading import scope_of
-from policies.gpu.models import GpuPolicy, PolicyKind
+from core.nodes.gpu_operator import PRODUCT
+from policies.gpu.format import ATTACHABLE, Manifest, Spec, overlaps, profile_problem
+from policies.gpu.loading import pools_in, scope_of
+from policies.gpu.models import GpuPolicy
 
-PRODUCT_LABEL = "nvidia.com/gpu.product"
-ATTACHABLE = (PolicyKind.SCALE_TO_ZERO, PolicyKind.SHARING)
 NO_SCOPE = "It has no namespaces, nodePools or nodeSelector, so it acts only on workloads that are attached to it."
 
 Peer = tuple[GpuPolicy, Spec]
@@ -84,11 +83,15 @@ def _check_profiles(manifest: Manifest) -> list[str]:
     scope, products, unasked = scope_of(spec), [], []
     for cluster in Cluster.objects.filter(**{"name__in": spec.clusters} if spec.clusters else {}):
         try:
-            nodes = [node["metadata"].get("labels") or {} for node in kube_for(cluster).list(NODE)]
+            nodes = {
+                node["metadata"]["name"]: node["metadata"].get("labels") or {} for node in kube_for(cluster).list(NODE)
+            }
         except Unreachable as error:
             unasked.append(f"The MIG profiles were not checked against the nodes of {cluster}. {error}")
         else:
-            products += [labels.get(PRODUCT_LABEL, "") for labels in nodes if scope.has_node(labels)]
+            pools = pools_in(cluster)
+            selected = (labels for name, labels in nodes.items() if scope.has_node(labels, pools.get(name, "")))
+            products += [labels.get(PRODUCT, "") for labels in selected]
     # The cluster that did not answer may be the one that has them.
     if not unasked and (problem := profile_problem(spec, products)):
         raise Invalid([manifest.finding(problem, "spec", "mig", "allowedProfiles")])

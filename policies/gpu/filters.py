@@ -8,11 +8,9 @@ from policies.gpu.models import GpuPolicy, PolicyKind
 
 class PolicySearch(FilterSet):
     search = SearchFilter("name", placeholder="Search by name")
-    kind = ChoiceFilter(choices=PolicyKind.choices, label="Kind", empty_label="Any")
-    mode = ChoiceFilter(choices=DefaultMode.choices, label="Mode", empty_label="Any", method="in_mode")
-    paused = ChoiceFilter(
-        choices=[("false", "Active"), ("true", "Paused")], label="State", empty_label="Any", method="in_state"
-    )
+    kind = ChoiceFilter(choices=PolicyKind.choices, label="Kind")
+    mode = ChoiceFilter(choices=DefaultMode.choices, label="Mode", method="in_mode")
+    paused = ChoiceFilter(choices=[("false", "Active"), ("true", "Paused")], label="State", method="in_state")
 
     def in_mode(self, rows: QuerySet[GpuPolicy], name: str, mode: str) -> QuerySet[GpuPolicy]:
         by_default = Q(manifest__spec__mode__isnull=True) if mode == Options.current().default_mode else Q()

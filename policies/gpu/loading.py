@@ -1,6 +1,7 @@
 """From the stored policies to their planner."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from core.actions.proposals import Mode, Policy
 from core.clusters.models import Cluster
@@ -14,11 +15,22 @@ from policies.gpu.planners.scope import Scope
 
 
 def planner_for(cluster: Cluster) -> ScaleToZeroPlanner:
-    return planner_of(GpuPolicy.objects.filter(kind=PolicyKind.SCALE_TO_ZERO).oldest_first(), cluster)
+    policies = GpuPolicy.objects.filter(kind=PolicyKind.SCALE_TO_ZERO).oldest_first()
+    return with_pools(planner_of(policies, cluster), cluster)
 
 
 def planner_of(policies: Iterable[GpuPolicy], cluster: Cluster) -> ScaleToZeroPlanner:
     return ScaleToZeroPlanner([_scale_to_zero(policy, cluster) for policy in policies])
+
+
+def with_pools(planner: ScaleToZeroPlanner, cluster: Cluster) -> ScaleToZeroPlanner:
+    is_needed = any(item.scope.node_pools for item in planner.policies)
+    return replace(planner, pools=pools_in(cluster)) if is_needed else planner
+
+
+def pools_in(cluster: Cluster) -> dict[str, str]:
+    """By node, as the Nodes page shows them."""
+    return dict(cluster.nodes.order_by().values_list("name", "pool"))
 
 
 def mode_of(spec: Spec) -> str:

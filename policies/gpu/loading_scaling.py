@@ -18,11 +18,11 @@ def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bo
 
 
 def planner_of(oldest_first: Iterable[GpuPolicy], fleet: Fleet) -> ScalingPlanner | None:
-    rows = [(row, row.parsed.spec) for row in oldest_first]
-    policies = [policy for row, spec in rows if not row.paused and (policy := _policy_of(row, spec))]
+    found = [(row.paused, policy) for row in oldest_first if (policy := _policy_of(row, row.parsed.spec))]
+    policies = [policy for is_paused, policy in found if not is_paused]
     if not fleet.debts and all(type(policy) is NodePolicy for policy in policies):
         return None
-    return ScalingPlanner(policies, frozenset(spec.workloads.tolerate for row, spec in rows if row.paused))
+    return ScalingPlanner(policies, [policy for is_paused, policy in found if is_paused])
 
 
 def _policy_of(row: GpuPolicy, spec: Spec) -> NodePolicy | None:

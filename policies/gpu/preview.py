@@ -9,7 +9,7 @@ from core.clusters.models import Cluster
 from core.workloads.services import observe
 from policies.gpu import checks
 from policies.gpu.format import Manifest
-from policies.gpu.loading import planner_of
+from policies.gpu.loading import planner_of, with_pools
 from policies.gpu.models import GpuPolicy, PolicyKind
 
 
@@ -37,7 +37,7 @@ def among_saved(draft: GpuPolicy, existing: GpuPolicy | None) -> list[GpuPolicy]
 
 
 def _preview_cluster(cluster: Cluster, draft: GpuPolicy, policies: list[GpuPolicy], result: Preview) -> None:
-    planner, alone = planner_of(policies, cluster), planner_of([draft], cluster)
+    planner, alone = (with_pools(planner_of(some, cluster), cluster) for some in (policies, [draft]))
     policy = alone.policies[0].policy
     snapshot = annotate(cluster, observe(cluster))
     # Planning before usage is loaded says who decides what, so that only the draft's own need their history.

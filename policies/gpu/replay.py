@@ -13,7 +13,7 @@ from core.invalid import refusals_as_invalid
 from core.replay.kinds import Draft, Kind
 from policies.gpu import checks
 from policies.gpu.format import manifest_from
-from policies.gpu.loading import planner_of, policy_of
+from policies.gpu.loading import planner_of, policy_of, with_pools
 from policies.gpu.models import GpuPolicy, PolicyKind
 from policies.gpu.planners.scale_to_zero import ScaleToZeroPlanner
 from policies.gpu.preview import among_saved
@@ -50,10 +50,9 @@ def _read(saved: GpuPolicy | None, data: dict[str, Any] | None) -> Draft:
     policies = among_saved(draft, saved)
 
     def planner(cluster: Cluster, policy: Policy) -> ScaleToZeroPlanner:
-        items = planner_of(policies, cluster).policies
-        return ScaleToZeroPlanner(
-            [replace(one, policy=policy) if one.policy.uuid == draft.uuid else one for one in items]
-        )
+        found = with_pools(planner_of(policies, cluster), cluster)
+        items = [replace(one, policy=policy) if one.policy.uuid == draft.uuid else one for one in found.policies]
+        return replace(found, policies=items)
 
     return Draft(policy_of(draft), manifest.data, planner, draft.is_for)
 

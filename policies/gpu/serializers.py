@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from core.accounts.actor import Actor
 from core.api.previews import PreviewSerializer
-from core.api.serializers import StrictSerializer
+from core.api.serializers import StrictSerializer, texts
 from core.clusters.fields import ClusterField
 from policies.gpu import checks
 from policies.gpu.manifests import manifest_for
@@ -14,10 +14,6 @@ from policies.gpu.models import GpuPolicy, Version
 from policies.gpu.status import Status, statuses_for
 
 LARGEST_VERSION = 2**31 - 1
-
-
-def _texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
 
 
 class VersionNumber(serializers.IntegerField):
@@ -65,7 +61,7 @@ class GpuPolicySerializer(serializers.Serializer[Any]):
     version = VersionNumber(required=False, help_text="An edit based on a stale version is a conflict.")
     paused = serializers.BooleanField(required=False, help_text="Read when creating. Later, use pause/ and resume/.")
     status = GpuPolicyStatusSerializer(read_only=True)
-    warnings = _texts(read_only=True)
+    warnings = texts(read_only=True)
 
     @cached_property
     def around(self) -> checks.Surroundings:
@@ -116,19 +112,19 @@ class GpuPolicyDiffSerializer(serializers.Serializer[Any]):
 
 
 class GpuPolicyPreviewSerializer(PreviewSerializer):
-    warnings = _texts(default=list)
+    warnings = texts(default=list)
 
 
 class ForeignPolicySerializer(serializers.Serializer[Any]):
     cluster = serializers.CharField()
     name = serializers.CharField()
     manifest = serializers.DictField(help_text="As it would be imported.")
-    problems = _texts(help_text="Why it cannot be imported.")
+    problems = texts(help_text="Why it cannot be imported.")
 
 
 class ForeignPoliciesSerializer(serializers.Serializer[Any]):
     resources = ForeignPolicySerializer(many=True)
-    errors = _texts()  # type: ignore[assignment]
+    errors = texts()  # type: ignore[assignment]
 
 
 class GpuPolicyImportSerializer(StrictSerializer):

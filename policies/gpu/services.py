@@ -6,14 +6,14 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 
 from core.accounts.actor import Actor, require
+from core.actions.models import PolicyNotes
 from core.actions.passes import request_all_passes
 from core.actions.services import withdraw_for_policy
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import State, delete_unless_used, reverting
+from core.changes import State, delete_unless_used, reverting, to_revert
 from core.clusters.models import Cluster
 from core.editing import locked, saving
-from core.errors import Conflict
 from core.invalid import refusals_as_invalid
 from core.leases import hint
 from core.ui.line_diff import Diff, compare
@@ -60,6 +60,7 @@ def set_paused(actor: Actor, policy: GpuPolicy, paused: bool) -> GpuPolicy:
         before, policy.paused = _state(policy), paused
         policy.save()
         _record(actor, "paused" if paused else "resumed", policy, before, _state(policy))
+        PolicyNotes.objects.filter(policy_uuid=policy.uuid).delete()
         _follow_change(policy, "Its policy was paused.")
     return policy
 
@@ -79,10 +80,7 @@ def delete_policy(actor: Actor, policy: GpuPolicy) -> None:
 @reverting()
 @refusals_as_invalid()
 def revert_policy(actor: Actor, entry: Entry) -> None:
-    policy = GpuPolicy.objects.select_for_update().filter(uuid=entry.object_uuid).first()
-    if (_state(policy) if policy else None) != entry.after:
-        raise Conflict(f"{entry.object_name} has changed since.")
-    before: State = entry.before or {}
+    policy, before = to_revert(entry, GpuPolicy, _state)
     if policy is None:
         _bring_back(actor, entry.object_uuid, before)
     elif not before:

@@ -106,7 +106,7 @@ def _summed_up(actor: Actor, policies: Collection[GpuPolicy], **where: Any) -> d
     def of(policy: GpuPolicy) -> Status:
         # It may have been deleted a moment ago.
         row: Any = found.get(policy.uuid, {"last": None, "pending": None, "held_back": None})
-        notes = [] if policy.paused else all_notes[policy.uuid]
+        notes = all_notes[policy.uuid]
         limit = next((note["text"] for note in notes if note["is_limit"]), None)
         return {
             "lastAction": _described(last) if (last := lasts.get(row["last"])) else None,

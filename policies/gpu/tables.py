@@ -11,7 +11,7 @@ from core.replay.links import replay_link
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
-from policies.gpu.checks import ATTACHABLE
+from policies.gpu.format import ATTACHABLE
 from policies.gpu.manifests import manifest_for
 from policies.gpu.models import POLICY_TYPE, GpuPolicy, PolicyKind, SyncState
 from policies.gpu.status import Status, statuses_for
@@ -91,5 +91,5 @@ class PolicyTable(Table):
         return sync_badge(min(states, key=list(SYNC_TONES).index)) if states else "No cluster"
 
     def row_actions(self, record: GpuPolicy) -> list[Link]:
-        details = Link("Details", reverse("gpu-policy-detail", args=[record.uuid]), "file-text")
+        details = Link("Details", reverse("gpu-policy-detail", args=[record.uuid]), "eye")
         return [details, *policy_links(record)] if self.actor.is_admin else [details]

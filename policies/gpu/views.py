@@ -10,9 +10,8 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from core.actions.models import WAITING
 from core.actions.previews import Preview
-from core.actions.tables import STATE_TONES
+from core.actions.tables import STATE_TONES, withdrawals
 from core.clusters.models import Cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -123,8 +122,7 @@ class PolicyStep(PolicyPage, ConfirmPage):
 
     @property
     def touches(self) -> list[str]:
-        waiting = status.actions_of(self.actor, self.policy).filter(state__in=WAITING)
-        return [f"The proposal to stop {action.target} is withdrawn" for action in waiting]
+        return withdrawals(status.actions_of(self.actor, self.policy))
 
 
 class PausePolicy(PolicyStep):

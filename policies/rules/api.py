@@ -8,12 +8,11 @@ from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from core.accounts.actor import Actor
-from core.api.parsers import JsonParser, YamlParser
-from core.api.serializers import CommentSerializer, EditableSerializer, parsed
-from core.api.views import EditableViewSet
+from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
+from core.api.serializers import CommentSerializer, EditableSerializer, parsed, texts
+from core.api.views import EditableViewSet, PortalView
 from core.clusters.fields import ClusterField
 from core.editing import validate_dns_label
 from core.workloads.api import WorkloadDetailSerializer
@@ -79,7 +78,7 @@ class RulePreviewSerializer(serializers.Serializer[Any]):
     matches = serializers.IntegerField()
     applies_to = serializers.IntegerField()
     workloads = RuleMatchSerializer(many=True)
-    errors = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+    errors = texts()  # type: ignore[assignment]
 
 
 class RuleFilter(RuleSearch):
@@ -87,7 +86,7 @@ class RuleFilter(RuleSearch):
 
 
 class PolicyRuleViewSet(EditableViewSet):
-    parser_classes = [JsonParser, YamlParser]
+    parser_classes = for_json_and_yaml(JsonParser, YamlParser)
     queryset = PolicyRule.objects.all()
     serializer_class = PolicyRuleSerializer
     filterset_class = RuleFilter
@@ -124,12 +123,12 @@ class PolicyChoiceSerializer(CommentSerializer):
     policy = serializers.CharField(max_length=253)
 
 
-class WorkloadPolicyView(APIView):
+class WorkloadPolicyView(PortalView):
     @extend_schema(request=PolicyChoiceSerializer, responses=WorkloadDetailSerializer)
     def post(self, request: Request, uuid: UUID) -> Response:
         """Choose its policy by hand. Rules then don't apply to it, until the detected policy is restored."""
         workload = visible_workload(request, uuid)
-        choose_policy(Actor.of(request), workload, **parsed(PolicyChoiceSerializer, request.data))
+        choose_policy(self.actor, workload, **parsed(PolicyChoiceSerializer, request.data))
         return Response(WorkloadDetailSerializer(visible_workload(request, uuid), context={"request": request}).data)
 
 
@@ -148,17 +147,17 @@ class ExplainedRuleSerializer(serializers.Serializer[Any]):
 
 class ExplanationSerializer(serializers.Serializer[Any]):
     policy = ExplainedPolicySerializer()
-    tags = serializers.ListField(child=serializers.CharField())
+    tags = texts()
     reason = serializers.CharField()
     doubt = serializers.CharField(help_text="Why its policy is uncertain, so that nothing acts on it.")
     rules = ExplainedRuleSerializer(many=True)
 
 
-class ExplainView(APIView):
+class ExplainView(PortalView):
     @extend_schema(responses=ExplanationSerializer)
     def get(self, request: Request, uuid: UUID) -> Response:
         """Why each policy rule does or doesn't apply to it, read from the cluster now."""
-        return Response(ExplanationSerializer(explain(Actor.of(request), visible_workload(request, uuid))).data)
+        return Response(ExplanationSerializer(explain(self.actor, visible_workload(request, uuid))).data)
 
 
 class RestorePolicySerializer(CommentSerializer):
@@ -189,7 +188,7 @@ class RestorationSerializer(serializers.Serializer[Any]):
     skipped = RestoredWorkloadSerializer(many=True)
 
 
-class RestoreView(APIView):
+class RestoreView(PortalView):
     @extend_schema(request=RestorePolicySerializer, responses=RestorationSerializer)
     def post(self, request: Request) -> Response:
         """Remove the manual choices of a cluster, a namespace or one workload, the annotation included."""
@@ -199,4 +198,4 @@ class RestoreView(APIView):
             for field, own in (("cluster", workload.cluster), ("namespace", workload.namespace)):
                 if asked.setdefault(field, own) != own:
                     raise serializers.ValidationError({field: [f"{workload} is not in this {field}."]})
-        return Response(RestorationSerializer(restore_detected_policy(Actor.of(request), **asked)).data)
+        return Response(RestorationSerializer(restore_detected_policy(self.actor, **asked)).data)

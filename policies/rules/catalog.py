@@ -7,11 +7,10 @@ from core.accounts.actor import Actor
 from core.clusters.models import Cluster
 from core.options.models import Options
 from core.workloads.attachments import BUILT_IN_LABELS
+from policies.gpu.format import ATTACHABLE
 from policies.gpu.models import GpuPolicy, PolicyKind
 from policies.rules.attaching import Catalog
 from policies.rules.models import PolicyRule
-
-ATTACHABLE = (PolicyKind.SCALE_TO_ZERO, PolicyKind.SHARING)
 
 
 def load_catalog(cluster: Cluster) -> Catalog:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import JOB, POD, Manifest
+from core.clusters.resources import JOB, Manifest
 from core.workloads.adapters import ADAPTERS
 from core.workloads.marks import POLICY_ANNOTATION
 from core.workloads.objects import controller_of
@@ -26,11 +26,9 @@ class Family:
         if self.top is None:
             return []
         adapter = ADAPTERS[self.workload.ref.resource]
-        pod_sets, holders = adapter.pod_sets(self.top), adapter.pod_metadata_holders(self.top)
-        if len(holders) != len(pod_sets):
-            holders = [pod_set.template for pod_set in pod_sets]
-        pairs = zip(pod_sets, holders, strict=True)
-        return [{"metadata": holder.get("metadata") or {}, "spec": pod_set.spec} for pod_set, holder in pairs]
+        # The controllers of a Notebook and of an InferenceService copy its own labels and annotations to its pods.
+        copied = self.top if any(one is self.top for one in adapter.pod_metadata_holders(self.top)) else {}
+        return [{"metadata": _merged(copied, one.template), "spec": one.spec} for one in adapter.pod_sets(self.top)]
 
     @property
     def judged(self) -> list[Manifest]:
@@ -44,16 +42,22 @@ class Family:
 
 
 def families_of(snapshot: Snapshot) -> list[Family]:
-    by_uid = {item["metadata"]["uid"]: item for resource in ADAPTERS for item in snapshot.objects[resource]}
-    pods = {pod["metadata"]["uid"]: pod for pod in snapshot.objects[POD]}
-    jobs = {job["metadata"]["uid"]: job for job in snapshot.objects[JOB]}
+    by_uid = snapshot.objects.by_uid
     families = []
     for workload in snapshot.workloads:
-        own = [pods[pod.uid] for pod in workload.pods if pod.uid in pods]
+        own = [by_uid[pod.uid].manifest for pod in workload.pods if pod.uid in by_uid]
         owners = dict.fromkeys(owner["uid"] for pod in own if (owner := controller_of(pod)))
-        between = [jobs[uid] for uid in owners if uid in jobs and uid != workload.uid]
+        known = (by_uid[uid] for uid in owners if uid in by_uid and uid != workload.uid)
+        between = [owner.manifest for owner in known if owner.resource == JOB]
         # A pod can name any object as its owner, also one in another namespace.
         between = [job for job in between if job["metadata"]["namespace"] == workload.ref.namespace]
-        top = by_uid.get(workload.uid) if workload.ref.resource in ADAPTERS else None
+        top = snapshot.objects.manifest(workload.uid) if workload.ref.resource in ADAPTERS else None
         families.append(Family(workload, top, between, own))
     return families
+
+
+def _merged(owner: Manifest, template: Manifest) -> Manifest:
+    return {
+        part: (field_at(owner, ("metadata", part)) or {}) | (field_at(template, ("metadata", part)) or {})
+        for part in ("labels", "annotations")
+    }

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, Self
 
+import msgspec
+
 from core.clusters.resources import Manifest
 from policies.rules.environment import ConfigMaps, containers_of, digest, look_up
 
@@ -46,8 +48,7 @@ class Rule:
         return cls(uuid, name, policy, tag, precedence, alternatives)
 
 
-@dataclass(frozen=True, slots=True)
-class Check:
+class Check(msgspec.Struct, frozen=True):
     """One identifier, held against one pod."""
 
     identifier: Identifier
@@ -57,8 +58,7 @@ class Check:
     unread: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(msgspec.Struct, frozen=True):
     rule: Rule
     # For each alternative, its checks on the pod that came closest.
     attempts: tuple[tuple[Check, ...], ...]

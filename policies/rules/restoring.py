@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from core.accounts.actor import Actor
 from core.actions.passes import request_pass
+from core.actions.writing import read_and_write
 from core.audit import services as audit
 from core.audit.models import Outcome
 from core.clusters.connect import kube_for
@@ -13,7 +14,7 @@ from core.clusters.manifests import field_at
 from core.clusters.models import Cluster
 from core.clusters.resources import CRON_JOB, JOB, POD, Manifest
 from core.editing import saving
-from core.errors import Conflict, Unreachable
+from core.errors import Unreachable
 from core.workloads.adapters import ADAPTERS
 from core.workloads.marks import POLICY_ANNOTATION, is_system_namespace
 from core.workloads.models import Workload
@@ -26,7 +27,6 @@ from policies.rules.families import CHOSEN, Family
 from policies.rules.models import Choice
 
 RESTARTS = "The annotation is on its pod template, and removing it there restarts its pods. Allow restarts to go ahead."
-WRITE_ATTEMPTS = 3
 
 
 @dataclass
@@ -108,8 +108,6 @@ def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
     try:
         for target in targets if item.annotated else ():
             _remove_annotation(kube, target, may_restart=bool(item.restarts) or not family.pods)
-    except Conflict as error:
-        item.reason = str(error)
     except Unreachable as error:
         # A refusal can quote the whole pod template, and with it the environment.
         answer = f"refused with status {error.status}" if isinstance(error, ApiError) else "did not answer"
@@ -130,28 +128,25 @@ def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
 
 
 def _remove_annotation(kube: KubeClient, target: Ref, *, may_restart: bool) -> None:
-    for _ in range(WRITE_ATTEMPTS):
-        seen = target.read(kube)
-        if seen is None:
-            return
+    def write(seen: Manifest) -> None:
         edited = deepcopy(seen)
         holders = [edited]
         if target.resource == CRON_JOB:
             holders.append(edited["spec"]["jobTemplate"])
         if may_restart or target.resource == CRON_JOB:
-            holders += ADAPTERS[target.resource].pod_metadata_holders(edited)
+            holders += [pod_set.template for pod_set in ADAPTERS[target.resource].pod_sets(edited)]
         for holder in holders:
             (field_at(holder, ("metadata", "annotations")) or {}).pop(POLICY_ANNOTATION, None)
-        if not (patch := _merge_patch(seen, edited)):
-            return
-        patch.setdefault("metadata", {}).update({key: seen["metadata"][key] for key in ("uid", "resourceVersion")})
-        try:
+        if patch := _merge_patch(seen, edited):
+            patch.setdefault("metadata", {}).update({key: seen["metadata"][key] for key in ("uid", "resourceVersion")})
             kube.patch(target.resource, target.name, target.namespace, patch)
-            return
-        except ApiError as error:
-            if error.status not in (404, 409):
-                raise
-    raise Conflict(f"{target} keeps changing, so its annotation was left. Try again.")
+
+    try:
+        read_and_write(kube, target, write)
+    except ApiError as error:
+        # A pod may go between the read and the write, as its template changes.
+        if error.status != 404:
+            raise
 
 
 def _merge_patch(old: Manifest, new: Manifest) -> Manifest:

@@ -9,7 +9,7 @@ from core.accounts.actor import Actor
 from core.actions.passes import request_all_passes
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, commit_edit, reverting
+from core.changes import Problems, State, assign, commit_edit, reverting, state_before
 from core.editing import locked, saving
 from core.errors import Conflict
 from policies.rules.catalog import find_policy
@@ -71,10 +71,8 @@ def delete_rule(actor: Actor, rule: PolicyRule) -> None:
 def revert_rule(actor: Actor, entry: Entry) -> None:
     """Other rules may have shifted it since, so its precedence is put back only if the entry changed that."""
     rule = PolicyRule.objects.select_for_update().filter(uuid=entry.object_uuid).first()
-    before: State = entry.before or {}
     after: State = entry.after or {}
-    if (state_of(rule) | {"precedence": after.get("precedence")} if rule else {}) != after:
-        raise Conflict(f"{entry.object_name} has changed since.")
+    before = state_before(entry, state_of(rule) | {"precedence": after.get("precedence")} if rule else None)
     if rule is None:
         create_rule(actor, uuid=entry.object_uuid, **before)
     elif before:

@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.actor import require
-from core.api.parsers import JsonParser, YamlParser
+from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
+from core.api.queries import check_query
 from core.api.serializers import parsed
 from core.api.views import EditableViewSet
 from core.clusters.connect import kube_for
@@ -24,7 +25,7 @@ WHOLE: dict[str, Any] = UNFILTERED | {"pagination_class": None}
 
 
 class SchedulingPolicyViewSet(EditableViewSet):
-    parser_classes = [JsonParser, YamlParser]
+    parser_classes = for_json_and_yaml(JsonParser, YamlParser)
     queryset = SchedulingPolicy.objects.all()
     serializer_class = SchedulingPolicySerializer
     filterset_class = PolicyFilter
@@ -63,7 +64,8 @@ class SchedulingPolicyViewSet(EditableViewSet):
     def versions(self, request: Request, uuid: str) -> Response:
         """Newest first."""
         page = self.paginate_queryset(self.actor.restrict(self.get_object().versions))
-        return self.get_paginated_response(shapes.SchedulingVersionSerializer(page, many=True).data)
+        shown = shapes.SchedulingVersionSerializer(page, many=True, context=self.get_serializer_context())
+        return self.get_paginated_response(shown.data)
 
     @extend_schema(
         parameters=[OpenApiParameter("from", int, required=True), OpenApiParameter("to", int)],
@@ -73,6 +75,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     def diff(self, request: Request, uuid: str) -> Response:
         """Between two versions. By default, `to` is the current one."""
         policy, query = self.get_object(), request.query_params
+        check_query(request, ["from", "to"])
         diff = services.compare_versions(self.actor, policy, query.get("from"), query.get("to", policy.version))
         return Response({"diff": str(diff)})
 
@@ -120,4 +123,4 @@ class SchedulingPolicyViewSet(EditableViewSet):
 
     def _run(self, service: Callable[..., SchedulingPolicy], shape: Any) -> Response:
         policy = service(self.actor, self.get_object(), **parsed(shape, self.request.data))
-        return Response(SchedulingPolicySerializer(policy).data)
+        return Response(self.get_serializer(policy).data)

@@ -18,7 +18,7 @@ def checked(text: str, template: str, replaces: str | None = None) -> tuple[str,
     except volcano.Refused as refused:
         raise ValidationError({"config": [str(finding) for finding in refused.findings]}) from None
     still_true = {finding.message for finding in lasting}
-    corrections = [finding.message for finding in typed.warnings if finding.message not in still_true]
+    corrections = dict.fromkeys(finding.message for finding in typed.warnings if finding.message not in still_true)
     return typed.config, [*corrections, *map(str, lasting), *change_warnings(replaces, typed.config, template)]
 
 

@@ -7,11 +7,9 @@ from policies.scheduling.volcano import VERSIONS
 
 class PolicySearch(FilterSet):
     search = SearchFilter("name", placeholder="Search by name")
-    volcano_version = ChoiceFilter(
-        choices=[(one, one) for one in VERSIONS], label="Volcano Version Template", empty_label="Any"
-    )
+    volcano_version = ChoiceFilter(choices=[(one, one) for one in VERSIONS], label="Volcano Version Template")
     enabled = TypedChoiceFilter(
-        choices=[("", "Any"), ("true", "Enabled"), ("false", "Disabled")],
+        choices=[("", "All"), ("true", "Enabled"), ("false", "Disabled")],
         coerce=lambda text: text == "true",
         label="Status",
     )

@@ -2,18 +2,16 @@ from typing import Any
 
 from rest_framework import serializers
 
-from core.api.serializers import EditableSerializer, StrictSerializer
+from core.accounts.actor import Actor
+from core.api.serializers import EditableSerializer, StrictSerializer, texts
 from core.clusters.fields import ClusterField
 from policies.scheduling.models import Load, PolicyVersion, SchedulingPolicy
+from policies.scheduling.passwords import config_for
 from policies.scheduling.records import FIELDS
 from policies.scheduling.status import Standing
 from policies.scheduling.volcano import VERSIONS
 
 SEEN = "The fingerprint that came with the diff. If the ConfigMap has changed since, that is a conflict."
-
-
-def _texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
 
 
 def _note() -> serializers.CharField:
@@ -30,15 +28,20 @@ class TemplateField(serializers.ChoiceField):
         return super().to_internal_value(data)
 
 
+class ConfigField(serializers.CharField):
+    def to_representation(self, value: str) -> str:
+        return config_for(Actor.of(self.context["request"]), value)
+
+
 class SchedulingPolicySerializer(EditableSerializer):
     cluster = ClusterField()
     volcano_version = TemplateField(required=False, help_text="The template. By default, the cluster's version.")
     namespace = serializers.CharField(required=False, help_text="Picks the scheduler. By default, its own namespace.")
-    config = serializers.CharField(
+    config = ConfigField(
         required=False, trim_whitespace=False, help_text="Volcano's YAML, or a ConfigMap. By default, the template's."
     )
     note = _note()
-    warnings = _texts(read_only=True)
+    warnings = texts(read_only=True)
 
     class Meta:
         model = SchedulingPolicy
@@ -46,6 +49,8 @@ class SchedulingPolicySerializer(EditableSerializer):
 
 
 class SchedulingVersionSerializer(serializers.ModelSerializer[PolicyVersion]):
+    config = ConfigField(read_only=True)
+
     class Meta:
         model = PolicyVersion
         fields = ["version", "created_at", "author", "note", "name", "volcano_version", "namespace", "config"]
@@ -81,7 +86,7 @@ class SchedulingTemplateSerializer(StrictSerializer):
 
 class SchedulingCheckedSerializer(serializers.Serializer[Any]):
     config = serializers.CharField(help_text="As it would be saved.")
-    warnings = _texts()
+    warnings = texts()
 
 
 class SchedulingClusterSerializer(StrictSerializer):
@@ -91,7 +96,7 @@ class SchedulingClusterSerializer(StrictSerializer):
 class SchedulingLiveSerializer(serializers.Serializer[Any]):
     scheduler = serializers.CharField()
     namespace = serializers.CharField(source="scheduler.namespace")
-    scheduler_names = _texts(source="scheduler.names")
+    scheduler_names = texts(source="scheduler.names")
     scheduler_version = serializers.CharField(source="scheduler.version_text")
     config_map = serializers.CharField(source="scheduler.config_map")
     config = serializers.CharField(source="text", allow_null=True)
@@ -104,10 +109,10 @@ class SchedulingDiffSerializer(serializers.Serializer[Any]):
 
 class SchedulingPlanSerializer(SchedulingDiffSerializer):
     scheduler = serializers.CharField()
-    other_namespaces = _texts(help_text="Those with work for the same scheduler.")
+    other_namespaces = texts(help_text="Those with work for the same scheduler.")
     question = serializers.CharField(help_text="Why enabling needs confirm. Empty when it does not.")
     replaces = serializers.CharField(allow_null=True, help_text="The policy that would be disabled.")
-    warnings = _texts()
+    warnings = texts()
     fingerprint = serializers.CharField()
 
 

@@ -17,6 +17,7 @@ from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import applying, checks, records, schedulers, volcano
 from policies.scheduling.models import PolicyVersion, SchedulingPolicy
+from policies.scheduling.passwords import config_for
 
 MAX_NOTE_LENGTH = 1000
 
@@ -97,7 +98,8 @@ def find_version(actor: Actor, policy: SchedulingPolicy, number: object, field: 
 
 
 def compare_versions(actor: Actor, policy: SchedulingPolicy, old: object, new: object) -> Diff:
-    return compare(find_version(actor, policy, old, "from").config, find_version(actor, policy, new, "to").config)
+    versions = find_version(actor, policy, old, "from"), find_version(actor, policy, new, "to")
+    return compare(*(config_for(actor, version.config) for version in versions))
 
 
 def summary_for(actor: Actor) -> tuple[int, list[str]]:

@@ -135,6 +135,8 @@ def _load(
         except Unreachable as error:
             why = f"Its log could not be read. {str(error).rstrip('.')}."
             continue
+        if len(log) >= MAX_LOG_BYTES:
+            why = f"The first {MAX_LOG_BYTES // 2**20} MiB of its log since the write show no load."
         if verdict := scheduler_log.judge(log.decode(errors="replace"), written):
             verdicts[verdict[0]] = verdict[1]
     if target.load == Load.REJECTED and Load.LOADED not in verdicts:

@@ -39,7 +39,7 @@ class PolicyTable(Table):
         return format_html("{} {}", state, badge(Trouble(record.trouble).label, "warning")) if record.trouble else state
 
     def render_namespace(self, record: SchedulingPolicy) -> str:
-        return two_lines(record.namespace, record.cluster.name)
+        return two_lines(record.namespace, f"on {record.cluster}")
 
     def row_actions(self, record: SchedulingPolicy) -> list[Link]:
         return policy_links(record) if self.actor.is_admin else []

@@ -20,6 +20,7 @@ from core.ui.views import Page
 from policies.scheduling import services
 from policies.scheduling.filters import PolicySearch
 from policies.scheduling.models import Load, SchedulingPolicy, Target
+from policies.scheduling.passwords import config_for
 from policies.scheduling.status import status_of
 from policies.scheduling.tables import PolicyTable, policy_links
 
@@ -60,7 +61,7 @@ class PolicyDetail(PolicyPage):
 
     @property
     def buttons(self) -> list[Link]:
-        log = Link("Audit Log", reverse("audit", query={"object_uuid": self.policy.uuid}), "history")
+        log = Link("History", reverse("audit", query={"object_uuid": self.policy.uuid}), "history")
         return [*([log] if self.actor.reads_everything else []), *(policy_links(self.policy) * self.actor.is_admin)]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
@@ -72,6 +73,7 @@ class PolicyDetail(PolicyPage):
             context["diff"] = services.compare_versions(self.actor, policy, old, new)
         except ValidationError as error:
             context["diff_error"] = error.messages[0]
+        context["config"] = config_for(self.actor, policy.config)
         history = Paginator(versions, VERSIONS_PER_PAGE).get_page(query.get("page"))
         return super().get_context_data(policy=policy, history=history, numbers=numbers, old=old, new=new, **context)
 

@@ -1,42 +1,24 @@
-from collections.abc import Mapping
-from typing import IO, Any
+from typing import Any
 
-import msgspec
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.names import ByName
-from core.api.serializers import StrictSerializer, parsed
+from core.api.parsers import JsonParser
+from core.api.serializers import BoundedList, StrictSerializer, parsed, texts
+from core.api.views import PortalView
 from core.clusters.models import Cluster
 from portal.as_code import applying, exporting
 from portal.as_code.kinds.base import Context
 from portal.as_code.reading import MAX_FILES, MAX_TOTAL_BYTES
 
-# JSON's escapes make the files longer.
-MAX_BODY_BYTES = 4 * MAX_TOTAL_BYTES
 
-
-class FilesParser(BaseParser):
-    """JSON, with room for more than one document's worth."""
-
-    media_type = "application/json"
-
-    def parse(
-        self, stream: IO[bytes], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
-    ) -> Any:
-        body = stream.read(MAX_BODY_BYTES + 1)
-        try:
-            if len(body) > MAX_BODY_BYTES:
-                raise ValueError("The request is over the limit of 8 MiB")
-            return msgspec.json.decode(body)
-        except (ValueError, RecursionError, msgspec.DecodeError) as error:
-            raise serializers.ValidationError({"non_field_errors": [f"{error}."]}) from None
+class FilesParser(JsonParser):
+    # Room for all the files, which JSON's escapes make longer.
+    max_bytes = 4 * MAX_TOTAL_BYTES
 
 
 class FileTextField(serializers.CharField):
@@ -50,7 +32,7 @@ class FileSerializer(StrictSerializer):
 
 
 class ApplySerializer(StrictSerializer):
-    files = serializers.ListField(child=FileSerializer(), max_length=MAX_FILES)
+    files = BoundedList(child=FileSerializer(), max_length=MAX_FILES)
     dry_run = serializers.BooleanField(default=False, help_text="Say what would change, and save nothing.")
     prune = serializers.BooleanField(default=False, help_text="Delete the other objects of the kinds in the files.")
     confirm = serializers.BooleanField(default=False, help_text="As when enabling a scheduling policy.")
@@ -69,23 +51,23 @@ class AppliedChangeSerializer(serializers.Serializer[Any]):
 class AppliedSerializer(serializers.Serializer[Any]):
     changes = AppliedChangeSerializer(many=True)
     unchanged = serializers.IntegerField()
-    warnings = serializers.ListField(child=serializers.CharField())
+    warnings = texts()
     error = serializers.CharField(help_text="Why it stopped midway. Empty if it did not.")
 
 
 class ExportedSerializer(serializers.Serializer[Any]):
     yaml = serializers.CharField()
-    warnings = serializers.ListField(child=serializers.CharField())
+    warnings = texts()
 
 
-class ExportView(APIView):
+class ExportView(PortalView):
     @extend_schema(responses=ExportedSerializer)
     def get(self, request: Request) -> Response:
         """Workspaces, queues and every policy as YAML, without credentials."""
-        return Response(ExportedSerializer(exporting.export(Actor.of(request))).data)
+        return Response(ExportedSerializer(exporting.export(self.actor)).data)
 
 
-class ApplyView(APIView):
+class ApplyView(PortalView):
     permission_classes = [TokenAllows, AdminWrites]
     parser_classes = [FilesParser]
 
@@ -94,7 +76,7 @@ class ApplyView(APIView):
         """Make the portal match the files. After an error nothing has changed. 207 means that it stopped midway."""
         options = parsed(ApplySerializer, request.data)
         files = options.pop("files")
-        report = applying.apply(Context(Actor.of(request), **options), files)
+        report = applying.apply(Context(self.actor, **options), files)
         return Response(
             AppliedSerializer(report).data, status.HTTP_207_MULTI_STATUS if report.error else status.HTTP_200_OK
         )

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from core.admission.services import enforcement_warnings, policies_changed
+from core.api.errors import DATABASE_AWAY, NO_DATABASE
 from core.editing import saving
 from core.errors import Conflict, Unreachable
 from portal.as_code.kinds.base import Context, Key, Step
@@ -38,9 +39,13 @@ def apply(context: Context, files: Sequence[Mapping[str, str]]) -> Report:
     error = ""
     if planned.changes and not context.dry_run:
         _commit(planned.first)
+        # From here on an outage of the database is told in the report: a 503 says that nothing has changed.
         error = _write(planned.then, states)
         if any(BY_NAME[key.kind].shapes_admission for key in states):
-            context.warnings += [*policies_changed(), *enforcement_warnings(context.actor)]
+            try:
+                context.warnings += [*policies_changed(), *enforcement_warnings(context.actor)]
+            except DATABASE_AWAY:
+                context.warnings.append("Whether admission enforces this could not be checked. See the cluster's page.")
     outcomes = [Outcome(str(one.key), one.action, states[one.key], one.diff) for one in planned.changes]
     return Report(outcomes, planned.unchanged, list(dict.fromkeys(context.warnings)), error)
 
@@ -59,11 +64,11 @@ def _write(steps: list[Step], states: dict[Key, str]) -> str:
     for position, step in enumerate(steps):
         try:
             step.run()
-        except (*REFUSALS, Unreachable) as error:
+        except (*REFUSALS, Unreachable, *DATABASE_AWAY) as error:
             for later in steps[position:]:
                 states |= dict.fromkeys((later.key, *later.also), NOT_DONE)
             states[step.key] = FAILED
-            return _why(step, error)
+            return f"{step.key}: {NO_DATABASE}" if isinstance(error, DATABASE_AWAY) else _why(step, error)
     return ""
 
 

@@ -6,6 +6,7 @@ from core.accounts.actor import Actor, require
 from core.clusters.kube import TIMEOUT_SECONDS
 from core.clusters.models import Cluster
 from core.credentials import HIDDEN
+from core.documents import MAX_BYTES, MAX_DOCUMENTS
 from portal.as_code.kinds import KINDS
 from queues import sync
 from queues.models import QueueSource
@@ -29,4 +30,7 @@ def export(actor: Actor) -> Export:
             texts.append(kind.as_yaml(document))
             if kind.shown(document) != document:
                 warnings.append(f"{key}: Its credentials are written as {HIDDEN}. Another portal will ask for them.")
-    return Export("---\n".join(texts), warnings)
+    whole = "---\n".join(texts)
+    if len(whole.encode()) > MAX_BYTES or len(texts) > MAX_DOCUMENTS:
+        warnings.append(f"This is over 1 MiB or {MAX_DOCUMENTS:,} documents, so split it before you apply it.")
+    return Export(whole, warnings)

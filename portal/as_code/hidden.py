@@ -8,6 +8,8 @@ from core.credentials import HIDDEN, has_hidden
 from core.documents import Location
 from core.findings import dotted
 
+NOT_STORED = f"{HIDDEN} stands for a credential that this portal does not have. Enter it."
+
 
 def with_credentials(given: Any, stored: Any, shown: Any, at: Location = ()) -> Any:
     """`given`, with each placeholder replaced by what it stands for. `shown` is `stored` as it is exported."""
@@ -21,7 +23,7 @@ def with_credentials(given: Any, stored: Any, shown: Any, at: Location = ()) -> 
     if isinstance(given, list):
         pairs = list(zip(stored, shown, strict=True)) if isinstance(shown, list) else []
         return [with_credentials(one, *_partner(one, index, pairs), (*at, index)) for index, one in enumerate(given)]
-    raise ValidationError({dotted(at): f"{HIDDEN} stands for a credential that this portal does not have. Enter it."})
+    raise ValidationError({dotted(at): NOT_STORED})
 
 
 def _partner(item: Any, index: int, pairs: list[tuple[Any, Any]]) -> tuple[Any, Any]:

@@ -1,6 +1,5 @@
 """From files to steps in an order that works, by rehearsing them in a transaction that is rolled back."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import unified_diff
@@ -10,6 +9,7 @@ from django.db import transaction
 
 from core.credentials import has_hidden
 from core.editing import saving
+from policies.config.documents import canonical
 from portal.as_code.hidden import with_credentials
 from portal.as_code.kinds import KINDS
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
@@ -64,7 +64,7 @@ def plan(context: Context, files: Sequence[Mapping[str, str]]) -> Plan:
             for path, message in messages_of(error)
         ]
     context.problems.raise_any()
-    changed = [key for key in after | before if _canonical(before.get(key)) != _canonical(after.get(key))]
+    changed = [key for key in after | before if canonical(before.get(key)) != canonical(after.get(key))]
     changes = [_change(key, before.get(key), after.get(key)) for key in changed]
     return Plan(first, then, changes, unchanged=len(wanted.keys() - set(changed)))
 
@@ -132,11 +132,6 @@ def _try_each(steps: list[Step], done: list[Step]) -> dict[Step, Exception]:
 
 def _stored(kinds: list[Kind]) -> dict[Key, Data]:
     return {key: document for kind in kinds for key, document in kind.stored().items()}
-
-
-def _canonical(document: Data | None) -> str:
-    """Python alone holds that true equals 1."""
-    return json.dumps(document, sort_keys=True)
 
 
 def _change(key: Key, before: Data | None, after: Data | None) -> Change:

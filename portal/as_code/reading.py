@@ -10,13 +10,12 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from rest_framework import serializers
 
-from core.documents import MAX_BYTES, DocumentError, Location, YamlDocument, read_yaml
+from core.documents import MAX_BYTES, MAX_DOCUMENTS, DocumentError, Location, YamlDocument, read_yaml
 from core.errors import Conflict
 from core.findings import dotted
 
 MAX_FILES = 1000
 MAX_TOTAL_BYTES = 2 * MAX_BYTES
-MAX_DOCUMENTS = 2000
 MOST_PROBLEMS = 50
 # What `kubectl get` and the API server wrap several objects in.
 LISTS = ("List", "QueueList", "GpuPolicyList")
@@ -108,6 +107,8 @@ def _unlisted(document: YamlDocument) -> list[YamlDocument]:
     data = document.value
     if not (isinstance(data, dict) and data.get("kind") in LISTS and isinstance(data.get("items"), list)):
         return [document]
+    if len(data["items"]) > MAX_DOCUMENTS:
+        raise DocumentError(f"Give at most {MAX_DOCUMENTS:,} documents.", document.line("items"))
     items = [YamlDocument(item, {(): document.line("items", at) or 1}) for at, item in enumerate(data["items"])]
     for part in ("lines", "blocks"):
         places: dict[Location, int] = getattr(document, part)

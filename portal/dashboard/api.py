@@ -4,9 +4,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
+from core.api.views import PortalView
 from portal.dashboard.figures import figures
 from portal.dashboard.findings import findings
 
@@ -47,9 +46,8 @@ class OverviewSerializer(serializers.Serializer[Any]):
     findings = AdviceSerializer(many=True)
 
 
-class OverviewView(APIView):
+class OverviewView(PortalView):
     @extend_schema(responses=OverviewSerializer)
     def get(self, request: Request) -> Response:
         """GPUs by use, counts of actions and policies, and what is worth mending."""
-        actor = Actor.of(request)
-        return Response(OverviewSerializer(vars(figures(actor)) | {"findings": findings(actor)}).data)
+        return Response(OverviewSerializer(vars(figures(self.actor)) | {"findings": findings(self.actor)}).data)

@@ -40,7 +40,7 @@ def _idle_holders(actor: Actor) -> Iterator[Advice]:
         else:
             standing = "No policy reaches it."
             if actor.is_admin:
-                remedy, url = "Create a strategy", reverse("strategy-create", query={"scope": workload.type})
+                remedy, url = "Create Strategy", reverse("strategy-create", query={"scope": workload.type})
         title = f"{workload.name} holds {workload.gpus} idle GPU{pluralize(workload.gpus)}"
         text = f"{workload.kind_title} in {workload.namespace}. {standing}"
         yield Advice("idle", workload.cluster.name, title, text, remedy, url)

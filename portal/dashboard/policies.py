@@ -15,7 +15,9 @@ from queues.models import Queue
 def policy_lines(actor: Actor, figures: Figures) -> list[tuple[str, str, str]]:
     """Each is a title, the name of its page's route, and where it stands."""
     saved, enabled = summary_for(actor)
-    scheduling = f"In force: {', '.join(enabled)}" if enabled else f"{saved} saved, none enabled"
+    # Workspace roles see only the policies in their own namespaces, so they cannot be told that none is enabled.
+    otherwise = f"{saved} saved, none enabled" if actor.reads_everything else "Set by the platform admins"
+    scheduling = f"In force: {', '.join(enabled)}" if enabled else otherwise
     queues, config = Queue.objects.visible_to(actor).count(), count_in_force(actor)
     waiting = f"{figures.jobs_waiting} job{pluralize(figures.jobs_waiting)} waiting"
     recycling = (

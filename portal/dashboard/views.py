@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db.models import F
 from django.urls import reverse
 
 from core.actions.models import Action, State
@@ -27,7 +28,10 @@ class Overview(Page):
         free = [] if numbers.capacity is None else [_rest("Free", numbers.capacity - numbers.gpus.allocated)]
         of_capacity = "" if numbers.capacity is None else f"of {numbers.capacity:,}, with "
         largest = max((use.allocated for use in numbers.by_workspace), default=0)
-        pending = Action.objects.visible_to(actor).filter(state=State.PENDING).order_by("-gpus", "idle_since", "id")
+        actions = Action.objects.visible_to(actor).defer("evidence")
+        pending = actions.filter(state=State.PENDING).order_by("-gpus", "idle_since", "id")
+        scheduled = actions.stops().filter(state=State.SCHEDULED)
+        scheduled = scheduled.order_by(F("snoozed_until").asc(nulls_first=True), "stop_from", "id")
         return super().get_context_data(
             figures=numbers,
             policies=policy_lines(actor, numbers),
@@ -36,14 +40,18 @@ class Overview(Page):
             workspaces=[
                 (use, [*_segments(use), _rest("", largest - use.allocated)]) for use in numbers.by_workspace[: 2 * ROWS]
             ],
-            pending=[(action, decision_links(actor, action)[:1]) for action in pending.defer("evidence")[:ROWS]],
+            pending=[(action, self._offered(action, "Approve", "Snooze")) for action in pending[:ROWS]],
+            scheduled=[(action, self._offered(action, "Snooze")) for action in scheduled[:ROWS]],
             findings=findings(actor),
             entries=Entry.objects.visible_to(actor)[:ROWS],
             clusters=[(one.cluster, *one.health) for one in cluster_statuses()],
             paused=Options.current().automation_paused,
-            connect=Link("Connect a cluster", reverse("cluster-create")) if actor.is_admin else None,
+            connect=Link("Connect Cluster", reverse("cluster-create")) if actor.is_admin else None,
             **context,
         )
+
+    def _offered(self, action: Action, *labels: str) -> Link | None:
+        return next((link for link in decision_links(self.actor, action) if link.label in labels), None)
 
 
 def _segments(use: GpuUse) -> list[Segment]:

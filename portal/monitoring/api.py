@@ -4,10 +4,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from core.accounts.actor import Actor
 from core.actions.api import PassSerializer
+from core.api.serializers import texts
+from core.api.views import PortalView
 from portal.monitoring.status import status_for
 
 
@@ -27,14 +27,14 @@ class ClusterPassesSerializer(serializers.Serializer[Any]):
 
 
 class PortalStatusSerializer(serializers.Serializer[Any]):
-    problems = serializers.ListField(child=serializers.CharField(), help_text="Empty when all is well.")
+    problems = texts(help_text="Empty when all is well.")
     processes = ProcessSerializer(many=True)
     clusters = ClusterPassesSerializer(many=True)
-    failing_channels = serializers.ListField(child=serializers.CharField())
+    failing_channels = texts()
 
 
-class StatusView(APIView):
+class StatusView(PortalView):
     @extend_schema(responses=PortalStatusSerializer)
     def get(self, request: Request) -> Response:
         """Workers, beat and each cluster's last pass. For platform roles."""
-        return Response(PortalStatusSerializer(status_for(Actor.of(request))).data)
+        return Response(PortalStatusSerializer(status_for(self.actor)).data)

@@ -7,9 +7,10 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from core.accounts.actor import Actor
+from core.api.queries import check_query
+from core.api.views import PortalView
 from portal.reports.report import DEFAULT_DAYS, GROUPINGS, NAME_FILTERS, Report, ReportForm, download, report_for
 
 PARAMETERS = [
@@ -44,14 +45,14 @@ class ReportSerializer(serializers.Serializer[Any]):
     rows = ReportLineSerializer(many=True)
 
 
-class ReportView(APIView):
+class ReportView(PortalView):
     @extend_schema(parameters=PARAMETERS, responses=ReportSerializer)
     def get(self, request: Request) -> Response:
         """GPU-hours and their cost."""
         return Response(ReportSerializer(_asked_for(request)).data)
 
 
-class ReportExportView(APIView):
+class ReportExportView(PortalView):
     @extend_schema(parameters=PARAMETERS, responses={(200, "text/csv"): OpenApiTypes.STR})
     def get(self, request: Request) -> HttpResponse:
         """The report's rows as CSV."""
@@ -59,6 +60,7 @@ class ReportExportView(APIView):
 
 
 def _asked_for(request: Request) -> Report:
+    check_query(request, [parameter.name for parameter in PARAMETERS])
     form = ReportForm(request.query_params)
     if not form.is_valid():
         raise ValidationError(dict(form.errors.as_data()))

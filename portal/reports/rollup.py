@@ -1,7 +1,7 @@
 """Adds a cluster's latest hours to the daily totals, each hour exactly once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import astuple
 from datetime import UTC, date, datetime, timedelta
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from core.clusters.models import Cluster
 from core.nodes.rates import Rate, gpu_hour_prices
 from core.rows import BATCH, Changes
 from core.workloads.models import PodRecord
-from core.workloads.pods import Gpus, Pod
+from core.workloads.past_pods import RecordedPod, is_divided, pods_between
 from core.workloads.services import read_usage
 from core.workloads.usage.history import BUCKET, Usage
 from portal.reports.counting import Stretch, held_hours
@@ -69,8 +69,8 @@ def count_next_stretch(survey: Survey) -> bool:
     if stretch.end <= start:
         return False
 
-    pods = list(_pods(cluster, stretch))
-    usage = read_usage(cluster, [pod for pod, _, _ in pods], stretch.end, lookback=stretch.end - start)
+    pods = pods_between(_gpu_pods(cluster), stretch.start, stretch.end)
+    usage = read_usage(cluster, [one.pod for one in pods], stretch.end, lookback=stretch.end - start)
     failing_since = (survey.failing_since or now) if usage.error else None
     mine = Survey.objects.filter(pk=survey.pk, counted_until=survey.counted_until)
     if failing_since and cluster.prometheus_url and now - failing_since < PATIENCE:
@@ -82,7 +82,7 @@ def count_next_stretch(survey: Survey) -> bool:
     totals = _Totals()
     _add_held(totals, pods, usage, stretch, rates)
     _add_reclaimed(totals, stops, stretch, rates)
-    needed = {*present, *(pod.node for pod, _, _ in pods), *(name for stop in stops for name in stop["node_names"])}
+    needed = {*present, *(one.pod.node for one in pods), *(name for stop in stops for name in stop["node_names"])}
     kept = {name: astuple(rate) for name, rate in rates.items() if name in needed}
     with transaction.atomic():
         # Of two workers that counted the same stretch, one gets to add it.
@@ -95,13 +95,13 @@ def count_next_stretch(survey: Survey) -> bool:
 
 def _add_held(
     totals: _Totals,
-    pods: list[tuple[Pod, datetime | None, str]],
+    pods: list[RecordedPod],
     usage: Usage,
     stretch: Stretch,
     rates: Mapping[str, Rate],
 ) -> None:
-    for pod, ended_at, queue in pods:
-        rate, divided = rates.get(pod.node, Rate()), pod.shares_card or not pod.gpus.whole
+    for pod, _, ended_at, _, queue in pods:
+        rate, divided = rates.get(pod.node, Rate()), is_divided(pod)
         for (day, state), hours in held_hours(pod, ended_at, usage, stretch).items():
             totals.add(day, pod.namespace, queue, rate, state, hours, divided=divided)
 
@@ -130,16 +130,6 @@ def _store(cluster: Cluster, totals: _Totals) -> None:
             created.append(UsageDay(cluster=cluster.name, **key._asdict(), **amounts))
     changes.save()
     UsageDay.objects.bulk_create(created, BATCH)
-
-
-def _pods(cluster: Cluster, stretch: Stretch) -> Iterator[tuple[Pod, datetime | None, str]]:
-    records = _gpu_pods(cluster).filter(running_since__lt=stretch.end).exclude(ended_at__lte=stretch.start)
-    fields = ("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds", "shares_card", "ended_at")
-    # A pod that a pass finds under another owner gets a new record, which overlaps the old one.
-    rows = list(records.order_by("pk").values_list(*fields, "workload__queue"))
-    latest, starts = {row[0]: row for row in rows}, {row[0]: row[4] for row in reversed(rows)}
-    for uid, namespace, name, node, _, kinds, shares, ended_at, queue in latest.values():
-        yield Pod(uid, namespace, name, node, starts[uid], Gpus(**kinds), shares_card=shares), ended_at, queue
 
 
 def _stops(cluster: Cluster, stretch: Stretch) -> QuerySet[Action, Any]:

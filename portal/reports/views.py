@@ -1,9 +1,11 @@
 from functools import cached_property
 from typing import Any
 
+from django.forms import HiddenInput
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
 
+from core.ui.filter_bar import filter_bar
 from core.ui.parts import Link
 from core.ui.views import Page, PortalView
 from portal.reports.chart import daily_columns, segments_of
@@ -23,16 +25,16 @@ class Reports(Page):
 
     @property
     def buttons(self) -> list[Link]:
-        return [Link("Download CSV", self._url("reports-export"), "download")] if self.form.is_valid() else []
+        return [Link("Export CSV", self._url("reports-export"), "download")] if self.form.is_valid() else []
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         if not self.form.is_valid():
-            return super().get_context_data(form=self.form, **context)
+            return super().get_context_data(**self._filter_bar(self.form), **context)
         report = report_for(self.actor, **self.form.cleaned_data)
         rows = [line for line in report.rows if line.allocated_hours or line.estimated_reclaimed_hours]
         rows = (rows[::-1] if report.by == "day" else rows)[:MOST_ROWS_SHOWN]
         return super().get_context_data(
-            form=ReportForm(initial=self.form.cleaned_data),
+            **self._filter_bar(ReportForm(initial=self.form.cleaned_data)),
             report=report,
             heading=GROUPINGS[report.by],
             groupings=[(key, label, self._url("reports", by=key)) for key, label in GROUPINGS.items()],
@@ -43,6 +45,11 @@ class Reports(Page):
             is_cut=len(rows) == MOST_ROWS_SHOWN,
             **context,
         )
+
+    def _filter_bar(self, form: ReportForm) -> dict[str, Any]:
+        # The tabs above the table choose it.
+        form.fields["by"].widget = HiddenInput()
+        return filter_bar(self.request, form, main=4)
 
     def _url(self, route: str, **changes: str) -> str:
         return reverse(route, query={key: value for key, value in (self.request.GET.dict() | changes).items() if value})

@@ -6,6 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.api.serializers import texts
 from core.api.views import ReadOnlyViewSet
 from core.workloads.models import Workload
 from core.workloads.priorities import PriorityLabelField
@@ -59,7 +60,7 @@ class DiagnosisSerializer(CauseSerializer):
     hidden_idle_workloads = serializers.IntegerField()
     idle_is_enough = serializers.BooleanField(help_text="Whether stopping all of them would make room for it.")
     jobs_ahead = JobAheadSerializer(many=True)
-    volcano_messages = serializers.ListField(child=serializers.CharField())
+    volcano_messages = texts()
     scheduling_policy_url = serializers.CharField()
     observed_at = serializers.DateTimeField(allow_null=True)
 

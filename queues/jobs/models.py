@@ -26,6 +26,7 @@ CAUSE_TITLES = {
     Code.GANG_DOES_NOT_FIT: "No room on the nodes",
     Code.QUEUE_SHARE: "Over the queue's share",
     Code.HIGHER_PRIORITY: "Behind higher priority",
+    Code.OVERCOMMITTED: "Cluster spoken for",
     Code.STARTING: "Starting",
     Code.CONFIG_REJECTED: "Configuration rejected",
     Code.UNKNOWN: "Unknown cause",

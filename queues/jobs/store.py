@@ -124,8 +124,9 @@ def _diagnoses(
         namespace = job["metadata"]["namespace"]
         diagnosis, messages = Diagnosis([unknown("Its manifest could not be understood.")]), []
         with suppress(*ODD_OBJECT):
-            diagnosis = diagnoser.diagnose(job, group)
             messages = messages_of(group, events[namespace, group["metadata"]["uid"]]) if group else []
+        with suppress(*ODD_OBJECT):
+            diagnosis = diagnoser.diagnose(job, group, messages)
         found[job["metadata"]["uid"]] = {
             **_storable(asdict(diagnosis)),
             "messages": messages,

@@ -31,7 +31,7 @@ class JobTable(Table):
         return two_lines(record.title, record.kind_title + owner, reverse("job-detail", args=[record.uuid]))
 
     def render_queue(self, record: Job) -> str:
-        return two_lines(record.queue, record.cluster.name)
+        return two_lines(record.queue, f"on {record.cluster}")
 
     def render_namespace(self, record: Any) -> str:
         return two_lines(record.namespace, record.workspace or "No workspace")

@@ -1,10 +1,10 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Min, QuerySet
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from core.clusters.models import Cluster
+from core.actions.tables import stop_in_effect
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import Page
@@ -15,8 +15,9 @@ from queues.jobs.tables import JobTable, status_badge
 
 
 class Jobs(ListPage):
-    template_name = "jobs/list.html"
     title = "Jobs"
+    subtitle = "What Volcano runs, and why the rest waits."
+    shows_age = True
     table_class, filterset_class = JobTable, JobFilter
     main_filters = 4
     empty_icon = "list-ordered"
@@ -25,10 +26,6 @@ class Jobs(ListPage):
 
     def get_queryset(self) -> QuerySet[Job]:
         return Job.objects.visible_to(self.actor)
-
-    @property
-    def observed_at(self) -> Any:
-        return Cluster.objects.aggregate(oldest=Min("observed_at"))["oldest"]
 
 
 class JobDetail(Page):
@@ -46,4 +43,5 @@ class JobDetail(Page):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         why = explain(self.actor, self.job)
         others = [(CAUSE_TITLES[other["cause"]], other) for other in why.other_causes]
+        context["stop"] = self.job.workload and stop_in_effect(self.job.workload)
         return super().get_context_data(job=self.job, status=status_badge(self.job), why=why, others=others, **context)

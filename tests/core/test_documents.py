@@ -2,10 +2,13 @@ import codecs
 import json
 
 import pytest
-from hypothesis import given, settings
+import yaml
+from hypothesis import given
 from hypothesis import strategies as st
 
 from core.documents import MAX_BYTES, MAX_DEPTH, DocumentError, decode_text, load_json, load_yaml, read_yaml
+from core.yaml_writer import as_yaml
+from tests.support.fuzzing import fuzzing
 
 both_formats = pytest.mark.parametrize("load", [load_json, load_yaml])
 
@@ -54,7 +57,10 @@ def test_nesting_stops_at_the_limit(load):
         ('{"a": NaN}', "Line 1: .*malformed"),
         ('{"a": 1e999}', "out of range"),
         ('"\ud800"', "not UTF-8"),
-        ("", "truncated"),
+        ("", "is empty"),
+        ('{"a": ', "truncated"),
+        ('{\n// Why\n"a": 1}', "Line 2: JSON has no comments"),
+        ("```json\n{}\n```", "Line 1: .*code fence"),
     ],
 )
 def test_bad_json_is_explained(text, problem):
@@ -73,6 +79,9 @@ def test_bad_json_is_explained(text, problem):
         ("a: &a [*a]", "no anchor"),
         ("[a]: 1", "key must be plain text"),
         ("<<: 1", "Only mappings"),
+        ("a:\n\xa0\xa0b: 1", "Line 2: .*non-breaking space"),
+        ("a:\n- b:\xa01", "Line 2: .*non-breaking space"),
+        ('// Why\n{\n"a": 1}', "Line 1: JSON has no comments"),
         ("a: \x00", "control character"),
     ],
 )
@@ -95,7 +104,7 @@ def test_a_mappings_own_keys_win_over_merged_ones():
 
 @pytest.mark.parametrize(
     ("first", "levels", "problem"),
-    [("x", 9, "200,000 values"), ("x" * 100_000, 2, "4 MiB"), ("{" + "k" * 1000 + ": 1}", 4, "4 MiB")],
+    [("x", 9, "100,000 values"), ("x" * 100_000, 2, "4 MiB"), ("{" + "k" * 1000 + ": 1}", 4, "4 MiB")],
     ids=["many values", "long text", "long keys"],
 )
 def test_aliases_cannot_multiply_a_document_without_bound(first, levels, problem):
@@ -109,7 +118,7 @@ def test_aliases_cannot_nest_past_the_limit():
         load_yaml(f"- &deep {'[' * 20}{']' * 20}\n- {'[' * 20}*deep{']' * 20}")
 
 
-@settings(derandomize=True, database=None, deadline=None)
+@fuzzing()
 @given(
     st.recursive(
         st.none() | st.booleans() | st.integers(-(10**15), 10**15) | st.text('ab"\\[]{}: \n', max_size=8),
@@ -130,3 +139,54 @@ def test_each_value_knows_its_line_and_one_that_is_missing_gets_its_parents():
 
 def test_another_dialect_decides_what_unquoted_text_means():
     assert read_yaml("a: [no, 'no']", str.upper)[0].value == {"a": ["NO", "no"]}
+
+
+def test_of_several_merged_mappings_the_first_wins():
+    assert load_yaml("<<: [{a: 1}, {a: 2, b: 2}]") == {"a": 1, "b": 2}
+
+
+LOOKALIKES = [
+    "no",
+    "y",
+    "tRuE",
+    "~",
+    "1e3",
+    "089",
+    "0o7",
+    "0x1d",
+    "1_0",
+    "22:00",
+    "2026-01-01",
+    "<<",
+    "=",
+    "...",
+    "---",
+]
+TEXTS = st.sampled_from(LOOKALIKES) | st.text() | st.text("a .-:#'\"\n\t\x85\u202e", max_size=8)
+
+
+@fuzzing()
+@given(
+    st.recursive(
+        st.booleans() | st.integers(-(10**20), 10**20) | st.floats(allow_nan=False, allow_infinity=False) | TEXTS,
+        lambda inner: st.lists(inner | st.none()) | st.dictionaries(TEXTS, inner),
+        max_leaves=12,
+    ),
+    st.sampled_from([{}, {"inline_lists": True}, {"like_helm": True}]),
+)
+def test_written_yaml_reads_back_the_same_in_either_dialect_and_is_safe_to_print(value, style):
+    text = as_yaml(value, **style)
+    assert load_yaml(text) == yaml.safe_load(text) == value
+    assert text.endswith("\n") and text.replace("\n", "").isprintable()
+
+
+def test_each_style_of_writing():
+    data = {"for": "2h", "actions": "a, b", "list": ["y", 1], "lines": "one\ntwo\n"}
+    assert as_yaml(data) == 'for: 2h\nactions: a, b\nlist:\n  - "y"\n  - 1\nlines: |\n  one\n  two\n'
+    assert '\nlist: ["y", 1]\n' in as_yaml(data, inline_lists=True)
+    assert '\nactions: "a, b"\nlist:\n- "y"\n' in as_yaml(data, like_helm=True)
+
+
+def test_the_yaml_reader_takes_the_escapes_that_json_writes_for_an_emoji():
+    data = {"a": "\N{ROCKET}", "b": "\\ud83d\\ude80"}
+    assert load_yaml(json.dumps(data)) == data

@@ -25,8 +25,8 @@ from core.clusters.kube import ApiError
 from core.clusters.models import Cluster
 from core.clusters.permissions import ONLY_ON, READING_VERBS, missing_permissions
 from core.clusters.services import connect_service_account, update_cluster
-from core.workloads.adapters import needed_permissions
 from core.workloads.attachments import BUILT_IN_LABELS, Origin
+from core.workloads.permissions import needed_permissions
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
 from portal.cli import main

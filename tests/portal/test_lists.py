@@ -59,7 +59,7 @@ def test_the_api_pages_on_past_where_counting_stops(long_log, people, api_as):
     assert [(page["count"], page["count_is_capped"]) for page in pages] == [(120, True), (200, True), (260, False)]
     assert len({row["uuid"] for page in pages for row in page["results"]}) == 260
     assert api.get("/api/v1/audit/?page=last").json() == pages[-1]
-    assert {api.get(f"/api/v1/audit/?page={page}").status_code for page in (4, -1, 10**30, "x")} == {404}
+    assert [api.get(f"/api/v1/audit/?page={page}").status_code for page in (4, -1, 10**30, "x")] == [404, 400, 400, 400]
 
 
 @pytest.mark.parametrize(

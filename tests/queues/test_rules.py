@@ -3,7 +3,7 @@ import random
 import pytest
 
 from queues.rules import refusals
-from queues.shares import gpu_shares
+from queues.shares import Claim, gpu_shares, split
 from queues.spec import GPU, Spec
 
 
@@ -67,6 +67,9 @@ def test_a_broken_tree_can_be_mended_in_steps_but_not_made_worse():
         ({"a": Spec(weight=3, capability=gpus(10)), "b": Spec()}, {"a": 10, "b": 54}),
         ({"a": Spec(weight=7), "b": Spec(guarantee=gpus(24))}, {"a": 40, "b": 24}),
         ({"a": Spec(capability=gpus(4)), "b": Spec(capability=gpus(0))}, {"a": 4, "b": 0}),
+        ({"a": Spec(), "b": Spec(), "c": Spec(weight=2, guarantee=gpus(40))}, {"a": 16, "b": 16, "c": 40}),
+        ({"a": Spec(), "shut": Spec(guarantee=gpus(24))}, {"a": 40}),
+        ({"a": Spec(), "b": Spec(weight=-1)}, {"a": 32, "b": 32}),
         ({"top": Spec(weight=9), "a": Spec(parent="top"), "b": Spec()}, {"a": 32, "b": 32}),
     ],
 )
@@ -75,11 +78,29 @@ def test_gpus_are_shared_by_weight_within_guarantees_and_caps(tree, expected):
     assert {name: 64 * share for name, share in shares.items()} == pytest.approx(expected)
 
 
-def test_shares_never_exceed_the_cluster_and_more_weight_never_gives_less():
+def test_shares_go_by_weight_and_what_one_queue_leaves_goes_to_the_others():
+    claims = {"a": Claim(1, 0, 100), "b": Claim(3, 0, 100), "modest": Claim(4, 0, 20)}
+    assert split(100, 0, claims) == pytest.approx({"a": 20, "b": 60, "modest": 20})
+
+
+def test_shares_hand_out_all_that_is_wanted_and_no_more_than_there_is():
+    chance = random.Random(1)
+    for _ in range(300):
+        claims = {str(n): Claim(chance.randint(1, 9), 0, chance.randint(1, 60)) for n in range(chance.randint(1, 6))}
+        shares = split(100, 0, claims)
+        assert sum(shares.values()) == pytest.approx(min(100, sum(claim.most for claim in claims.values())))
+        assert all(shares[name] <= claim.most for name, claim in claims.items())
+
+
+def test_with_no_gpus_known_weights_alone_decide():
+    assert gpu_shares({"a": Spec(weight=3, capability=gpus(0)), "b": Spec()}, 0) == {"a": 0.75, "b": 0.25}
+
+
+def test_no_share_exceeds_the_cluster_and_more_weight_never_gives_less():
     chance = random.Random(1)
     for _ in range(100):
         limits = [{"capability": gpus(chance.randrange(40))}, {"guarantee": gpus(chance.randrange(40))}, {}]
         tree = {name: Spec(weight=chance.randint(1, 9), **chance.choice(limits)) for name in "abcd"}
         heavier = tree | {"a": Spec(**tree["a"].as_dict() | {"weight": 10})}
-        assert sum(gpu_shares(tree, 64).values()) <= 1 + 1e-9
+        assert max(gpu_shares(tree, 64).values()) <= 1
         assert gpu_shares(heavier, 64)["a"] >= gpu_shares(tree, 64)["a"] - 1e-9

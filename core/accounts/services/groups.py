@@ -3,26 +3,29 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from uuid import UUID, uuid4
 
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Identity, PlatformRole, WorkspaceRole
 from core.accounts.services import identities, users
+from core.accounts.services.workspaces import workspace_named
 from core.audit import services as audit
-from core.changes import Problems, State, assign, commit_edit
+from core.audit.models import Entry
+from core.changes import Problems, State, assign, commit_edit, reverting, to_revert
 from core.editing import locked, saving
 from core.errors import Conflict
 
 FIELDS = ("group", "role", "workspace")
 
 
-def create_group_mapping(actor: Actor, **fields: Any) -> GroupMapping:
+def create_group_mapping(actor: Actor, *, uuid: UUID | None = None, **fields: Any) -> GroupMapping:
     with _changing(actor) as touched:
-        mapping = GroupMapping()
+        mapping = GroupMapping(uuid=uuid or uuid4())
         assign(mapping, fields, FIELDS)
         _validate(mapping)
         mapping.save()
         summary = f"Gave the group {mapping} the role {mapping.grants}."
-        audit.record(actor, "created", _subject(mapping), summary, after=_state(mapping))
+        audit.record(actor, "created", _subject(mapping), summary, after=_state(mapping), reversible=True)
         touched.add(mapping.group)
     return mapping
 
@@ -35,7 +38,7 @@ def update_group_mapping(
         before = _state(mapping)
         assign(mapping, changes, FIELDS)
         _validate(mapping)
-        commit_edit(actor, mapping, _subject(mapping), before, _state(mapping))
+        commit_edit(actor, mapping, _subject(mapping), before, _state(mapping), reversible=True)
         touched.update((before["group"], mapping.group))
     return mapping
 
@@ -45,8 +48,23 @@ def delete_group_mapping(actor: Actor, mapping: GroupMapping) -> None:
         mapping = locked(mapping)
         mapping.delete()
         summary = f"Took the role {mapping.grants} from the group {mapping}."
-        audit.record(actor, "deleted", _subject(mapping), summary, before=_state(mapping))
+        audit.record(actor, "deleted", _subject(mapping), summary, before=_state(mapping), reversible=True)
         touched.add(mapping.group)
+
+
+@saving()
+@reverting()
+def revert_group_mapping(actor: Actor, entry: Entry) -> None:
+    users.lock_admins()
+    mapping, before = to_revert(entry, GroupMapping, _state)
+    if name := before.get("workspace"):
+        before = before | {"workspace": workspace_named(name)}
+    if mapping is None:
+        create_group_mapping(actor, uuid=entry.object_uuid, **before)
+    elif before:
+        update_group_mapping(actor, mapping, **before)
+    else:
+        delete_group_mapping(actor, mapping)
 
 
 def members_of(*groups: str) -> list[Identity]:

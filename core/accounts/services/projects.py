@@ -9,7 +9,7 @@ from core.accounts.models import Project, Workspace
 from core.accounts.services.workspaces import clean_namespaces
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, commit_edit, delete_unless_used, reverting, some_of
+from core.changes import Problems, State, assign, commit_edit, delete_unless_used, reverting, some_of, state_before
 from core.editing import locked, saving
 from core.errors import Conflict
 
@@ -63,9 +63,7 @@ def revert_project(actor: Actor, entry: Entry) -> None:
     if workspace is None:
         raise Conflict(f"The workspace {entry.workspace} has been deleted. Restore it first.")
     project = workspace.projects.filter(uuid=entry.object_uuid).first()
-    if (_state(project) if project else None) != entry.after:
-        raise Conflict(f"{entry.object_name} has changed since.")
-    before: State = entry.before or {}
+    before = state_before(entry, _state(project) if project else None)
     if project is None:
         create_project(actor, workspace=workspace, uuid=entry.object_uuid, **before)
     elif before:

@@ -9,8 +9,10 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from core.accounts import throttle
 from core.accounts.actor import Actor
 from core.accounts.models import Membership, PlatformRole, User, WorkspaceRole
+from core.accounts.services.workspaces import workspace_named
 from core.audit import services as audit
-from core.changes import Problems, State, assign, commit_edit, delete_unless_used
+from core.audit.models import Entry
+from core.changes import Problems, State, assign, commit_edit, delete_unless_used, reverting, to_revert
 from core.editing import locked, saving
 from core.errors import Conflict
 
@@ -55,8 +57,19 @@ def update_user(actor: Actor, user: User, *, version: int | None = None, passwor
         if roles is not None:
             grant(user, roles)
         user.password = password_hash or user.password
-        commit_edit(actor, user, subject_of(user), before, state_of(user), secrets=["password"] if password else [])
+        secrets = ["password"] if password else []
+        commit_edit(actor, user, subject_of(user), before, state_of(user), secrets=secrets, reversible=not secrets)
     return user
+
+
+@saving()
+@reverting()
+def revert_user(actor: Actor, entry: Entry) -> None:
+    lock_admins()
+    user, before = to_revert(entry, User, state_of)
+    assert user
+    roles = [{"workspace": workspace_named(name), "role": role} for name, role in before["memberships"].items()]
+    update_user(actor, user, memberships=roles, **{field: before[field] for field in FIELDS})
 
 
 @saving()

@@ -10,7 +10,7 @@ from core.accounts.actor import Actor
 from core.accounts.models import Membership, Namespace, User, Workspace
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.changes import MOST_NAMED, Problems, State, assign, commit_edit, delete_unless_used, reverting
+from core.changes import MOST_NAMED, Problems, State, assign, commit_edit, delete_unless_used, reverting, to_revert
 from core.credentials import HIDDEN, has_hidden, hide_credentials
 from core.editing import DNS_LABEL, locked, saving
 from core.errors import Conflict
@@ -75,16 +75,21 @@ def delete_workspace(actor: Actor, workspace: Workspace) -> None:
 @saving()
 @reverting()
 def revert_workspace(actor: Actor, entry: Entry) -> None:
-    workspace = Workspace.objects.select_for_update().filter(uuid=entry.object_uuid).first()
-    if (_state(workspace) if workspace else None) != entry.after:
-        raise Conflict(f"{entry.object_name} has changed since.")
-    before: State = entry.before or {}
+    workspace, before = to_revert(entry, Workspace, _state)
     if workspace is None:
         _restore(actor, entry.object_uuid, before)
     elif before:
         update_workspace(actor, workspace, **before)
     else:
         delete_workspace(actor, workspace)
+
+
+def workspace_named(name: str) -> Workspace:
+    """For a revert, whose entry holds only the name."""
+    workspace = Workspace.objects.filter(name=name).first()
+    if workspace is None:
+        raise Conflict(f"There is no longer a workspace named {name}. Restore it first.")
+    return workspace
 
 
 def clean_namespaces(namespaces: Iterable[str]) -> list[str]:

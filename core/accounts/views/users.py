@@ -95,7 +95,7 @@ class OwnPassword(FormPage):
     section = "password"
     title = "Your password"
     subtitle = "Changing it signs you out of your other browsers. Your API tokens keep working."
-    submit_label = "Change Password"
+    submit_label = "Change password"
     form_class = PasswordForm
     back_url = reverse_lazy("own-password")
 

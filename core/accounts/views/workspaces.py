@@ -14,6 +14,7 @@ from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
 
 LIST = Link("Workspaces", "/admin/ai/settings/workspaces")
+NEXT_STEPS = "Next, add its people under Users, create a training queue for it, and set its limits in Config Policies."
 
 
 class Workspaces(ListPage):
@@ -43,7 +44,7 @@ class CreateWorkspace(FormPage):
     back_url = LIST.url
 
     def save(self, **fields: Any) -> str:
-        return f"Created the workspace {services.create_workspace(self.actor, **fields)}."
+        return f"Created the workspace {services.create_workspace(self.actor, **fields)}. {NEXT_STEPS}"
 
 
 class OneWorkspace(FormPage):

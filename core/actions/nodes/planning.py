@@ -15,6 +15,7 @@ from core.clusters.models import Cluster
 from core.errors import Unreachable
 from core.nodes.changes import Change, Note
 from core.nodes.fleet import Fleet
+from core.nodes.groups import Answers
 from core.nodes.reading import read_fleet
 from core.workloads.snapshot import Snapshot
 
@@ -44,7 +45,9 @@ class NodePlan:
         return f"Its policy no longer calls for it. {next(about_it, '')}".strip()
 
 
-def plan_nodes(cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None) -> NodePlan:
+def plan_nodes(
+    cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None, answers: Answers | None = None
+) -> NodePlan:
     """`checking` is the action that is about to run. One planner's failure doesn't stop the others."""
     plan = NodePlan()
 
@@ -54,7 +57,7 @@ def plan_nodes(cluster: Cluster, snapshot: Snapshot, *, checking: Action | None 
         plan.errors.append(f"{what}: {error if isinstance(error, Unreachable) else repr(error)}")
 
     try:
-        plan.fleet = read_fleet(cluster, snapshot)
+        plan.fleet = read_fleet(cluster, snapshot, answers)
     except Exception as error:
         note_failure("The nodes' groups could not be read", error)
         return plan

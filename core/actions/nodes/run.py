@@ -1,8 +1,9 @@
 """Carries out a change of nodes, rolls it back when it fails, and reverts it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from django.utils import timezone
@@ -11,6 +12,7 @@ from core.accounts.actor import Actor
 from core.actions import gate, records
 from core.actions.models import RESIZES, WAITING, State
 from core.actions.nodes import store
+from core.actions.nodes.hosts import read_host
 from core.actions.nodes.planning import plan_nodes
 from core.actions.planning import annotate
 from core.actions.proposals import Mode
@@ -22,8 +24,6 @@ from core.clusters.models import Cluster
 from core.clusters.resources import NODE
 from core.errors import Conflict, Unreachable
 from core.leases import INTERRUPTIONS
-from core.nodes.fleet import Host
-from core.nodes.reading import read_hosts
 from core.nodes.steps.base import NodeStep, Run
 from core.nodes.steps.drain import CORDONED_BY, lift_cordon
 from core.workloads.services import observe
@@ -46,6 +46,9 @@ class NodeRun(LeasedRun):
             if not failure:
                 self._finish()
                 return
+            with suppress(Conflict, Unreachable):
+                for step in action.node_steps[action.steps_sent : action.steps_begun]:
+                    step.abandon(self._context)
             self._save(failure=failure, step_began_at=None, step_waits=False)
         trouble = self._attempt(self._go_back) if self._has_changed_something else ""
         if trouble is not None and (stuck := self._attempt(self._uncordon, has_deadline=False)) is not None:
@@ -186,9 +189,9 @@ class NodeRun(LeasedRun):
             parts.append(f"The node could not be uncordoned. {stuck}")
         why = " ".join(parts)
         quiet = self._quiet(QUIET_AFTER_FAILURE, "A change to it failed")
-        with self._committing(
-            state=State.FAILED, detail=why, in_effect=bool(trouble), finished_at=timezone.now(), **quiet
-        ):
+        # A node that its provider has been told to remove is owed back, however long it takes to go.
+        lasts = bool(trouble) or (action.is_owed_back and self._has_changed_something)
+        with self._committing(state=State.FAILED, detail=why, in_effect=lasts, finished_at=timezone.now(), **quiet):
             self._record_failure(Actor.policy(action.policy_name), "failed", f"{action.title}: failed. {why}")
             if action.kind in store.SHARING:
                 others = action.cluster.actions.filter(policy_uuid=action.policy_uuid, kind__in=store.SHARING)
@@ -201,7 +204,8 @@ class NodeRun(LeasedRun):
 
     @property
     def _has_changed_something(self) -> bool:
-        return any(step.is_lasting for step in self.action.node_steps[: self.action.steps_begun])
+        action = self.action
+        return any(step.may_have_lasted(action.memory) for step in action.node_steps[: action.steps_begun])
 
     @cached_property
     def _context(self) -> Run:
@@ -211,13 +215,10 @@ class NodeRun(LeasedRun):
             self._save(memory=action.memory | {key: value})
             memory[key] = value
 
-        return Run(str(action.uuid), kube_for(action.cluster), _kube_of, self._read_host, memory, remember)
-
-    def _read_host(self, name: str) -> Host | None:
-        cluster = self.action.cluster
-        return next(
-            (host for host in read_hosts(cluster, annotate(cluster, observe(cluster))) if host.name == name), None
-        )
+        kube, host_named = kube_for(action.cluster), partial(read_host, action.cluster)
+        # Once it has ended, its steps are only asked about a revert.
+        is_revert = action.revert_requested_at is not None or action.state != State.RUNNING
+        return Run(str(action.uuid), kube, _kube_of, host_named, memory, remember, bool(action.approved_at), is_revert)
 
 
 def _kube_of(name: str) -> KubeClient:

@@ -18,7 +18,7 @@ from core.nodes.changes import Change, Note
 from core.nodes.groups import store_groups
 from core.nodes.pictures import picture_of
 from core.nodes.store import store_nodes
-from core.rows import BATCH, Changes
+from core.rows import Changes, insert
 from core.workloads.snapshot import Snapshot
 from core.workloads.steps.storage import to_json
 
@@ -38,7 +38,8 @@ def mismatch(action: Action, change: Change) -> str:
         return "Its policy has changed."
     if (change.kind, to_json(change.procedure.steps)) != (action.kind, action.steps):
         return "The cluster has changed, so it would take other steps."
-    if action.approved_at and change.comparison.downtime and not action.evidence["downtime"]:
+    sentences = change.comparison.downtime.split(". ")
+    if action.approved_at and any(sentence not in action.evidence["downtime"] for sentence in sentences):
         return "It would now cause downtime, which its approver was not shown."
     if action.approved_at and _rise(_evidence(change)) != _rise(action.evidence):
         return "Its cost is no longer what its approver was shown."
@@ -120,7 +121,7 @@ def _store_actions(cluster: Cluster, snapshot: Snapshot, plan: NodePlan) -> None
             action.snoozed_until = snoozes.get(uid)
             _place(action, changes[uid], wary, now)
             opened.append(action)
-    Action.objects.bulk_create(opened, BATCH)
+    insert(opened)
 
 
 def _opened(cluster: Cluster, change: Change, now: datetime) -> Action:

@@ -124,7 +124,7 @@ class Assembler:
             unmanaged_because=source.unmanaged_because,
         )
         group = self._counted(self._described(group, sample), source, hosts)
-        return _with_row(self._limited(group, source) if is_pool else group, sample, seen)
+        return _with_row(self._limited(group, source, hosts) if is_pool else group, sample, seen)
 
     def _counted(self, group: Group, source: Source, hosts: list[Host]) -> Group:
         live = [machine for machine in source.machines if machine.is_live]
@@ -150,11 +150,17 @@ class Assembler:
         size = max(asked, len(live), len(names.keys() & {machine.ref.uid for machine in live}) + unclaimed)
         return replace(group, size=size, coming=coming, cannot_grow_because=OVERDUE if overdue else "")
 
-    def _limited(self, group: Group, source: Source) -> Group:
+    def _limited(self, group: Group, source: Source, hosts: list[Host]) -> Group:
         """What only a NodePool has."""
         spec, each = source.manifest["spec"], group.gpus_per_node
         launched = [item for item in source.machines if item.is_live and item.provider_id and item.gpus]
-        odd = sum((item.gpus or 0) - each for item in launched)
+        # Karpenter counts the whole cards that a node offers, so slicing one leaves room under the limit.
+        offered = {
+            machine.ref.uid: int(host.node.allocatable.get(WHOLE_GPU, 0))
+            for host in hosts
+            if not is_as_born(host) and (machine := source.nodes[host.name]) and offers_gpus(self.nodes[host.name])
+        }
+        odd = sum(offered.get(item.ref.uid, item.gpus or 0) - each for item in launched)
         limit = source.supply.units(source.manifest)
         ceiling = None if limit is None or (limit and not each) else max(0, limit - odd) // each if limit else 0
         used = amounts(field_at(source.manifest, ("status", "resources"))) | {"nodes": group.size}

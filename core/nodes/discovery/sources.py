@@ -71,16 +71,15 @@ def node_pools(cluster: str, pools: list[Manifest], claims: list[Manifest], node
     members = defaultdict(list)
     for claim in (Machine(NODE_CLAIM, item) for item in claims):
         members[claim.label(POOL_LABEL)].append(claim)
+    provider_ids: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, node in nodes.items():
+        provider_ids[field_at(node, ("metadata", "labels", POOL_LABEL))][name] = field_at(node, ("spec", "providerID"))
     sources = []
     for manifest in pools:
         supply = NodePool(Ref.to(NODE_POOL, manifest))
         its = [claim for claim in members[supply.ref.name] if claim.gpus != 0]
         by_id = {claim.provider_id: claim for claim in its if claim.provider_id}
-        found = {
-            name: by_id.get(field_at(node, ("spec", "providerID")))
-            for name, node in nodes.items()
-            if field_at(node, ("metadata", "labels", POOL_LABEL)) == supply.ref.name
-        }
+        found = {name: by_id.get(provider_id) for name, provider_id in provider_ids[supply.ref.name].items()}
         why = supply.unmanaged_because(manifest)
         sources.append(Source(Provider.KARPENTER, supply, manifest, cluster, its, found, _of_pool(manifest), why))
     return sources

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
+from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
 from core.errors import Conflict
 from core.workloads.steps.base import Ref
@@ -27,11 +28,14 @@ class Run:
     kube: "KubeClient"
     # Another connected cluster, by name.
     kube_of: Callable[[str], "KubeClient"]
-    # Reads the whole cluster afresh, and gives the node of that name.
+    # The node of that name, read afresh.
     read_host: Callable[[str], "Host | None"]
     # What this action's steps have noted, as JSON. `remember` commits at once, so a note outlives a crash.
     memory: Mapping[str, Any]
     remember: Callable[[str, Any], None]
+    is_approved: bool = False
+    # A person has asked for the undo. Otherwise it is the rollback of a failure.
+    is_revert: bool = False
 
 
 class NodeStep(msgspec.Struct, frozen=True, tag_field="type"):
@@ -51,6 +55,13 @@ class NodeStep(msgspec.Struct, frozen=True, tag_field="type"):
         """
         raise NotImplementedError
 
+    def may_have_lasted(self, memory: Mapping[str, Any]) -> bool:
+        """For a step that has been begun: whether the cluster may show a change of its making."""
+        return self.is_lasting
+
+    def abandon(self, run: Run) -> None:
+        """Its action has failed at this step. Clear away whatever it had only prepared."""
+
     def obstacle(self, run: Run) -> str:
         """For a step of an undo: why a revert is refused, such as a field that has changed since. It only reads."""
         return ""
@@ -69,7 +80,16 @@ class Procedure:
     irreversible_because: str = ""
 
 
+def gone(target: Ref) -> str:
+    return f"{target} has been deleted or replaced."
+
+
 def read_present(kube: "KubeClient", target: Ref) -> Manifest:
     if (seen := target.read(kube)) is None:
-        raise Conflict(f"{target} has been deleted or replaced.")
+        raise Conflict(gone(target))
     return seen
+
+
+def require_cordon(node: Ref, seen: Manifest) -> None:
+    if not field_at(seen, ("spec", "unschedulable")):
+        raise Conflict(f"Someone has uncordoned {node}.")

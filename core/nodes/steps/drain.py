@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import POD, Manifest
 from core.errors import Conflict, Unreachable
-from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present
+from core.nodes.hosts import why_a_person_decides
+from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present, require_cordon
 from core.workloads.objects import controller_of, is_live
+from core.workloads.requests import gpus_in, requests_of
 from core.workloads.steps.base import Ref
 
 if TYPE_CHECKING:
@@ -69,20 +71,21 @@ class Drain(NodeStep, frozen=True, tag="drain"):
 
     def obstacle(self, run: Run) -> str:
         host = run.read_host(self.node.name)
-        return self._refusal(host) if host else f"{self.node} is gone."
+        return self._refusal(run, host) if host else f"{self.node} is gone."
 
     def advance(self, run: Run) -> str:
-        if not field_at(read_present(run.kube, self.node), ("spec", "unschedulable")):
-            raise Conflict(f"Someone has uncordoned {self.node}.")
+        require_cordon(self.node, read_present(run.kube, self.node))
         key = _key(self.node, is_undo=self.owners is None)
         if key not in run.memory:
             run.remember(key, self._choose(run))
         chosen = {uid for uid, _, _ in run.memory[key]}
         waits = []
         for pod in run.kube.list(POD, fieldSelector=f"spec.nodeName={self.node.name}"):
-            ref = Ref.to(POD, pod)
-            if ref.uid in chosen and field_at(pod, ("status", "phase")) not in ("Succeeded", "Failed"):
-                refusal = "" if "deletionTimestamp" in pod["metadata"] else evict(run.kube, ref)
+            ref, is_ending = Ref.to(POD, pod), "deletionTimestamp" in pod["metadata"]
+            # One that was ending already holds its GPU until it has, and the MIG manager fails on a GPU in use.
+            is_in_the_way = ref.uid in chosen or (is_ending and gpus_in(requests_of(pod["spec"])).total)
+            if is_in_the_way and field_at(pod, ("status", "phase")) not in ("Succeeded", "Failed"):
+                refusal = "" if is_ending else evict(run.kube, ref)
                 waits.append(refusal or f"Waiting for {ref} to end.")
         return min(waits, default="")
 
@@ -91,7 +94,7 @@ class Drain(NodeStep, frozen=True, tag="drain"):
         host = run.read_host(self.node.name)
         if host is None:
             raise Conflict(f"{self.node} is gone.")
-        if refusal := self._refusal(host):
+        if refusal := self._refusal(run, host):
             raise Conflict(refusal)
         leaving = self.leaving(host)
         for resident in leaving:
@@ -99,13 +102,13 @@ class Drain(NodeStep, frozen=True, tag="drain"):
                 raise Conflict(refusal)
         return [[resident.ref.uid, resident.ref.namespace, resident.controller_uid] for resident in leaving]
 
-    def _refusal(self, host: "Host") -> str:
+    def _refusal(self, run: Run, host: "Host") -> str:
         for resident in self.leaving(host):
             if resident.immovable_because:
                 return f"{resident.ref} cannot be moved. {resident.immovable_because}"
             if self.owners is not None and resident.owner not in self.owners:
                 return f"{resident.ref} has come to {self.node} since this was planned."
-        return ""
+        return "" if run.is_approved or run.is_revert else why_a_person_decides(self.leaving(host))
 
 
 class Resettle(NodeStep, frozen=True, tag="resettle"):
@@ -123,7 +126,7 @@ class Resettle(NodeStep, frozen=True, tag="resettle"):
         # A controller takes a moment to make the successor, so one quiet look proves nothing.
         for namespace in sorted({namespace for _, namespace, _ in evicted}):
             for pod in run.kube.list(POD, namespace, fieldSelector="spec.nodeName="):
-                if is_live(pod) and _controller_uid(pod) in controllers:
+                if is_live(pod) and controller_uid(pod) in controllers:
                     return f"{Ref.to(POD, pod)} has found no other node."
         if evicted and not run.memory.get("resettled"):
             run.remember("resettled", True)
@@ -159,5 +162,5 @@ def _key(node: Ref, *, is_undo: bool) -> str:
     return f"{UNDO_PREFIX if is_undo else ''}drain/{node.name}"
 
 
-def _controller_uid(pod: Manifest) -> str:
-    return (controller_of(pod) or {}).get("uid", "")
+def controller_uid(manifest: Manifest) -> str:
+    return (controller_of(manifest) or {}).get("uid", "")

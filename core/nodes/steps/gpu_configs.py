@@ -10,10 +10,12 @@ import yaml
 
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import CONFIG_MAP, Manifest
+from core.documents import load_yaml
 from core.errors import Conflict
 from core.nodes.gpu_operator import MIG_FILE, NO_MIG, NO_MIG_ENTRY
 from core.nodes.steps.base import NodeStep, Run
 from core.workloads.steps.base import Ref
+from core.yaml_writer import as_yaml
 
 # A kubelet refreshes a mounted ConfigMap within about a minute and a half. This annotation on it gives another time.
 SYNC_SECONDS = "gpuportal/sync-seconds"
@@ -50,7 +52,7 @@ class AddPluginConfig(NodeStep, frozen=True, tag="add-plugin-config"):
 
     def _missing(self, data: Manifest) -> Manifest:
         if self.key not in data:
-            return {self.key: yaml.safe_dump(json.loads(self.entry))}
+            return {self.key: as_yaml(json.loads(self.entry))}
         self._check(parsed(data[self.key]))
         return {}
 
@@ -72,9 +74,11 @@ class AddMigConfig(AddPluginConfig, frozen=True, tag="add-mig-config"):
 
 def parsed(text: str | None) -> Any:
     try:
+        # The first reading bounds its size. The second is YAML 1.1, as NVIDIA's programs read it, where `no` is false.
+        load_yaml(text or "")
         # Through JSON, so that dates and the like become text.
         return json.loads(json.dumps(yaml.safe_load(text or ""), default=str))
-    except (yaml.YAMLError, RecursionError, TypeError, ValueError):
+    except (yaml.YAMLError, TypeError, ValueError):
         return None
 
 
@@ -91,4 +95,4 @@ def with_mig_entries(text: str, entries: Manifest) -> str:
         lines = "".join(f"{found[1]}{key}: {json.dumps(entry)}\n" for key, entry in entries.items())
         if parsed(inserted := text[: found.end()] + lines + text[found.end() :]) == wanted:
             return inserted
-    return yaml.safe_dump(wanted, sort_keys=False)
+    return as_yaml(wanted)

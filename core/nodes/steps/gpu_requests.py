@@ -13,9 +13,9 @@ from core.clusters.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, 
 from core.errors import Conflict, Unreachable
 from core.nodes.gpu_operator import gpu_resources
 from core.nodes.steps.base import NodeStep, Run, read_present
-from core.nodes.steps.drain import evict
+from core.nodes.steps.drain import controller_uid, evict
 from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import controller_of, is_live
+from core.workloads.objects import is_live
 from core.workloads.requests import requests_of
 from core.workloads.steps.base import Ref
 
@@ -90,8 +90,8 @@ class Resize(msgspec.Struct, frozen=True):
         target, owners = self.workload, {self.workload.uid}
         if target.resource != STATEFUL_SET:
             children = kube.list(REPLICA_SET if target.resource == DEPLOYMENT else STATEFUL_SET, target.namespace)
-            owners = {item["metadata"]["uid"] for item in children if _owner(item) == target.uid}
-        pods = [pod for pod in kube.list(POD, target.namespace) if _owner(pod) in owners and is_live(pod)]
+            owners = {item["metadata"]["uid"] for item in children if controller_uid(item) == target.uid}
+        pods = [pod for pod in kube.list(POD, target.namespace) if controller_uid(pod) in owners and is_live(pod)]
         asking = [pod for pod in pods if name in requests_of(pod["spec"])]
         return asking, [pod for pod in pods if pod not in asking]
 
@@ -215,7 +215,3 @@ def _wanted(resize: Resize, manifest: Manifest) -> int:
 
 def _is_marked(run: Run, manifest: Manifest) -> bool:
     return field_at(manifest, annotation(RESIZED_BY)) == run.action_id
-
-
-def _owner(manifest: Manifest) -> str:
-    return (controller_of(manifest) or {}).get("uid", "")

@@ -8,8 +8,9 @@ import msgspec
 from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
 from core.errors import Conflict
+from core.nodes.fleet import Host
 from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, NO_MIG, gpu_resources
-from core.nodes.steps.base import NodeStep, Run, read_present
+from core.nodes.steps.base import NodeStep, Run, read_present, require_cordon
 from core.nodes.steps.drain import Cordon, Drain
 from core.workloads.requests import WHOLE_GPU, amounts
 from core.workloads.steps.base import Ref
@@ -39,8 +40,7 @@ class Switch(msgspec.Struct, frozen=True):
         return seen is not None and self.value_on(seen) == self.after
 
     def write(self, run: Run, seen: Manifest, value: str | None) -> None:
-        if not field_at(seen, ("spec", "unschedulable")):
-            raise Conflict(f"Someone has uncordoned {self.node}.")
+        require_cordon(self.node, seen)
         # The state goes in the same write, so that the next one seen is an answer to this value.
         labels = {self.label: value} | ({MIG_STATE: None} if self.is_mig else {})
         self.node.patch(run.kube, seen, {"metadata": {"labels": labels}})
@@ -132,6 +132,9 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
     switch: Switch
     # The UIDs of the workloads whose requests go back too.
     resized: tuple[str, ...]
+    # What a rollback may evict besides: the owners that the action drained, and these namespaces. None means all.
+    drained: tuple[str, ...] = ()
+    namespaces: tuple[str, ...] | None = None
 
     def obstacle(self, run: Run) -> str:
         if (host := run.read_host(self.node.name)) is None:
@@ -143,10 +146,19 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
                     left[name] = left.get(name, 0) - count
                     if left[name] < 0:
                         return f"{resident.owner} now uses {name} on {self.node}, and would lose it."
-        return self._refusal(host)
+        return self._refusal(run, host)
 
     def advance(self, run: Run) -> str:
         return super().advance(run) if self.switch.is_made(run) else ""
+
+    def _refusal(self, run: Run, host: Host) -> str:
+        for pod in () if run.is_revert else self.leaving(host):
+            is_named = pod.owner in self.drained or pod.workload_uid in self.resized
+            is_foreign = self.namespaces is not None and pod.ref.namespace not in self.namespaces
+            if not is_named and (is_foreign or pod.is_last_replica):
+                what = "outside the policy's reach" if is_foreign else "the last replica of a Real-time workload"
+                return f"{pod.ref} has come to {self.node}, and is {what}. Revert would evict it."
+        return super()._refusal(run, host)
 
 
 def _label(node: Manifest, key: str) -> str:

@@ -1,25 +1,24 @@
 """Asking a provider for nodes, and taking the request back."""
 
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from core.clusters.resources import NODE, Manifest
 from core.errors import Conflict
-from core.nodes.steps.base import Run, read_present
+from core.nodes.steps.base import Run, gone, read_present
 from core.nodes.steps.drain import Cordon, lift_cordon
-from core.nodes.steps.resizing import UNDO, Resizing, in_use, refuse, shown
-from core.nodes.supplies import DELIVERY_TIME, Machine, Setting, offers_gpus, units_of
+from core.nodes.steps.resizing import UNDO, Setter, in_use, is_refusal, refuse
+from core.nodes.supplies import DELIVERY_TIME, Machine, offers_gpus
 from core.workloads.steps.base import Ref
 
 # In an action's memory, each a list of machines' UIDs.
 EARLIER, DELIVERED, LEAVING = "earlier-machines", "delivered-machines", "leaving-machines"
 
 
-class Growth(Resizing, frozen=True, tag="growth"):
-    before: Setting
-    after: int
+class Growth(Setter, frozen=True, tag="growth"):
     # What is to arrive.
     units: int
+    deadline: ClassVar[timedelta] = DELIVERY_TIME
 
     def new_machines(self, run: Run) -> tuple[list[Machine], list[Machine]]:
         """Those made since the request: the ones that can take GPU pods, and the rest."""
@@ -33,21 +32,14 @@ class Growth(Resizing, frozen=True, tag="growth"):
 
 
 class Grow(Growth, frozen=True, tag="grow"):
-    deadline: ClassVar[timedelta] = DELIVERY_TIME
-
     def describe(self) -> str:
-        change = f"{self.supply.field} of {self.supply.ref} from {shown(self.before)} to {self.after}"
-        return f"Set {change}, and see the new nodes become ready"
-
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
-        return self.change(self.before, self.supply.setting(self.after))
+        return f"{super().describe()}, and see the new nodes become ready"
 
     def advance(self, run: Run) -> str:
         seen = read_present(self.kube(run), self.supply.ref)
-        if not self.has_written(run, seen):
-            refuse(self.changed_from(seen, units_of(self.before)))
+        if self.is_yet_to_write(run, seen):
             run.remember(EARLIER, [machine.ref.uid for machine in self.supply.machines(self.kube(run))])
-            self.write(run, seen, self.supply.setting(self.after))
+            self.set(run, seen)
         arrived, _ = self.new_machines(run)
         for count in range(1, len(arrived) + 1):
             if self.supply.units_in(arrived[:count]) >= self.units:
@@ -59,17 +51,14 @@ class Grow(Growth, frozen=True, tag="grow"):
 class TakeBack(Growth, frozen=True, tag="take-back"):
     """After a failure it takes back what did not arrive. As a revert it removes what did, if that is empty."""
 
-    deadline: ClassVar[timedelta] = DELIVERY_TIME
+    is_undo: ClassVar[bool] = True
 
     def describe(self) -> str:
         return f"Take back the nodes that were asked of {self.supply.ref}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
-        return self.change(self.supply.setting(self.after), self.before)
-
     def obstacle(self, run: Run) -> str:
         if (seen := self.supply.ref.read(self.kube(run))) is None:
-            return f"{self.supply.ref} has been deleted or replaced."
+            return gone(self.supply.ref)
         if DELIVERED not in run.memory or self.has_written(run, seen, UNDO):
             return ""
         machines = self.supply.machines(self.kube(run))
@@ -92,7 +81,7 @@ class TakeBack(Growth, frozen=True, tag="take-back"):
     def _refusal(self, run: Run, seen: Manifest, added: list[Machine]) -> str:
         # Karpenter removes empty nodes by itself, and that leaves only the limit to restore.
         is_replaced = self.supply.replaces_machines and len(added) < len(run.memory[DELIVERED])
-        return self.changed_from(seen, self.after) or ("An added node has been replaced since." if is_replaced else "")
+        return self.changed_since(seen) or ("An added node has been replaced since." if is_replaced else "")
 
     def _remove_added(self, run: Run, seen: Manifest) -> None:
         machines = self.supply.machines(self.kube(run))
@@ -107,7 +96,7 @@ class TakeBack(Growth, frozen=True, tag="take-back"):
             run.remember(LEAVING, [machine.ref.uid for machine in added])
             self.shrink(run, seen, self.before, added, UNDO)
         except Exception as error:
-            if isinstance(error, Conflict) or 400 <= getattr(error, "status", 0) < 500:
+            if isinstance(error, Conflict) or is_refusal(error):
                 self.spare(run)
                 for node in nodes:
                     lift_cordon(run.kube, node, run.action_id)

@@ -1,13 +1,13 @@
 """What the steps that change a group's size share."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from core.clusters.manifests import annotation, field_at, nested
 from core.clusters.resources import MACHINE, NODE, NODE_CLAIM, Manifest
 from core.errors import Conflict, Unreachable
 from core.nodes.steps.base import NodeStep, Run
-from core.nodes.supplies import DELETE_MACHINE, Machine, MachineDeployment, NodePool, Setting
+from core.nodes.supplies import DELETE_MACHINE, Machine, MachineDeployment, NodePool, Setting, units_of
 from core.workloads.steps.base import Ref
 
 if TYPE_CHECKING:
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 RESIZED_BY = "gpuportal/resized-by"
 KEPT_MARKS = 10
 UNDO = "/undo"
+# In an action's memory: whether its write may have arrived.
+SENT = "resize-sent"
 
 
 class Resizing(NodeStep, frozen=True, tag="resizing"):
@@ -29,10 +31,26 @@ class Resizing(NodeStep, frozen=True, tag="resizing"):
     def has_written(self, run: Run, seen: Manifest, suffix: str = "") -> bool:
         return bool(run.memory.get(f"resized{suffix}")) or run.action_id + suffix in _marks(seen)
 
+    def may_have_lasted(self, memory: Mapping[str, Any]) -> bool:
+        return bool(memory.get(SENT))
+
+    def is_yet_to_write(self, run: Run, seen: Manifest) -> bool:
+        """On the way forward. It also settles any doubt about an earlier try."""
+        if (written := self.has_written(run, seen)) != self.may_have_lasted(run.memory):
+            run.remember(SENT, written)
+        return not written
+
     def write(self, run: Run, seen: Manifest, setting: Setting, suffix: str = "") -> None:
         """One patch, so that there is never a change without its mark."""
         marks = ",".join([*_marks(seen), run.action_id + suffix][-KEPT_MARKS:])
-        self.supply.ref.patch(self.kube(run), seen, nested({self.supply.path: setting, annotation(RESIZED_BY): marks}))
+        kube, patch = self.kube(run), nested({self.supply.path: setting, annotation(RESIZED_BY): marks})
+        run.remember(SENT + suffix, True)
+        try:
+            self.supply.ref.patch(kube, seen, patch)
+        except Unreachable as error:
+            if is_refusal(error):
+                run.remember(SENT + suffix, False)
+            raise
         run.remember(f"resized{suffix}", True)
 
     def shrink(self, run: Run, seen: Manifest, setting: Setting, chosen: Sequence[Machine], suffix: str = "") -> None:
@@ -43,8 +61,7 @@ class Resizing(NodeStep, frozen=True, tag="resizing"):
         try:
             self.write(run, seen, setting, suffix)
         except Unreachable as error:
-            # Only a refusal shows that the write did not arrive.
-            if 400 <= getattr(error, "status", 0) < 500:
+            if is_refusal(error):
                 self.spare(run)
             raise
 
@@ -62,16 +79,42 @@ class Resizing(NodeStep, frozen=True, tag="resizing"):
             return f"Waiting for {machine} to go."
         return f"Waiting for Node {node_name} to go." if node_name and run.kube.get(NODE, node_name) else ""
 
-    def changed_from(self, seen: Manifest, expected: int | None) -> str:
+
+class Setter(Resizing, frozen=True, tag="setter"):
+    """Takes the setting from one planned value to another, or back."""
+
+    before: Setting
+    after: int
+    is_undo: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        old, new = map(_shown, self._values)
+        return f"Set {self.supply.field} of {self.supply.ref} {'back ' * self.is_undo}from {old} to {new}"
+
+    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+        return {str(self.supply.ref): {self.supply.field: self._values}}
+
+    def set(self, run: Run, seen: Manifest) -> None:
+        refuse(self.changed_since(seen))
+        self.write(run, seen, self._values[1], UNDO if self.is_undo else "")
+
+    def changed_since(self, seen: Manifest) -> str:
         """Why it may not be written, going by what was planned."""
         if reason := self.supply.unmanaged_because(seen):
             return f"{self.supply.ref} is left alone. {reason}"
-        if (found := self.supply.units(seen)) != expected:
-            return f"{self.supply.field} of {self.supply.ref} has changed from {shown(expected)} to {shown(found)}."
+        if (found := self.supply.units(seen)) != (expected := units_of(self._values[0])):
+            return f"{self.supply.field} of {self.supply.ref} has changed from {_shown(expected)} to {_shown(found)}."
         return ""
 
-    def change(self, before: Any, after: Any) -> dict[str, dict[str, tuple[Any, Any]]]:
-        return {str(self.supply.ref): {self.supply.field: (before, after)}}
+    @property
+    def _values(self) -> tuple[Setting, Setting]:
+        after = self.supply.setting(self.after)
+        return (after, self.before) if self.is_undo else (self.before, after)
+
+
+def is_refusal(error: Exception) -> bool:
+    """Only a refusal shows that a write did not arrive."""
+    return 400 <= getattr(error, "status", 0) < 500
 
 
 def refuse(reason: str) -> None:
@@ -84,7 +127,7 @@ def in_use(run: Run, node_name: str) -> str:
     return f"{host.tenants[0].ref} runs on {host.ref}." if host and host.tenants else ""
 
 
-def shown(setting: Setting) -> str:
+def _shown(setting: Setting) -> str:
     return "unset" if setting is None else str(setting)
 
 

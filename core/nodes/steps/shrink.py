@@ -3,12 +3,11 @@
 from datetime import timedelta
 from typing import Any, ClassVar
 
-from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
 from core.errors import Conflict
-from core.nodes.steps.base import Run, read_present
-from core.nodes.steps.resizing import UNDO, Resizing, in_use, refuse, shown
-from core.nodes.supplies import Machine, Setting, units_of
+from core.nodes.steps.base import Run, gone, read_present, require_cordon
+from core.nodes.steps.resizing import UNDO, Resizing, Setter, in_use, refuse
+from core.nodes.supplies import Machine, Setting
 from core.workloads.steps.base import Ref
 
 
@@ -27,76 +26,59 @@ class RemoveMachine(Resizing, frozen=True, tag="remove-machine"):
 
     def advance(self, run: Run) -> str:
         seen = read_present(self.kube(run), self.supply.ref)
-        if not self.has_written(run, seen):
-            try:
-                wait = self._lower(run, seen)
-            except Conflict:
-                self.spare(run)
-                raise
-            if wait:
-                self.spare(run)
-                return wait
+        if self.is_yet_to_write(run, seen) and (wait := self._lower(run, seen)):
+            self.spare(run)
+            return wait
         return self.see_off(run, self.machine, self.node.name)
+
+    def abandon(self, run: Run) -> None:
+        if (seen := self.supply.ref.read(self.kube(run))) and self.is_yet_to_write(run, seen):
+            self.spare(run)
 
     def _lower(self, run: Run, seen: Manifest) -> str:
         refuse(self.supply.unmanaged_because(seen))
         live = [machine for machine in self.supply.machines(self.kube(run)) if machine.is_live]
-        chosen = [machine for machine in live if machine.ref == self.machine and machine.node_name == self.node.name]
-        if not chosen:
-            raise Conflict(f"{self.machine} has been deleted or replaced.")
-        if not field_at(read_present(run.kube, self.node), ("spec", "unschedulable")):
-            raise Conflict(f"Someone has uncordoned {self.node}.")
+        chosen = [machine for machine in live if machine.ref == self.machine]
+        # Karpenter removes a drained node by itself, and may be the quicker.
+        if not chosen and not self.supply.replaces_machines:
+            return ""
+        if not chosen or chosen[0].node_name != self.node.name:
+            raise Conflict(gone(self.machine))
+        require_cordon(self.node, read_present(run.kube, self.node))
         if wait := self.supply.unsettled_because(seen, live, chosen):
             return wait
         refuse(in_use(run, self.node.name))
-        self.shrink(run, seen, self._lowered(seen, live, chosen), chosen)
+        self.shrink(run, seen, self._lowered(run, seen, live, chosen), chosen)
         return ""
 
-    def _lowered(self, seen: Manifest, live: list[Machine], chosen: list[Machine]) -> Setting:
+    def _lowered(self, run: Run, seen: Manifest, live: list[Machine], chosen: list[Machine]) -> Setting:
         if (current := self.supply.units(seen)) is None:
             return None
         # A pool that has overshot its limit comes back towards it.
-        lower = max(current, self.supply.units_in(live)) - self.supply.units_in(chosen)
+        held, leaving = (self.supply.units_counted(machines, run.kube) for machines in (live, chosen))
+        lower = max(current, held) - leaving
         return self.supply.setting(min(current, lower))
 
 
-class Hold(Resizing, frozen=True, tag="hold"):
-    before: Setting
-    after: int
-
-    def describe(self) -> str:
-        return f"Set {self.supply.field} of {self.supply.ref} from {shown(self.before)} to {self.after}"
-
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
-        return self.change(self.before, self.supply.setting(self.after))
-
+class Hold(Setter, frozen=True, tag="hold"):
     def advance(self, run: Run) -> str:
         seen = read_present(self.kube(run), self.supply.ref)
-        if not self.has_written(run, seen):
-            refuse(self.changed_from(seen, units_of(self.before)))
-            self.write(run, seen, self.supply.setting(self.after))
+        if self.is_yet_to_write(run, seen):
+            self.set(run, seen)
         return ""
 
 
-class Release(Resizing, frozen=True, tag="release"):
+class Release(Setter, frozen=True, tag="release"):
     """Undoes a `Hold`."""
 
-    before: Setting
-    after: int
-
-    def describe(self) -> str:
-        return f"Set {self.supply.field} of {self.supply.ref} back from {self.after} to {shown(self.before)}"
-
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
-        return self.change(self.supply.setting(self.after), self.before)
+    is_undo: ClassVar[bool] = True
 
     def obstacle(self, run: Run) -> str:
         seen = self.supply.ref.read(self.kube(run))
-        return self.changed_from(seen, self.after) if seen else f"{self.supply.ref} has been deleted or replaced."
+        return self.changed_since(seen) if seen else gone(self.supply.ref)
 
     def advance(self, run: Run) -> str:
         seen = self.supply.ref.read(self.kube(run))
         if seen and self.has_written(run, seen) and not self.has_written(run, seen, UNDO):
-            refuse(self.changed_from(seen, self.after))
-            self.write(run, seen, self.before, UNDO)
+            self.set(run, seen)
         return ""

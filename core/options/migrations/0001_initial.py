@@ -65,13 +65,36 @@ class Migration(migrations.Migration):
                     "ignore_user_exemptions",
                     models.BooleanField(
                         default=False,
-                        help_text="Disregard gpuportal/exempt-until and gpuportal/type on workloads.",
+                        help_text="Disregard gpuportal/exempt-until, gpuportal/policy and gpuportal/type on workloads.",
                         verbose_name="ignore users' own exemptions",
                     ),
                 ),
-                ("workspaces_may_tighten_limits", models.BooleanField(default=False, help_text="Where both set a limit, the stricter one holds. Otherwise the global one does, even when looser.", verbose_name="workspaces may tighten limits")),
-                ("config_policy_exempt_namespaces", models.JSONField(blank=True, default=list, help_text="Nothing is limited or forced in these, in any cluster.", verbose_name="namespaces exempt from config policies")),
-                ("default_mode", models.CharField(choices=[("Recommend", "Recommend"), ("Approve", "Approve"), ("Automatic", "Automatic")], default="Recommend", help_text="For GPU policies that name no mode of their own.", max_length=10)),
+                (
+                    "workspaces_may_tighten_limits",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Where both set a limit, the stricter one holds. Otherwise the global one does, even when looser.",
+                        verbose_name="workspaces may tighten limits",
+                    ),
+                ),
+                (
+                    "config_policy_exempt_namespaces",
+                    models.JSONField(
+                        blank=True,
+                        default=list,
+                        help_text="Nothing is limited or forced in these, in any cluster.",
+                        verbose_name="namespaces exempt from config policies",
+                    ),
+                ),
+                (
+                    "default_mode",
+                    models.CharField(
+                        choices=[("Recommend", "Recommend"), ("Approve", "Approve"), ("Automatic", "Automatic")],
+                        default="Recommend",
+                        help_text="For GPU policies that name no mode of their own.",
+                        max_length=10,
+                    ),
+                ),
             ],
             options={
                 "verbose_name_plural": "options",

@@ -16,6 +16,7 @@ from core.ui.parts import Link, Segment
 register = template.Library()
 
 _UNITS = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+_NOTICE_ICONS = {"success": "circle-check", "warning": "triangle-alert", "danger": "circle-alert"}
 
 
 @register.simple_tag
@@ -26,6 +27,22 @@ def icon(name: str, size: int = 16) -> str:
 @register.simple_tag
 def badge(label: object, tone: str = "neutral") -> str:
     return format_html('<span class="status tone-{}">{}</span>', tone, label)
+
+
+@register.simple_tag
+def emblem(icon_name: str, tone: str = "neutral") -> str:
+    return format_html('<span class="emblem tone-{}">{}</span>', tone, icon(icon_name, 20))
+
+
+@register.simple_block_tag
+def notice(content: str, tone: str = "info", icon_name: str = "") -> str:
+    return format_html(
+        '<div class="notice tone-{}" role="{}">{}<div>{}</div></div>',
+        tone,
+        "alert" if tone == "danger" else "note",
+        icon(icon_name or _NOTICE_ICONS.get(tone, "info")),
+        content,
+    )
 
 
 @register.filter

@@ -2,11 +2,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from core.clusters.manifests import field_at
+import msgspec
+
+from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import POD, Manifest, Resource
 from core.workloads.pods import Gpus
 from core.workloads.requests import MOST_GPUS, gpus_in, requests_of
 from core.workloads.steps.base import Step
+
+QUEUE_ANNOTATION = annotation("scheduling.volcano.sh/queue-name")
 
 
 class WorkloadType(StrEnum):
@@ -52,8 +56,7 @@ class Stop:
     irreversible_because: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Owned:
+class Owned(msgspec.Struct, frozen=True):
     """An object between a workload and its pods, such as a CronJob's Job."""
 
     resource: Resource

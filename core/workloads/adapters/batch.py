@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import CRON_JOB, JOB, Manifest
-from core.workloads.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType, has_condition
+from core.workloads.adapters.base import Owned, PodSet, Stop, WorkloadType, has_condition
+from core.workloads.adapters.suspended import SUSPEND, Suspended
 from core.workloads.steps.base import SetField
 
-SUSPEND = ("spec", "suspend")
 
-
-class Job(Adapter):
+class Job(Suspended):
     resource = JOB
     type = WorkloadType.TRAINING_JOB
     spec_path: tuple[str, ...] = ("spec",)
@@ -21,14 +20,8 @@ class Job(Adapter):
         at_once = min(parallelism, spec.get("completions", parallelism))
         return [PodSet.at(manifest, (*self.spec_path, "template"), at_once)]
 
-    def is_stopped(self, manifest: Manifest) -> bool:
-        return field_at(manifest, SUSPEND) is True
-
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Complete", "Failed")
-
-    def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
-        return Stop((SetField.on(self.resource, manifest, SUSPEND, True),))
 
 
 class CronJob(Job):

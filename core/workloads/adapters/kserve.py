@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import DEPLOYMENT, INFERENCE_SERVICE, Manifest
+from core.clusters.resources import INFERENCE_SERVICE, Manifest
 from core.workloads.adapters.base import Adapter, Gap, Owned, PodSet, Stop, WorkloadType
 from core.workloads.steps.base import SetField
 
@@ -13,7 +13,8 @@ WORKERS = ("spec", "predictor", "workerSpec")
 class InferenceService(Adapter):
     resource = INFERENCE_SERVICE
     type = WorkloadType.INFERENCE_SERVICE
-    children = (DEPLOYMENT,)
+    # Its runtime and its parallel sizes can ask for GPUs that it doesn't show, so it cannot vouch for its Deployments.
+    children = ()
     # In Knative mode a Revision, a Configuration and a Service stand between it and its Deployments.
     gap = Gap("serving.knative.dev", "Revision", "serving.kserve.io/inferenceservice")
 

@@ -3,13 +3,13 @@ from collections.abc import Sequence
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import NOTEBOOK, PYTORCH_JOB, STATEFUL_SET, Manifest
 from core.workloads.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType, has_condition
+from core.workloads.adapters.suspended import Suspended
 from core.workloads.steps.base import NOW, SetField
 
 # Only its presence counts: "false" stops a notebook too.
 NOTEBOOK_STOPPED = annotation("kubeflow-resource-stopped")
 # Left in place, it would have Kubeflow's own culler stop the notebook again as soon as it resumes.
 LAST_ACTIVITY = "notebooks.kubeflow.org/last-activity"
-SUSPEND = ("spec", "runPolicy", "suspend")
 
 
 class Notebook(Adapter):
@@ -31,9 +31,10 @@ class Notebook(Adapter):
         return Stop((SetField.on(NOTEBOOK, manifest, NOTEBOOK_STOPPED, NOW, remove_on_undo=(LAST_ACTIVITY,)),))
 
 
-class PyTorchJob(Adapter):
+class PyTorchJob(Suspended):
     resource = PYTORCH_JOB
     type = WorkloadType.TRAINING_JOB
+    switch_path = ("spec", "runPolicy", "suspend")
     group_priority_path = ("spec", "runPolicy", "schedulingPolicy", "priorityClass")
     roles_path = ("spec", "pytorchReplicaSpecs")
     scale_path: tuple[str, ...] = (*roles_path, "Worker", "replicas")
@@ -47,11 +48,5 @@ class PyTorchJob(Adapter):
     def queue(self, manifest: Manifest) -> str:
         return field_at(manifest, ("spec", "runPolicy", "schedulingPolicy", "queue")) or ""
 
-    def is_stopped(self, manifest: Manifest) -> bool:
-        return field_at(manifest, SUSPEND) is True
-
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Succeeded", "Failed")
-
-    def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
-        return Stop((SetField.on(self.resource, manifest, SUSPEND, True),))

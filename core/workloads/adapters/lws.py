@@ -1,6 +1,6 @@
 from core.clusters.manifests import field_at
 from core.clusters.resources import LEADER_WORKER_SET, STATEFUL_SET, Manifest
-from core.workloads.adapters.base import Gap, PodSet, WorkloadType
+from core.workloads.adapters.base import QUEUE_ANNOTATION, Gap, PodSet, WorkloadType
 from core.workloads.adapters.replicas import REPLICAS, Scaled
 
 GROUP = ("spec", "leaderWorkerTemplate")
@@ -24,6 +24,9 @@ class LeaderWorkerSet(Scaled):
             PodSet.at(manifest, (*GROUP, "leaderTemplate"), groups),
             PodSet.at(manifest, (*GROUP, "workerTemplate"), groups * (size - 1)),
         ]
+
+    def queue(self, manifest: Manifest) -> str:
+        return field_at(manifest, QUEUE_ANNOTATION) or ""
 
     def loss_on_stop(self, manifest: Manifest) -> str:
         # The leaders' StatefulSet is scaled and the workers' are deleted, so either policy counts.

@@ -12,6 +12,7 @@ class RayCluster(Suspended):
     resource = RAY_CLUSTER
     type = WorkloadType.CONTAINER_INSTANCE
     cluster_path: tuple[str, ...] = ("spec",)
+    group_priority_path = ("metadata", "labels", "ray.io/priority-class-name")
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         if field_at(manifest, self.cluster_path) is None:

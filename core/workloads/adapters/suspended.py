@@ -5,11 +5,13 @@ from core.clusters.resources import Manifest
 from core.workloads.adapters.base import Adapter, Owned, Stop
 from core.workloads.steps.base import SetField
 
+SUSPEND = ("spec", "suspend")
+
 
 class Suspended(Adapter):
     """A kind that stops when one field is true."""
 
-    switch_path: tuple[str, ...] = ("spec", "suspend")
+    switch_path: tuple[str, ...] = SUSPEND
 
     def is_stopped(self, manifest: Manifest) -> bool:
         return field_at(manifest, self.switch_path) is True

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from core.clusters.manifests import field_at
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB, Manifest, Resource
+from core.clusters.resources import VOLCANO_COMMAND, VOLCANO_JOB, Manifest, Resource
 from core.workloads.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
 from core.workloads.steps.base import Ref
 from core.workloads.steps.volcano import AbortVolcanoJob, volcano_phase, volcano_retries
@@ -14,7 +14,7 @@ class VolcanoJob(Adapter):
 
     def permissions(self) -> list[tuple[Resource, str]]:
         commands = [(VOLCANO_COMMAND, verb) for verb in ("get", "create", "delete")]
-        return [*super().permissions(), *commands, (POD_GROUP, "list"), (QUEUE, "get"), (QUEUE, "list")]
+        return [*super().permissions(), *commands]
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         return [

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
+import msgspec
+
 from core.clusters.manifests import field_at
 from core.clusters.resources import DEPLOYMENT, NODE, POD, POD_GROUP, QUEUE, RESOURCE_QUOTA, Manifest
 from core.workloads.objects import Objects, group_key, key_of, per_spec, queue_of
@@ -34,8 +36,7 @@ class Quota:
     used: Requests
 
 
-@dataclass(frozen=True, slots=True)
-class Holding:
+class Holding(msgspec.Struct, frozen=True):
     """What one placed pod takes."""
 
     requests: Requests

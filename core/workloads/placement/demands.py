@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from core.clusters.manifests import field_at
-from core.clusters.resources import POD, POD_GROUP, PRIORITY_CLASS, VOLCANO_JOB, Manifest
+from core.clusters.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
 from core.workloads.adapters import ADAPTERS
 from core.workloads.objects import ODD_OBJECT, Objects, controller_of, group_key, key_of, queue_of, storable
 from core.workloads.placement.fit import Ask, total_of
@@ -59,8 +59,8 @@ def find_demands(objects: Objects, workload_of_pod: Mapping[str, str]) -> tuple[
 class _Finder:
     def __init__(self, objects: Objects, workload_of_pod: Mapping[str, str]) -> None:
         self.workload_of_pod = workload_of_pod
-        self.priorities = {item["metadata"]["name"]: item.get("value", 0) for item in objects[PRIORITY_CLASS]}
-        self.owners = {item["metadata"]["uid"]: (kind, item) for kind in ADAPTERS for item in objects[kind]}
+        self.priorities = objects.priority_values()
+        self.owners = objects.by_uid
         self.members: dict[tuple[str, str], list[Manifest]] = defaultdict(list)
         for pod in objects[POD]:
             self.members[group_key(pod)].append(pod)
@@ -94,7 +94,8 @@ class _Finder:
             return None
         placed = len(members) - len(unplaced)
         missing = (field_at(group, ("spec", "minMember")) or 1) - placed
-        kind, owner = self.owners.get((controller_of(group) or {}).get("uid", ""), (None, None))
+        found = self.owners.get((controller_of(group) or {}).get("uid", ""))
+        kind, owner = (found.resource, found.manifest) if found else (None, None)
         demand = self.of_job(owner, placed) if owner and kind == VOLCANO_JOB else self._named(group, ())
         if demand is None:
             return None

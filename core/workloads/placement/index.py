@@ -13,15 +13,18 @@ class NodeIndex:
 
     def selected(self, asks: Iterable[Ask]) -> Sequence[Node]:
         """In their order. Every node that one of the pods could use is among them, and others may be."""
+        return [self._nodes[place] for place in self.places(asks)]
+
+    def places(self, asks: Iterable[Ask]) -> Sequence[int]:
         places: set[int] = set()
         for ask in asks:
             # A custom resource's template can hold anything.
             labels = [label for label in ask.node_selector.items() if isinstance(label[1], str)]
             if not labels:
-                return self._nodes
+                return range(len(self._nodes))
             fewest = min((self._labelled.get(label, []) for label in labels), key=len)
             places.update(fewest)
-        return [self._nodes[place] for place in sorted(places)]
+        return sorted(places)
 
     @cached_property
     def _labelled(self) -> dict[tuple[str, str], list[int]]:

@@ -7,6 +7,7 @@ from functools import cache
 from core.workloads.placement.capacity import Capacity, Holding
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.fit import place
+from core.workloads.placement.index import NodeIndex
 from core.workloads.placement.limits import over_cap, over_quota
 from core.workloads.snapshot import Workload
 
@@ -36,18 +37,20 @@ def without(workloads: Iterable[Workload], capacity: Capacity) -> Capacity:
     return capacity.taking(_held_by(workloads, capacity), -1)
 
 
-def make_room(demand: Demand, capacity: Capacity, candidates: Sequence[Workload]) -> list[Workload] | None:
+def make_room(
+    demand: Demand, capacity: Capacity, candidates: Sequence[Workload], index: NodeIndex
+) -> list[Workload] | None:
     """Candidates whose stop lets the demand start, with none to spare and the earlier ones preferred.
 
-    Empty if it can start as things are, and None if stopping all of them would not do.
+    Empty if it can start as things are, and None if stopping all of them would not do. `index` is of the same nodes.
     """
     others = [workload for workload in candidates if workload.uid != demand.workload_uid]
     # Each trial goes through the nodes, so those that its selectors rule out are dropped first.
-    selectors = [ask.node_selector.items() for ask in demand.asks]
-    names = {node.name for selector in selectors for node in capacity.nodes if selector <= node.labels.items()}
+    nodes = tuple(capacity.nodes[place] for place in index.places(demand.asks))
+    names = {node.name for node in nodes}
     near = replace(
         capacity,
-        nodes=tuple(node for node in capacity.nodes if node.name in names),
+        nodes=nodes,
         quotas=tuple(quota for quota in capacity.quotas if quota.namespace == demand.namespace),
     )
     caps = {queue.name for queue in capacity.lineage(demand.queue) if queue.capability and queue.name != "root"}

@@ -81,6 +81,10 @@ class Step(msgspec.Struct, frozen=True, tag_field="type"):
     def describe(self) -> str:
         raise NotImplementedError
 
+    def change(self) -> tuple[str, Any, Any]:
+        """For the audit log: what it changes, from what, and to what."""
+        raise NotImplementedError
+
     def is_ready(self, seen: Manifest) -> bool:
         """Whether the target is still as it was when this step was planned."""
         return True
@@ -98,6 +102,10 @@ class Step(msgspec.Struct, frozen=True, tag_field="type"):
     def was_overridden(self, seen: Manifest) -> bool:
         """Once it has been sent: whether something has taken it back."""
         return not self.holds(seen)
+
+    def override_remark(self, seen: Manifest) -> str:
+        """What whoever took it back should know."""
+        return ""
 
     def undo_obstacle(self, kube: "KubeClient", seen: Manifest) -> str:
         return ""
@@ -132,6 +140,9 @@ class SetField(Step, frozen=True, tag="set-field"):
         was = "unset" if self.before is None else json.dumps(self.before)
         return f"Set {'.'.join(self.path)} of {self.target} from {was} to {json.dumps(self.after)}"
 
+    def change(self) -> tuple[str, Any, Any]:
+        return ".".join(self.path), self.before, self.after
+
     def is_ready(self, seen: Manifest) -> bool:
         return field_at(seen, self.path) == self.before
 
@@ -162,6 +173,9 @@ class SetField(Step, frozen=True, tag="set-field"):
 class Delete(Step, frozen=True, tag="delete"):
     def describe(self) -> str:
         return f"Delete {self.target}"
+
+    def change(self) -> tuple[str, Any, Any]:
+        return "exists", True, False
 
     def was_sent(self, writer: Writer, seen: Manifest) -> bool:
         return self.holds(seen)

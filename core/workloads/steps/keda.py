@@ -62,6 +62,15 @@ class ScalePaused(KeepCount, frozen=True, tag="scale-paused"):
     def was_overridden(self, seen: Manifest) -> bool:
         return not self.holds(seen) or has_bounced(seen)
 
+    def override_remark(self, seen: Manifest) -> str:
+        if not (self.holds(seen) and has_bounced(seen)):
+            return ""
+        # The count that was asked for is kept nowhere.
+        return (
+            "It was edited twice, as when KEDA takes a scale-up back, so it returns to its size before the stop, "
+            f"{self.before}. KEDA scales it from there."
+        )
+
     def undo(self, writer: Writer, seen: Manifest) -> None:
         """Left to KeepCount: until the pause is lifted, KEDA would take the count back to zero."""
 

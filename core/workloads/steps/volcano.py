@@ -1,6 +1,6 @@
 """Aborting and resuming a Volcano Job."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import QUEUE, VOLCANO_COMMAND, Manifest
@@ -17,6 +17,9 @@ class AbortVolcanoJob(Step, frozen=True, tag="abort-volcano-job"):
 
     def describe(self) -> str:
         return f"Abort Volcano {self.target} with an AbortJob Command"
+
+    def change(self) -> tuple[str, Any, Any]:
+        return "aborted", False, True
 
     def is_ready(self, seen: Manifest) -> bool:
         return volcano_phase(seen) in ("Pending", "Running") and not self.was_overridden(seen)

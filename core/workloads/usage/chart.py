@@ -1,15 +1,16 @@
 """A workload's use over time, ready to draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+from itertools import islice, zip_longest
+from typing import NamedTuple
 
 from core.workloads.pods import Pod
-from core.workloads.usage.history import Usage, deciding_pods, peak
+from core.workloads.usage.history import BUCKET, MISSING, Usage, deciding_pods, peak
 
 
-@dataclass(frozen=True, slots=True)
-class ChartPoint:
+class ChartPoint(NamedTuple):
     """Peaks, in percent, of the five minutes up to `at`. None is a gap."""
 
     at: datetime
@@ -23,11 +24,17 @@ def chart_points(pods: Sequence[Pod], usage: Usage) -> list[ChartPoint]:
     if not devices:
         return []
     buckets = usage.buckets_since(usage.taken_at - usage.lookback) or max(len(device.compute) for device in devices)
-    return [
-        ChartPoint(
-            at=usage.end_of(bucket),
-            compute=peak([device.compute[bucket] for device in devices if bucket < len(device.compute)]),
-            memory=peak([device.memory[bucket] for device in devices if bucket < len(device.memory)]),
-        )
-        for bucket in reversed(range(buckets))
-    ]
+    compute = _peaks([device.compute for device in devices], buckets)
+    memory = _peaks([device.memory for device in devices], buckets)
+    return list(map(ChartPoint, _times(usage.taken_at, buckets), reversed(compute), reversed(memory)))
+
+
+@lru_cache(maxsize=8)
+def _times(end: datetime, buckets: int) -> tuple[datetime, ...]:
+    return tuple(end - bucket * BUCKET for bucket in reversed(range(buckets)))
+
+
+def _peaks(rows: Sequence[Sequence[float]], buckets: int) -> list[float | None]:
+    columns = islice(zip_longest(*rows, fillvalue=MISSING), buckets)
+    peaks = [None if max(column) == MISSING else peak(column) for column in columns]
+    return peaks + [None] * (buckets - len(peaks))

@@ -1,6 +1,7 @@
 """Read the usage of many pods from Prometheus, in a number of requests that doesn't grow with them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Protocol
@@ -16,7 +17,7 @@ from core.workloads.usage.readers import Question, QuickReader, Reader
 from core.workloads.usage.rows import Narrowing
 
 # One bucket more than an hour, since the energy counter is compared with the bucket before.
-_FIRST_BUCKETS = timedelta(hours=1) // BUCKET + 1
+_FIRST_STRETCH = range(timedelta(hours=1) // BUCKET + 1)
 _BUCKETS_PER_REQUEST = timedelta(hours=12) // BUCKET
 
 
@@ -39,9 +40,29 @@ class _Family(Protocol):
     def compute_peak(self, pod: Pod) -> float: ...
 
 
-def ask_ahead(reader: QuickReader, now: datetime) -> None:
-    """Send a pass's first questions. They are the same whatever pods and rules it turns out to have."""
-    reader.send(Dcgm(reader, now).questions(range(_FIRST_BUCKETS), None))
+class HeadStart(QuickReader):
+    """Starts at once on the last hour of every GPU, which a pass needs whatever its pods and rules turn out to be."""
+
+    def __init__(self, prometheus: Prometheus, now: datetime) -> None:
+        super().__init__(prometheus)
+        thread = ThreadPoolExecutor(1, thread_name_prefix="head-start")
+        self._loading = {now: thread.submit(self._load, now)}
+        thread.shutdown(wait=False)
+
+    def take(self, now: datetime) -> Future[Dcgm] | None:
+        """Waits until the reader is free. The readings are given out only once."""
+        wait(self._loading.values())
+        return self._loading.pop(now, None)
+
+    def close(self) -> None:
+        super().close()
+        self._loading.clear()
+
+    def _load(self, now: datetime) -> Dcgm:
+        dcgm = Dcgm(self, now)
+        self.expect(dcgm.questions(_FIRST_STRETCH, None))
+        dcgm.load(_FIRST_STRETCH, None)
+        return dcgm
 
 
 def collect(
@@ -63,9 +84,14 @@ def collect(
     `shortest` may find a doubt where there is none. `quick` reads from the same Prometheus, and changes no result.
     """
     request = _Request(quick or Reader(prometheus), Usage(now), lookback, only_these_pods, ceiling_percent, shortest)
+    gpu_pods = [pod for pod in pods if pod.gpus.total]
+    # Whatever uses the reader must first wait for the head start, which shares its state.
+    started = quick.take(now) if isinstance(quick, HeadStart) and (gpu_pods or with_cpu) else None
     try:
-        dcgm = Dcgm(request.reader, now)
-        request.load(dcgm, [pod for pod in pods if pod.gpus.total])
+        if started and gpu_pods and not only_these_pods and next(request.stretches()) == _FIRST_STRETCH:
+            request.load(dcgm := started.result(), gpu_pods, has_first_stretch=True)
+        else:
+            request.load(dcgm := Dcgm(request.reader, now), gpu_pods)
         return Usage(now, _devices(pods, request, dcgm, with_cpu=with_cpu), lookback)
     except Unreachable as error:
         return Usage.failed(now, str(error))
@@ -91,7 +117,7 @@ class _Request:
     ceiling_percent: float | None
     shortest: timedelta
 
-    def load(self, family: _Family, pods: Sequence[Pod]) -> None:
+    def load(self, family: _Family, pods: Sequence[Pod], *, has_first_stretch: bool = False) -> None:
         if not pods:
             return
         find = family.find_held if isinstance(self.reader, QuickReader) else family.find
@@ -109,14 +135,15 @@ class _Request:
                 narrowing = family.narrow(pods) if pods else []
             if narrowing is not None and not narrowing:
                 return
-            self.reader.expect(family.questions(buckets, narrowing))
-            family.load(buckets, narrowing)
+            if buckets.start or not has_first_stretch:
+                self.reader.expect(family.questions(buckets, narrowing))
+                family.load(buckets, narrowing)
             if buckets.start == 0 and self.shortest < BUCKET:
                 family.load_reporting(narrowing)
 
     def stretches(self) -> Iterator[range]:
         total = max(1, self.clock.buckets_since(self.clock.taken_at - self.lookback)) + 1
-        start, length = 0, _BUCKETS_PER_REQUEST if self.ceiling_percent is None else _FIRST_BUCKETS
+        start, length = 0, _BUCKETS_PER_REQUEST if self.ceiling_percent is None else len(_FIRST_STRETCH)
         while start < total:
             yield range(start, min(start + length, total))
             start, length = start + length, _BUCKETS_PER_REQUEST

@@ -10,12 +10,14 @@ from itertools import repeat, zip_longest
 from core.clusters.prometheus import Matcher, one_of
 from core.workloads.pods import Pod
 from core.workloads.usage import rows
-from core.workloads.usage.history import BUCKET, MISSING, Device, Usage
+from core.workloads.usage.history import BUCKET, INVALID, MISSING, Device, Usage
 from core.workloads.usage.readers import Labels, Question, Reader
 from core.workloads.usage.rows import Metric, Narrowing, Row, Source
 
 _MIB = 2**20
 _MOST_BYTES = 2**46
+# A kernel this shortly before a sample belongs to that sample's bucket.
+_RECENT_KERNEL_SECONDS = 60
 # Leaves out the pod's own total and its pause container.
 _REAL_CONTAINERS = (Matcher("container", "!=", ""), Matcher("container", "!=", "POD"))
 
@@ -29,6 +31,7 @@ class _Readings:
     compute: Row = ()
     used: Row = ()
     limit: Row = ()
+    seconds_since_kernel: Row = ()
     reporting: bool = False
 
 
@@ -36,6 +39,8 @@ class _PerContainer:
     COMPUTE: tuple[Metric, ...]
     USED: tuple[Metric, ...]
     LIMIT: tuple[Metric, ...] = ()
+    LAST_KERNEL: tuple[Metric, ...] = ()
+    METRICS: tuple[Metric, ...]
     # What tells a pod's series apart: for each part, the labels that may carry it.
     PARTS: tuple[tuple[str, ...], ...]
 
@@ -53,7 +58,7 @@ class _PerContainer:
         return [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
 
     def questions(self, buckets: range, narrowing: Narrowing) -> list[Question]:
-        return [self._source.question(metric, buckets, narrowing) for metric in self.COMPUTE + self.USED + self.LIMIT]
+        return [self._source.question(metric, buckets, narrowing) for metric in self.METRICS]
 
     def load(self, buckets: range, narrowing: Narrowing) -> None:
         for kind, metrics in (("compute", self.COMPUTE), ("used", self.USED), ("limit", self.LIMIT)):
@@ -61,6 +66,10 @@ class _PerContainer:
                 for labels, row in self._source.rows(metric, buckets, narrowing):
                     readings = self._readings(labels)
                     setattr(readings, kind, rows.with_highest(getattr(readings, kind), row, buckets.start))
+        for metric in self.LAST_KERNEL:
+            for labels, row in self._source.rows(metric, buckets, narrowing):
+                readings = self._readings(labels)
+                readings.seconds_since_kernel = rows.with_lowest(readings.seconds_since_kernel, row, buckets.start)
 
     def load_reporting(self, narrowing: Narrowing) -> None:
         for labels in self._source.reporting(self.COMPUTE, narrowing):
@@ -88,25 +97,37 @@ class VirtualGpus(_PerContainer):
     )
     USED = _bytes("hami_vgpu_memory_used_bytes", "vGPU_device_memory_usage_in_bytes")
     LIMIT = _bytes("hami_vgpu_memory_limit_bytes", "vGPU_device_memory_limit_in_bytes")
+    LAST_KERNEL = (
+        Metric("hami_container_last_kernel_elapsed_seconds", 2**32, function="min_over_time"),
+        Metric("Device_last_kernel_of_container", 2**32, function="min_over_time"),
+    )
+    METRICS = COMPUTE + USED + LIMIT + LAST_KERNEL
     PARTS = (("exported_container", "ctrname", "container"), ("vdevice_index", "vdeviceid"))
 
     def devices(self, pod: Pod) -> tuple[Device, ...]:
-        return tuple(
-            Device(
-                compute=readings.compute,
-                memory=rows.percent_of(readings.used, readings.limit, lambda _, limit: limit),
-                memory_mib=readings.used,
-                reporting=readings.reporting,
-                compute_metric=" or ".join(metric.name for metric in self.COMPUTE),
-                memory_metric=f"{' or '.join(metric.name for metric in self.USED)} and its limit",
-            )
-            for readings in self._of(pod)
+        return tuple(map(self._device, self._of(pod)))
+
+    def _device(self, readings: _Readings) -> Device:
+        compute, names = readings.compute, " or ".join(metric.name for metric in self.COMPUTE)
+        # HAMi reports 0 under full load when it cannot match the container's processes with the host's.
+        pairs = enumerate(zip(compute, readings.seconds_since_kernel, strict=False))
+        if false_zeros := {at for at, (value, since) in pairs if value == 0 and 0 <= since < _RECENT_KERNEL_SECONDS}:
+            compute = array("f", [INVALID if at in false_zeros else value for at, value in enumerate(compute)])
+            names += " (0 while kernels ran)"
+        return Device(
+            compute=compute,
+            memory=rows.percent_of(readings.used, readings.limit, lambda _, limit: limit),
+            memory_mib=readings.used,
+            reporting=readings.reporting,
+            compute_metric=names,
+            memory_metric=f"{' or '.join(metric.name for metric in self.USED)} and its limit",
         )
 
 
 class Cpus(_PerContainer):
     COMPUTE = (Metric("container_cpu_usage_seconds_total", 10_000, function="rate", only=_REAL_CONTAINERS),)
     USED = _bytes("container_memory_working_set_bytes", only=_REAL_CONTAINERS)
+    METRICS = COMPUTE + USED
     PARTS = (("exported_container", "container"),)
 
     def devices(self, pod: Pod) -> tuple[Device, ...]:

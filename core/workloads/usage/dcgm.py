@@ -2,15 +2,19 @@
 
 import operator
 import re
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import reduce
+
+import msgspec
 
 from core.clusters.prometheus import Matcher, one_of
 from core.workloads.pods import Pod
-from core.workloads.usage import rows
-from core.workloads.usage.history import LABEL_DELAY, MISSING, Device, Usage
+from core.workloads.usage import bits, rows
+from core.workloads.usage.history import LABEL_DELAY, MISSING, Device, Usage, has_reading
 from core.workloads.usage.readers import Labels, Question, Reader
 from core.workloads.usage.rows import Metric, Narrowing, Row, Source
 
@@ -25,10 +29,11 @@ ENGINE = (
     Metric("DCGM_FI_PROF_GR_ENGINE_ACTIVE", 1, scale=100),
     Metric("DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO", 1, scale=100),
 )
+COMPUTE = (*UTILIZATION, *ENGINE)
 USED = Metric("DCGM_FI_DEV_FB_USED", _MOST_MIB)
 FREE = Metric("DCGM_FI_DEV_FB_FREE", _MOST_MIB, function="min_over_time")
 ENERGY = Metric("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", 2**62, typecode="d")
-METRICS = (*UTILIZATION, *ENGINE, USED, FREE, ENERGY)
+METRICS = (*COMPUTE, USED, FREE, ENERGY)
 
 _UUID_LABELS = ("UUID", "uuid")
 _NODE_LABELS = ("Hostname", "hostname")
@@ -55,10 +60,11 @@ class _Gpu:
     """A card, or one MIG instance of it."""
 
     card: str
-    uuid_label: str
     # Empty unless it is a MIG instance.
     instance: str
     slices: int = 1
+    # Two exporters may name the same card under different labels.
+    uuid_labels: tuple[str, ...] = ()
     by_owner: dict[tuple[str, str], _Readings] = field(default_factory=dict)
 
 
@@ -77,11 +83,11 @@ class Dcgm:
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         if nodes := {pod.node for pod in pods if pod.node}:
             matchers += [one_of(label, nodes) for label in _NODE_LABELS]
-        return _cards(map(self._gpu, self._source.seen((*UTILIZATION, *ENGINE, USED), lookback, matchers)))
+        return _cards(map(self._gpu, self._source.seen((*COMPUTE, USED), lookback, matchers)))
 
     def find_held(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
         """As `find`, without the cards that cannot speak for these pods: many pods' nodes are most of the fleet."""
-        metrics, names = (*UTILIZATION, *ENGINE, USED, FREE), {(pod.namespace, pod.name) for pod in pods}
+        metrics, names = (*COMPUTE, USED, FREE), {(pod.namespace, pod.name) for pod in pods}
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         found = [labels for labels in self._source.seen(metrics, lookback, matchers) if rows.owner(labels) in names]
         sharers = {rows.owner(labels) for labels in found if labels.get("vgpu")}
@@ -99,25 +105,30 @@ class Dcgm:
 
     def load(self, buckets: range, narrowing: Narrowing) -> None:
         start = buckets.start
-        for metric in (*UTILIZATION, *ENGINE):
-            is_engine = metric in ENGINE
+        # A quick reader gives every metric of a device the same labels. Keeping them keeps their ids apart.
+        known: dict[int, tuple[Labels, _Readings]] = {}
+
+        def rows_of(metric: Metric) -> Iterator[tuple[_Readings, Row]]:
             for labels, row in self._source.rows(metric, buckets, narrowing):
-                readings = self._readings(labels)
+                found = known.get(id(labels)) or known.setdefault(id(labels), (labels, self._readings(labels)))
+                yield found[1], row
+
+        for metric in COMPUTE:
+            is_engine = metric in ENGINE
+            for readings, row in rows_of(metric):
                 # The larger of the two, because the profiling metric can stick at 0 under load.
                 readings.compute = rows.with_highest(readings.compute, row, start)
                 readings.has_engine_metric |= is_engine
-        for labels, row in self._source.rows(USED, buckets, narrowing):
-            readings = self._readings(labels)
+        for readings, row in rows_of(USED):
             readings.used = rows.with_highest(readings.used, row, start)
-        for labels, row in self._source.rows(FREE, buckets, narrowing):
-            readings = self._readings(labels)
+        for readings, row in rows_of(FREE):
             readings.free = rows.with_lowest(readings.free, row, start)
         for labels, row in self._card_source.rows(ENERGY, buckets, narrowing):
             card = _card(labels)
             self._energy[card] = rows.with_highest(self._energy.get(card, ()), row, start, ENERGY.typecode)
 
     def load_reporting(self, narrowing: Narrowing) -> None:
-        for labels in self._source.reporting((*UTILIZATION, *ENGINE), narrowing):
+        for labels in self._source.reporting(COMPUTE, narrowing):
             self._readings(labels).reporting = True
 
     def compute_peak(self, pod: Pod) -> float:
@@ -157,30 +168,32 @@ class Dcgm:
 
     def _device(self, gpu: _Gpu, pod: Pod, *, shared: bool) -> Device:
         name = (pod.namespace, pod.name)
-        own = [readings for owner, readings in gpu.by_owner.items() if shared or owner == name]
-        others = [readings for owner, readings in gpu.by_owner.items() if not shared and owner != name]
-        used = rows.highest_of(readings.used for readings in own)
+        own = reduce(_merged, gpu.by_owner.values(), _Readings()) if shared else gpu.by_owner[name]
+        used = own.used
+        of_others: Row = ()
+        for owner, readings in gpu.by_owner.items():
+            if not shared and owner != name:
+                used, of_others = _with_card_total(used, readings), rows.with_highest(of_others, readings.compute)
+        is_mig = gpu.instance or pod.gpus.mig == pod.gpus.total
         device = Device(
-            compute=rows.highest_of(readings.compute for readings in own),
-            memory=rows.percent_of(used, rows.lowest_of(readings.free for readings in own), operator.add),
+            compute=() if is_mig and not own.has_engine_metric else own.compute,
+            memory=rows.percent_of(used, own.free, operator.add),
             memory_mib=used,
-            compute_of_others=rows.highest_of(readings.compute for readings in others),
+            compute_of_others=of_others,
             frozen=_standstills(self._energy.get(gpu.card, ())),
             compute_slices=gpu.slices,
             shared=shared,
-            reporting=any(readings.reporting for readings in own),
+            reporting=own.reporting,
         )
-        if gpu.instance or pod.gpus.mig == pod.gpus.total:
-            measured = any(readings.has_engine_metric for readings in own)
-            return replace(device, compute=device.compute if measured else (), compute_metric=ENGINE[0].name)
-        return device
+        return msgspec.structs.replace(device, compute_metric=ENGINE[0].name) if is_mig else device
 
     def _gpu(self, labels: Labels) -> _Gpu:
         card, instance = _card(labels), labels.get("GPU_I_ID", "")
         gpu = self._gpus.get((card, instance))
         if gpu is None:
-            uuid_label = next((label for label in _UUID_LABELS if labels.get(label)), "")
-            gpu = self._gpus[card, instance] = _Gpu(card, uuid_label, instance)
+            gpu = self._gpus[card, instance] = _Gpu(card, instance)
+        if (uuid_label := next(filter(labels.get, _UUID_LABELS), "")) not in gpu.uuid_labels:
+            gpu.uuid_labels += (uuid_label,)
         if instance:
             profile = re.search(r"([1-9])g\.", labels.get("GPU_I_PROFILE", ""))
             gpu.slices = max(gpu.slices, int(profile[1]) if profile else _MOST_SLICES)
@@ -204,12 +217,37 @@ def may_share(pod: Pod) -> bool:
 
 
 def _has_reading(readings: _Readings, buckets: int) -> bool:
-    return max((*readings.compute[:buckets], *readings.used[:buckets]), default=MISSING) != MISSING
+    return has_reading(readings.compute[:buckets]) or has_reading(readings.used[:buckets])
+
+
+def _merged(one: _Readings, other: _Readings) -> _Readings:
+    return _Readings(
+        rows.with_highest(one.compute, other.compute),
+        rows.with_highest(one.used, other.used),
+        rows.with_lowest(one.free, other.free),
+        one.has_engine_metric or other.has_engine_metric,
+        one.reporting or other.reporting,
+    )
+
+
+def _with_card_total(used: Row, other: _Readings) -> Row:
+    """An exporter that counts by process gives a pod 0 if it cannot see its processes.
+
+    It then reports the card's used memory under no pod's name. Unlike an earlier holder's, that has no free memory.
+    """
+    totals = bits.with_readings(other.used) & ~bits.with_readings(other.free)
+    if not totals:
+        return used
+    raised = array("f", used)
+    for run in bits.runs(totals & bits.with_readings(used)):
+        part = slice(run.start, run.stop)
+        raised[part] = array("f", map(max, used[part], other.used[part]))
+    return raised
 
 
 def _standstills(energy: Row) -> bytes:
     same = bytes(map(operator.eq, energy, energy[1:]))
-    return bytes(map(operator.and_, same, map(MISSING.__lt__, energy))) if any(same) else same
+    return bytes(map(operator.and_, same, map(MISSING.__lt__, energy))) if True in same else same
 
 
 def _card(labels: Labels) -> str:
@@ -219,5 +257,6 @@ def _card(labels: Labels) -> str:
 def _cards(gpus: Iterable[_Gpu]) -> Narrowing:
     cards = defaultdict(set)
     for gpu in gpus:
-        cards[gpu.uuid_label].add(gpu.card)
+        for label in gpu.uuid_labels:
+            cards[label].add(gpu.card)
     return None if "" in cards else [one_of(label, uuids) for label, uuids in cards.items()]

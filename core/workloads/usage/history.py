@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+import msgspec
+
 from core.workloads.pods import Gpus, Pod
 
 BUCKET = timedelta(minutes=5)
@@ -22,8 +24,7 @@ MISSING = -1.0
 INVALID = math.inf
 
 
-@dataclass(frozen=True, slots=True)
-class Device:
+class Device(msgspec.Struct, frozen=True):
     """A card, a MIG instance or a vGPU; for a pod without GPUs, its CPU and memory requests."""
 
     # Peaks per bucket, in percent.
@@ -87,6 +88,10 @@ class Sighting:
 def deciding_pods(pods: Sequence[Pod]) -> Sequence[Pod]:
     """A workload's GPU pods, or all of its pods if it has none."""
     return [pod for pod in pods if pod.gpus.total] or pods
+
+
+def has_reading(readings: Sequence[float]) -> bool:
+    return len(readings) > 0 and (readings[0] != MISSING or max(readings) != MISSING)
 
 
 def peak(readings: Sequence[float]) -> float | None:

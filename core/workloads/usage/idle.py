@@ -48,6 +48,9 @@ def judge(
     pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime, *, resumed_at: datetime | None = None
 ) -> Verdict:
     """Judge a workload by all of its live pods. `now` may lie in the past, inside the usage."""
+    for pod in pods:
+        if pod.unmeasured_device:
+            return Verdict("unknown", f"Pod {pod.name} holds {pod.unmeasured_device}, whose use is not measured.")
     pods = sorted(deciding_pods(pods), key=lambda pod: pod.name)
     if obstacle := _obstacle(pods, usage, rule, now):
         return Verdict("unknown", obstacle)

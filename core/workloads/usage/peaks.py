@@ -22,10 +22,12 @@ from core.workloads.usage.window import TOLERATED_GAPS
 LOOKBACK = timedelta(days=7)
 _HOUR = timedelta(hours=1)
 _QUARTER = timedelta(minutes=15)
-_COMPUTE = (*dcgm.UTILIZATION, *dcgm.ENGINE)
 _WHOLE_CARDS = (Matcher("GPU_I_ID", "=", ""), Matcher("vgpu", "=", ""))
 # A Deployment's pod is named after it, its ReplicaSet's hash and five random characters.
-_OF_DEPLOYMENT = re.compile(r"(.+)-[a-z0-9]{1,10}-[a-z0-9]{5}")
+_SUFFIX = "-[a-z0-9]{1,10}-[a-z0-9]{5}"
+_OF_DEPLOYMENT = re.compile(f"(.+){_SUFFIX}")
+# Names stand in a query once for each pair of labels.
+_MOST_NAMED_PODS = 200
 
 _Name = tuple[str, str]
 
@@ -61,7 +63,7 @@ def read_peaks(
     if not measurable:
         return found
     with closing(QuickReader(prometheus) if quick else Reader(prometheus)) as reader:
-        histories = _Histories(reader, now, {item.ref.namespace for item in measurable}).read()
+        histories = _Histories(reader, now, _narrowing(measurable)).read()
     of_deployments = defaultdict(list)
     for (namespace, pod), history in histories.items():
         if named := _OF_DEPLOYMENT.fullmatch(pod):
@@ -70,6 +72,18 @@ def read_peaks(
         earlier = of_deployments[item.ref.namespace, item.ref.name] if item.ref.resource == DEPLOYMENT else []
         found[item.uid] = _peak(item, histories, earlier, now)
     return found
+
+
+def _narrowing(workloads: Sequence[Workload]) -> list[tuple[Matcher, ...]]:
+    """Their namespaces. Between passes only a few workloads change, and then their pods are named too."""
+    namespaces = [one_of(label, (item.ref.namespace for item in workloads)) for label in rows.NAMESPACE_LABELS]
+    names = [pod.name for item in workloads for pod in item.pods]
+    if len(names) > _MOST_NAMED_PODS:
+        return [(namespace,) for namespace in namespaces]
+    pattern = one_of("", names).value
+    if deployments := {item.ref.name for item in workloads if item.ref.resource == DEPLOYMENT}:
+        pattern += f"|(?:{one_of('', deployments).value}){_SUFFIX}"
+    return [(namespace, Matcher(label, "=~", pattern)) for namespace in namespaces for label in rows.POD_LABELS]
 
 
 def _peak(workload: Workload, histories: dict[_Name, _History], earlier: list[_History], now: datetime) -> Peak | str:
@@ -91,15 +105,14 @@ def _peak(workload: Workload, histories: dict[_Name, _History], earlier: list[_H
 
 
 class _Histories:
-    def __init__(self, reader: Reader, now: datetime, namespaces: set[str]) -> None:
-        self._reader, self._now = reader, now
-        self._narrowing = [one_of(label, namespaces) for label in rows.NAMESPACE_LABELS]
+    def __init__(self, reader: Reader, now: datetime, narrowing: list[tuple[Matcher, ...]]) -> None:
+        self._reader, self._now, self._narrowing = reader, now, narrowing
         self._histories: dict[_Name, _History] = defaultdict(_History)
 
     def read(self) -> dict[_Name, _History]:
-        self._reader.expect([self._quarters(), *map(self._hours, _COMPUTE)])
+        self._reader.expect([self._quarters(), *map(self._hours, dcgm.COMPUTE)])
         self._read_memory()
-        for metric in _COMPUTE:
+        for metric in dcgm.COMPUTE:
             self._read_compute(metric)
         for labels, points in self._at_present("rate", dcgm.ENERGY, _QUARTER):
             self._histories[rows.owner(labels)].is_frozen |= points[-1][1] == 0
@@ -138,14 +151,15 @@ class _Histories:
         return self._question("avg_over_time", metric, _HOUR, end, LOOKBACK // _HOUR)
 
     def _over_time(self, question: Question) -> Iterator[tuple[Labels, list[tuple[float, float]]]]:
-        return ((labels, list(zip(*columns, strict=True))) for labels, columns in self._reader.answer(question))
+        for labels_of, block in self._reader.answer(question):
+            yield from zip(labels_of, block.points(), strict=True)
 
     def _at_present(self, function: str, metric: Metric, within: timedelta) -> list[Result]:
         question = self._question(function, metric, within, self._now, 1)
         return self._reader.prometheus.query(question.grouped, at=self._now)
 
     def _question(self, function: str, metric: Metric, step: timedelta, end: datetime, steps: int) -> Question:
-        selectors = (self._reader.prometheus.select(metric.name, *_WHOLE_CARDS, only) for only in self._narrowing)
+        selectors = (self._reader.prometheus.select(metric.name, *_WHOLE_CARDS, *only) for only in self._narrowing)
         terms = tuple(f"{function}({selector}[{step.total_seconds():.0f}s])" for selector in selectors)
         return Question(terms, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS), end, step, steps)
 

@@ -1,19 +1,20 @@
 """Two ways to ask Prometheus for the highest value of each group of series. They give the same answers."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import reduce
-from itertools import compress
+from itertools import compress, islice
+from operator import not_
 from typing import NamedTuple
 
-from core.clusters.prometheus import Packed, Prometheus
+from core.clusters.prometheus import Block, Packed, Prometheus, unpack
 
 Labels = Mapping[str, str]
-# Unix seconds, oldest first, and the value at each.
-Columns = tuple[list[float], list[float]]
+# Blocks, each with the labels of its series.
+Answer = Iterator[tuple[list[Labels], Block]]
 
 MOST_AT_ONCE = 3
 _UNCOMPRESSED = {"Accept-Encoding": "identity"}
@@ -29,7 +30,7 @@ class Question(NamedTuple):
 
     @property
     def grouped(self) -> str:
-        return " or ".join(f"max by ({','.join(self.by)}) ({term})" for term in self.terms)
+        return _either([f"max by ({','.join(self.by)}) ({term})" for term in self.terms])
 
 
 class Reader:
@@ -44,10 +45,10 @@ class Reader:
     def expect(self, questions: Sequence[Question]) -> None:
         """Hear which questions come next, in their order."""
 
-    def answer(self, question: Question) -> Iterator[tuple[Labels, Columns]]:
+    def answer(self, question: Question) -> Answer:
         _, _, end, step, steps = question
         for labels, points in self.prometheus.query_range(question.grouped, end=end, step=step, steps=steps):
-            yield labels, ([at for at, _ in points], [value for _, value in points])
+            yield [labels], Block.of(points)
 
 
 class QuickReader(Reader):
@@ -62,47 +63,73 @@ class QuickReader(Reader):
         self._threads = ThreadPoolExecutor(MOST_AT_ONCE, thread_name_prefix="usage")
         self._sent: dict[Question, Future[list[Packed]]] = {}
         self._expected: list[Question] = []
-        self._labels: dict[tuple[str, ...], dict[tuple[str, ...], Labels]] = {}
+        self._groups = _Groups()
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._sent.clear()
-        self._labels.clear()
-
-    def send(self, questions: Iterable[Question]) -> None:
-        for question in questions:
-            if question not in self._sent:
-                self._sent[question] = self._threads.submit(self._ask, question)
+        self._groups = _Groups()
 
     def expect(self, questions: Sequence[Question]) -> None:
         self._expected = list(questions)
 
-    def answer(self, question: Question) -> Iterator[tuple[Labels, Columns]]:
+    def answer(self, question: Question) -> Answer:
         # Answers wait in memory, so only a few are asked for ahead of their turn.
         self._expected = [other for other in self._expected if other != question]
-        self.send([question, *self._expected[: MOST_AT_ONCE - 1]])
-        groups: dict[tuple[str, ...], list[Packed]] = {}
-        for series in self._sent.pop(question).result():
-            groups.setdefault(series.labels, []).append(series)
-        # Every metric of a device carries the same labels.
-        known = self._labels.setdefault(question.by, {})
-        for values, group in groups.items():
-            labels = known.get(values)
-            if labels is None:
-                labels = known[values] = dict(compress(zip(question.by, values, strict=True), values))
-            yield labels, group[0].columns() if len(group) == 1 else reduce(_highest, map(Packed.columns, group))
+        for due in (question, *self._expected[: MOST_AT_ONCE - 1]):
+            if due not in self._sent:
+                self._sent[due] = self._threads.submit(self._ask, due)
+        if self._groups.by != question.by:
+            self._groups = _Groups(question.by)
+        return self._groups.highest(self._sent.pop(question).result())
 
     def _ask(self, question: Question) -> list[Packed]:
-        terms, by, end, step, steps = question
-        return self.prometheus.query_packed(" or ".join(terms), by, end=end, step=step, steps=steps)
+        terms, _, end, step, steps = question
+        return self.prometheus.query_packed(_either(terms), end=end, step=step, steps=steps)
 
 
-def _highest(one: Columns, other: Columns) -> Columns:
+class _Groups:
+    """Does `max by`. Every metric of a device carries the same labels, so each set of them is read once."""
+
+    def __init__(self, by: tuple[str, ...] = ()) -> None:
+        self.by = by
+        self._by_text: dict[bytes, Labels] = {}
+        self._by_values: dict[tuple[str, ...], Labels] = {}
+
+    def highest(self, answer: list[Packed]) -> Answer:
+        labels_of = [self._by_text.get(bytes(series.metric)) or self._learn(series) for series in answer]
+        sizes = Counter(map(id, labels_of))
+        is_alone = [sizes[id(labels)] == 1 for labels in labels_of]
+        alone = compress(labels_of, is_alone)
+        for block in unpack(compress(answer, is_alone)):
+            yield list(islice(alone, block.series)), block
+        groups: dict[int, tuple[Labels, list[Packed]]] = {}
+        for labels, series in compress(zip(labels_of, answer, strict=True), map(not_, is_alone)):
+            groups.setdefault(id(labels), (labels, []))[1].append(series)
+        for labels, group in groups.values():
+            yield [labels], _highest(unpack(group))
+
+    def _learn(self, series: Packed) -> Labels:
+        """Series of one group get the same object."""
+        values = series.labels(self.by)
+        labels = self._by_values.setdefault(values, dict(compress(zip(self.by, values, strict=True), values)))
+        self._by_text[bytes(series.metric)] = labels
+        return labels
+
+
+def _either(terms: Sequence[str]) -> str:
+    """As a balanced tree, since Prometheus copies each series at every step through every `or` above it."""
+    if len(terms) <= 2:
+        return " or ".join(terms)
+    half = len(terms) // 2
+    return f"({_either(terms[:half])}) or ({_either(terms[half:])})"
+
+
+def _highest(blocks: Iterable[Block]) -> Block:
     """As PromQL's `max`, which prefers any number to NaN."""
-    points = dict(zip(*one, strict=True))
-    for at, value in zip(*other, strict=True):
-        held = points.get(at, math.nan)
+    highest: dict[float, float] = {}
+    for at, value in (point for block in blocks for points in block.points() for point in points):
+        held = highest.get(at, math.nan)
         if value > held or math.isnan(held):
-            points[at] = value
-    times = sorted(points)
-    return times, [points[at] for at in times]
+            highest[at] = value
+    return Block.of(sorted(highest.items()))

@@ -7,12 +7,11 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import reduce
 
-from core.clusters.prometheus import Matcher
+from core.clusters.prometheus import Block, Matcher
 from core.errors import Unreachable
 from core.workloads.usage.history import BUCKET, INVALID, LATELY, MISSING
-from core.workloads.usage.readers import Columns, Labels, Question, Reader
+from core.workloads.usage.readers import Labels, Question, Reader
 
 Row = Sequence[float]
 # Alternatives, of which a series must match one. None lets every series through.
@@ -66,25 +65,14 @@ class Source:
         asked = [(end_ms - back * step * 1000) / 1000 for back in reversed(range(len(buckets)))]
         blank = array(metric.typecode, [MISSING]) * buckets.stop
         shifted = False
-        for labels, columns in self.reader.answer(question):
-            row = blank[:]
-            if _fill_at_once(row, columns, metric, asked):
-                yield labels, row
+        for labels_of, block in self.reader.answer(question):
+            if usual := _usual_rows(block, metric, asked, blank):
+                yield from zip(labels_of, usual, strict=True)
                 continue
-            for at, value in zip(*columns, strict=True):
-                position = (end_seconds - at) / step
-                if not -1 < position < len(buckets):
-                    raise Unreachable("Prometheus answered for other times than it was asked for.")
-                offset, reading = round(position), _reading(metric, value)
-                if -1e-5 < position - offset < 1e-5 and offset < len(buckets):
-                    row[buckets.start + offset] = reading
-                    continue
-                # Caching front ends move the steps to round times. Such a step overlaps two buckets.
-                shifted = True
-                for bucket in (buckets.start + math.floor(position), buckets.start + math.ceil(position)):
-                    if 0 < bucket < buckets.stop:
-                        row[bucket] = max(row[bucket], reading)
-            yield labels, row
+            for labels, points in zip(labels_of, block.points(), strict=True):
+                row = blank[:]
+                shifted |= _fill(row, [((end_seconds - at) / step, value) for at, value in points], metric, buckets)
+                yield labels, row
         if shifted:
             # Moved steps leave out the latest minutes.
             for labels, points in self.reader.prometheus.query(question.grouped, at=question.end):
@@ -98,22 +86,42 @@ class Source:
         return tuple(f"{function}({selector}[{within.total_seconds():.0f}s])" for selector in selectors)
 
 
-def _fill_at_once(row: "array[float]", columns: Columns, metric: Metric, asked: list[float]) -> bool:
-    """The usual case: possible values at the times that were asked for, without a gap between them."""
-    times, values = columns
+def _usual_rows(block: Block, metric: Metric, asked: list[float], blank: "array[float]") -> list[Row] | None:
+    """None unless all values are possible, at times that were asked for, and without a gap between them."""
+    times, values, _ = block
     if not times:
-        return False
-    first = bisect_left(asked, times[0])
-    if times != asked[first : first + len(times)]:
-        return False
-    ordered = sorted(values)
-    if math.isnan(sum(values)) or ordered[0] < 0 or ordered[-1] > metric.highest:
-        return False
+        return None
+    first, length = bisect_left(asked, times[0]), len(times)
+    if times != asked[first : first + length]:
+        return None
+    if math.isnan(sum(values)) or min(values) < 0 or max(values) > metric.highest:
+        return None
     if (scale := metric.scale) != 1:
         values = [value * scale for value in values]
-    newest = len(row) - first - len(values)
-    struct.pack_into(f"{len(values)}{row.typecode}", row, newest * row.itemsize, *reversed(values))
-    return True
+    backwards: array[float] = array(blank.typecode, struct.pack(f"{len(values)}{blank.typecode}", *reversed(values)))
+    newer, older = blank[first + length :], blank[:first]
+    starts = reversed(range(0, len(values), length))
+    if newer or older:
+        return [newer + backwards[start : start + length] + older for start in starts]
+    return [backwards[start : start + length] for start in starts]
+
+
+def _fill(row: "array[float]", points: list[tuple[float, float]], metric: Metric, buckets: range) -> bool:
+    """Each point's time is in steps before the newest bucket. Returns whether any lay between two steps."""
+    shifted = False
+    for position, value in points:
+        if not -1 < position < len(buckets):
+            raise Unreachable("Prometheus answered for other times than it was asked for.")
+        offset, reading = round(position), _reading(metric, value)
+        if -1e-5 < position - offset < 1e-5 and offset < len(buckets):
+            row[buckets.start + offset] = reading
+            continue
+        # Caching front ends move the steps to round times. Such a step overlaps two buckets.
+        shifted = True
+        for bucket in (buckets.start + math.floor(position), buckets.start + math.ceil(position)):
+            if 0 < bucket < buckets.stop:
+                row[bucket] = max(row[bucket], reading)
+    return shifted
 
 
 def _reading(metric: Metric, value: float) -> float:
@@ -134,14 +142,6 @@ def first_label(labels: Labels, names: Iterable[str]) -> str:
 def owner(labels: Labels) -> tuple[str, str]:
     """The namespace and name of the pod that a series is about. On a free GPU, that may be the exporter."""
     return first_label(labels, NAMESPACE_LABELS), first_label(labels, POD_LABELS)
-
-
-def highest_of(rows: Iterable[Row]) -> Row:
-    return reduce(with_highest, rows, ())
-
-
-def lowest_of(rows: Iterable[Row]) -> Row:
-    return reduce(with_lowest, rows, ())
 
 
 def with_highest(held: Row, new: Row, start: int = 0, typecode: str = "f") -> Row:

@@ -13,7 +13,7 @@ from core.workloads.usage.containers import Cpus, VirtualGpus
 from core.workloads.usage.history import BUCKET, peak
 from core.workloads.usage.readers import Reader
 
-_GPU_METRICS = (*dcgm.METRICS, *VirtualGpus.COMPUTE, *VirtualGpus.USED, *VirtualGpus.LIMIT)
+_GPU_METRICS = (*dcgm.METRICS, *VirtualGpus.METRICS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey
             if rows.owner(labels) in names:
                 pod_labels.add(next(label for label in rows.POD_LABELS if labels.get(label)))
     in_total = replace(source, labels=())
-    found += [metric.name for metric in (*Cpus.COMPUTE, *Cpus.USED) if in_total.seen([metric], BUCKET, None)]
+    found += [metric.name for metric in Cpus.METRICS if in_total.seen([metric], BUCKET, None)]
 
     usage = collect(prometheus, gpu_pods, now=now, lookback=BUCKET)
     if usage.error:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from core.workloads.usage.history import BUCKET, LABEL_DELAY, MISSING, Device, Usage
+from core.workloads.usage.history import BUCKET, LABEL_DELAY, MISSING, Device, Usage, has_reading
 
 TOLERATED_GAPS = 0.05
 
@@ -32,8 +32,8 @@ class Window:
             device
             for device in devices
             if device.shared
-            or max(device.compute[self.newest : stop], default=MISSING) != MISSING
-            or max(device.memory[self.newest : stop], default=MISSING) != MISSING
+            or has_reading(device.compute[self.newest : stop])
+            or has_reading(device.memory[self.newest : stop])
         ]
 
     def is_frozen(self, device: Device) -> bool:

@@ -9,7 +9,7 @@ metadata:
   labels: {{- include "gpuportal.labels" . | nindent 4 }}
 
 {{- $rules := list }}
-{{- range $rule := $all.portal }}
+{{- range $rule := concat $all.portal (.Files.Get "workload-rules.yaml" | fromYaml).workloads }}
   {{- $verbs := list }}
   {{- range $rule.verbs }}
     {{- if or $isFull (has . (list "get" "list")) }}{{ $verbs = append $verbs . }}{{ end }}

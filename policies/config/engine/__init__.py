@@ -3,7 +3,7 @@
 from core.findings import Finding, Refused
 from policies.config.engine.checking import Effective, Result, check_config, effective
 from policies.config.engine.forcing import keys_without_effect_on_pods, privileged_keys
-from policies.config.engine.reading import Document, check_storage, policy_from, read_policy
+from policies.config.engine.reading import Document, check_storage, read_policy
 from policies.config.engine.saving import check_saving
 from policies.config.engine.step import ConfigStep, Version
 
@@ -20,7 +20,6 @@ __all__ = [
     "check_storage",
     "effective",
     "keys_without_effect_on_pods",
-    "policy_from",
     "privileged_keys",
     "read_policy",
 ]

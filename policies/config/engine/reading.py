@@ -44,10 +44,6 @@ def read_policy(text: str | bytes) -> Document:
     return _checked(written)
 
 
-def policy_from(data: Any) -> Document:
-    return _checked(YamlDocument(data))
-
-
 def check_storage(data: Any) -> None:
     """A workspace's default `checkpoint_storage`. None stands for no default."""
     if data is not None:

@@ -11,6 +11,7 @@ from django.shortcuts import render
 from core.documents import MAX_BYTES, decode_text
 from core.errors import Conflict
 from core.invalid import Invalid, refusals_as_invalid
+from core.options.models import Options
 from core.ui.parts import Link
 from core.ui.views import Page
 from policies.config import checks, engine, services
@@ -41,6 +42,12 @@ class Editor(SlotView, Page):
         delete = Link("Delete", address(self.slot, "/delete"), "trash-2", danger=True)
         download = Link("Download", address(self.slot, "/download"), "download")
         return [download, delete] if self.slot.may_write(self.actor) else [download]
+
+    @property
+    def global_limits_win(self) -> bool:
+        if self.slot.workspace is None or Options.current().workspaces_may_tighten_limits:
+            return False
+        return bool(Slot(self.slot.workload_type, None).policy().data.get("constraints"))
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         policy = self.slot.policy()

@@ -6,7 +6,7 @@ from typing import Any
 
 from core.documents import Location
 from core.findings import dotted
-from policies.config.documents import as_yaml
+from core.yaml_writer import as_yaml
 from policies.config.engine import Effective
 
 
@@ -30,7 +30,7 @@ def rows_of(effective: Effective) -> list[Row]:
             for index, one in enumerate(value):
                 yield from rows(one, (*at, index))
         else:
-            text = value if isinstance(value, str) else as_yaml(value).removesuffix("...\n").rstrip()
+            text = value if isinstance(value, str) else as_yaml(value).rstrip()
             yield Row(dotted(at), text, effective.sources[dotted(at)].capitalize())
 
     return list(rows(effective.data, ()))

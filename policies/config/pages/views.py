@@ -14,8 +14,8 @@ from core.documents import DocumentError, load_yaml
 from core.errors import Conflict
 from core.ui.parts import Link
 from core.ui.views import FormPage, Page
+from core.yaml_writer import as_yaml
 from policies.config import checks, services
-from policies.config.documents import as_yaml
 from policies.config.pages.base import SlotView
 from policies.config.pages.forms import ConfirmForm, StorageForm, TryForm
 from policies.config.preview import preview

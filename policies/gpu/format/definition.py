@@ -193,10 +193,6 @@ class Spec(Part):
         default=False, title="Return home", description="Release burst nodes once their pods fit at home."
     )
 
-    @property
-    def wake_schedule(self) -> str:
-        return self.wake.schedule
-
 
 def _small_enough(annotations: dict[str, str]) -> bool:
     return sum(len(f"{key}{value}".encode()) for key, value in annotations.items()) <= MAX_ANNOTATION_BYTES

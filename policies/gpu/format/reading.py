@@ -1,15 +1,13 @@
 """Reads a manifest from YAML or from plain data, and writes one as YAML."""
 
-import math
-import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
+from core import yaml_writer
 from core.documents import DocumentError, Location, YamlDocument, read_yaml
 from core.findings import Finding, Problem, Refused, dotted
 from policies.gpu.format.definition import FIELDS, KINDS, OWNERS, Document, Spec
@@ -71,14 +69,12 @@ def manifest_from(data: object) -> Manifest:
 def read_document(text: str) -> YamlDocument:
     """The one mapping in the text, without what servers add. Its fields are not checked yet."""
     try:
-        documents = read_yaml(text)
+        found = read_yaml(text)
     except DocumentError as error:
         raise Refused([Finding(error.problem, error.line)]) from None
-    if len(documents) > 1:
-        raise Refused(
-            [Finding(f"There are {len(documents)} documents here. Give one policy at a time.", documents[1].line())]
-        )
-    return _unwrapped(documents[0] if documents else YamlDocument())
+    if len(found) > 1:
+        raise Refused([Finding(f"There are {len(found)} documents here. Give one policy at a time.", found[1].line())])
+    return _unwrapped(found[0] if found else YamlDocument())
 
 
 def _unwrapped(document: YamlDocument) -> YamlDocument:
@@ -143,26 +139,8 @@ def _finding(document: YamlDocument, at: Location, message: str) -> Finding:
     return Finding(f"{dotted(at)}: {message}" if at else message, document.line(*at), dotted(at))
 
 
-class _Writer(yaml.SafeDumper):
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-    def represent_list(self, data: Any) -> yaml.SequenceNode:
-        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        # PyYAML leaves these bare, though YAML 1.2 or kubectl would not read them as text.
-        ambiguous = re.fullmatch(r"(?i)[-+.0-9][-+.0-9a-fox_]*(?<!d)|0x\w+|true|false|null|y|n", data)
-        quoted = ambiguous or not data.isprintable()
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style='"' if quoted else None)
-
-
-_Writer.add_representer(list, _Writer.represent_list)
-_Writer.add_representer(str, _Writer.represent_str)
-
-
 def as_yaml(data: dict[str, Any]) -> str:
-    return yaml.dump(_ordered(data, ()), Dumper=_Writer, sort_keys=False, allow_unicode=True, width=math.inf)
+    return yaml_writer.as_yaml(_ordered(data, ()), inline_lists=True)
 
 
 def _ordered(value: Any, at: tuple[str, ...]) -> Any:

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.nodes.fleet import Group, Host
+from core.nodes.fleet import Group
 from core.nodes.hosts import pool_of
-from core.workloads.snapshot import Workload
 from policies.gpu.planners.scaling.room import members
 
 Labels = Mapping[str, str]
@@ -28,23 +27,11 @@ class Scope:
         in_pool = not self.node_pools or (pool or pool_of(labels)) in self.node_pools
         return in_pool and self.node_selector.items() <= labels.items()
 
-    def has_host(self, host: Host) -> bool:
-        return self.has_node(host.node.labels, host.pool)
-
     def has_group(self, group: Group) -> bool:
         return self.has_node(group.labels, group.pool)
 
     def has_namespace(self, namespace: str) -> bool:
         return not self.namespaces or namespace in self.namespaces
-
-    def has(self, workload: Workload, node_labels: Mapping[str, Labels]) -> bool:
-        """A stop ends all of its pods, so all that hold GPUs must be on nodes in scope."""
-        if not self.has_namespace(workload.ref.namespace):
-            return False
-        if not (self.node_pools or self.node_selector):
-            return True
-        nodes = {pod.node for pod in workload.pods if pod.gpus.total}
-        return bool(nodes) and all(node in node_labels and self.has_node(node_labels[node]) for node in nodes)
 
 
 class Scopes:

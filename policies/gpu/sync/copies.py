@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 
@@ -15,7 +16,8 @@ from core.errors import Unreachable
 from core.workloads.snapshot import Snapshot
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 from policies.gpu.status import Status, statuses_in
-from policies.gpu.sync.definition import ensure_definition, record_write
+from policies.gpu.sync.definition import ensure_definition
+from policies.gpu.sync.writes import content_of, record_unfinished, recorded
 
 POLICY_LABEL = "gpuportal/policy-uuid"
 NAME_TAKEN = "A resource of this name that the portal did not make is there, and is left alone."
@@ -37,12 +39,12 @@ def sync(cluster: Cluster) -> None:
         return
     try:
         kube = kube_for(cluster)
+        record_unfinished(cluster, kube)
         note = FOREIGN_DEFINITION if is_needed and not ensure_definition(cluster, kube) else ""
         # Read before the policies, so that a write based on an overtaken policy fails on its resource version.
         live = {item["metadata"]["name"]: item for item in kube.list(GPU_POLICY)}
     except Unreachable as error:
-        for policy in _policies_for(cluster):
-            _copy_of(policy, cluster)
+        _copies_of(_policies_for(cluster), cluster)
         copies.update(state=SyncState.FAILED, message=_explained(error), checked_at=timezone.now())
         return
     policies = _policies_for(cluster)
@@ -50,9 +52,9 @@ def sync(cluster: Cluster) -> None:
         with _noting_failure(copy):
             _remove(kube, copy, live)
     statuses = statuses_in(cluster, policies)
-    known = {copy.policy_uuid: copy for copy in copies.all()}
+    known = _copies_of(policies, cluster)
     for policy in policies:
-        copy = known.get(policy.uuid) or _copy_of(policy, cluster)
+        copy = known[policy.uuid]
         copy.cluster = cluster
         with _noting_failure(copy):
             _keep(kube, policy, copy, live.get(policy.name), note, statuses[policy.uuid])
@@ -70,15 +72,18 @@ def _policies_for(cluster: Cluster) -> list[GpuPolicy]:
     return [policy for policy in GpuPolicy.objects.all() if policy.is_for(cluster)]
 
 
-def _copy_of(policy: GpuPolicy, cluster: Cluster) -> Copy:
-    return Copy.objects.get_or_create(cluster=cluster, policy_uuid=policy.uuid, defaults={"name": policy.name})[0]
+def _copies_of(policies: list[GpuPolicy], cluster: Cluster) -> dict[UUID, Copy]:
+    known = {copy.policy_uuid: copy for copy in Copy.objects.filter(cluster=cluster)}
+    new = [Copy(cluster=cluster, policy_uuid=item.uuid, name=item.name) for item in policies if item.uuid not in known]
+    Copy.objects.bulk_create(new, ignore_conflicts=True)
+    return known | {copy.policy_uuid: copy for copy in new}
 
 
 def _remove(kube: KubeClient, copy: Copy, live: dict[str, Manifest]) -> None:
     if (resource := live.get(copy.name)) and is_own(copy, resource):
-        kube.delete(GPU_POLICY, copy.name, uid=resource["metadata"]["uid"])
         summary = f"Removed the GpuPolicy resource {copy}."
-        record_write(copy.cluster, "deleted", copy.name, summary, before=_content(resource))
+        with recorded(copy.cluster, "deleted", copy.name, summary, before=content_of(resource)):
+            kube.delete(GPU_POLICY, copy.name, uid=resource["metadata"]["uid"])
         del live[copy.name]
     copy.delete()
 
@@ -86,18 +91,18 @@ def _remove(kube: KubeClient, copy: Copy, live: dict[str, Manifest]) -> None:
 def _keep(
     kube: KubeClient, policy: GpuPolicy, copy: Copy, resource: Manifest | None, note: str, status: Status
 ) -> None:
-    wanted = _content(policy.manifest)
+    wanted = content_of(policy.manifest)
     if note == FOREIGN_DEFINITION:
         wanted["spec"] = _without_our_additions(wanted["spec"])
     wanted["metadata"]["labels"] = wanted["metadata"].get("labels", {}) | {POLICY_LABEL: str(policy.uuid)}
     if resource is None:
-        resource = kube.create(GPU_POLICY, wanted)
         summary = f"{'Put back' if copy.uid else 'Created'} the GpuPolicy resource {copy}."
-        record_write(copy.cluster, "created", copy.name, summary, after=wanted)
+        with recorded(copy.cluster, "created", copy.name, summary, after=wanted):
+            resource = kube.create(GPU_POLICY, wanted)
     elif not is_own(copy, resource):
         _note(copy, SyncState.NAME_TAKEN, NAME_TAKEN)
         return
-    elif changes := _patch_between(_content(resource), wanted):
+    elif changes := _patch_between(content_of(resource), wanted):
         resource = _restore(kube, copy, resource, changes)
     is_new, copy.uid = copy.uid != resource["metadata"]["uid"], resource["metadata"]["uid"]
     if changes := _patch_between(resource.get("status") or {}, status):
@@ -113,19 +118,13 @@ def _without_our_additions(spec: Manifest) -> Manifest:
 
 
 def _restore(kube: KubeClient, copy: Copy, resource: Manifest, changes: Manifest) -> Manifest:
-    patch, before = _based_on(resource, changes), _content(resource)
+    patch, before = _based_on(resource, changes), content_of(resource)
     # What a schema's defaults or a webhook add would otherwise be fought over in every pass.
-    if _content(kube.patch(GPU_POLICY, copy.name, "", patch, dry_run=True)) == before:
+    if (after := content_of(kube.patch(GPU_POLICY, copy.name, "", patch, dry_run=True))) == before:
         return resource
-    resource = kube.patch(GPU_POLICY, copy.name, "", patch)
     summary = f"Made the GpuPolicy resource {copy} match the portal."
-    record_write(copy.cluster, "updated", copy.name, summary, before, _content(resource))
-    return resource
-
-
-def _content(resource: Manifest) -> Manifest:
-    metadata = {key: value for key in ("name", "labels", "annotations") if (value := resource["metadata"].get(key))}
-    return {"metadata": metadata, "spec": resource.get("spec") or {}}
+    with recorded(copy.cluster, "updated", copy.name, summary, before, after):
+        return kube.patch(GPU_POLICY, copy.name, "", patch)
 
 
 def _patch_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Manifest:
@@ -157,7 +156,9 @@ def _noting_failure(copy: Copy) -> Iterator[None]:
 def _note(copy: Copy, state: SyncState, message: str) -> None:
     # The row is made again if another worker has just dropped it, or the resource would be forgotten.
     fields = {"name": copy.name, "uid": copy.uid, "state": state, "message": message, "checked_at": timezone.now()}
-    Copy.objects.update_or_create(cluster=copy.cluster, policy_uuid=copy.policy_uuid, defaults=fields)
+    key: dict[str, Any] = {"cluster": copy.cluster, "policy_uuid": copy.policy_uuid}
+    if not Copy.objects.filter(**key).update(**fields):
+        Copy.objects.update_or_create(**key, defaults=fields)
 
 
 def _explained(error: Unreachable) -> str:

@@ -17,6 +17,7 @@ from policies.gpu.format import Refused, manifest_from
 from policies.gpu.loading import mode_of
 from policies.gpu.models import Copy, GpuPolicy
 from policies.gpu.sync.copies import is_own
+from policies.gpu.sync.writes import content_of
 
 IMPORTED_PAUSED = "It would act without asking, so it was imported paused. Resume it when you have looked at it."
 
@@ -73,7 +74,7 @@ def _foreign_in(cluster: Cluster) -> dict[str, Manifest]:
 
 def _as_imported(resource: Manifest, cluster: Cluster) -> dict[str, Any]:
     """It was written for this cluster, and so does not spread to the others."""
-    metadata = {key: value for key in ("name", "labels", "annotations") if (value := resource["metadata"].get(key))}
+    metadata = content_of(resource)["metadata"]
     metadata.get("annotations", {}).pop("kubectl.kubernetes.io/last-applied-configuration", None)
     return {
         "apiVersion": GPU_POLICY.api_version,

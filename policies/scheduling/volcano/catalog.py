@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-OLDEST, NEWEST = 7, 15
+from core.clusters.scheduler_dialect import ACTIONS_SINCE, NEWEST, OLDEST, flags_of
+
 VERSIONS = tuple(f"1.{minor}" for minor in range(OLDEST, NEWEST + 1))
 GPU_MODES = ("GPUSharingEnable", "GPUNumberEnable", "VGPUEnable")
 
@@ -52,18 +53,7 @@ def _each(pattern: str, names: str, kind: str, default: Any, **rest: Any) -> tup
     return tuple(Argument(pattern.format(name), kind, default, **rest) for name in names.split())
 
 
-# Volcano's own mix of `enable`, `enabled` and `Enabled`.
-_FLAGS = {
-    (7, NEWEST): "enableJobOrder enableTaskOrder enableQueueOrder enableNodeOrder enableJobReady enableJobPipelined "
-    "enableJobEnqueued enableJobStarving enablePreemptable enableReclaimable enablePredicate enableHierarchy "
-    "enabledVictim enableBestNode enableTargetJob enableReservedNodes EnabledClusterOrder",
-    (7, 7): "enableNamespaceOrder",
-    (8, NEWEST): "enabledOverused enabledAllocatable",
-    (9, NEWEST): "enablePreemptive",
-    (12, NEWEST): "enabledHyperNodeOrder",
-    (14, NEWEST): "enabledSubJobReady enabledSubJobPipelined enabledSubJobOrder enabledHyperNodeGradient",
-}
-ALL_FLAGS = frozenset(flag for flags in _FLAGS.values() for flag in flags.split())
+ALL_FLAGS = frozenset(flag for minor in range(OLDEST, NEWEST + 1) for flag in flags_of(minor))
 OFF_BY_DEFAULT = frozenset({"enableHierarchy", "EnabledClusterOrder"})
 
 _ERROR_CACHE = Argument("predicateErrorCacheEnable", "bool", True, since=10)
@@ -76,16 +66,15 @@ _PREEMPT = (
     Argument("minCandidateNodesAbsolute", "int", 1, since=13),
     Argument("maxCandidateNodesAbsolute", "int", 100, since=13),
 )
-_ACTIONS = (
-    Part("enqueue"),
-    Part("allocate", arguments=(_ERROR_CACHE,)),
-    Part("preempt", arguments=_PREEMPT),
-    Part("reclaim", arguments=(replace(_ERROR_CACHE, since=14),)),
-    Part("backfill", arguments=(_ERROR_CACHE,)),
-    Part("shuffle"),
-    Part("gangpreempt", arguments=_GANG_EVICTION, since=15),
-    Part("gangreclaim", arguments=_GANG_EVICTION, since=15),
-)
+_ACTION_ARGUMENTS = {
+    "allocate": (_ERROR_CACHE,),
+    "preempt": _PREEMPT,
+    "reclaim": (replace(_ERROR_CACHE, since=14),),
+    "backfill": (_ERROR_CACHE,),
+    "gangpreempt": _GANG_EVICTION,
+    "gangreclaim": _GANG_EVICTION,
+}
+_ACTIONS = [Part(name, arguments=_ACTION_ARGUMENTS.get(name, ()), since=since) for name, since in ACTIONS_SINCE.items()]
 
 _BINPACK = (
     Argument("binpack.weight", "int", 1),
@@ -231,8 +220,7 @@ def release_of(version: str) -> Release:
     if version not in VERSIONS:
         raise ValueError(f"There is no template for Volcano {version}. Choose {VERSIONS[0]} to {VERSIONS[-1]}.")
     minor = OLDEST + VERSIONS.index(version)
-    flags = [flag for (since, until), names in _FLAGS.items() if since <= minor <= until for flag in names.split()]
-    return Release(minor, frozenset(flags), _present(_ACTIONS, minor), _present(_PLUGINS, minor))
+    return Release(minor, flags_of(minor), _present(_ACTIONS, minor), _present(_PLUGINS, minor))
 
 
 def _present(parts: Iterable[Part], minor: int) -> dict[str, Part]:

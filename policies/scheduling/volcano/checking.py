@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from core.clusters.scheduler_dialect import emit
 from core.documents import MAX_BYTES
 from core.findings import Finding, Refused
 from policies.scheduling.volcano.catalog import release_of
 from policies.scheduling.volcano.combinations import Combinations, gpu_modes_on
-from policies.scheduling.volcano.dialect import emit
 from policies.scheduling.volcano.findings import Report, by_line
 from policies.scheduling.volcano.reading import read
 from policies.scheduling.volcano.structure import Structure, plugins_of

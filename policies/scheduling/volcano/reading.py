@@ -4,15 +4,17 @@ import re
 import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
+from core.clusters.scheduler_dialect import read_scalar
 from core.documents import DocumentError, Location, YamlDocument, read_yaml
 from core.findings import Finding, Refused
-from policies.scheduling.volcano.dialect import read_scalar
 
 MAX_VALUES = 2_000
+MAX_MANIFEST_VALUES = 40_000
 STOCK_KEY = "volcano-scheduler.conf"
+_NULLS = ("", "~", "null", "Null", "NULL")
+_IS_BARE = re.compile(r"^(actions|tiers):", re.MULTILINE)
 _LOOKS_LIKE_ONE = re.compile(r"""^[ {]*["']?(actions|tiers)["']? *:""", re.MULTILINE | re.IGNORECASE)
 
 
@@ -28,21 +30,22 @@ class _Unquoted(str):
 
 
 def read(text: str) -> Source:
-    documents = _parse(text, lambda line: line)
+    # The manifests around a configuration may be far larger than it.
+    documents = [] if _IS_BARE.search(text) else _parse(text, lambda line: line, MAX_MANIFEST_VALUES)
     if not any(_is_manifest(document.value) for document in documents):
-        return _source(documents, lambda line: line)
+        return _source(text, lambda line: line)
     outer, at, inner = _choose(documents)
 
     def sent_line(line: int | None) -> int | None:
         return outer.blocks[at] + line - 1 if line and at in outer.blocks else outer.line(*at)
 
-    return _source(_parse(inner, sent_line), sent_line)
+    return _source(inner, sent_line)
 
 
-def _parse(text: str, sent_line: Callable[[int | None], int | None]) -> list[YamlDocument]:
+def _parse(text: str, sent_line: Callable[[int | None], int | None], max_values: int) -> list[YamlDocument]:
     text = _unindented(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
     try:
-        return read_yaml(text, lambda word: None if read_scalar(word) is None else _Unquoted(word))
+        return read_yaml(text, lambda word: None if word in _NULLS else _Unquoted(word), max_values)
     except DocumentError as error:
         problem, line = error.problem, error.line
         if line and (end := re.search(r"^\.\.\. *$", text, re.MULTILINE)):
@@ -90,7 +93,8 @@ def _candidates(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
                 yield (*at, key), text
 
 
-def _source(documents: list[YamlDocument], sent_line: Callable[[int | None], int | None]) -> Source:
+def _source(text: str, sent_line: Callable[[int | None], int | None]) -> Source:
+    documents = _parse(text, sent_line, MAX_VALUES)
     if not documents:
         raise Refused([Finding("The configuration is empty.", sent_line(None))])
     if len(documents) > 1:
@@ -99,11 +103,8 @@ def _source(documents: list[YamlDocument], sent_line: Callable[[int | None], int
     document = documents[0]
     if not isinstance(document.value, dict):
         raise Refused([Finding("Expected a mapping with the keys actions and tiers.", sent_line(document.line()))])
-    seen = count(1)
 
     def resolve(value: Any, as_text: bool) -> Any:
-        if next(seen) > MAX_VALUES:
-            raise Refused([Finding(f"The configuration is over the limit of {MAX_VALUES:,} values.")])
         if isinstance(value, dict):
             return {key: resolve(item, as_text) for key, item in value.items()}
         if isinstance(value, list):

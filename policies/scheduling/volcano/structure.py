@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from core.clusters.scheduler_dialect import LENIENT
 from core.documents import Location
 from policies.scheduling.volcano.arguments import cast_in_place, check_arguments
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, Part, Release
@@ -93,7 +94,7 @@ class Structure:
             self.report.refuse(at, f"There are no actions, so nothing would be scheduled. Add {example}.")
             return
         names = [name.strip() for name in text.split(",")]
-        outcome = "skip it without a word" if self.release.minor in (12, 13) else "reject the whole file"
+        outcome = "skip it without a word" if self.release.minor in LENIENT else "reject the whole file"
         for name in list(dict.fromkeys(names))[:50]:
             if not name:
                 self.report.refuse(at, "actions has a comma with no name beside it. Remove the comma.")

@@ -12,7 +12,7 @@ from rest_framework import serializers
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.clusters.models import Cluster
-from policies.config.documents import as_yaml
+from core.yaml_writer import as_yaml
 from portal.as_code.reading import Problems, Source
 
 API_VERSION = "gpuportal/v1"
@@ -116,8 +116,7 @@ class Kind(ABC):
         return document
 
     def as_yaml(self, document: Data) -> str:
-        text = as_yaml(self.shown(document), for_files=True)
-        return text if text.endswith("\n") else f"{text}\n"
+        return as_yaml(self.shown(document))
 
     def entry(self, name: str, spec: Data, workspace: str = "") -> tuple[Key, Data]:
         metadata = {"name": name} | ({"workspace": workspace} if workspace else {})

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 
 from core.credentials import hide_credentials
 from policies.config import services
+from policies.config.documents import canonical
 from policies.config.models import ConfigPolicy, PolicyType
 from policies.config.scopes import Slot
 from portal.as_code.kinds import base
@@ -37,9 +38,9 @@ class ConfigPolicies(Kind):
         yield from (Step(key, partial(_store, context, key, None)) for key in unwanted)
         # A workspace's policy may be above a global limit that came later. It could not be saved today, so it is left
         # alone if it is unchanged, and a new global policy comes last, with its warnings.
-        stored = {key: json.dumps(document["spec"], sort_keys=True) for key, document in self.stored().items()}
+        stored = {key: canonical(document["spec"]) for key, document in self.stored().items()}
         for one in sorted(wanted, key=lambda one: 1 if one.key.within else 0 if one.key in stored else 2):
-            if stored.get(one.key) == json.dumps(one.fields, sort_keys=True):
+            if stored.get(one.key) == canonical(one.fields):
                 continue
             yield Step(one.key, partial(_store, context, one.key, json.dumps(one.fields, ensure_ascii=False)))
 

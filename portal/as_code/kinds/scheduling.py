@@ -6,10 +6,13 @@ from functools import partial
 from django.core.exceptions import ValidationError
 
 from core.accounts.actor import Actor
+from core.credentials import HIDDEN
 from core.errors import Conflict
 from policies.scheduling import applying, checks, records, services
 from policies.scheduling.models import SchedulingPolicy, Target
+from policies.scheduling.passwords import PASSWORD, hide_passwords
 from policies.scheduling.serializers import SchedulingPolicySerializer
+from portal.as_code.hidden import NOT_STORED
 from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 
@@ -24,6 +27,9 @@ class SchedulingPolicies(Kind):
             self.entry(one.name, _spec(one)) for one in SchedulingPolicy.objects.select_related("cluster")
         )
 
+    def shown(self, document: Data) -> Data:
+        return document | {"spec": document["spec"] | {"config": hide_passwords(document["spec"]["config"])}}
+
     def read(self, context: Context, key: Key, document: Data) -> Data:
         spec = base.mapping(document, "spec")
         base.refuse_unknown(spec, ("enabled", "cluster", *REQUIRED))
@@ -32,6 +38,7 @@ class SchedulingPolicies(Kind):
             raise ValidationError(dict.fromkeys(missing, "This field is required."))
         fields = base.parse(SchedulingPolicySerializer, {field: spec[field] for field in REQUIRED}, REQUIRED)
         fields["config"], warnings = checks.checked(fields["config"], fields["volcano_version"])
+        fields["config"] = _with_passwords(key, fields["config"])
         fields["cluster"] = context.cluster_named(spec.get("cluster"))
         return {"policy": fields, "enabled": base.switch(spec.get("enabled"), "enabled"), "warnings": warnings}
 
@@ -79,6 +86,16 @@ def _spec(policy: SchedulingPolicy) -> Data:
     return {"enabled": policy.enabled} | {
         name: value for name, value in records.state(policy).items() if name != "name"
     }
+
+
+def _with_passwords(key: Key, config: str) -> str:
+    """Both texts have been through the checks, which lay them out alike."""
+    saved = SchedulingPolicy.objects.filter(name=key.name).values_list("config", flat=True).first() or ""
+    stored = {found["key"]: found[0] for found in PASSWORD.finditer(saved)}
+    config = PASSWORD.sub(lambda found: stored.get(found["key"], found[0]) if HIDDEN in found[0] else found[0], config)
+    if HIDDEN in config:
+        raise ValidationError({"config": NOT_STORED})
+    return config
 
 
 def _find(key: Key) -> SchedulingPolicy:

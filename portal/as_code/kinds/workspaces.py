@@ -1,6 +1,7 @@
 """Workspaces and their projects."""
 
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from django.core.exceptions import ValidationError
@@ -14,8 +15,45 @@ from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 
 
-class Workspaces(Kind):
+class _Owners(Kind):
+    """Of namespaces."""
+
+    create: Callable[..., object]
+    update: Callable[..., object]
+    delete: Callable[..., object]
+
+    @abstractmethod
+    def find(self, key: Key) -> Workspace | Project | None: ...
+
+    def steps(self, context: Context, wanted: list[Wanted], unwanted: list[Key]) -> Iterator[Step]:
+        for key in unwanted:
+            yield Step(key, partial(self._delete, context.actor, key))
+        for one in wanted:
+            yield Step(one.key, partial(self._save, context.actor, one))
+            yield Step(one.key, partial(self._let_go, context.actor, one), is_spare=True)
+
+    def _save(self, actor: Actor, one: Wanted) -> None:
+        if owner := self.find(one.key):
+            self.update(actor, owner, **one.fields)
+        else:
+            parent = {"workspace": base.workspace_named(one.key.within)} if self.has_workspace else {}
+            self.create(actor, name=one.key.name, **parent, **one.fields)
+
+    def _let_go(self, actor: Actor, one: Wanted) -> None:
+        """Giving up the others first lets two owners swap namespaces."""
+        if owner := self.find(one.key):
+            self.update(actor, owner, namespaces=set(_namespaces(owner)).intersection(one.fields["namespaces"]))
+
+    def _delete(self, actor: Actor, key: Key) -> None:
+        if owner := self.find(key):
+            self.delete(actor, owner)
+
+
+class Workspaces(_Owners):
     name = "Workspace"
+    create = staticmethod(services.create_workspace)
+    update = staticmethod(services.update_workspace)
+    delete = staticmethod(services.delete_workspace)
 
     def stored(self) -> dict[Key, Data]:
         return base.by_name(
@@ -29,35 +67,20 @@ class Workspaces(Kind):
         fields = base.parse(WorkspaceSerializer, base.mapping(document, "spec"), ("namespaces", "checkpoint_storage"))
         return {"namespaces": [], "checkpoint_storage": None} | fields
 
-    def steps(self, context: Context, wanted: list[Wanted], unwanted: list[Key]) -> Iterator[Step]:
-        for key in unwanted:
-            yield Step(key, partial(self._delete, context.actor, key))
-        for one in wanted:
-            yield Step(one.key, partial(self._save, context.actor, one))
-            yield Step(one.key, partial(self._let_go, context.actor, one), is_spare=True)
+    def find(self, key: Key) -> Workspace | None:
+        return Workspace.objects.filter(name=key.name).first()
 
     def _spec(self, workspace: Workspace) -> Data:
         storage = base.with_sorted_keys(workspace.checkpoint_storage)
         return {"namespaces": _namespaces(workspace)} | ({} if storage is None else {"checkpoint_storage": storage})
 
-    def _save(self, actor: Actor, one: Wanted) -> None:
-        if workspace := Workspace.objects.filter(name=one.key.name).first():
-            services.update_workspace(actor, workspace, **one.fields)
-        else:
-            services.create_workspace(actor, name=one.key.name, **one.fields)
 
-    def _let_go(self, actor: Actor, one: Wanted) -> None:
-        for workspace in Workspace.objects.filter(name=one.key.name):
-            services.update_workspace(actor, workspace, namespaces=_kept(workspace, one))
-
-    def _delete(self, actor: Actor, key: Key) -> None:
-        for workspace in Workspace.objects.filter(name=key.name):
-            services.delete_workspace(actor, workspace)
-
-
-class Projects(Kind):
+class Projects(_Owners):
     name = "Project"
     has_workspace = True
+    create = staticmethod(services.create_project)
+    update = staticmethod(services.update_project)
+    delete = staticmethod(services.delete_project)
 
     def stored(self) -> dict[Key, Data]:
         projects = Project.objects.select_related("workspace").prefetch_related("namespaces")
@@ -70,37 +93,9 @@ class Projects(Kind):
             raise ValidationError({"metadata.workspace": "Name the project's workspace."})
         return {"namespaces": []} | base.parse(ProjectSerializer, base.mapping(document, "spec"), ("namespaces",))
 
-    def steps(self, context: Context, wanted: list[Wanted], unwanted: list[Key]) -> Iterator[Step]:
-        for key in unwanted:
-            yield Step(key, partial(self._delete, context.actor, key))
-        for one in wanted:
-            yield Step(one.key, partial(self._save, context.actor, one))
-            yield Step(one.key, partial(self._let_go, context.actor, one), is_spare=True)
-
-    def _find(self, key: Key) -> Project | None:
+    def find(self, key: Key) -> Project | None:
         return Project.objects.filter(workspace__name=key.within, name=key.name).first()
-
-    def _save(self, actor: Actor, one: Wanted) -> None:
-        if project := self._find(one.key):
-            services.update_project(actor, project, **one.fields)
-        else:
-            services.create_project(
-                actor, name=one.key.name, workspace=base.workspace_named(one.key.within), **one.fields
-            )
-
-    def _let_go(self, actor: Actor, one: Wanted) -> None:
-        if project := self._find(one.key):
-            services.update_project(actor, project, namespaces=_kept(project, one))
-
-    def _delete(self, actor: Actor, key: Key) -> None:
-        if project := self._find(key):
-            services.delete_project(actor, project)
 
 
 def _namespaces(owner: Workspace | Project) -> list[str]:
     return sorted(namespace.name for namespace in owner.namespaces.all())
-
-
-def _kept(owner: Workspace | Project, one: Wanted) -> set[str]:
-    """Giving up the others first lets two owners swap namespaces."""
-    return set(_namespaces(owner)).intersection(one.fields["namespaces"])

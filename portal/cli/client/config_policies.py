@@ -9,11 +9,12 @@ from typing import Any
 
 import click
 
+from core.yaml_writer import as_yaml
 from portal.cli.client.api import Api, Json
 from portal.cli.client.errors import ExitCode, Failure, Refused
 from portal.cli.client.help import help_command
 from portal.cli.client.output import json_option, show, show_json
-from portal.cli.client.policy_files import PolicyFile, as_yaml
+from portal.cli.client.policy_files import PolicyFile
 from portal.cli.client.streams import note
 from portal.cli.client.text import is_harmless, printable, table
 
@@ -147,7 +148,7 @@ def delete(policy: Policy, printer: Printer) -> None:
 
 
 def _show_yaml(value: Json) -> None:
-    show(as_yaml(value), "utf-8")
+    show(as_yaml(value), "utf-8", end="")
 
 
 def _preview(policy: Policy, reply: Json) -> Iterator[str]:

@@ -29,8 +29,7 @@ def checked_id(text: str) -> str:
 
 def resolve(api: Api, ids: Sequence[str]) -> list[str]:
     """Whole UUIDs, each once. Closed actions count too, so that a stale prefix never comes to mean another one."""
-    known = api.every("actions/", {}, KEYS) if any(len(digits) < 32 for digits in ids) else []
-    return list(dict.fromkeys(str(UUID(digits)) if len(digits) == 32 else _only(known, digits) for digits in ids))
+    return list(dict.fromkeys(str(UUID(digits)) if len(digits) == 32 else _only(api, digits) for digits in ids))
 
 
 def fetch(api: Api, uuid: str) -> Json:
@@ -96,8 +95,10 @@ class Batch:
         self.failures.append(Failure(code, f"{uuid[:SHORT_ID_LENGTH]}: {message}".strip()))
 
 
-def _only(actions: list[Json], digits: str) -> str:
-    matches = [action for action in actions if action["uuid"].replace("-", "").startswith(digits)]
+def _only(api: Api, digits: str) -> str:
+    listed = api.every("actions/", {"uuid_prefix": digits}, KEYS)
+    # Checked here too, so that a filter which is not honoured can never pick another action.
+    matches = [action for action in listed if action["uuid"].replace("-", "").startswith(digits)]
     if not matches:
         raise Failure(ExitCode.NOT_FOUND, f"No action that you can see starts with {digits}.")
     if len(matches) > 1:

@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.documents import DocumentError, decode_text
+from core.documents import MAX_BYTES, DocumentError, decode_text
 from portal.cli.client.errors import ExitCode, Failure
-from portal.cli.client.policy_files import MAX_BYTES, PolicyFile
+from portal.cli.client.policy_files import PolicyFile
 from portal.cli.client.streams import note
 from portal.cli.client.text import printable
 

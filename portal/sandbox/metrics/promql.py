@@ -12,9 +12,10 @@ LabelSet = tuple[tuple[str, str], ...]
 
 _MATCHER = r'(\w+)(=~|!~|!=|=)("(?:[^"\\]|\\.)*")'
 _TERM = re.compile(
-    r"(?P<grouped>max by \((?P<by>[\w,]*)\) \()?"
+    # `or` is associative, so brackets around its terms change nothing.
+    r"(?P<opened>\(*)(?P<grouped>max by \((?P<by>[\w,]*)\) \()?"
     r"(?P<function>max_over_time|min_over_time|avg_over_time|rate)\((?P<metric>\w+)"
-    rf"\{{(?P<matchers>(?:{_MATCHER},?)*)\}}\[(?P<seconds>\d+)s\]\)(?(grouped)\))(?: or (?=.)|\Z)"
+    rf"\{{(?P<matchers>(?:{_MATCHER},?)*)\}}\[(?P<seconds>\d+)s\]\)(?(grouped)\))(?P<closed>\)*)(?: or (?=.)|\Z)"
 )
 
 
@@ -30,16 +31,14 @@ def evaluate(
 ) -> dict[LabelSet, dict[int, float]]:
     """Each resulting series' value at each step that has one. Raises ValueError for any other query."""
     result: dict[LabelSet, dict[int, float]] = {}
-    position = 0
-    while True:
-        term = _TERM.match(query, position)
-        if not term:
-            raise ValueError("The built-in sandbox answers only the portal's own queries.")
+    position = depth = 0
+    while depth >= 0 and (term := _TERM.match(query, position)):
         for labels, points in _term(term, store.get(term["metric"], {}), steps_ms).items():
             result[labels] = points | result.get(labels, {})
-        position = term.end()
-        if position == len(query):
+        position, depth = term.end(), depth + len(term["opened"]) - len(term["closed"])
+        if position == len(query) and not depth:
             return result
+    raise ValueError("The built-in sandbox answers only the portal's own queries.")
 
 
 def _term(

@@ -25,6 +25,7 @@ class Code(StrEnum):
     GANG_DOES_NOT_FIT = "gang_does_not_fit"
     QUEUE_SHARE = "queue_share"
     HIGHER_PRIORITY = "higher_priority"
+    OVERCOMMITTED = "overcommitted"
     STARTING = "starting"
     # Volcano carries on with its last good configuration, so this alone seldom holds a job up.
     CONFIG_REJECTED = "config_rejected"

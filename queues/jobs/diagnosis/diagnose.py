@@ -18,11 +18,14 @@ from core.workloads.placement.room import make_room, started, without
 from core.workloads.requests import Requests
 from core.workloads.snapshot import Snapshot, Workload
 from queues.jobs.diagnosis.causes import Cause, Code, counted
-from queues.jobs.diagnosis.limits import cap_cause, queue_cause, quota_cause, with_enforced_cap
+from queues.jobs.diagnosis.limits import cap_cause, overcommit_cause, queue_cause, quota_cause, with_enforced_cap
+from queues.jobs.diagnosis.messages import OVERUSED
 from queues.jobs.diagnosis.nodes import node_cause, suitable_nodes
+from queues.jobs.diagnosis.over_share import Sharing
 from queues.jobs.diagnosis.scheduler import scheduler_causes
-from queues.jobs.diagnosis.shares import Sharing, Terms
 from queues.jobs.listing import job_uid, phase_of, text
+from queues.shares import SHARING_PLUGINS
+from queues.spec import Spec
 
 ORDER = list(Code)
 SHORTAGES = {Code.QUEUE_CAP, Code.NAMESPACE_QUOTA, Code.GANG_DOES_NOT_FIT, Code.QUEUE_SHARE}
@@ -63,13 +66,14 @@ class Diagnoser:
             waiting[queue_of(group)] = plus(waiting[queue_of(group)], self.unplaced[key_of(group)])
         self.promised: dict[str, Requests] = defaultdict(dict)
         admitted = {job_uid(group) for group in snapshot.objects[POD_GROUP] if phase_of(group) == "Inqueue"}
-        for demand in (self.demands[uid] for uid in admitted if uid in self.demands):
+        self.admitted = [demand for demand in self.demands.values() if demand.uid in admitted]
+        for demand in self.admitted:
             self.promised[demand.queue] = plus(self.promised[demand.queue], demand.requests)
         self.waiting = waiting
         self.total: Requests = {}
         for node in self.capacity.nodes:
             add_to(self.total, node.allocatable)
-        self.terms = {queue["metadata"]["name"]: Terms.of(queue) for queue in snapshot.objects[QUEUE]}
+        self.specs = {queue["metadata"]["name"]: Spec.of(queue) for queue in snapshot.objects[QUEUE]}
         # By the scheduler's plugins, which decide whose caps hold.
         self.sharings: dict[frozenset[str] | None, Sharing] = {}
         self.nodes = NodeIndex(self.capacity.nodes)
@@ -94,8 +98,8 @@ class Diagnoser:
         self.budget = SEARCH_BUDGET
         self.known: dict[tuple[object, ...], Diagnosis] = {}
 
-    def diagnose(self, job: Manifest, group: Manifest | None) -> Diagnosis:
-        """`group` is the job itself, or the Volcano Job's PodGroup."""
+    def diagnose(self, job: Manifest, group: Manifest | None, messages: Collection[str] = ()) -> Diagnosis:
+        """`group` is the job itself, or the Volcano Job's PodGroup, and `messages` are what Volcano says about it."""
         if POD_GROUP in self.unread:
             return Diagnosis([unknown("The cluster's PodGroups could not be read.")])
         demand = self.demands.get(job["metadata"]["uid"])
@@ -112,6 +116,8 @@ class Diagnoser:
         key = (like, self.shapes[demand.uid], is_admitted, repr(made))
         if key not in self.known:
             self.known[key] = self._of_demand(demand, is_admitted, made)
+        if OVERUSED in messages and self.known[key].causes[0].cause == Code.UNKNOWN:
+            return Diagnosis([overcommit_cause(self.admitted)], ahead=[one.uid for one in self.admitted[:MOST_NAMED]])
         return self.known[key]
 
     def _of_demand(self, demand: Demand, is_admitted: bool, made: Requests) -> Diagnosis:
@@ -119,7 +125,7 @@ class Diagnoser:
         plugins = config.plugins if config and not config.problem else None
         if plugins not in self.sharings:
             queues = {name: with_enforced_cap(one, plugins, is_own=False) for name, one in self.capacity.queues.items()}
-            self.sharings[plugins] = Sharing(self.terms, self.waiting, self.total, queues)
+            self.sharings[plugins] = Sharing(self.specs, self.waiting, self.total, queues)
         sharing, own = self.sharings[plugins], self.capacity.queues.get(demand.queue)
         with_own = {own.name: with_enforced_cap(own, plugins, is_own=True)} if own else {}
         capacity = replace(self.capacity, queues={**sharing.queues, **with_own})
@@ -130,7 +136,7 @@ class Diagnoser:
         limited = capacity.taking(promised)
 
         def share_cause(state: Capacity, *, fits: bool) -> Cause | None:
-            shares = sharing if state is capacity else Sharing(self.terms, self.waiting, self.total, state.queues)
+            shares = sharing if state is capacity else Sharing(self.specs, self.waiting, self.total, state.queues)
             return shares.cause(demand, state.queues.get(demand.queue), plugins or frozenset(), fits=fits)
 
         if (shape := self.shapes[demand.uid]) not in self.on_nodes:
@@ -171,7 +177,7 @@ class Diagnoser:
         if not idle or self.budget <= 0:
             return None
         self.budget -= len(capacity.nodes) + len(idle)
-        return make_room(demand, capacity, idle)
+        return make_room(demand, capacity, idle, self.nodes)
 
     def _config(self, scheduler: str) -> LiveConfig | None:
         return config_in_force(list(self.configs or ()), _volcano_name(scheduler))
@@ -180,9 +186,9 @@ class Diagnoser:
         causes = [] if self.configs is None else scheduler_causes(_volcano_name(scheduler), self.configs)
         closed = None if QUEUE in self.unread else queue_cause(queue, self.capacity.queues.get(queue))
         config = self._config(scheduler)
-        # Before 1.12 a closed queue only refuses new jobs, and still serves those that it has.
-        serves_closed = config and config.scheduler.version and config.scheduler.version < (1, 12, 0)
-        if closed and not (serves_closed and closed.cause == Code.QUEUE_CLOSED):
+        # Before 1.12 a queue that is not open only refuses new jobs, and still serves those that it has.
+        serves_anyway = config and config.scheduler.version and config.scheduler.version < (1, 12, 0)
+        if closed and (closed.cause == Code.QUEUE_MISSING or not serves_anyway):
             causes.append(closed)
         return causes
 
@@ -193,7 +199,8 @@ class Diagnoser:
             if other.queue == demand.queue:
                 return other.priority > demand.priority and (plugins is None or "priority" in plugins)
             queue = self.capacity.queues.get(other.queue)
-            return bool(queue and queue.state == "Open") and self._rank(other.queue) > self._rank(demand.queue)
+            is_served = queue and queue.state == "Open" and (plugins is None or plugins & SHARING_PLUGINS)
+            return bool(is_served) and self._rank(other.queue) > self._rank(demand.queue)
 
         if demand.priority >= self.top_priority[demand.queue] and self._rank(demand.queue) >= self.top_rank:
             return []
@@ -207,7 +214,7 @@ class Diagnoser:
         ]
 
     def _rank(self, queue: str) -> int:
-        return self.terms.get(queue, Terms()).priority
+        return self.specs[queue].priority if queue in self.specs else 0
 
     def _priority_cause(self, demand: Demand, ahead: list[Demand]) -> Cause:
         gpus = sum(other.gpus for other in ahead)

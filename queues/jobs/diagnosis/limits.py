@@ -1,12 +1,12 @@
-"""What the job's queue and namespace allow."""
+"""What the job's queue, its namespace and the cluster allow."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from core.workloads.placement.capacity import Capacity, Queue
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.limits import Excess, over_cap, over_quota
-from queues.jobs.diagnosis.causes import Cause, Code, amount, gpus_first, number
+from queues.jobs.diagnosis.causes import Cause, Code, amount, counted, gpus_first, number
 
 
 def queue_cause(name: str, queue: Queue | None) -> Cause | None:
@@ -43,6 +43,18 @@ def quota_cause(demand: Demand, capacity: Capacity) -> Cause | None:
         return None
     summary = f"It would take its namespace {over(excess, 'the quota')} (ResourceQuota {excess.name}): {usage(excess)}."
     return Cause.of_excess(Code.NAMESPACE_QUOTA, excess, summary, _remedy(excess, "quota", "namespace"))
+
+
+def overcommit_cause(admitted: Sequence[Demand]) -> Cause:
+    """`admitted` are the jobs that Volcano has let in, and not yet placed."""
+    gpus = sum(demand.gpus for demand in admitted)
+    return Cause(
+        Code.OVERCOMMITTED,
+        "Volcano does not admit it, because the cluster is spoken for. Besides what runs, it has promised "
+        f"{counted(gpus, 'GPU')} to {counted(len(admitted), 'waiting job')}.",
+        "Wait for other work to end, or ask a platform admin to remove waiting jobs or raise overcommit-factor.",
+        numbers={"jobs_ahead": len(admitted), "gpus_ahead": gpus},
+    )
 
 
 def worst(excesses: Iterable[Excess]) -> Excess | None:

@@ -10,6 +10,8 @@ from core.workloads.snapshot import Snapshot
 from queues.jobs.listing import phase_of, text
 
 LONGEST = 2000
+# The overcommit plugin's refusal to admit a job.
+OVERUSED = "resource in cluster is overused"
 HIDDEN = "[hidden]"
 _WORD = r"[\w-]+(?:\.[\w-]+)*"
 _NAME = re.compile(rf"({_WORD})(?:[/:]{_WORD})*")

@@ -68,6 +68,7 @@ class Migration(migrations.Migration):
                             ("gang_does_not_fit", "No room on the nodes"),
                             ("queue_share", "Over the queue's share"),
                             ("higher_priority", "Behind higher priority"),
+                            ("overcommitted", "Cluster spoken for"),
                             ("starting", "Starting"),
                             ("config_rejected", "Configuration rejected"),
                             ("unknown", "Unknown cause"),

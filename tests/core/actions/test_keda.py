@@ -104,6 +104,7 @@ def test_scaling_up_by_hand_lifts_the_pause_even_if_the_stop_cannot_be_undone(wo
     pipeline.run_pass()
     target = work.get(resource=resource)
     assert (pipeline.action().state, pause(work), target["spec"]["replicas"]) == ("reverted", None, 1)
+    assert pipeline.action().detail == "It was resumed outside the portal."
     assert not [key for key in target["metadata"].get("annotations", {}) if key.startswith("gpuportal/")]
 
 
@@ -117,6 +118,7 @@ def test_a_scale_up_that_keda_took_back_still_resumes_it(work, pipeline, monkeyp
     scale(work, 0, resource)
     pipeline.run_pass()
     assert (pipeline.action().state, written(work, resource)) == ("reverted", before)
+    assert "its size before the stop, 3" in pipeline.action().detail
 
 
 def test_one_edit_of_a_stopped_workload_does_not_resume_it(work, pipeline):

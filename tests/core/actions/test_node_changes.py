@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.actions import executor, gate, runs, services
+from core.actions.nodes.hosts import read_host
+from core.actions.planning import annotate
 from core.actions.proposals import Mode
 from core.audit.models import Entry
 from core.clusters import resources
@@ -16,8 +18,10 @@ from core.clusters.kube import ApiError, KubeClient
 from core.errors import Conflict
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.grants import Grant
+from core.nodes.reading import read_fleet
 from core.nodes.steps.base import Procedure
 from core.nodes.steps.drain import CORDONED_BY, Cordon, Drain, Resettle, Uncordon
+from core.workloads.services import observe
 from core.workloads.steps.base import Ref
 from portal.sandbox import manifests
 from tests.support import wait_until
@@ -89,6 +93,25 @@ def test_another_worker_finishes_a_drain_and_lifts_its_cordon(work, pipeline, ho
     assert Entry.objects.get(object_uuid=pipeline.action(home).uuid, event="action.done").approved_by == "ops"
 
 
+def test_a_drain_reads_only_the_namespaces_of_its_nodes_pods(work, pipeline, home, monkeypatch):
+    whole = read_fleet(pipeline.cluster, annotate(pipeline.cluster, observe(pipeline.cluster))).host(home)
+    lists, listed = [], KubeClient.list
+
+    def noting(kube, resource, namespace="", **options):
+        if kube is not work.kube and resource.namespaced:
+            lists.append(namespace or options.get("fieldSelector"))
+        return listed(kube, resource, namespace, **options)
+
+    monkeypatch.setattr(KubeClient, "list", noting)
+    host = read_host(pipeline.cluster, home)
+
+    assert set(lists) == {f"spec.nodeName={home}", *(tenant.ref.namespace for tenant in whole.tenants)}
+    assert whole.tenants and (host.tenants, host.node.free) == (whole.tenants, whole.node.free)
+    monkeypatch.setattr("core.actions.nodes.hosts.MOST_NAMESPACES", 0)
+    assert read_host(pipeline.cluster, home).residents == whole.residents
+    assert read_host(pipeline.cluster, "absent") is None
+
+
 def test_a_cordon_is_lifted_however_long_the_api_server_fails(work, pipeline, home, monkeypatch):
     def fail(*args):
         raise ApiError(500, "etcd is away")
@@ -128,13 +151,14 @@ def test_nothing_is_evicted_on_a_check_that_no_longer_holds(work, pipeline, home
 
 @pytest.mark.parametrize("what", ["steps", "downtime", "cost"])
 def test_an_approval_covers_only_what_was_shown(work, pipeline, drainer, home, what):
+    drainer.extras = {"comparison": Comparison(downtime="Pods restart.")}
     pipeline.run_pass()
     pipeline.approve(home)
     if what == "steps":
         work.patch({"spec": {"replicas": 0}})
         wait_until(lambda: not work.running())
     else:
-        shown = {"downtime": "app waits."} if what == "downtime" else {"monthly_dollars": (0, 730)}
+        shown = {"downtime": "Pods restart. app waits."} if what == "downtime" else {"monthly_dollars": (0, 730)}
         drainer.extras = {"comparison": Comparison(**shown)}
 
     pipeline.execute()

@@ -18,8 +18,9 @@ from core.actions.models import Action
 from core.audit.models import Entry
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.models import Cluster
-from core.clusters.resources import Resource
+from core.clusters.resources import DEPLOYMENT, SCALED_OBJECT, Resource
 from core.errors import Conflict, Unreachable
+from core.workloads import observe
 
 ACCOUNT = Resource("v1", "ServiceAccount", "serviceaccounts")
 BINDING = Resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings")
@@ -144,3 +145,24 @@ def test_an_approved_stop_waits_for_an_expired_token_to_be_renewed(work, pipelin
 
     give_token(3600)
     assert (finish(pipeline), work.replicas()) == (["action.done"], 0)
+
+
+@pytest.mark.parametrize(
+    ("kind", "error"),
+    [(DEPLOYMENT, ApiError(403, "forbidden")), (SCALED_OBJECT, Unreachable("timed out"))],
+    ids=["its own", "KEDA's"],
+)
+def test_an_approval_outlasts_a_kind_that_cannot_be_listed(work, pipeline, attempt, monkeypatch, kind, error):
+    def listed(kube, resource, *arguments, list_them=KubeClient.list, **options):
+        if resource == kind:
+            raise error
+        return list_them(kube, resource, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(KubeClient, "list", listed)
+        patch.setattr(observe, "possibly_served", lambda kube, wanted: list(wanted))
+        assert attempt() == ("scheduled", 1)
+        assert (pipeline.run_pass().state, pipeline.action().state) == ("done", "scheduled")
+    Action.objects.update(stop_from=timezone.now())
+    pipeline.execute()
+    assert (pipeline.action().state, work.replicas()) == ("done", 0)

@@ -25,7 +25,7 @@ def fleet(db, tmp_path):
     """Its own servers, since the sandbox's controllers would change it between two passes."""
     with ExitStack() as stack:
         access = Access.prepare(tmp_path)
-        kube, _ = servers.start_api_server(stack, access, tmp_path)
+        kube = servers.start_api_server(stack, access, tmp_path)
         metrics = stack.enter_context(start_metrics("real", tmp_path))
         servers.install_operators(kube)
         reach = {"kubeconfig_path": str(access.kubeconfig), "prometheus_url": metrics.url}
@@ -45,13 +45,19 @@ def test_a_pass_asks_no_more_of_twice_the_fleet_and_writes_only_what_changed(fle
         seed.seed_policies(numbers)
         seed.price_groups(fleet.cluster)
 
+    def judged():
+        return [*fleet.cluster.workloads.values(), *fleet.cluster.actions.values()]
+
     def run_pass(at):
         time_machine.move_to(at, tick=True)
         queued, _ = Pass.objects.get_or_create(cluster=fleet.cluster, state="queued")
+        before = judged()
         with counting(fleet.kube.configuration.host) as counts:
             passes.run_pass(queued.pk)
         queued.refresh_from_db()
         assert (queued.state, queued.errors) == ("done", [])
+        # How many peaks move between two passes depends on the time of day.
+        counts.moved = sum(row not in before for row in judged())
         return counts
 
     time_machine.move_to(fleet.now, tick=True)
@@ -67,10 +73,11 @@ def test_a_pass_asks_no_more_of_twice_the_fleet_and_writes_only_what_changed(fle
     assert fleet.cluster.actions.count() > proposed
     # 600 pods take a second page.
     assert (large.kubernetes, large.prometheus) == (small.kubernetes + 1, small.prometheus)
-    # Whether a peak has moved in any workload costs one statement for each of its few columns.
-    assert large.queries <= small.queries + 3
-    # The pass's own row three times, the cluster's, the time of the queues' sync, and those peaks.
-    assert large.rows_written <= 12
+    # Whether a peak has moved in any workload costs one statement for each of its few columns, and one to read charts.
+    assert large.queries <= small.queries + 4
+    # The pass's own row three times, the cluster's, and the time of the queues' sync.
+    assert large.moved <= 30 and large.rows_written - large.moved <= 5
 
     churn.replace_pods(fleet, 0, fleet.now + 3 * MINUTE)
-    assert 2 <= run_pass(fleet.now + 3.5 * MINUTE).rows_written <= 12 + 5
+    churned = run_pass(fleet.now + 3.5 * MINUTE)
+    assert churned.moved <= 30 and 2 <= churned.rows_written - churned.moved <= 5 + 5

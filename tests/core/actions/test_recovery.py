@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from threading import Barrier
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
@@ -215,6 +216,20 @@ def broken_planner(cluster):
     raise ZeroDivisionError
 
 
+def planner_that_breaks_later(cluster):
+    return SimpleNamespace(rules=[], plan=lambda snapshot, now: 1 / 0)
+
+
+def test_a_failure_while_planning_is_logged_with_its_pass(work, pipeline, settings, json_log):
+    settings.PLANNERS = [f"{__name__}.planner_that_breaks_later", *settings.PLANNERS]
+    work.start()
+    pipeline.strategy()
+    done = pipeline.run_pass()
+    assert (done.state, pipeline.action().state) == ("done", "pending")
+    [crash] = [line for line in map(json.loads, json_log().splitlines()) if "exception" in line]
+    assert (crash["cluster"], crash["pass_id"]) == (pipeline.cluster.name, str(done.uuid))
+
+
 def test_one_planners_failure_does_not_stop_the_others(work, pipeline, settings):
     settings.PLANNERS = [f"{__name__}.broken_planner", *settings.PLANNERS]
     work.start()
@@ -222,3 +237,11 @@ def test_one_planners_failure_does_not_stop_the_others(work, pipeline, settings)
     done = pipeline.run_pass()
     assert (done.state, pipeline.action().state) == ("done", "pending")
     assert "ZeroDivisionError" in done.errors[0]
+
+    working, settings.PLANNERS = settings.PLANNERS, settings.PLANNERS[:1]
+    work.get_busy()
+    pipeline.run_pass()
+    assert pipeline.action().state == "pending"
+    settings.PLANNERS = working
+    pipeline.run_pass()
+    assert pipeline.action().state == "withdrawn"

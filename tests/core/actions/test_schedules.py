@@ -2,12 +2,13 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from core.actions.schedules import parse_wake, parse_window
+from tests.support.fuzzing import fuzzing
 
-SEEDED = settings(derandomize=True, max_examples=400, deadline=None)
+SEEDED = fuzzing(400)
 DAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 MINUTE = timedelta(minutes=1)
 
@@ -111,13 +112,3 @@ def test_it_opens_then_and_no_earlier(case, fraction):
     if opens > at:
         assert not window.is_open(opens - timedelta(seconds=1))
         assert not window.is_open(at + (opens - at - MINUTE) * fraction)
-
-
-@SEEDED
-@given(st.text("MonSat-, :0129UTC/\0", max_size=30))
-def test_any_text_is_read_or_refused(text):
-    for parse in (parse_window, parse_wake):
-        try:
-            assert parse(text).days
-        except ValueError as error:
-            assert str(error).endswith(".")

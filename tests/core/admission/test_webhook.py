@@ -17,6 +17,7 @@ from core.accounts.models import Namespace, Workspace
 from core.actions import services as actions
 from core.admission.address import url_of
 from core.admission.models import Violation, Webhook
+from core.admission.registration import register
 from core.admission.review import answer
 from core.admission.services import why_not_enforced
 from core.clusters import resources
@@ -384,3 +385,14 @@ def test_a_served_portal_enforces_fails_open_and_lists_the_violation_after_a_res
 
     portal.api.patch("clusters/default/", json={"admission": "off"}).raise_for_status()
     assert work.kube.get(resources.WEBHOOK_CONFIGURATION, "gpuportal") is None
+
+
+def test_it_registers_although_a_pass_has_just_done_so(gate, cluster, sandbox_cluster, settings, monkeypatch):
+    kube = sandbox_cluster.kube
+    register(kube, cluster)
+    settings.WEBHOOK_URL += "/moved"
+    with monkeypatch.context() as too_early:
+        too_early.setattr(type(kube), "get", lambda *_: None)
+        register(kube, cluster)
+    [webhook, _] = kube.get(resources.WEBHOOK_CONFIGURATION, "gpuportal")["webhooks"]
+    assert webhook["clientConfig"]["url"] == url_of(cluster)

@@ -154,7 +154,7 @@ def test_servers_that_are_down_are_reported_each_by_itself(check, kubeconfig):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        found = check(kubeconfig(cluster={"server": address}), address)
+        found = check(kubeconfig(cluster={"server": address}, user={"token": ""}), address)
     assert states(found) == {"api_server": "failed", "prometheus": "failed"}
     assert all("refused" in finding["summary"] and finding["remedy"] for finding in found.values())
 

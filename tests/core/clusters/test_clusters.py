@@ -123,7 +123,7 @@ def test_only_admins_clear_the_alarm(people, admin, api_as, client_as, east):
     assert api_as(people.approver).post(f"{EAST}clear-alarm/").status_code == 403
     cleared = admin.post(f"{EAST}clear-alarm/").json()
     assert cleared["alarm_cleared_at"]
-    assert (cleared["alarm_raised_at"], Entry.objects.first().event) == (None, "cluster.alarm_cleared")
+    assert (cleared["alarm_raised_at"], Entry.objects.first().event) == (None, "cluster.alarm-cleared")
     assert admin.post(f"{EAST}clear-alarm/").status_code == 409
 
 

@@ -63,6 +63,22 @@ def test_a_list_that_keeps_expiring_fails_and_is_never_partial(in_pages):
         in_pages(expire=[2, 4, 6])
 
 
+@pytest.mark.real
+def test_a_large_list_comes_compressed_and_whole(kube, namespace, monkeypatch):
+    data, encodings, send = {"text": "é" * 200_000}, [], KubeClient._send
+    kube.create(CONFIG_MAP, {"metadata": {"namespace": namespace, "name": "large"}, "data": data})
+
+    def note_encoding(self, method, url, *rest):
+        response = send(self, method, url, *rest)
+        if f"/{namespace}/configmaps" in url:
+            encodings.append(response.headers.get("Content-Encoding"))
+        return response
+
+    monkeypatch.setattr(KubeClient, "_send", note_encoding)
+    assert data in [item["data"] for item in kube.list(CONFIG_MAP, namespace)]
+    assert encodings == ["gzip"]
+
+
 def test_a_kind_whose_crd_is_missing_has_no_objects(kube):
     missing = Resource("absent.example.org/v1", "Thing", "things")
     assert (kube.list(missing), kube.get(missing, "one", "default")) == ([], None)
@@ -90,3 +106,20 @@ def test_a_broken_file_is_reported_without_its_content(tmp_path):
     with pytest.raises(Unreachable, match="could not be loaded") as raised:
         KubeClient.from_file(tmp_path / "config")
     assert "hush" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ("server: 'https://127.0.0.1', note: hush, certificate-authority-data: null", "Expected key"),
+        ("name: a,\n\t@token: hush", "line 4 is not valid YAML"),
+        ("server: 'https://127.0.0.1', certificate-authority-data: hush1", "not base64"),
+    ],
+)
+def test_a_files_fault_is_named_without_its_values(tmp_path, fields, cause):
+    path = tmp_path / "kubeconfig"
+    contexts = "current-context: a\ncontexts: [{name: a, context: {cluster: a}}]"
+    path.write_text(f"{contexts}\nclusters: [{{name: a, cluster: {{{fields}}}}}]")
+    with pytest.raises(Unreachable) as raised:
+        KubeClient.from_file(path)
+    assert cause in str(raised.value) and "hush" not in str(raised.value)

@@ -115,6 +115,15 @@ def test_a_broken_document_is_explained(text, start):
     assert refusal(text).startswith(start)
 
 
+def test_what_kubectl_would_refuse_or_keep_back_is_refused(kubeconfig, tmp_path):
+    unverified = {"certificate-authority-data": new_pair(tmp_path)[0], "insecure-skip-tls-verify": True}
+    assert refusal(kubeconfig(cluster=unverified)).startswith("clusters[0].cluster.insecure-skip-tls-verify: ")
+    assert refusal(kubeconfig(user={"username": "me", "password": "hush"})).startswith("users[0].user.token: ")
+    plain = {"server": "HTTP://east.invalid:8001"}
+    assert refusal(kubeconfig(cluster=plain)).startswith("clusters[0].cluster.server: ")
+    assert clean_kubeconfig(kubeconfig(cluster=plain, user={"token": ""}))["users"][0]["user"] == {}
+
+
 def test_a_client_certificate_needs_its_own_key(kubeconfig, tmp_path):
     (certificate, key), (_, other_key) = new_pair(tmp_path), new_pair(tmp_path)
     user = {"client-certificate-data": textwrap.fill(certificate, 64)}

@@ -1,6 +1,7 @@
 import base64
 import json
 import math
+import random
 import secrets
 import threading
 from datetime import UTC, datetime, timedelta
@@ -11,7 +12,7 @@ from urllib.parse import parse_qsl
 import pytest
 
 from core.clusters import prometheus as client
-from core.clusters.prometheus import Prometheus, parse_selector
+from core.clusters.prometheus import Prometheus, parse_selector, unpack
 from core.errors import Unreachable
 from core.workloads.pods import Gpus, Pod
 from core.workloads.usage.collect import collect
@@ -68,6 +69,23 @@ def test_the_last_step_is_exactly_the_end_and_odd_values_are_read(sandbox_metric
     assert prometheus.query(query, at=NOW) == [({"a": "b"}, [(end, 0.25)])]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_series_read_in_blocks_have_the_points_that_they_have_alone(server, monkeypatch, seed):
+    monkeypatch.setattr(client, "_BLOCK_NUMBERS", 40)
+    chance = random.Random(seed)
+    usual, odd = ["0", "12.5", "-3", "1e-07", "18446744073709552000"], ["NaN", "+Inf", "-Inf"]
+    spans = [(10, 20, 30)] * 12 + [(10, 20, 30.5), (20, 30, 40), (10, 30), (30,), ()]
+    points = [[[at, chance.choice(usual * 20 + odd)] for at in chance.choice(spans)] for _ in range(300)]
+    server.body = holding(*({"metric": {}, "values": values} for values in points))
+
+    blocks = list(unpack(Prometheus(server.url).query_packed("up", end=NOW, step=timedelta(seconds=10), steps=4)))
+
+    # As text, since NaN equals nothing.
+    expected = [[(float(at), float(value)) for at, value in values] for values in points]
+    assert repr([series for block in blocks for series in block.points()]) == repr(expected)
+    assert max(block.series for block in blocks) > 3
+
+
 def test_a_refused_query_is_reported(sandbox_metrics):
     with pytest.raises(Unreachable, match=r"refused a query \(HTTP 400\)"):
         Prometheus(sandbox_metrics.url).query("max(", at=NOW)
@@ -101,6 +119,10 @@ def test_requests_carry_the_credentials_and_forbid_partial_answers(server):
         (200, {"status": "success"}, "damaged"),
         (200, {"status": "success", "data": {"resultType": "vector", "result": []}}, "damaged"),
         (200, holding({"metric": {}, "values": [[1, "many"]]}), "cannot be read"),
+        (200, holding({"metric": {}, "values": [[1, "0,2,0"]]}), "cannot be read"),
+        (200, holding({"metric": {}, "values": [[1, "0", 2, "0"]]}), "cannot be read"),
+        (200, holding({"metric": {}, "values": [[1, "5", 1]]}, {"metric": {"gpu": "1"}, "values": [["0"]]}), "be read"),
+        (200, holding({"metric": {"UUID": 7}, "values": [[1, "0"]]}), "cannot be read"),
         (200, holding({"metric": {}}), "without values"),
         (200, holding({"metric": {}, "values": [[1, "0"]]}), "other times"),
     ],
@@ -116,10 +138,15 @@ def test_anything_but_a_complete_answer_gives_no_usage(server, status, body, wor
     assert not usage.devices
 
 
-def test_hints_are_not_warnings(server):
-    server.body = EMPTY | {"infos": ["the name does not end in _total"], "isPartial": False}
-
+@pytest.mark.parametrize("field", ["infos", "warnings"])
+def test_hints_are_not_warnings(server, field):
+    hint = "PromQL info: metric might not be a counter, name does not end in _total/_sum/_count/_bucket"
+    server.body = EMPTY | {field: [hint], "isPartial": False}
     assert ask(Prometheus(server.url)) == []
+
+    server.body = EMPTY | {"warnings": [hint, "no store matched"]}
+    with pytest.raises(Unreachable, match="no store matched"):
+        ask(Prometheus(server.url))
 
 
 def test_a_silent_server_runs_into_the_time_limit(server, monkeypatch):

@@ -9,6 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from core.clusters.kube import ApiError, KubeClient
+from core.clusters.models import Cluster
 from core.clusters.resources import NODE, NODE_POOL
 from core.errors import Unreachable
 from core.nodes.discovery.assemble import Assembler, Known
@@ -16,6 +17,7 @@ from core.nodes.discovery.sources import machine_deployments, node_pools
 from core.nodes.fleet import Host
 from core.nodes.groups import store_groups
 from core.nodes.hosts import pool_of
+from core.nodes.providers import PROVIDERS
 from core.workloads.placement.fit import Node
 from core.workloads.steps.base import Ref
 from portal.sandbox.manifests import GPU, gpu_node, timestamp
@@ -112,6 +114,27 @@ def test_a_pool_that_may_choose_is_on_demand_and_one_that_packs_itself_is_not_pa
     pool["spec"]["disruption"]["consolidationPolicy"] = "WhenEmptyOrUnderutilized"
     group = only(fleet_of(pool=pool))
     assert group.capacity_type == "on-demand" and "packs this pool itself" in group.cannot_pack_because
+
+
+def test_a_sliced_node_leaves_room_under_a_pools_limit_which_is_then_held():
+    labels = {"karpenter.sh/nodepool": "gpu"}
+    status = {"providerID": "aws:///a", "nodeName": "a", "capacity": {GPU: "8"}}
+    claim = stored({"metadata": {"name": "a", "labels": labels}, "status": status})
+    sliced = node("a", gpus=8, labels=labels | {"nvidia.com/mig.config": "gpuportal-1"})
+    sliced["status"]["allocatable"] |= {GPU: "0", "nvidia.com/mig-1g.10gb": "56"}
+
+    group = only(fleet_of(sliced, pool=node_pool("gpu", limit=8), claims=[claim]))
+
+    assert (group.size, group.ceiling) == (1, 2)
+    assert PROVIDERS[group.provider].hold(group).steps[0].after == 0
+
+
+@pytest.mark.parametrize("is_drained", [False, True])
+def test_a_node_that_was_removed_while_it_was_being_read_leaves_no_group_behind(db, is_drained):
+    cluster, orphan = Cluster.objects.create(name="here"), node("a", of_machine=True)
+    orphan["spec"]["unschedulable"] = is_drained
+    store_groups(cluster, fleet_of(orphan))
+    assert cluster.node_groups.exists() != is_drained
 
 
 def test_typed_values_are_laid_over_found_ones_and_an_unchanged_group_is_not_written(groups_of, cluster):

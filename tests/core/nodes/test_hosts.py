@@ -5,18 +5,23 @@ import pytest
 
 from core.clusters import resources
 from core.nodes.hosts import DO_NOT_DISRUPT, NO_SCALE_DOWN, SAFE_TO_EVICT, drain_obstacle, hosts_of
+from core.workloads.adapters.base import WorkloadType
 from core.workloads.objects import Objects
 from core.workloads.placement.capacity import read_capacity
 from core.workloads.placement.fit import exclusion
+from core.workloads.snapshot import Attachment, BuiltIn
+from core.workloads.steps.base import Ref
 from portal.sandbox import manifests
 from tests.support.snapshots import NOW, snapshot, workload
 
 SCRATCH = {"name": "scratch", "emptyDir": {}}
 CLAIM = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
+IGNORE = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget"}]}
+FAIL = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}}
 GROUP = "scheduling.k8s.io/group-name"
 
 
-def host(*, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=None, **spec):
+def host(*, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=None, job=None, **spec):
     controller = [{"kind": owner, "name": "app", "uid": "owner", "controller": True}] if owner else []
     pod = {
         "metadata": {"namespace": "ml", "name": "p", "uid": "p", "annotations": marks, "ownerReferences": controller},
@@ -30,7 +35,17 @@ def host(*, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=No
         for name, size in (("alone", 1), ("gang", 2))
     ]
     objects = Objects({resources.POD: [pod], resources.NODE: [machine], resources.POD_GROUP: groups})
+    objects.by_resource[resources.JOB] = [{"metadata": {"uid": "owner"}, **job}] if job else []
     return hosts_of(snapshot(*known, objects=objects, capacity=read_capacity(objects, {})), volume_terms or {})[0]
+
+
+def serving(resource, pods):
+    one = training(pods)
+    return replace(one, ref=Ref(resource, "ml", "p", "p"), type=WorkloadType.INFERENCE_SERVICE)
+
+
+def failing(*rules, **spec):
+    return {"spec": {"podFailurePolicy": {"rules": rules}, **spec}}
 
 
 def training(pods):
@@ -50,6 +65,15 @@ def training(pods):
         ({"marks": {GROUP: "alone"}}, ""),
         ({"known": [training(2)]}, "gang"),
         ({"known": [training(1)]}, ""),
+        ({"known": [serving(resources.LEADER_WORKER_SET, 2)]}, "gang"),
+        ({"known": [serving(resources.RAY_CLUSTER, 2)]}, "gang"),
+        ({"known": [serving(resources.DEPLOYMENT, 2)]}, ""),
+        ({"job": {"spec": {"backoffLimit": 0}}}, "may not try again"),
+        ({"job": {"spec": {"backoffLimit": 2}, "status": {"failed": 2}}}, "may not try again"),
+        ({"job": {"spec": {"backoffLimit": 2}, "status": {"failed": 1}}}, ""),
+        ({"job": {"spec": {"backoffLimit": 2**31 - 1, "backoffLimitPerIndex": 0}}}, "may not try again"),
+        ({"job": failing(IGNORE, FAIL, backoffLimit=0)}, ""),
+        ({"job": failing(FAIL, IGNORE, backoffLimit=6)}, "may not try again"),
         ({"known": [workload("p", spared_because="It is under the Protected policy.")]}, "Protected"),
         ({"marks": {DO_NOT_DISRUPT: "true"}}, DO_NOT_DISRUPT),
         ({"marks": {DO_NOT_DISRUPT: "1h30m"}}, DO_NOT_DISRUPT),
@@ -87,3 +111,33 @@ def test_a_pod_fits_only_where_its_own_affinity_and_its_volumes_both_allow():
 
     assert fits(zone="a", disk="ssd") and fits(zone="b", disk="ssd")
     assert not fits(zone="c", disk="ssd") and not fits(zone="a", disk="hdd")
+
+
+@pytest.mark.parametrize(
+    ("controller", "ready", "node_ready", "is_last"),
+    [
+        ("app", "True", "True", False),
+        ("app", "False", "True", True),
+        ("app", "True", "Unknown", True),
+        ("part", "True", "True", True),
+    ],
+)
+def test_only_a_ready_pod_of_the_same_controller_on_a_live_node_is_a_replica(controller, ready, node_ready, is_last):
+    def pod(name, owner, status):
+        owners = [{"kind": "ReplicaSet", "name": owner, "uid": owner, "controller": True}]
+        return {
+            "metadata": {"namespace": "ml", "name": name, "uid": name, "ownerReferences": owners},
+            "spec": {"nodeName": name, "containers": [{}]},
+            "status": {"conditions": [{"type": "Ready", "status": status}]},
+        }
+
+    nodes = [manifests.gpu_node(name) for name in "ab"]
+    for node, status in zip(nodes, ("True", node_ready), strict=True):
+        node["metadata"]["uid"] = node["metadata"]["name"]
+        node["status"]["conditions"] = [{"type": "Ready", "status": status}]
+    objects = Objects({resources.POD: [pod("a", "app", "True"), pod("b", controller, ready)], resources.NODE: nodes})
+    known = replace(workload("a", policy=Attachment(BuiltIn.REAL_TIME)), pods=workload("a").pods + workload("b").pods)
+
+    hosts = hosts_of(snapshot(known, objects=objects, capacity=read_capacity(objects, {})), {})
+
+    assert hosts[0].residents[0].is_last_replica == is_last

@@ -58,7 +58,7 @@ def test_a_pass_writes_only_what_changed_and_in_bulk(east, h100):
 
     hosts = [host(f"gpu-{number}", group="h100") for number in range(20)]
     without_gpus = replace(host("cpu"), node=replace(hosts[0].node, allocatable={}, labels={}))
-    assert writes([*hosts, without_gpus]) == ["INSERT"]
+    assert writes([*hosts, without_gpus]) == ["COPY" if connection.vendor == "postgresql" else "INSERT"]
     assert writes(hosts) == []
     assert writes(replace(one, residents=(user("a"),)) for one in hosts[5:]) == ["DELETE", "UPDATE"]
     assert list(Node.objects.values_list("group", "allocated_percent")) == [(h100.pk, 50)] * 15

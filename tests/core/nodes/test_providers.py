@@ -140,6 +140,29 @@ def test_two_removals_planned_together_each_take_their_own_node_once(groups):
     assert (emptied.location, emptied.gpus_per_node, emptied.newborn.free["cpu"]) == ("aws/eu-west-1", 4, 96)
 
 
+def test_a_removal_is_done_if_karpenter_has_removed_the_empty_node_first(groups_of):
+    groups = groups_of("karpenter")
+    group, (host, other) = with_two_empty_nodes(groups)
+    groups.kube.delete(resources.NODE_CLAIM, host.machine.name)
+
+    see_through(provider_of(groups).remove(group, host), run_for(groups))
+
+    assert list(groups.nodes()) == [other.name]
+
+
+def test_a_removal_leaves_no_room_under_the_limit_for_the_cards_of_a_sliced_node(groups_of):
+    groups = groups_of("karpenter")
+    group, (host, sliced) = with_two_empty_nodes(groups)
+    offered = {"nvidia.com/gpu": "0", "nvidia.com/mig-1g.5gb": "28"}
+    groups.kube.patch(resources.NODE, sliced.name, "", {"status": {"allocatable": offered}}, subresource="status")
+    groups.ask("gpu", 1)
+    groups.cordon(host.name)
+
+    see_through(provider_of(groups).remove(group, host), run_for(groups))
+
+    assert (groups.asked("gpu"), list(groups.nodes())) == (0, [sliced.name])
+
+
 def test_a_removal_waits_out_a_rollout_and_leaves_replicas_to_an_autoscaler(groups_of):
     groups = groups_of("cluster-api")
     groups.add("gpu", size=2)

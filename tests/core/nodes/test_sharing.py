@@ -12,7 +12,7 @@ from core.nodes.fleet import Host
 from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG, REPLICAS, SHARED_GPU, Configs, GpuOperator
 from core.nodes.sharing import repartition, resize_obstacle, resize_of, time_slice
 from core.nodes.steps.drain import Drain
-from core.nodes.steps.gpu_configs import with_mig_entries
+from core.nodes.steps.gpu_configs import parsed, with_mig_entries
 from core.nodes.steps.storage import from_json
 from core.workloads.adapters.base import WorkloadType
 from core.workloads.placement.fit import Node
@@ -153,3 +153,9 @@ def test_a_new_layout_leaves_the_rest_of_the_file_as_it_was(text, kept):
 
     expected["mig-configs"]["new"] = [{"devices": [0]}]
     assert yaml.safe_load(written) == expected and kept in written
+
+
+def test_a_config_is_read_as_nvidias_programs_do_and_within_bounds():
+    levels = "".join(f"a{level}: &a{level} [{f'*a{level - 1}, ' * 9}]\n" for level in range(1, 30))
+    assert parsed("a0: &a0 x\n" + levels) is None
+    assert parsed("mig-enabled: no") == {"mig-enabled": False}

@@ -15,6 +15,7 @@ from core.nodes.gpu_operator import MIG_STATE, SHARED_GPU
 from core.nodes.gpu_operator_reading import config_maps_in_use, read_gpu_operator
 from core.nodes.sharing import Resize, repartition, time_slice
 from core.nodes.steps.base import Run
+from core.nodes.steps.drain import Cordon, Drain
 from core.nodes.steps.gpu_configs import AddPluginConfig
 from core.nodes.steps.gpu_requests import MoveRequest, MoveRequestBack
 from core.nodes.steps.gpu_switch import SwitchBack, SwitchOver
@@ -97,6 +98,25 @@ def test_the_manager_fails_on_a_layout_that_does_not_fit_or_a_gpu_in_use(run, na
     with pytest.raises(Conflict, match="MIG manager failed"):
         carry_out(run, slicing(run, profiles).steps)
     assert SLICE not in run.read_host(NAME).node.allocatable
+
+
+@pytest.mark.real
+def test_a_drain_waits_for_a_gpu_pod_that_was_ending_already(run, namespace):
+    def hold(*finalizers):
+        run.kube.patch(POD, "ending", namespace, {"metadata": {"finalizers": finalizers}})
+
+    start_pod(run, namespace, "ending")
+    hold("example.com/slow")
+    run.kube.delete(POD, "ending", namespace)
+    host = run.read_host(NAME)
+    carry_out(run, [Cordon(host.ref)])
+    drain = Drain.of(host, only_gpu_pods=True)
+
+    waits = drain.advance(run)
+    hold()
+
+    assert waits == f"Waiting for Pod {namespace}/ending to end."
+    carry_out(run, [drain])
 
 
 def test_a_node_that_someone_has_uncordoned_is_not_relabelled(run):

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -10,6 +11,7 @@ from core.clusters.prometheus import Prometheus
 from core.leases import LEASE
 from core.replay import runs, services
 from core.replay.models import Replay
+from core.workloads.models import PodRecord
 from policies.gpu.format import manifest_from
 from policies.gpu.services import create_policy
 from portal.monitoring.retention import prune
@@ -59,6 +61,30 @@ def test_a_draft_is_replayed_through_the_api(recorded, week, people, api_as):
     assert [pod.pod for pod in result.unattributed] == ["stranger-x7k2p"]
     assert [(one.name, one.reason) for one in result.spared] == [("guarded", "It is under the Protected policy.")]
     assert not Strategy.objects.exists() and not recorded.actions.exists()
+
+
+def test_a_pod_that_was_seen_under_two_owners_goes_to_the_later_one(recorded, week):
+    alone = finished(ask(thresholds=[], durations_hours=[])).found.settings[0]
+    record = PodRecord.objects.get(uid="daily")
+    adopter = recorded.workloads.get(name="daily")
+    adopter.pk, adopter.uuid, adopter.uid, adopter.name = None, uuid4(), "adopter", "adopter"
+    adopter.save()
+    PodRecord.objects.filter(pk=record.pk).update(ended_at=week.ago(30))
+    record.pk, record.workload = None, adopter
+    record.save()
+
+    result = finished(ask(thresholds=[], durations_hours=[])).found
+
+    assert (result.settings[0].stop_count, result.settings[0].estimated_gpu_hours) == (
+        alone.stop_count,
+        pytest.approx(alone.estimated_gpu_hours),
+    )
+    assert {one.name for one in result.workloads.values()} == {"adopter", "forgotten"}
+
+
+def test_an_exemption_counts_also_for_work_that_is_stopped_now(recorded, week):
+    recorded.workloads.filter(name="forgotten").update(exempt_until=week.ago(-24))
+    assert {one.name for one in finished(ask()).found.spared} == {"forgotten", "guarded"}
 
 
 def test_further_settings_add_no_query(recorded, monkeypatch):

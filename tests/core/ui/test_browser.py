@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from core.accounts.models import Workspace
 from tests.support.people import PASSWORD
+from tests.support.walk import Walk
 
 pytestmark = pytest.mark.urls("tests.core.ui.sample_pages")
 
@@ -63,10 +64,27 @@ def test_the_theme_is_remembered_and_a_phone_reaches_everything(things):
     expect(things.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_the_api_reference_loads_from_the_portal_alone(things, live_server):
+def test_the_api_reference_loads_from_the_portal_alone(things, live_server, console_errors):
     asked = []
     things.on("request", lambda request: asked.append(request.url))
     things.goto(f"{live_server.url}/api/v1/docs/")
     things.locator(".opblock-summary-path[data-path='/api/v1/audit/']").click(timeout=60_000)
     expect(things.get_by_role("button", name="Try it out")).to_be_visible()
     assert [url for url in asked if not url.startswith((live_server.url, "data:"))] == []
+
+    walk = Walk(things, console_errors)
+    things.locator(".opblock-tag-section:not(:has(.opblock.is-open))").evaluate_all(
+        "all => all.forEach(one => one.remove())"
+    )
+    walk.inspect(within="html")
+    assert not walk.faults, "\n".join(walk.faults)
+
+
+def test_the_walk_notices_a_new_fault_on_a_page_that_it_has_seen(things, console_errors):
+    walk = Walk(things, console_errors)
+    walk.inspect()
+    assert not walk.faults
+    things.locator("main").evaluate("main => main.append(document.createElement('button'))")
+    things.evaluate("console.error('Broken.')")
+    walk.inspect()
+    assert [fault.split(": ")[1].split()[0] for fault in walk.faults] == ["button-name", "Broken."]

@@ -1,13 +1,18 @@
+from dataclasses import replace
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 
 from core.clusters import resources
 from core.clusters.quantities import parse_quantity
+from core.workloads import shapes
 from core.workloads.assemble import assemble
 from core.workloads.objects import Objects
 from core.workloads.pods import Gpus
 from core.workloads.requests import gpus_in, requests_of
+from core.workloads.usage.history import Device, Usage
+from core.workloads.usage.idle import DEFAULT_RULE, judge
 from portal.sandbox import manifests
 
 NOW = datetime(2030, 1, 15, tzinfo=UTC)
@@ -171,6 +176,42 @@ def test_init_containers_count_while_they_run_and_sidecars_throughout():
     assert requests_of(spec) == {"cpu": 2.5}
     spec["initContainers"].append(container("4"))
     assert requests_of(spec) == {"cpu": 5}
+
+
+@pytest.mark.parametrize(
+    ("more", "scheduled", "running"),
+    [
+        ({"initContainers": [{"resources": {"requests": {"cpu": "8"}}}]}, {"cpu": 8}, 1),
+        ({"overhead": {"cpu": "250m", "memory": "120"}}, {"cpu": 1.25, "memory": 120}, 1),
+        ({"resources": {"requests": {"cpu": "4"}}, "overhead": {"cpu": "1"}}, {"cpu": 5}, 4),
+        ({"resources": {"limits": {"cpu": "4", "memory": "64", "nvidia.com/gpu": "1"}}}, {"cpu": 1, "memory": 64}, 1),
+    ],
+)
+def test_a_pod_takes_more_of_its_node_than_its_use_is_measured_against(more, scheduled, running):
+    listed = made(manifests.pod, "pod") | {"spec": {"containers": [{"resources": {"requests": {"cpu": "1"}}}], **more}}
+    pod = msgspec.convert(listed, shapes.PodObject)
+    assert requests_of(pod["spec"]) == scheduled
+    assert workloads(listed | pod)[0].pods[0].cpu_request_cores == running
+
+
+@pytest.mark.parametrize(
+    ("limits", "claims", "held"),
+    [
+        ({}, [{"name": "gpu"}], "a resource claim"),
+        ({"amd.com/gpu": "1"}, [], "amd.com/gpu"),
+        ({"google.com/tpu": "4"}, [], "google.com/tpu"),
+        ({"nvidia.com/A100": "1"}, [], "nvidia.com/A100"),
+        ({"rdma/hca": "1"}, [], ""),
+        ({"nvidia.com/gpu": "1"}, [{"name": "nvlink"}], ""),
+    ],
+)
+def test_work_on_a_device_that_is_not_measured_is_never_judged_by_its_cpu(limits, claims, held):
+    pod = made(manifests.pod, "pod")
+    pod["spec"] |= {"containers": [{"resources": {"limits": {"cpu": "1", **limits}}}], "resourceClaims": claims}
+    pod["status"] = {"phase": "Running", "startTime": "2030-01-01T00:00:00Z"}
+    usage = Usage(NOW, {"pod": (Device(compute=[0.0] * 13),)})
+    verdict = judge(workloads(pod)[0].pods, usage, replace(DEFAULT_RULE, judge_cpu=True), NOW)
+    assert verdict.state == ("unknown" if held else "idle") and held in verdict.reason
 
 
 @pytest.mark.parametrize(("text", "value"), [("1500m", 1.5), ("2Gi", 2**31), ("3k", 3000), ("1e3", 1000), ("1E", 1e18)])

@@ -99,6 +99,12 @@ def test_workers_whose_leader_has_gone_still_belong_to_their_leader_worker_set()
     assert (found.uid, len(found.pods)) == ("app", 1)
 
 
+def test_a_leader_worker_set_without_pods_is_in_the_queue_that_it_names():
+    group = one(resources.LEADER_WORKER_SET)
+    group["metadata"]["annotations"] = {"scheduling.volcano.sh/queue-name": "serving"}
+    assert workloads(group)[0].queue == "serving"
+
+
 @pytest.mark.parametrize("when", ["whenScaled", "whenDeleted"])
 def test_a_leader_worker_set_that_deletes_its_volumes_cannot_be_undone(when):
     group = one(resources.LEADER_WORKER_SET)

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import UTC, timedelta
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -9,6 +9,8 @@ from core.accounts.models import Namespace
 from core.actions.models import Action
 from core.clusters import resources
 from core.workloads.models import PodRecord, Workload
+from core.workloads.outlook import Outlook
+from core.workloads.outlook import outlook as outlook_of
 from portal.monitoring import retention
 from tests.support import wait_until
 from tests.support.work import busy_until
@@ -44,6 +46,16 @@ def test_its_page_says_what_happens_next_and_when(people, client_as, work, pipel
     assert timedelta(minutes=85) < outlook.at - timezone.now() < timedelta(minutes=100)
     chart = client.get(reverse("workload-chart", args=[row.uuid])).text
     assert "Compute 5%" in chart and "Memory 10%" in chart and "No data" not in chart
+
+    opens = (outlook.at + timedelta(hours=5)).astimezone(UTC).replace(minute=0, second=0, microsecond=0)
+    row.policies[0] |= {"only_when_needed": True, "window": f"Mon-Sun {opens:%H}:00-{opens:%H}:30 UTC"}
+    row.cluster.automation_paused = True
+    assert outlook_of(row) == Outlook(
+        "If it stays quiet and a waiting job needs its GPUs, Two hours stops it. Automation is paused in this cluster.",
+        opens,
+    )
+    row.cluster.alarm_raised_at = timezone.now()
+    assert "asks for approval" in outlook_of(row).text
 
 
 def test_a_member_snoozes_and_resumes_but_does_not_approve(people, api_as, work, pipeline):

@@ -3,7 +3,7 @@ from copy import deepcopy
 import pytest
 
 from core.accounts.models import Namespace
-from policies.config.documents import as_yaml
+from core.yaml_writer import as_yaml
 from portal.sandbox import manifests
 from tests.policies.config.calls import GLOBAL, MOUNT, RESEARCH, VISION, Calls, forcing, slots
 

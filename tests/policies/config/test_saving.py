@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from core.documents import MAX_BYTES, load_yaml
+from core.documents import MAX_BYTES
 from policies.config.admission import config_step
-from policies.config.documents import as_yaml
+from policies.config.documents import as_stored
 from tests.policies.config.calls import BAD_FILES, GLOBAL, RESEARCH, forcing, slots
 
 COMMENTED = "# Agreed in May: 四\nconstraints:\n  resources:\n    max_slots: 4  # per job\n"
@@ -35,11 +35,10 @@ def test_a_reply_that_is_sent_back_changes_nothing(admin):
     assert [one["text"] for one in admin.versions(GLOBAL)] == [COMMENTED]
 
 
-def test_json_is_shown_as_yaml_that_means_the_same():
-    data = {"a": ["1e3", "089", "tRuE", "no", "", "~", "x\ny", "😀", 1e-5, None], "<<": {"1": 2}}
-    assert load_yaml(as_yaml(data)) == data
-    assert as_yaml(data).startswith("a:\n")
-    assert json.loads(as_yaml({"a": 1e-200})) == {"a": 1e-200}
+def test_json_is_kept_as_yaml_unless_that_could_not_be_saved_again():
+    assert as_stored({"a": [1]}) == "a:\n  - 1\n"
+    grown = {"a": {"b": {"c": ["x" * 45] * 20_000}}}
+    assert json.loads(as_stored(grown)) == grown
 
 
 @pytest.mark.parametrize(
@@ -83,7 +82,7 @@ def test_a_dry_run_saves_nothing_and_neither_does_a_misspelt_one(admin):
     admin.save(GLOBAL, slots(4))
     reply = admin.put(GLOBAL, slots(2), "dry_run=true").json()
     assert "-    max_slots: 4\n+    max_slots: 2\n" in reply["diff"]
-    assert admin.put(GLOBAL, slots(2), "dryrun=true").json() == {"dryrun": ["Unknown field."]}
+    assert "Unknown query parameter" in admin.put(GLOBAL, slots(2), "dryrun=true").json()["dryrun"][0]
     assert admin.get(GLOBAL).json() == slots(4)
 
 

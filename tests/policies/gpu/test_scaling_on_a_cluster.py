@@ -3,16 +3,21 @@
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
 from core.accounts.actor import Actor
 from core.actions import executor, gate, runs, services, wakes
+from core.actions.nodes.hosts import read_host
 from core.clusters import resources
+from core.clusters.kube import ApiError, KubeClient
 from core.clusters.models import Cluster, Connection
 from core.errors import Conflict
+from core.nodes.services import update_group
+from core.nodes.steps.base import Run
 from core.nodes.steps.resizing import Resizing
-from policies.gpu.services import delete_policy
+from policies.gpu.services import delete_policy, set_paused
 from policies.gpu.status import status_for
 from portal.sandbox import controllers, manifests
 from portal.sandbox.cluster import builtin, crds
@@ -141,6 +146,29 @@ def test_packing_removes_a_node_in_its_window_and_never_a_gangs(groups, pipeline
     assert proposed(pipeline) == {}
 
 
+def test_real_time_work_is_packed_without_asking_only_while_another_replica_is_ready(groups_of, pipeline):
+    groups = groups_of("cluster-api")
+    groups.add("gpu", size=2, annotations=LONG_UP)
+    gang_node, app_node = spread(groups, gang=manifests.volcano_job, app=manifests.deployment)
+    groups.price(gpu=12)
+    groups.policy("Autoscaling", mode="Automatic", nodePools=[groups.pool], packing={"enabled": True})
+    assert proposed(pipeline) == {app_node: "remove-node"}
+    action = pipeline.action(app_node)
+    assert "no ready replica on another node" in action.detail
+    unapproved = Run("", groups.kube, None, partial(read_host, pipeline.cluster), {}, None)
+    assert "needs approval" in action.node_steps[1].obstacle(unapproved)
+
+    groups.cordon(app_node)
+    groups.kube.patch(resources.DEPLOYMENT, "app", groups.namespace, {"spec": {"replicas": 2}})
+    wait_until(lambda: len(groups.homes("app")) == 2)
+    groups.cordon(app_node, False)
+    assert proposed(pipeline) == {}
+    pipeline.execute()
+
+    assert (pipeline.action(app_node).state, pipeline.action(app_node).approved_at) == ("done", None)
+    wait_until(lambda: groups.homes("app") == [gang_node] * 2)
+
+
 def test_a_disruption_budget_stops_packing_and_the_node_is_uncordoned(groups_of, pipeline):
     groups = groups_of("cluster-api")
     groups.add("gpu", size=2, annotations=LONG_UP)
@@ -217,6 +245,94 @@ def test_a_node_that_a_stop_left_empty_goes_and_comes_back_at_the_wake(groups, p
 
     assert wait_until(lambda: groups.homes("app")) == list(groups.nodes())
     assert (groups.asked("gpu"), proposed(pipeline)) == (1, {})
+
+
+@pytest.fixture
+def emptied(groups_of, pipeline, work):
+    """A node that a stop has left empty, and whose removal waits. The policy names the pool that was typed for it."""
+    groups, started = groups_of("cluster-api"), datetime.now(UTC) - timedelta(hours=3)
+    groups.add("gpu", size=1)
+    groups.work("app", gpus=1, started_at=started, runs=True)
+    work.report(*work.running(), start=started, step=60)
+    groups.price(gpu=12)
+    update_group(Actor.system(), pipeline.cluster.node_groups.get(name="gpu"), pool="typed")
+    pipeline.run_pass()
+    policy = groups.policy("ScaleToZero", nodePools=["typed"], idle={"for": "1h"}, removeEmptyNodes=True)
+    assert pipeline.stop().state == "done"
+    (node,) = wait_until(lambda: proposed(pipeline))
+    return groups, node, policy
+
+
+@pytest.mark.parametrize("status", [422, 500])
+def test_a_removal_whose_write_never_arrives_leaves_no_mark_and_no_debt(emptied, pipeline, monkeypatch, status):
+    groups, node, _ = emptied
+    patch = KubeClient.patch
+
+    def refusing(kube, resource, *arguments, **options):
+        if resource == resources.MACHINE_DEPLOYMENT and not options:
+            raise ApiError(status, "a webhook says no")
+        return patch(kube, resource, *arguments, **options)
+
+    monkeypatch.setattr(KubeClient, "patch", refusing)
+    pipeline.approve(node)
+    wait_until(lambda: executor.execute(pipeline.action(node).pk) or "says no" in pipeline.action(node).detail)
+    long_ago = datetime.now(UTC) - timedelta(minutes=31)
+    pipeline.cluster.actions.update(step_began_at=long_ago, lease_until=long_ago)
+    pipeline.execute()
+
+    failed = pipeline.action(node)
+    assert not any(machine["metadata"].get("annotations") for machine in groups.machines())
+    assert (failed.state, failed.in_effect, groups.asked("gpu")) == ("failed", False, 1)
+    assert failed.detail == f"The API server answered {status}: a webhook says no"
+
+
+def test_a_node_that_was_slow_to_go_is_owed_back_within_a_paused_policys_limits(emptied, pipeline, monkeypatch):
+    groups, node, policy = emptied
+    with monkeypatch.context() as patch:
+        patch.setattr(Resizing, "see_off", lambda *_: "Waiting for it to go.")
+        pipeline.approve(node)
+        wait_until(lambda: executor.execute(pipeline.action(node).pk) or groups.asked("gpu") == 0)
+        pipeline.cluster.actions.update(step_began_at=datetime.now(UTC) - timedelta(minutes=31))
+        pipeline.execute()
+    assert "gave up after 30 minutes" in pipeline.action(node).detail
+    wait_until(lambda: not groups.nodes())
+
+    cap = set_paused(Actor.system(), groups.policy("Autoscaling", nodePools=["typed"], limits={"maxNodes": 0}), True)
+    services.revert(Actor.system("ops"), pipeline.action())
+    pipeline.execute()
+    wait_until(lambda: groups.pods("app"))
+    assert (proposed(pipeline), pipeline.cluster.actions.filter(kind="add-nodes").count()) == ({}, 0)
+    assert "maxNodes is 0" in blocked_by(cap) and "maxNodes is 0" in blocked_by(policy)
+
+    delete_policy(Actor.system(), cap)
+    pipeline.run_pass()
+    pipeline.execute()
+    assert wait_until(lambda: groups.homes("app")) == list(groups.nodes())
+
+
+def test_no_node_is_bought_for_a_pod_that_its_volume_keeps_elsewhere(groups_of, pipeline):
+    groups = groups_of("cluster-api")
+    groups.anchor()
+    groups.add("gpu")
+    groups.price(gpu=12)
+    groups.policy("Autoscaling", nodePools=[groups.pool])
+    groups.work("app", volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}])
+    assert proposed(pipeline) == {}
+
+    def claim(**spec):
+        spec |= {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        return {"metadata": {"namespace": groups.namespace, "name": "data"}, "spec": spec}
+
+    groups.kube.create(resources.VOLUME_CLAIM, claim())
+    assert proposed(pipeline) == {"gpu": "add-nodes"}
+
+    pinned = {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": ["gpu-0"]}]}
+    volume = {"capacity": {"storage": "1Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": "/data"}}
+    volume["nodeAffinity"] = {"required": {"nodeSelectorTerms": [pinned]}}
+    groups.kube.create(resources.VOLUME, {"metadata": {"name": groups.namespace}, "spec": volume})
+    groups.kube.patch(resources.VOLUME_CLAIM, "data", groups.namespace, {"spec": {"volumeName": groups.namespace}})
+    assert proposed(pipeline) == {}
+    groups.kube.delete(resources.VOLUME, groups.namespace)
 
 
 @pytest.fixture

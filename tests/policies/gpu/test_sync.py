@@ -14,7 +14,7 @@ from core.clusters.resources import CRD, GPU_POLICY, Resource
 from policies.gpu import services
 from policies.gpu.format import crd
 from policies.gpu.models import Copy
-from policies.gpu.sync.definition import NAME
+from policies.gpu.sync.writes import CRD_NAME as NAME
 from policies.gpu.tasks import sync_policies
 from portal.sandbox.cluster import start_cluster
 from portal.sandbox.programs import require
@@ -145,6 +145,39 @@ def test_a_save_tells_a_worker_and_the_sync_does_not_stop_a_revert(
     assert api_as(people.admin).post(f"/api/v1/audit/{entry.uuid}/revert/").status_code < 300
     sync_all()
     assert kube.list(GPU_POLICY) == []
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_each_write_is_in_the_audit_log_once_though_its_worker_dies(kube, monkeypatch, arrives):
+    request = KubeClient.request
+
+    def dying(self, method, path, **options):
+        is_write = method != "GET" and not path.endswith("/status") and "dryRun" not in (options.get("query") or {})
+        if not is_write or self is kube:
+            return request(self, method, path, **options)
+        if arrives:
+            request(self, method, path, **options)
+        raise KeyboardInterrupt
+
+    def sync_and_die():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(KubeClient, "request", dying)
+            sync_all()
+
+    policy = save()
+    sync_and_die()
+    sync_all()
+    for change in (
+        lambda: edit(policy, idle={"for": "1h"}),
+        lambda: kube.delete(GPU_POLICY, "idle"),
+        lambda: services.delete_policy(SYSTEM, policy),
+    ):
+        change()
+        sync_and_die()
+        sync_all(), sync_all()
+
+    verbs = [(entry.object_name, entry.event.rpartition(".")[2]) for entry in writes().order_by("pk")]
+    assert verbs == [(NAME, "created"), *(("idle", verb) for verb in ("created", "updated", "created", "deleted"))]
 
 
 def test_an_outdated_crd_of_the_portals_own_is_brought_up_to_date(kube):

@@ -127,3 +127,23 @@ def test_a_workspace_role_learns_of_no_other_namespace(policies, live, people, a
         assert member.api.get(API + path).status_code == 403
     page = client_as(people.member).get("/admin/ai/manage/schedule-config/in-force?cluster=default").text
     assert "allocate" in page and "volcano-system" not in page
+
+
+@pytest.mark.parametrize(("role", "is_shown"), [("viewer", True), ("workspace_admin", False), ("member", False)])
+def test_a_schedulers_password_is_hidden_from_workspace_roles(policies, people, api_as, client_as, role, is_shown):
+    policy, user = policies.create(namespace="research"), getattr(people, role)
+    policies.edit(policy, config=f"{PLAIN}metrics:\n  elasticsearch.password: s3cret\n")
+    paths = (
+        "",
+        f"{policy['uuid']}/",
+        f"{policy['uuid']}/versions/",
+        f"{policy['uuid']}/diff/?from={policy['version']}",
+    )
+    replies = [api_as(user).get(API + path) for path in paths]
+    for reply in (*replies, client_as(user).get(f"/admin/ai/manage/schedule-config/details/{policy['uuid']}")):
+        assert "elasticsearch.password" in reply.text and ("s3cret" in reply.text) == is_shown
+
+
+def test_a_correction_that_is_made_twice_is_told_once(policies):
+    policy = policies.create(config=template("1.15").replace("enablePreemptable", "enablepreemptable"))
+    assert policy["config"] == template("1.15") and len(policy["warnings"]) == 1

@@ -41,11 +41,22 @@ NOISE = line("Failed to add pod <a/b>: Pod 'b' is invalid: spec", "E", "event_ha
             line("Failed to read the Scheduler config in '/c', using previous configuration: x", "E") + LOADED,
             "rejected",
         ),
+        (
+            line("Failed to read scheduler configuration '/c', using previous configuration: x", "E") + LOADED,
+            "rejected",
+        ),
+        (INVALID.replace("Scheduler config", "scheduler config") + LOADED, "rejected"),
         (line("Invalid scheduler configuration and default configuration fallback is disabled", "F"), "rejected"),
     ],
 )
 def test_the_last_attempt_in_the_log_decides(log, verdict):
     assert (judge(log, WRITTEN) or [None])[0] == verdict
+
+
+def test_a_rejection_gives_the_whole_reason_and_none_of_the_refused_text():
+    reason = "yaml: unmarshal errors:\n  line 5: cannot unmarshal !!str `false` into bool"
+    log = line(f"Scheduler config # this is invalid: see below\nmetrics: {{password: x}} is invalid: {reason}", "E")
+    assert judge(log + LOADED, WRITTEN)[1] == f"Its log says: {' '.join(reason.split())}"
 
 
 def crashed(at, state):

@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError
 
 from core.accounts.models import PlatformRole, User, Workspace
 from core.audit.models import Entry
@@ -47,13 +48,14 @@ def test_an_export_makes_an_empty_portal_the_same(files, kube, cluster, api_as):
     assert files.apply(exported, prune=True) == {} and Entry.objects.count() == entries
 
 
-def test_a_write_that_fails_midway_is_reported_and_the_next_apply_completes_it(files, kube, monkeypatch):
+@pytest.mark.parametrize("failure", [ApiError(500, "etcd is down"), OperationalError("database is locked")])
+def test_a_write_that_fails_midway_is_reported_and_the_next_apply_completes_it(files, kube, monkeypatch, failure):
     documents = [*(queue(f"code-{name}", workspaces="new") for name in "abc"), workspace("new")]
     create = KubeClient.create
 
     def failing(self, resource, manifest, **options):
         if manifest["metadata"]["name"] == "code-b":
-            raise ApiError(500, "etcd is down")
+            raise failure
         return create(self, resource, manifest, **options)
 
     with monkeypatch.context() as broken:
@@ -123,6 +125,18 @@ def test_prune_spares_default_and_queues_with_jobs(files, kube, namespace):
         "Workspace old": "delete done",
     }
     assert kube.get(QUEUE, "code-a") is None and kube.get(QUEUE, "default") and kube.get(QUEUE, "root")
+
+
+def test_a_schedulers_password_is_not_exported_and_survives_an_apply(files):
+    files.apply(scheduling("a", f"{PLAIN}metrics:\n  elasticsearch.password: hunter2\n  interval: 30s\n"))
+    exported = files.export()
+    assert files.apply(exported) == {}
+
+    reply = files.send(exported.replace("30s", "60s"))
+
+    stored = SchedulingPolicy.objects.get().config
+    assert "hunter2" not in f"{exported}{reply}" and "hunter2" in stored and "60s" in stored
+    assert "does not have" in files.refused(exported.replace("name: a\n", "name: b\n"))[0]
 
 
 def test_the_enabled_scheduling_policy_is_edited_replaced_and_disabled(files, kube):

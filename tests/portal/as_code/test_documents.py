@@ -14,6 +14,7 @@ from core.documents import read_yaml
 from policies.config.scopes import Slot
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
+from portal.as_code import exporting
 from recycling.models import Strategy
 from tests.support.as_code import document, gpu_policy, rule, strategy, workspace
 
@@ -163,6 +164,21 @@ def test_a_plain_manifest_leaves_a_paused_policy_paused(files):
     assert list(GpuPolicy.objects.values_list("paused", "version")) == [(False, 1)]
 
 
+def test_a_file_that_is_silent_about_it_leaves_a_disabled_strategy_disabled(files):
+    files.apply(strategy("a", enabled=False), strategy("b", scope="container_instance"))
+
+    assert files.apply(strategy("a")) == {}
+    assert dict(Strategy.objects.values_list("name", "enabled")) == {"a": False, "b": True}
+    assert files.apply(strategy("a", enabled=True)) == {"RecyclingStrategy a": "update done"}
+
+
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_DOCUMENTS"])
+def test_an_export_that_could_not_be_applied_whole_says_so(files, monkeypatch, limit):
+    assert not files.api.get("/api/v1/export/").json()["warnings"]
+    monkeypatch.setattr(exporting, limit, 1)
+    assert "split it" in files.api.get("/api/v1/export/").json()["warnings"][0]
+
+
 def test_prune_takes_only_the_kinds_in_the_input_and_respects_guards(files):
     files.apply(strategy("old"), gpu_policy("used"), rule("a", policy="used"), document("Project", "p", "vision"))
 
@@ -183,6 +199,7 @@ def test_input_past_a_limit_is_refused(files):
     assert "limit of 2 MiB" in files.refused("#" * (2**21 + 1))[0]
     assert "limit of 8 MiB" in files.refused("#" * 2**23)[0]
     assert "2,000 documents" in files.refused(*["a"] * 2001)[0]
+    assert "line 1: Give at most 2,000" in files.refused({"kind": "List", "items": [1] * 2001})[0]
 
 
 def test_platform_roles_export_and_only_admins_apply(people, api_as):

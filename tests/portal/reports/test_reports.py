@@ -161,5 +161,5 @@ def test_in_the_browser_a_report_is_regrouped_and_downloaded(live_server, histor
     page.get_by_role("link", name="GPU model", exact=True).click()
     expect(page.get_by_role("row", name="T4")).to_contain_text("No price")
     with page.expect_download() as saving:
-        page.get_by_role("link", name="Download CSV").click()
+        page.get_by_role("link", name="Export CSV").click()
     assert "H100,11.0,7.0,2.0,2.0,3.0,33.0" in saving.value.path().read_text()

@@ -49,7 +49,7 @@ def test_the_stand_in_survives_a_write_that_a_crash_cut_short(tmp_path):
         assert set(peaks(metrics)) == {"kept", "later"}
 
 
-@pytest.mark.parametrize("query", ["up", "sum(m)", "max by (a) (max_over_time(m{}[60s])) > 1", " "])
+@pytest.mark.parametrize("query", ["up", "sum(m)", "max by (a) (max_over_time(m{}[60s])) > 1", " ", "(rate(m{}[9s])"])
 def test_the_stand_in_refuses_queries_that_it_does_not_know(tmp_path, query):
     with start_metrics("builtin", tmp_path) as metrics, pytest.raises(Unreachable, match="HTTP 400"):
         Prometheus(metrics.url).query(query, at=NOW)

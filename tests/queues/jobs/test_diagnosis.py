@@ -1,4 +1,3 @@
-import random
 from dataclasses import replace
 
 import pytest
@@ -7,8 +6,7 @@ from core.clusters.resources import POD_GROUP, QUEUE
 from portal.sandbox import manifests
 from portal.sandbox.manifests import GPU
 from queues.jobs.diagnosis import diagnose
-from queues.jobs.diagnosis.messages import messages_of, namespaces_by_name, without_others
-from queues.jobs.diagnosis.shares import Claim, split
+from queues.jobs.diagnosis.messages import OVERUSED, messages_of, namespaces_by_name, without_others
 from tests.queues.jobs.scenes import CAPACITY, SCHEDULER, STOCK, Scene
 
 TAINT = {"key": "team", "value": "vision", "effect": "NoSchedule"}
@@ -63,6 +61,10 @@ CASES = {
     "queue with no state": (Scene().queue("q", "").job(queue="q"), "queue_not_ready", "not ready", {}),
     "closed queue before 1.12": (
         Scene().config(scheduler(version=(1, 11, 0))).queue("q", "Closing").job(queue="q"),
+        *("unknown", "unknown", {}),
+    ),
+    "queue with no state before 1.12": (
+        Scene().config(scheduler(version=(1, 7, 0))).queue("q", "").job(queue="q"),
         *("unknown", "unknown", {}),
     ),
     "cap": (capped().job(pods=3, queue="q"), "queue_cap", "16 GPUs over the cap of 64", excess(64, 56, 24, 16)),
@@ -151,6 +153,10 @@ CASES = {
         *("higher_priority", "behind 1 waiting job", {"jobs_ahead": 1, "gpus_ahead": 8}),
     ),
     "queue's priority": (last_node().queue("q", priority=5).job("b", queue="q"), "higher_priority", "8 GPUs", {}),
+    "queue's priority that no plugin reads": (
+        last_node().config(replace(STOCK, plugins=frozenset())).queue("q", priority=5).job("b", queue="q"),
+        *("unknown", "unknown", {}),
+    ),
     "higher priority that cannot start": (last_node().job("b", 2, priorityClassName="urgent"), "unknown", "", {}),
     "room for both priorities": (Scene().job().job("b", priorityClassName="urgent"), "unknown", "", {}),
     "no room, and not first in line": (
@@ -192,6 +198,17 @@ def test_what_could_not_be_listed_is_not_called_missing(kind):
     assert [cause.cause for cause in scene.diagnose().causes] == ["unknown"]
 
 
+def test_volcanos_word_that_the_cluster_is_overused_names_the_admitted_jobs_that_wait():
+    scene = half_full().job("gang", 3, made=3).queue("q", capability={GPU: "1"}).job("capped", queue="q").job(gpus=1)
+    diagnoser = diagnose.Diagnoser(scene.snapshot(), (), scene.configs)
+    found, capped = (diagnoser.diagnose(*scene.jobs[name], [OVERUSED]) for name in ("job", "capped"))
+
+    assert (found.causes[0].cause, found.ahead) == ("overcommitted", ["gang"])
+    assert "promised 24 GPUs to 1 waiting job" in found.causes[0].summary
+    assert capped.causes[0].cause == "queue_cap"
+    assert diagnoser.diagnose(*scene.jobs["job"]).causes[0].cause == "unknown"
+
+
 def crowded():
     scene = Scene().node("other", model="NVIDIA-L4").running("elsewhere", "other")
     return scene.running("a", "n0").running("b", "n1", gpus=4).running("c", "n2", gpus=1).running("busy", "n2", gpus=1)
@@ -224,20 +241,6 @@ def test_once_the_search_budget_is_spent_idle_work_is_named_without_a_promise(mo
     first, second = (diagnoser.diagnose(*scene.jobs[name]) for name in ("job", "next"))
     assert (first.idle, first.idle_is_enough) == (["a"], True)
     assert (second.idle, second.idle_is_enough) == (["a", "b", "c"], False)
-
-
-def test_shares_go_by_weight_and_what_one_queue_leaves_goes_to_the_others():
-    claims = {"a": Claim(1, 0, 100), "b": Claim(3, 0, 100), "modest": Claim(4, 0, 20)}
-    assert split(100, claims) == pytest.approx({"a": 20, "b": 60, "modest": 20})
-
-
-def test_shares_hand_out_all_that_is_wanted_and_no_more_than_there_is():
-    chance = random.Random(1)
-    for _ in range(300):
-        claims = {str(n): Claim(chance.randint(1, 9), 0, chance.randint(1, 60)) for n in range(chance.randint(1, 6))}
-        shares = split(100, claims)
-        assert sum(shares.values()) == pytest.approx(min(100, sum(claim.ceiling for claim in claims.values())))
-        assert all(shares[name] <= claim.ceiling for name, claim in claims.items())
 
 
 def test_volcanos_old_complaints_are_not_repeated():

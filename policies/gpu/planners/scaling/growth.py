@@ -51,7 +51,6 @@ class Growth:
 
     def plan(self) -> Seating:
         """Returns the room that is left once waiting work has had its share."""
-        self._repay_debts()
         # The next pass will see all the new nodes at once, and may seat work otherwise. So ask now what it would.
         for _ in range(MOST_ROUNDS):
             before, seating = self.budget.added.total(), Seating(self.reach, self.capacity, self.budget.added)
@@ -69,9 +68,8 @@ class Growth:
             self.notes.refused(policy.grant, self.reach.fleet.groups[key], refusal)
         return seating
 
-    def _repay_debts(self) -> None:
-        if not self.reach.fleet.debts:
-            return
+    def repay_debts(self, of_paused: Budget | None) -> None:
+        """Call it before `plan`. Nobody approves these nodes, so the limits of paused policies hold too."""
         unseated = list(Seating(self.reach, self.capacity, {}).unseated())
         for debt in self.reach.fleet.debts:
             group = self.reach.fleet.groups.get(debt.group)
@@ -83,11 +81,13 @@ class Growth:
                 continue
             if group.newborn and not any(would_take(group.newborn, ask) for demand in back for ask in demand.asks):
                 continue
-            if refusal := self._refusal(group, 1):
+            if refusal := self._refusal(group, 1) or (of_paused and of_paused.refusal(group, 1)):
                 self.notes.refused(debt.grant, group, refusal)
             elif addition := self._add(group, debt.grant, 1):
                 addition.debts.append(debt)
                 addition.demands += back
+                if of_paused:
+                    of_paused.spend(group, 1)
 
     def _serve_all(self, seating: Seating) -> list[Demand]:
         unserved, hopeless = [], set()

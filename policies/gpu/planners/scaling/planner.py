@@ -1,13 +1,14 @@
 """Autoscaling, Burst and removeEmptyNodes, planned together since they share demand and limits. Pure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core.nodes.changes import Change, Note
 from core.nodes.fleet import Fleet
 from core.nodes.providers import PROVIDERS
 from core.workloads.snapshot import Snapshot
+from policies.gpu.planners.scaling.budget import Budget
 from policies.gpu.planners.scaling.growth import Growth, grows_by_itself
 from policies.gpu.planners.scaling.notes import Notes
 from policies.gpu.planners.scaling.policies import BURST_TAINT, Autoscaling, Burst, NodePolicy
@@ -20,17 +21,21 @@ from policies.gpu.planners.scaling.removal import Removals
 class ScalingPlanner:
     # The active ones, oldest first.
     policies: Sequence[NodePolicy]
-    # Those of paused Burst policies. Pausing one does not make its nodes home.
-    other_burst_taints: frozenset[str] = frozenset()
+    # They change nothing. But their burst nodes are still not home, and their limits hold for nodes that are owed back.
+    paused: Sequence[NodePolicy] = ()
 
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
-        taints = {BURST_TAINT, *(policy.taint for policy in self.policies if isinstance(policy, Burst))}
-        reach, notes = Reach(fleet, self.policies, self.other_burst_taints | taints), Notes()
-        growth = Growth(reach, snapshot.capacity, notes)
+        bursts = (policy for policy in (*self.policies, *self.paused) if isinstance(policy, Burst))
+        taints = frozenset([BURST_TAINT, *(policy.taint for policy in bursts)])
+        reach, notes = Reach(fleet, self.policies, taints), Notes()
+        demands = tuple(fleet.demands_with_volumes.get(item.uid, item) for item in snapshot.capacity.demands)
+        growth = Growth(reach, replace(snapshot.capacity, demands=demands), notes)
+        if fleet.debts:
+            growth.repay_debts(Budget(Reach(fleet, self.paused, taints)) if self.paused else None)
         seating = growth.plan()
         changes = [addition_change(addition, reach) for addition in growth.additions.values()]
         changes += _holds(growth)
-        changes += [removal_change(removal, reach) for removal in Removals(growth, seating, now).plan()]
+        changes += [removal_change(removal, reach) for removal in Removals(growth, seating, snapshot, now).plan()]
         for policy in self.policies:
             if isinstance(policy, Autoscaling | Burst):
                 _describe_reach(policy, reach, notes)

@@ -9,6 +9,7 @@ from core.clusters.resources import NODE, Resource
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.fleet import Group, Host, Provider, Resident
 from core.nodes.grants import Grant
+from core.nodes.hosts import why_a_person_decides
 from core.nodes.money import dollars
 from core.nodes.providers import PROVIDERS
 from core.nodes.steps.base import NodeStep, Procedure
@@ -26,6 +27,7 @@ from policies.gpu.planners.scaling.wording import counted, some_of
 # The target of advice on a group that has no object in any cluster.
 NODE_GROUP = Resource("gpuportal/v1", "NodeGroup", "nodegroups", namespaced=False)
 MOST_DRAWN = 8
+BRIEFLY_DOWN = "Each evicted pod is down until its successor has started."
 
 
 def addition_change(addition: Addition, reach: Reach) -> Change:
@@ -84,6 +86,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         group=group.key,
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
+        needs_approval_because=why_a_person_decides(host.tenants),
     )
 
 
@@ -145,7 +148,7 @@ def _with_moves(totals: Comparison, removal: Removal) -> Comparison:
             f"{owner} moves {counted(nodes.total(), 'pod')} from {host.name}, probably to {some_of(list(nodes))}."
             for owner, nodes in sorted(by_owner.items())
         ),
-        downtime="Each evicted pod is down until its successor has started." if arrivals else "",
+        downtime=f"{BRIEFLY_DOWN} {why_a_person_decides(host.tenants)}".strip() if arrivals else "",
     )
 
 

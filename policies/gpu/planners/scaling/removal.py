@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from core.nodes.fleet import Group, Host, Provider
-from core.nodes.gpu_operator import gpu_resources
 from core.nodes.hosts import drain_obstacle
 from core.nodes.providers import PROVIDERS
-from core.workloads.requests import WHOLE_GPU
+from core.workloads.snapshot import Snapshot
 from policies.gpu.planners.scaling.demand import Seating, name_of
 from policies.gpu.planners.scaling.growth import Growth
 from policies.gpu.planners.scaling.notes import Refusal
@@ -17,6 +16,7 @@ from policies.gpu.planners.scaling.packing import Allowance, Candidate, pack
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, RemoveEmptyNodes
 from policies.gpu.planners.scaling.reach import HOME, lists
 from policies.gpu.planners.scaling.room import NodeSet, members, set_of
+from policies.gpu.planners.scaling.slices import Slices
 
 YOUNG = timedelta(minutes=10)
 # For each policy in one pass. Drains run one at a time, so more would only be a longer list to approve.
@@ -40,7 +40,8 @@ def stopped_by(policy: NodePolicy, host: Host) -> tuple[str, ...]:
 
 
 class Removals:
-    def __init__(self, growth: Growth, seating: Seating, now: datetime) -> None:
+    def __init__(self, growth: Growth, seating: Seating, snapshot: Snapshot, now: datetime) -> None:
+        self.slices = Slices(snapshot)
         self.growth, self.seating, self.now = growth, seating, now
         self.reach, self.notes = growth.reach, growth.notes
         self.home = self.reach.standing & self.reach.at_site[HOME]
@@ -120,8 +121,8 @@ class Removals:
             return f"{stranger.ref} is outside the policy's namespaces."
         if self.seating.needed >> index & 1:
             return "Waiting work needs it."
-        if host.vacated_by and (lost := _not_born_with(group, host)):
-            return f"Work that was stopped on it may need its {lost}, which a new node would not have."
+        if obstacle := self.slices.why_kept(group, host):
+            return obstacle
         # What stops left empty, or what can go home, was not added a moment ago for work that has yet to arrive.
         may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not tenants)
         if may_be_awaited and host.created_at and self.now - host.created_at < YOUNG:
@@ -159,12 +160,6 @@ class Removals:
                     text = f"minNodes is {policy.limits.min_nodes}, so {item.host.name} is not removed."
                     self.notes.refused(item.policy.grant, item.host.ref, Refusal(text, policy.grant))
                     break
-
-
-def _not_born_with(group: Group, host: Host) -> str:
-    """A kind of slice or share that the host offers, and its group's new nodes do not."""
-    born = group.newborn.allocatable if group.newborn else {}
-    return next((name for name in gpu_resources(host.node.allocatable) if name != WHOLE_GPU and not born.get(name)), "")
 
 
 def _preference(removal: Removal) -> tuple[object, ...]:

@@ -8,7 +8,10 @@ from core.nodes import mig, sharing
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.fleet import Host, Resident
 from core.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
+from core.nodes.hosts import why_a_person_decides
 from core.workloads.placement.fit import plus
+from core.workloads.snapshot import BuiltIn
+from policies.gpu.planners.scaling.wording import counted
 from policies.gpu.planners.sharing.room import Moves, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for
 
@@ -23,15 +26,17 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     # Time-slicing has kept room for its bystanders already. Those of a repartition may also come back.
     settled = room.reserved.get(host.name, [])
     unsettled = [item for item in site.leaving if item.workload_uid in uids or host.name not in room.reserved]
+    # A policy without a scope reaches no namespace, and one with only a scope of nodes reaches all.
+    namespaces = policy.scope.namespaces if policy.scope.namespaces or policy.scope.is_empty else None
     waits = not room.has_room(site, unsettled)
     if choice.kind == ChangeKind.REPARTITION:
-        procedure = sharing.repartition(operator, host, choice.layout, resizes)
-        title = f"Repartition {host.name} to free {_counted(choice.freed, 'GPU')}"
-        fit = f"MIG slices on {_counted(sum(map(bool, choice.layout)), 'GPU')}"
+        procedure = sharing.repartition(operator, host, choice.layout, resizes, namespaces)
+        title = f"Repartition {host.name} to free {counted(choice.freed, 'GPU')}"
+        fit = f"MIG slices on {counted(sum(map(bool, choice.layout)), 'GPU')}"
     else:
-        procedure = sharing.time_slice(operator, host, choice.replicas, resizes)
-        title = f"Time-slice {host.name} to free {_counted(choice.freed, 'GPU')}"
-        fit = f"{_counted(site.cards, 'GPU')}, with up to {choice.replicas} taking turns on each"
+        procedure = sharing.time_slice(operator, host, choice.replicas, resizes, namespaces)
+        title = f"Time-slice {host.name} to free {counted(choice.freed, 'GPU')}"
+        fit = f"{counted(site.cards, 'GPU')}, with up to {choice.replicas} taking turns on each"
     before, after = _hosts(choice, settled, sites)
     moves = [_sentence(candidate, choice) for candidate in chosen]
     moves += [f"{pod.owner} is evicted, and has room on {node}." for pod, node in settled]
@@ -39,26 +44,34 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
         moves += [f"{pod.owner} is evicted, and keeps what it asks for." for pod in choice.bystanders]
     owners = ", ".join(sorted({item.owner for item in unsettled}))
     downtime = f"Pods of {owners} may wait until {host.name} is back: no other nodes have room for all of them."
+    real_time = _why_a_person_resizes(chosen) or why_a_person_decides(site.leaving)
+    shown = f"{downtime} {real_time}".strip() if waits else real_time
     held = sum(len(candidate.pods) for candidate in chosen)
     return Change(
         choice.kind,
         host.ref,
         title,
         policy.grant,
-        f"By their peaks, the pods on {_counted(held, 'whole GPU')} fit in {fit}.",
+        f"By their peaks, the pods on {counted(held, 'whole GPU')} fit in {fit}.",
         procedure,
-        Comparison(before, after, moves=tuple(dict.fromkeys(moves)), downtime=downtime if waits else ""),
+        Comparison(before, after, moves=tuple(dict.fromkeys(moves)), downtime=shown),
         gpus=choice.freed,
         windows=(policy.window,) if policy.window else (),
         workload_uids=tuple(sorted(uids | {item.workload_uid for item in site.leaving if item.workload_uid})),
         blocked_by=choice.blocked_by,
-        needs_approval_because=WAITING if waits else "",
+        needs_approval_because=WAITING if waits else real_time,
     )
 
 
 def peak_text(candidate: Candidate) -> str:
     peak = candidate.peak
     return f"{peak.memory_mib / 1024:.1f} GiB at its peak and {peak.compute_percent:.0f}% compute in its busiest hour"
+
+
+def _why_a_person_resizes(chosen: list[Candidate]) -> str:
+    """A new request replaces every replica, and their rollout is not the portal's to pace."""
+    ref = next((item.workload.ref for item in chosen if item.workload.policy.name == BuiltIn.REAL_TIME), None)
+    return f"{ref} is Real-time, and all of its replicas restart, so this needs approval." if ref else ""
 
 
 def _sentence(candidate: Candidate, choice: Choice) -> str:
@@ -103,7 +116,3 @@ def _with(host: Host, going: set[str], coming: list[Resident]) -> Host:
     for item in coming:
         free = plus(free, item.ask.requests, -1)
     return replace(host, node=replace(host.node, free=free), residents=residents)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -52,8 +52,7 @@ class _Draft:
         self._slicer = TimeSlicer(planner.operator, planner.not_enforced_because, shared, self.room)
         self._pods = {item.ref.uid: (item, site) for site in self.sites.values() for item in site.host.residents}
         self._attached = {workload.uid: workload.policy.name for workload in snapshot.workloads}
-        kinds = {workload.ref.resource for workload in snapshot.workloads}
-        self._manifests = {item["metadata"]["uid"]: item for kind in kinds for item in snapshot.objects[kind]}
+        self._objects = snapshot.objects
         self._moving = fleet.moving
         self._quotas: dict[str, list[Quota]] = {}
         for quota in snapshot.capacity.quotas:
@@ -101,7 +100,8 @@ class _Draft:
             pods = tuple(self._pods[pod.uid] for pod in workload.pods if pod.uid in self._pods)
             if not isinstance(peak, Peak) or len(pods) < len(workload.pods):
                 continue
-            candidate = Candidate(workload, self._manifests.get(workload.uid, {}), peak, policy.needed_mib(peak), pods)
+            manifest = self._objects.manifest(workload.uid) or {}
+            candidate = Candidate(workload, manifest, peak, policy.needed_mib(peak), pods)
             if len({site.product for _, site in pods}) > 1:
                 notes.of_workload(workload, "It is not sized. Its pods run on different GPU models.")
             elif why := self._why_unchangeable(candidate):

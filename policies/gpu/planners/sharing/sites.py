@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import msgspec
+
 from core.clusters.resources import Manifest
 from core.nodes import mig
 from core.nodes.changes import ChangeKind
 from core.nodes.fleet import Host, Resident
-from core.nodes.gpu_operator import CARDS, REPLICAS, SHARED_GPU, SHARING_STRATEGY
+from core.nodes.gpu_operator import CARDS, PRODUCT, REPLICAS, SHARED_GPU, SHARING_STRATEGY
 from core.nodes.hosts import drain_obstacle
 from core.workloads.placement.fit import Ask, Node, exclusion, plus
 from core.workloads.requests import WHOLE_GPU, Requests
@@ -24,7 +26,7 @@ class Site:
 
     @cached_property
     def product(self) -> str:
-        return self.host.node.labels.get("nvidia.com/gpu.product", "")
+        return self.host.node.labels.get(PRODUCT, "")
 
     @cached_property
     def model(self) -> mig.Model | None:
@@ -36,7 +38,7 @@ class Site:
 
     @cached_property
     def cards(self) -> int:
-        return self.number(CARDS) or self.whole_cards
+        return self.host.number(CARDS) or self.whole_cards
 
     @cached_property
     def slices(self) -> Counter[str]:
@@ -64,7 +66,7 @@ class Site:
     def obstacle(self) -> str:
         """Why its cards are not changed in any way."""
         node = self.host.node
-        is_shared = node.labels.get(SHARING_STRATEGY, "none") != "none" or self.number(REPLICAS) > 1
+        is_shared = node.labels.get(SHARING_STRATEGY, "none") != "none" or self.host.number(REPLICAS) > 1
         if is_shared or node.allocatable.get(SHARED_GPU):
             return "Its GPUs are already time-sliced."
         if "-MIG-" in self.product:
@@ -74,10 +76,6 @@ class Site:
         if kept := next((item for item in self.host.residents if item.stays and item.ask.gpus), None):
             return f"{kept.ref} holds one of its GPUs, and cannot be evicted."
         return drain_obstacle(self.host, self.leaving)
-
-    def number(self, label: str) -> int:
-        text = self.host.node.labels.get(label, "")
-        return int(text) if text.isdecimal() and len(text) < 9 else 0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -128,7 +126,8 @@ def pods_in(candidates: Iterable[Candidate]) -> int:
 
 
 def asking_for(resident: Resident, resource: str) -> Resident:
-    return replace(resident, ask=replace(resident.ask, requests=_besides_cards(resident.ask) | {resource: 1}))
+    ask = replace(resident.ask, requests=_besides_cards(resident.ask) | {resource: 1})
+    return msgspec.structs.replace(resident, ask=ask)
 
 
 def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None:

@@ -40,7 +40,7 @@ class Share(NamedTuple):
 
     @classmethod
     def of(cls, site: Site, replicas: int) -> "Share":
-        return cls(site.number(CARD_MEMORY) * USABLE_MEMORY / replicas, 100 / replicas)
+        return cls(site.host.number(CARD_MEMORY) * USABLE_MEMORY / replicas, 100 / replicas)
 
     def holds(self, memory_mib: float, compute_percent: float) -> bool:
         return memory_mib <= self.memory_mib and compute_percent <= self.compute_percent
@@ -58,7 +58,7 @@ class SharedNodes:
         for site in sites:
             if shares := int(site.host.node.allocatable.get(SHARED_GPU, 0)):
                 sharers = (item.ask for item in site.host.residents if SHARED_GPU in item.ask.requests)
-                self.add(site, Share.of(site, site.number(REPLICAS) or shares), sharers)
+                self.add(site, Share.of(site, site.host.number(REPLICAS) or shares), sharers)
 
     def add(self, site: Site, share: Share, sharers: Iterable[Ask]) -> None:
         self._nodes[share].append(site.host.node)
@@ -84,7 +84,7 @@ class TimeSlicer:
         )
 
     def choose(self, policy: Sharing, sites: Sequence[Site], candidates: Sequence[Candidate]) -> Iterator[Choice]:
-        usable = [site for site in sites if site.whole_cards and not site.slices and site.number(CARD_MEMORY)]
+        usable = [site for site in sites if site.whole_cards and not site.slices and site.host.number(CARD_MEMORY)]
         for product in dict.fromkeys(site.product for site in usable):
             of_product = [site for site in usable if site.product == product]
             largest = max(Share.of(site, 2) for site in of_product)

@@ -94,6 +94,15 @@ def a_zero_for_the_pod_on_a_busy_card(s, labels):
     s.gpu("", compute=95)
 
 
+@expect("busy", "holds 80%", device=[(WHOLE, ""), (MIG, "1g.10gb")])
+def the_exporter_cannot_see_the_processes_that_hold_the_memory(s, device):
+    gpus, profile = device
+    s.pod(gpus=gpus)
+    s.gpu(mig_profile=profile, without=["FB_FREE"])
+    s.gpu(mig_profile=profile, memory=80, without=["FB_USED", "UTIL", "ACTIVE", "CONSUMPTION"])
+    s.gpu("", mig_profile=profile, memory=80, without=["FB_FREE", "ACTIVE", "CONSUMPTION"])
+
+
 @expect("unknown", "80% taken")
 def a_shared_card_with_full_memory(s):
     s.pod(gpus=SLICE)
@@ -122,7 +131,7 @@ def the_quiet_card_of_an_earlier_namesake_does_not_clear_a_sharer(s):
     s.gpu("other", card=1, compute=90)
 
 
-def vgpu(s, names, compute=0, used=1):
+def vgpu(s, names, compute=0, used=1, last_kernel=None):
     if names == "hami":
         labels = {"exported_namespace": s.name, "exported_pod": "main", "pod": "monitor", "vdevice_index": "0"}
         metrics = "hami_container_device_utilization_ratio", "hami_vgpu_memory_{}_bytes", "used"
@@ -132,12 +141,27 @@ def vgpu(s, names, compute=0, used=1):
     s.raw(metrics[0], compute, **labels)
     s.raw(metrics[1].format(metrics[2]), used * 2**30, **labels)
     s.raw(metrics[1].format("limit"), 10 * 2**30, **labels)
+    if last_kernel is not None:
+        name = "hami_container_last_kernel_elapsed_seconds" if names == "hami" else "Device_last_kernel_of_container"
+        s.raw(name, last_kernel, **labels)
+
+
+@expect("unknown", "0 while kernels ran", names=["hami", "volcano"])
+def a_vgpu_that_reads_zero_while_it_works(s, names):
+    s.pod(gpus=VIRTUAL)
+    vgpu(s, names, last_kernel=s.between(3 * HOUR, 3 * HOUR - MINUTE, 0, otherwise=HOUR))
+
+
+@expect("idle")
+def a_vgpu_whose_last_kernel_ran_before_the_window(s):
+    s.pod(gpus=VIRTUAL)
+    vgpu(s, "hami", last_kernel=lambda at: max(0, at - s.ago(4.5 * HOUR)))
 
 
 @expect("idle", names=["hami", "volcano"])
 def an_idle_vgpu_on_a_busy_card(s, names):
     s.pod(gpus=VIRTUAL)
-    vgpu(s, names, compute=1)
+    vgpu(s, names, compute=1, last_kernel=0)
     s.gpu("", compute=90)
 
 

@@ -8,7 +8,7 @@ from functools import partial
 
 from core.clusters.prometheus import Prometheus
 from core.workloads.pods import Gpus, Pod
-from core.workloads.usage.collect import ask_ahead, collect
+from core.workloads.usage.collect import HeadStart, collect
 from core.workloads.usage.idle import IdleRule
 from core.workloads.usage.readers import QuickReader
 from portal.sandbox.metrics import Series
@@ -70,9 +70,7 @@ def own_store(scene, metrics):
 
 def quickly(prometheus, pods, now, **options):
     """Collect as a pass does."""
-    with closing(QuickReader(prometheus)) as quick:
-        if not options.get("only_these_pods"):
-            ask_ahead(quick, now)
+    with closing(QuickReader(prometheus) if options.get("only_these_pods") else HeadStart(prometheus, now)) as quick:
         return collect(prometheus, pods, now=now, quick=quick, **options)
 
 

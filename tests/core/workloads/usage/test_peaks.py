@@ -81,6 +81,12 @@ def test_a_pass_reads_the_same_peaks(prometheus):
     assert read_peaks(prometheus, workloads, NOW, quick=True) == read_peaks(prometheus, workloads, NOW)
 
 
+def test_naming_a_few_pods_gives_what_reading_their_namespaces_does(prometheus):
+    few = [*map(workload, SCENES), workload("web", "web-5d4f8-aaaaa", "web-5d4f8-bbbbb")]
+    of_namespaces = read_peaks(prometheus, [*few, *(workload(f"other-{number}") for number in range(200))], NOW)
+    assert read_peaks(prometheus, few, NOW) == {item.uid: of_namespaces[item.uid] for item in few}
+
+
 def test_every_replica_and_earlier_pod_of_a_deployment_counts(prometheus):
     assert read_peaks(prometheus, [workload("web", "web-5d4f8-aaaaa", "web-5d4f8-bbbbb")], NOW)["web"] == Peak(4000, 20)
     assert "not both" in read_peaks(prometheus, [workload("web", "web-5d4f8-aaaaa", "unseen")], NOW)["web"]

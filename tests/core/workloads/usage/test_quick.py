@@ -2,8 +2,10 @@
 
 import math
 import random
+from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
+from threading import Event
 from uuid import uuid4
 
 import pytest
@@ -14,7 +16,7 @@ from core.clusters.resources import POD
 from core.workloads.adapters.base import WorkloadType
 from core.workloads.snapshot import Snapshot, Status, Workload
 from core.workloads.steps.base import Ref
-from core.workloads.usage.collect import collect
+from core.workloads.usage.collect import HeadStart, collect
 from core.workloads.usage.idle import IdleRule, judge
 from portal.sandbox.metrics import start_metrics
 from tests.core.workloads.usage.scenes import HOUR, MIG, MINUTE, RULE, SLICE, WHOLE, Scene, own_store, quickly
@@ -112,6 +114,38 @@ def test_a_failure_of_what_was_asked_ahead_leaves_usage_unknown(tmp_path):
     usage = quickly(prometheus, scene.pods, scene.now, lookback=RULE.duration, ceiling_percent=5)
 
     assert "Cannot reach Prometheus" in usage.error
+
+
+def test_a_head_start_serves_only_one_reading_of_its_own_moment(metrics):
+    scene = Scene()
+    scene.pod()
+    scene.gpu(compute=scene.between(10 * MINUTE, 0, 90))
+    prometheus = own_store(scene, metrics)
+    moments = (scene.now - timedelta(minutes=20), scene.now, scene.now)
+
+    with closing(HeadStart(prometheus, scene.now)) as quick:
+        for now, hours in zip(moments, (4, 4, 2), strict=True):
+            options = {"now": now, "lookback": timedelta(hours=hours), "ceiling_percent": 95}
+            assert collect(prometheus, scene.pods, quick=quick, **options) == collect(prometheus, scene.pods, **options)
+
+
+def test_a_head_start_that_no_pod_needs_is_not_waited_for(metrics, monkeypatch):
+    scene, let_go, answered, post = Scene(), Event(), Event(), Prometheus._post
+    prometheus = Prometheus(metrics.url)
+
+    def stall(*call):
+        let_go.wait(10)
+        answered.set()
+        return post(*call)
+
+    monkeypatch.setattr(Prometheus, "_post", stall)
+    with closing(HeadStart(prometheus, scene.now)) as quick:
+        usage = collect(prometheus, [], now=scene.now, lookback=RULE.duration, quick=quick)
+        waited = answered.is_set()
+        let_go.set()
+        quick.take(scene.now)
+
+    assert not waited and not usage.error
 
 
 @pytest.mark.parametrize("pods", [1, 30])

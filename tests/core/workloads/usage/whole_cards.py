@@ -290,3 +290,10 @@ def an_earlier_pod_of_the_same_name_was_busy_on_another_card(s):
     s.judged_by(duration=timedelta(minutes=61))
     s.gpu(card=1, until=63 * MINUTE, compute=90)
     s.gpu(since=62 * MINUTE)
+
+
+@expect("busy", worker=["exported", "legacy"])
+def one_of_two_exporters_that_spell_the_uuids_label_differently_saw_work(s, worker):
+    s.pod()
+    for layout in ("exported", "legacy"):
+        s.gpu(layout=layout, compute=s.between(3 * HOUR, 2 * HOUR, 90 if layout == worker else 0))

@@ -1,18 +1,23 @@
 """Builders, and random policies and pods that collide with one another often."""
 
+import json
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
 from core.admission.rules import Rules
 from core.admission.subject import Classes
 from core.clusters.resources import POD
-from policies.config.engine import ConfigStep, Version, policy_from
+from policies.config.engine import ConfigStep, Version, read_policy
 
 GLOBAL_SINCE = datetime(2026, 3, 1, tzinfo=UTC)
 WORKSPACE_SINCE = GLOBAL_SINCE + timedelta(days=1)
 GPU = {"limits": {"nvidia.com/gpu": "1"}}
 PATHS = ["/data", "/data/", "/models", "/dev/shm", "scratch"]
 NAMES = ["A", "B", "C"]
+
+
+def policy_from(data):
+    return read_policy(json.dumps(data))
 
 
 def limits(slots=None, priority=None):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from policies.config.engine import Refused, check_storage, policy_from, read_policy
-from tests.policies.config.engine.support import bind, forcing, forcing_pods, limits, own_containers
+from policies.config.engine import Refused, check_storage, read_policy
+from tests.policies.config.engine.support import bind, forcing, forcing_pods, limits, own_containers, policy_from
 
 TEXT = "constraints:\n  priority_limit: 30\n  resources:\n    max_slots: 8\n"
 
@@ -94,8 +94,6 @@ def test_every_mistake_is_listed_up_to_twenty():
         (limits(8) | forcing(resources={"max_slots": 4}), "max_slots is 4, and must be equal to"),
         (limits(8) | forcing(resources={"max_slots": 9}), "max_slots is 9, and must be equal to"),
         (limits(8) | forcing(resources={"slots_per_trial": 9}), "slots_per_trial is 9, and must be at most"),
-        (forcing(data={"x": float("nan")}), "data.x is not a value that JSON can hold"),
-        (forcing(data={1: 2}), "data has a key that is not plain text"),
         (forcing(searcher={"name": "single", "max_trials": 3}), "max_trials is not a known key"),
         (forcing(hyperparameters={"a": {"b": {"type": "float"}}}), "a.b.type must be one of"),
         (forcing(min_validation_period={"batches": 1, "epochs": 1}), "must be in one unit"),
@@ -154,3 +152,11 @@ def test_the_example_in_the_manual_is_a_policy():
     manual = (Path(__file__).parents[4] / "docs" / "config-policy-format.md").read_text()
     example = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]
     assert set(read_policy(example).data) == {"constraints", "invariant_config"}
+
+
+@pytest.mark.parametrize(
+    ("storage", "expected"),
+    [({"bucket": float("nan")}, "is not a value that JSON can hold"), ({1: "a"}, "has a key that is not plain text")],
+)
+def test_data_that_did_not_come_from_a_text_must_be_plain_json_too(storage, expected):
+    assert expected in str(refusal(check_storage, storage))

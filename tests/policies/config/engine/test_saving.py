@@ -4,11 +4,10 @@ from policies.config.engine import (
     Refused,
     check_saving,
     keys_without_effect_on_pods,
-    policy_from,
     privileged_keys,
     read_policy,
 )
-from tests.policies.config.engine.support import bind, forcing, forcing_pods, limits
+from tests.policies.config.engine.support import bind, forcing, forcing_pods, limits, policy_from
 
 
 def in_workspace(above, below, **options):

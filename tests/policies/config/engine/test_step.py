@@ -24,7 +24,7 @@ SECRET = forcing(environment={"environment_variables": ["TOKEN=hunter2"]})
 
 
 def judged(step, resource=POD, kind=Type.CONTAINER_INSTANCE, default=None, **fields):
-    subject = Subject(resource, "lab", "w", "interns", kind, Type.CUSTOM_SERVICE, gpus=1, fallback_priority=NONE)
+    subject = Subject(resource, "lab", "interns", kind, Type.CUSTOM_SERVICE, gpus=1, fallback_priority=NONE)
     ruling = Ruling(default_priority=default)
     step.judge(replace(subject, **fields), ruling)
     return ruling

@@ -24,6 +24,7 @@ def spec(kind="ScaleToZero", **fields):
         (spec(namespaces=["a"]), spec("Sharing", namespaces=["a"]), False),
         (spec(namespaces=["a"]), spec(), False),
         (spec("Burst"), spec("Burst"), True),
+        (spec("Autoscaling", namespaces=["a"]), spec("Autoscaling", namespaces=["b"]), True),
     ],
 )
 def test_two_policies_overlap_unless_something_keeps_them_apart(a, b, expected):

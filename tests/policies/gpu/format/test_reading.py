@@ -50,7 +50,7 @@ def test_a_manifest_is_typed_and_kept_as_written():
     read = read_manifest(RESEARCH)
     assert (read.name, read.kind, read.spec.mode) == ("research-idle", "ScaleToZero", "Approve")
     assert (read.spec.idle.below_percent, read.spec.idle.duration) == (5, timedelta(hours=2))
-    assert read.spec.wake_schedule == "Mon-Fri 08:00 Europe/Paris"
+    assert read.spec.wake.schedule == "Mon-Fri 08:00 Europe/Paris"
     assert read.data["spec"]["idle"] == {"gpuUtilizationBelow": "5%", "for": "2h"}
     assert read.line("spec", "idle", "for") == 8
 
@@ -58,7 +58,7 @@ def test_a_manifest_is_typed_and_kept_as_written():
 def test_defaults_are_read_but_not_written_into_the_manifest():
     read = manifest_from(manifest())
     spec = read.spec
-    assert (spec.mode, spec.window, spec.wake_schedule, spec.remove_empty_nodes) == (None, "", "", False)
+    assert (spec.mode, spec.window, spec.wake.schedule, spec.remove_empty_nodes) == (None, "", "", False)
     assert (spec.idle.below_percent, spec.idle.notice, spec.limits.max_nodes) == (2, timedelta(), None)
     assert read.data == manifest()
 

@@ -7,10 +7,12 @@ from itertools import count
 from uuid import NAMESPACE_DNS, uuid5
 
 from core.actions.proposals import Mode
-from core.clusters.resources import NODE, POD, Resource
+from core.clusters.resources import DEPLOYMENT, NODE, POD, Resource
 from core.nodes.changes import Change, Note
 from core.nodes.fleet import CapacityType, Fleet, Group, Host, Provider, Resident
 from core.nodes.grants import Grant
+from core.workloads.assemble import assemble
+from core.workloads.objects import Objects
 from core.workloads.placement.capacity import Capacity
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.fit import Ask, Node, total_of
@@ -102,9 +104,13 @@ def remove_empty(name="idle", **fields):
 
 
 class Plan:
-    def __init__(self, policies, fleet, demands=(), **capacity):
+    def __init__(self, policies, fleet, demands=(), *, paused=(), resting=(), **capacity):
+        """`resting` are the manifests of Deployments without pods."""
         capacity = Capacity(tuple(item.node for item in fleet.hosts), demands=tuple(demands), **capacity)
-        found = ScalingPlanner(policies).plan(Snapshot("test", NOW, (), Usage(NOW), capacity=capacity), fleet, NOW)
+        objects = Objects({DEPLOYMENT: list(resting)})
+        workloads = assemble(objects, NOW, system_namespaces=(), trust_users=True)
+        snapshot = Snapshot("test", NOW, workloads, Usage(NOW), objects, capacity)
+        found = ScalingPlanner(policies, paused).plan(snapshot, fleet, NOW)
         self.changes = [item for item in found if isinstance(item, Change)]
         self.notes = [item for item in found if isinstance(item, Note)]
         self.titles = [change.title for change in self.changes]

@@ -183,6 +183,22 @@ def test_a_debt_goes_first_and_heeds_other_policies_limits():
     assert Plan([autoscaling(limits=limits(max_nodes=0))], cluster, demands).titles == []
 
 
+def test_a_paused_policys_limits_hold_for_debts_and_for_nothing_else():
+    paused = [autoscaling("paused", limits=limits(max_nodes=1))]
+    cluster = fleet([MAIN], debts=(DEBT, replace(DEBT, action_uuid="second")))
+    plan = Plan([], cluster, [waiting(8, 2, workload="app")], paused=paused)
+    assert plan.titles == [added(1)]
+    assert plan.limits[0] == "maxNodes is 1, and 1 more node in main would make 2."
+    assert Plan([autoscaling()], fleet([MAIN]), [waiting(8, 2)], paused=paused).titles == [added(2)]
+
+
+def test_a_paused_burst_policys_nodes_are_not_home():
+    far = replace(group("eu"), taints=({"key": "example.com/far", "effect": "PreferNoSchedule"},))
+    paused = [replace(burst("aws/eu"), taint="example.com/far")]
+    assert Plan([autoscaling()], fleet([far]), [waiting()]).titles == [added(1, "eu")]
+    assert Plan([autoscaling()], fleet([far]), [waiting()], paused=paused).titles == []
+
+
 def test_notes_are_capped_with_the_limit_kept():
     demands = [*(waiting(unchecked_rule="pod affinity") for _ in range(50)), waiting()]
     plan = Plan([autoscaling(limits=limits(max_nodes=0))], fleet([MAIN]), demands)

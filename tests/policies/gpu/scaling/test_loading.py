@@ -40,4 +40,4 @@ def test_a_paused_burst_policy_does_nothing_but_its_nodes_are_still_not_home():
     set_paused(Actor.system(), save("burst", "Burst", workloads={"tolerate": "example.com/far"}), True)
     planner = load()
     assert [item.grant.name for item in planner.policies] == ["scale"]
-    assert planner.other_burst_taints == {"example.com/far"}
+    assert [item.taint for item in planner.paused] == ["example.com/far"]

@@ -6,6 +6,7 @@ from core.nodes.changes import ChangeKind
 from core.nodes.fleet import Provider
 from core.nodes.hosts import IN_GANG
 from policies.gpu.planners.scaling.removal import MOST_REMOVALS
+from portal.sandbox import manifests
 from tests.policies.gpu.scaling.builders import (
     NOW,
     Plan,
@@ -163,3 +164,22 @@ def test_a_node_stays_while_stopped_work_may_need_slices_that_a_new_one_would_la
     assert Plan([policy], fleet([MAIN], [whole])).changes
     plan = Plan([policy], fleet([MAIN], [sliced]))
     assert plan.changes == [] and resource in plan.said
+
+
+@pytest.mark.parametrize(
+    ("wants", "stays"),
+    [
+        ({"resource": "nvidia.com/mig-1g.5gb"}, True),
+        ({"resource": "nvidia.com/mig-1g.5gb", "nodeSelector": {"group": "other"}}, False),
+        ({"resource": "nvidia.com/mig-2g.10gb"}, False),
+        ({}, False),
+    ],
+)
+def test_a_sliced_node_stays_for_work_that_its_owner_scaled_to_zero(wants, stays):
+    app = manifests.deployment("team", "app", manifests.pod_template(**wants), replicas=0)
+    app["metadata"]["uid"] = "app"
+    whole = host("a", MAIN)
+    offered = whole.node.allocatable | {"nvidia.com/mig-1g.5gb": 7}
+    sliced = replace(whole, node=replace(whole.node, allocatable=offered, free=offered))
+    plan = Plan([PACK], fleet([MAIN], [sliced]), resting=[app])
+    assert (not plan.changes, "Deployment team/app may need" in plan.said) == (stays, stays)

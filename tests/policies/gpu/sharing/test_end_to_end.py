@@ -11,7 +11,7 @@ from core.clusters.kube import ApiError, KubeClient
 from core.clusters.resources import DEPLOYMENT, NODE, NOTEBOOK, STATEFUL_SET
 from core.errors import Conflict
 from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG
-from core.nodes.steps.gpu_requests import MARKS, MoveRequest
+from core.nodes.steps.gpu_requests import MARKS, MoveRequest, SeeRunning
 from policies.gpu.services import update_policy
 from policies.gpu.status import status_for
 from portal.sandbox import manifests
@@ -166,6 +166,30 @@ def test_a_crash_after_each_write_repeats_none_and_later_changes_stop_a_revert(p
     with pytest.raises(Conflict, match=f"newcomer now uses {SMALL}"):
         pair.revert("a100")
     assert pair.held() == {"one": SMALL, "newcomer": SMALL} and not pair.is_cordoned("a100")
+
+
+def test_a_rollback_evicts_nothing_outside_the_policys_namespaces_but_a_revert_does(
+    rig, pipeline, make_namespace, monkeypatch
+):
+    rig.add_node("a100", 2)
+    rig.add("one", "a100", 3.5)
+    rig.add("two", "a100", 3.5)
+    rig.settle()
+    rig.policy(mig=MIG, namespaces=[rig.namespace])
+    pipeline.run_pass()
+    outside = make_namespace()
+
+    def fail_once_the_freed_gpu_is_taken(step, run):
+        rig.add("outsider", "a100", 3.5, namespace=outside)
+        wait_until(lambda: rig.held() == {"one": SMALL, "two": SMALL, "outsider": GPU})
+        raise Conflict("They did not start.")
+
+    monkeypatch.setattr(SeeRunning, "advance", fail_once_the_freed_gpu_is_taken)
+    failed = rig.carry_out("a100")
+
+    assert failed.state == "failed" and "outside the policy's reach" in failed.detail
+    assert rig.held() == {"one": SMALL, "two": SMALL, "outsider": GPU} and not rig.is_cordoned("a100")
+    assert rig.revert("a100").state == "reverted" and rig.offered("a100") == {GPU: 2}
 
 
 def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refused(rig, pipeline, gate, make_namespace):

@@ -136,6 +136,13 @@ def test_downtime_needs_a_person(spare_cards, waits):
     assert ("Deployment ml/big" in change.comparison.downtime, bool(change.needs_approval_because)) == (waits, waits)
 
 
+@pytest.mark.parametrize(("peak_gib", "why"), [(3, "all of its replicas restart"), (30, "no ready replica")])
+def test_real_time_work_is_resized_or_evicted_only_with_approval(peak_gib, why):
+    machines = [Machine("a", 3), Machine("spare", 3, pool="other")]
+    (change,), _ = plan(machines, [*apps(2), App("live", ["a"], peak_gib, attached="real-time")])
+    assert why in change.needs_approval_because and why in change.comparison.downtime
+
+
 def test_without_the_mixed_strategy_it_is_blocked():
     (change,), _ = plan([Machine("a")], apps(2), operator=replace(OPERATOR, mig_strategy="single"))
     assert "mixed strategy" in change.blocked_by

@@ -4,11 +4,11 @@ import random
 import pytest
 import yaml
 
+from core.clusters.scheduler_dialect import emit
 from policies.scheduling.editor.choices import choices_for
 from policies.scheduling.volcano import VERSIONS, template
 from policies.scheduling.volcano.catalog import release_of
 from policies.scheduling.volcano.checking import review
-from policies.scheduling.volcano.dialect import emit
 from policies.scheduling.volcano.editing import apply_edits
 from tests.policies.scheduling.volcano.configs import config
 

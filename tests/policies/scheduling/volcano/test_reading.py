@@ -4,8 +4,8 @@ import textwrap
 import pytest
 import yaml
 
+from core.clusters.scheduler_dialect import emit, read_scalar
 from policies.scheduling.volcano import check
-from policies.scheduling.volcano.dialect import emit, read_scalar
 from policies.scheduling.volcano.reading import read
 from tests.policies.scheduling.volcano.configs import adding, config, in_config_map, refusal
 
@@ -24,6 +24,7 @@ FORMS = {
         17,
     ),
     "among indented manifests": (lambda text: textwrap.indent(SECRET + in_config_map(text), "  "), 9),
+    "among large manifests": (lambda text: f"kind: Secret\nmany: {[0] * 2000}\n---\n{in_config_map(text)}", 9),
     "in a list": (lambda text: "kind: List\nitems:\n-\n" + textwrap.indent(in_config_map(text), "  "), 9),
 }
 
@@ -52,7 +53,9 @@ def test_a_configuration_in_one_quoted_string_is_blamed_on_that_line():
         ("actions: allocate\ntiers:\n\t- plugins:", "Line 3: YAML is indented with spaces"),
         (f"```yaml\n{config()}```", "Line 1: This is a Markdown code fence"),
         ("actions:\xa0allocate\ntiers: []", "Line 1: This line has a non-breaking space"),
-        (config(more=f"many: {[0] * 2000}"), "over the limit of 2,000 values"),
+        (config(more=f"many: {[0] * 2000}"), "holds over 2,000 values"),
+        (in_config_map(config(more=f"many: {[0] * 2000}")), "holds over 2,000 values"),
+        (json.dumps({"actions": "allocate", "many": [0] * 2000}), "holds over 2,000 values"),
         (config(more=f"a: &a {'x' * 600_000}\nb: *a"), "over a ConfigMap's limit of 1 MiB"),
         ("#" * 2**21, "over the limit of 1 MiB"),
     ],

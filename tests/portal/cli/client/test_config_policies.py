@@ -3,7 +3,7 @@ import json
 import pytest
 
 from core.documents import load_yaml
-from portal.cli.client.policy_files import as_yaml
+from core.yaml_writer import as_yaml
 
 POLICY = "# Agreed in März\nconstraints:\n  resources:\n    max_slots: 4\n"
 DATA = {"constraints": {"resources": {"max_slots": 4}}}

@@ -1,69 +1,29 @@
-"""A queue's share of the cluster, as Volcano's proportion and capacity plugins work it out."""
+"""Whether a job would take its queue over the share that Volcano's proportion or capacity plugin gives it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import Manifest
 from core.workloads.placement.capacity import Queue
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.limits import Excess
 from core.workloads.requests import Requests, amounts
 from queues.jobs.diagnosis.causes import Cause, Code
 from queues.jobs.diagnosis.limits import over, usage, worst
-
-NEGLIGIBLE = 1e-6
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What a queue's spec says about sharing."""
-
-    weight: int = 1
-    priority: int = 0
-    guarantee: Requests = field(default_factory=dict)
-    deserved: Requests = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, queue: Manifest) -> "Terms":
-        spec = queue.get("spec", {})
-        guarantee, deserved = amounts(field_at(spec, ("guarantee", "resource"))), amounts(spec.get("deserved"))
-        return cls(max(spec.get("weight") or 1, 1), spec.get("priority") or 0, guarantee, deserved)
-
-
-@dataclass(frozen=True)
-class Claim:
-    weight: int
-    floor: float
-    ceiling: float
-
-
-def split(total: float, claims: Mapping[str, Claim]) -> dict[str, float]:
-    """Hands out by weight, and again what those that have reached their ceiling leave."""
-    shares = dict.fromkeys(claims, 0.0)
-    wanting = dict(claims)
-    while wanting and (remaining := total - sum(shares.values())) > NEGLIGIBLE:
-        weights = sum(claim.weight for claim in wanting.values())
-        for name, claim in wanting.items():
-            shares[name] = max(min(shares[name] + remaining * claim.weight / weights, claim.ceiling), claim.floor)
-        unmet = {name: claim for name, claim in wanting.items() if shares[name] < claim.ceiling}
-        if len(unmet) == len(wanting):
-            break
-        wanting = unmet
-    return shares
+from queues.shares import NEGLIGIBLE, SHARING_PLUGINS, Claim, split, unreserved
+from queues.spec import Spec, amount
 
 
 class Sharing:
     """For one state of the queues. `waiting` is what each one's unplaced pods request, so a job needs pods to count."""
 
     def __init__(
-        self, terms: Mapping[str, Terms], waiting: Mapping[str, Requests], total: Requests, queues: Mapping[str, Queue]
+        self, specs: Mapping[str, Spec], waiting: Mapping[str, Requests], total: Requests, queues: Mapping[str, Queue]
     ) -> None:
-        self.terms, self.waiting, self.total, self.queues = terms, waiting, total, queues
+        self.specs, self.waiting, self.total, self.queues = specs, waiting, total, queues
         self._guaranteed: Counter[str] = Counter()
-        for one in terms.values():
-            self._guaranteed.update(one.guarantee)
+        for spec in specs.values():
+            self._guaranteed.update(amounts(spec.guarantee))
         # proportion knows no hierarchy, while `allocated` includes descendants.
         self._below: dict[str, Counter[str]] = defaultdict(Counter)
         for queue in queues.values():
@@ -73,9 +33,9 @@ class Sharing:
 
     def cause(self, demand: Demand, queue: Queue | None, plugins: frozenset[str], *, fits: bool) -> Cause | None:
         """`queue` is the demand's, with the cap that holds for its own jobs."""
-        if queue is None or not plugins & {"proportion", "capacity"}:
+        if queue is None or not plugins & SHARING_PLUGINS:
             return None
-        own, used = self.terms[demand.queue], queue.allocated
+        own, used = self.specs[demand.queue], queue.allocated
         asked = [
             Excess(demand.queue, resource, self.total[resource], used.get(resource, 0), wanted)
             for resource, wanted in demand.requests.items()
@@ -100,7 +60,7 @@ class Sharing:
             remedy = "Wait for other work to end, or ask a platform admin to raise the queue's weight."
         else:
             # Under capacity a queue may borrow whatever is free, so its share matters only when nothing is.
-            excess = None if fits else worst_under(own.deserved)
+            excess = None if fits else worst_under(amounts(own.deserved))
             why = "Beyond what it deserves a queue may borrow what is free, but takes nothing back from others."
             remedy = "Wait for other work to end, or ask a platform admin to raise what the queue deserves."
         if excess is None:
@@ -109,21 +69,23 @@ class Sharing:
         return Cause.of_excess(Code.QUEUE_SHARE, excess, summary, remedy)
 
     def _unreserved(self, queue: str, resource: str) -> float:
-        return max(self.total[resource] - self._guaranteed[resource], 0) + self.terms[queue].guarantee.get(resource, 0)
+        own = amount(self.specs[queue].guarantee, resource)
+        return unreserved(self.total[resource], self._guaranteed[resource], own)
 
     def _by_weight(self, demand: Demand, queue: Queue, resource: str) -> float:
+        total, guaranteed = self.total[resource], self._guaranteed[resource]
         if resource not in self._usual:
             claims = {name: claim for name, one in self.queues.items() if (claim := self._claim(one, resource, 0))}
-            self._usual[resource] = claims, split(self.total[resource], claims)
+            self._usual[resource] = claims, split(total, guaranteed, claims)
         claims, shares = self._usual[resource]
         own = self._claim(queue, resource, 0 if demand.pods_exist else demand.requests[resource])
         if own and own != claims.get(queue.name):
-            shares = split(self.total[resource], claims | {queue.name: own})
+            shares = split(total, guaranteed, claims | {queue.name: own})
         return shares[queue.name]
 
     def _claim(self, queue: Queue, resource: str, more: float) -> Claim | None:
-        name, terms = queue.name, self.terms[queue.name]
-        waiting = self.waiting.get(name, {}).get(resource, 0) + more
-        request = queue.allocated.get(resource, 0) - self._below[name][resource] + waiting
-        ceiling = min(request, self._unreserved(name, resource), queue.capability.get(resource, request))
-        return Claim(terms.weight, terms.guarantee.get(resource, 0), ceiling) if request > NEGLIGIBLE else None
+        spec = self.specs[queue.name]
+        waiting = self.waiting.get(queue.name, {}).get(resource, 0) + more
+        request = queue.allocated.get(resource, 0) - self._below[queue.name][resource] + waiting
+        most = min(request, queue.capability.get(resource, request))
+        return Claim(spec.weight, amount(spec.guarantee, resource), most) if request > NEGLIGIBLE else None

@@ -1,0 +1,44 @@
+"""The bar of filters above a list or a report."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.forms import BaseForm, TextInput
+from django.http import HttpRequest
+
+from core.accounts import visibility
+from core.accounts.actor import Actor
+from core.clusters.models import Cluster
+from core.ui.forms import SuggestingInput
+
+MOST_SUGGESTED = 500
+
+
+def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any]:
+    """The context of `ui/filters.html`. The fields after the first `main` fold away."""
+    _suggest_names(Actor.of(request), form)
+    fields = form.visible_fields()
+    for field in fields:
+        if type(field.field.widget) in (TextInput, SuggestingInput):
+            field.field.widget.attrs.setdefault("placeholder", "All")
+    used = [field for field in fields if request.GET.get(field.name)]
+    return {
+        "filter_form": form,
+        "main_filters": fields[:main],
+        "more_filters": fields[main:],
+        "more_filters_used": any(field in used for field in fields[main:]),
+        "filtered": bool(used),
+    }
+
+
+def _suggest_names(actor: Actor, form: BaseForm) -> None:
+    """These filters match whole names, so offer the ones that this user may see."""
+    named: dict[str, QuerySet[Any]] = {
+        "workspace": actor.workspaces(),
+        "project": visibility.projects(actor),
+        "cluster": Cluster.objects.all(),
+    }
+    for name, rows in named.items():
+        if name in form.fields and type(form.fields[name].widget) is TextInput:
+            names = rows.order_by("name").values_list("name", flat=True).distinct()
+            form.fields[name].widget = SuggestingInput(list(names[:MOST_SUGGESTED]))

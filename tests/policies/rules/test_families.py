@@ -1,0 +1,19 @@
+from core.clusters import resources
+from core.workloads.adapters.base import WorkloadType
+from core.workloads.pods import Gpus
+from core.workloads.snapshot import Status, Workload
+from core.workloads.steps.base import Ref
+from policies.rules.families import Family
+
+
+def test_an_inference_service_without_pods_is_judged_by_all_that_they_would_carry():
+    ref = Ref(resources.INFERENCE_SERVICE, "ml", "chat", "1")
+    workload = Workload(ref, WorkloadType.INFERENCE_SERVICE, Status.STOPPED, (), Gpus())
+    predictor = {"labels": {"tier": "gold"}, "annotations": {"gpuportal/policy": "protected"}}
+    top = {"metadata": {"labels": {"team": "ml", "tier": "tin"}}, "spec": {"predictor": predictor}}
+    alone = Family(workload, top, [], [])
+    both = Family(workload, top | {"spec": {"predictor": predictor, "transformer": {"minReplicas": 1}}}, [], [])
+
+    assert [one["metadata"]["labels"] for one in alone.judged] == [{"team": "ml", "tier": "gold"}]
+    assert [one["metadata"]["labels"]["team"] for one in both.judged] == ["ml", "ml"]
+    assert alone.annotated_policies == ["protected"]
