@@ -12,7 +12,7 @@ from core.clusters.resources import JOB, LEADER_WORKER_SET, NODE, POD, POD_GROUP
 from core.nodes.fleet import Host, Resident
 from core.nodes.supplies import true_since
 from core.nodes.volumes import VolumeTerms, claims_of, with_volumes
-from core.workloads.adapters.base import WorkloadType
+from core.workloads.adapters.base import WorkloadType, has_condition
 from core.workloads.objects import controller_of, group_key, key_of, per_spec
 from core.workloads.placement.fit import Ask
 from core.workloads.snapshot import BuiltIn, Snapshot, Workload
@@ -165,9 +165,7 @@ def _serving_nodes(snapshot: Snapshot) -> dict[str, set[str]]:
     for pod in snapshot.objects[POD]:
         if pod["metadata"]["uid"] in uids:
             nodes = serving.setdefault((controller_of(pod) or pod["metadata"])["uid"], set())
-            conditions = field_at(pod, ("status", "conditions")) or ()
-            is_ready = any((item.get("type"), item.get("status")) == ("Ready", "True") for item in conditions)
-            if is_ready and (node := pod["spec"].get("nodeName")) and node not in unusable:
+            if has_condition(pod, "Ready") and (node := pod["spec"].get("nodeName")) and node not in unusable:
                 nodes.add(node)
     return serving
 

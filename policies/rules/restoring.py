@@ -138,8 +138,7 @@ def _remove_annotation(kube: KubeClient, target: Ref, *, may_restart: bool) -> N
         for holder in holders:
             (field_at(holder, ("metadata", "annotations")) or {}).pop(POLICY_ANNOTATION, None)
         if patch := _merge_patch(seen, edited):
-            patch.setdefault("metadata", {}).update({key: seen["metadata"][key] for key in ("uid", "resourceVersion")})
-            kube.patch(target.resource, target.name, target.namespace, patch)
+            target.patch(kube, seen, patch)
 
     try:
         read_and_write(kube, target, write)
