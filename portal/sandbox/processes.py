@@ -36,14 +36,15 @@ class StartFailed(Exception):
 
 
 def free_port(preferred: int = 0) -> int:
-    """A loopback port that nothing listens on: `preferred` if it is free."""
-    with socket.socket() as probe:
-        # As servers do, so that connections still closing from the last run don't count.
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind((LOOPBACK, preferred))
-        except OSError:
-            probe.bind((LOOPBACK, 0))
+    """A loopback port for a server that is about to start: `preferred` if it is free."""
+    try:
+        probe = socket.create_server((LOOPBACK, preferred))
+    except OSError:
+        probe = socket.create_server((LOOPBACK, 0))
+    # Closing our end of a connection first leaves the port in TIME_WAIT. For a minute Linux then picks it for nobody
+    # else, while a server that names it can still bind it, as servers set SO_REUSEADDR.
+    with probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 

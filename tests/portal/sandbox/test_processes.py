@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from portal.sandbox.processes import Child, StartFailed, remembered_port
+from portal.sandbox.processes import Child, StartFailed, free_port, remembered_port
 from tests.support import wait_until
 
 LISTEN = "import socket, time; s = socket.create_server(('127.0.0.1', {port})); time.sleep(60)"
@@ -18,6 +18,16 @@ def python(code):
 def listens(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def test_a_port_is_not_given_out_again_while_its_server_starts():
+    ports = [free_port() for _ in range(500)]
+    assert len(set(ports)) == len(ports)
+    for _ in range(500):
+        with socket.create_server(("127.0.0.1", 0)) as other:
+            assert other.getsockname()[1] not in ports
+    with socket.create_server(("127.0.0.1", ports[0])):
+        assert listens(ports[0])
 
 
 def test_a_port_is_kept_until_someone_else_takes_it(tmp_path):
