@@ -48,6 +48,10 @@ def controller_of(manifest: Manifest) -> Manifest | None:
     return None
 
 
+def controller_uid(manifest: Manifest) -> str:
+    return (controller_of(manifest) or {}).get("uid", "")
+
+
 def per_spec(pods: Iterable[Manifest], read: Callable[[Manifest], T]) -> Iterator[tuple[Manifest, T]]:
     """Each pod with what `read` makes of its spec, leaving out its node and volumes. A run of replicas is read once."""
     previous = None

@@ -18,7 +18,7 @@ from core.clusters.scheduler_config import live_configs
 from core.errors import Unreachable
 from core.rows import BATCH, Changes, batches
 from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT, controller_of, group_key, key_of, per_spec, queue_of
+from core.workloads.objects import ODD_OBJECT, controller_uid, group_key, key_of, per_spec, queue_of
 from core.workloads.requests import MOST_GPUS, amounts, gpus_in, requests_of
 from core.workloads.snapshot import Snapshot
 from core.workloads.steps.volcano import volcano_retries
@@ -63,7 +63,7 @@ class _Workloads:
     def id_for(self, job: Manifest, pods: list[Manifest]) -> int | None:
         metadata = job["metadata"]
         by_pods = (self.of_pod.get(pod["metadata"]["uid"]) for pod in pods)
-        uids = (metadata["uid"], *by_pods, (controller_of(job) or {}).get("uid"))
+        uids = (metadata["uid"], *by_pods, controller_uid(job))
         return next(filter(None, (self.ids.get((metadata["namespace"], uid or "")) for uid in uids)), None)
 
 

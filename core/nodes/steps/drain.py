@@ -4,11 +4,11 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import POD, Manifest
+from core.clusters.resources import POD
 from core.errors import Conflict, Unreachable
 from core.nodes.hosts import why_a_person_decides
 from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present, require_cordon
-from core.workloads.objects import controller_of, is_live
+from core.workloads.objects import controller_uid, is_live
 from core.workloads.requests import gpus_in, requests_of
 from core.workloads.steps.base import Ref
 
@@ -160,7 +160,3 @@ def lift_cordon(kube: "KubeClient", node: Ref, action_id: str) -> None:
 
 def _key(node: Ref, *, is_undo: bool) -> str:
     return f"{UNDO_PREFIX if is_undo else ''}drain/{node.name}"
-
-
-def controller_uid(manifest: Manifest) -> str:
-    return (controller_of(manifest) or {}).get("uid", "")

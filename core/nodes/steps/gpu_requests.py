@@ -13,9 +13,9 @@ from core.clusters.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, 
 from core.errors import Conflict, Unreachable
 from core.nodes.gpu_operator import gpu_resources
 from core.nodes.steps.base import NodeStep, Run, read_present
-from core.nodes.steps.drain import controller_uid, evict
+from core.nodes.steps.drain import evict
 from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import is_live
+from core.workloads.objects import controller_uid, is_live
 from core.workloads.requests import requests_of
 from core.workloads.steps.base import Ref
 

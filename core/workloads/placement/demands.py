@@ -8,7 +8,16 @@ from dataclasses import dataclass, replace
 from core.clusters.manifests import field_at
 from core.clusters.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
 from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT, Objects, controller_of, group_key, key_of, queue_of, storable
+from core.workloads.objects import (
+    ODD_OBJECT,
+    Objects,
+    controller_of,
+    controller_uid,
+    group_key,
+    key_of,
+    queue_of,
+    storable,
+)
 from core.workloads.placement.fit import Ask, total_of
 from core.workloads.requests import MOST_GPUS, Requests, amounts
 from core.workloads.steps.volcano import volcano_phase
@@ -94,7 +103,7 @@ class _Finder:
             return None
         placed = len(members) - len(unplaced)
         missing = (field_at(group, ("spec", "minMember")) or 1) - placed
-        found = self.owners.get((controller_of(group) or {}).get("uid", ""))
+        found = self.owners.get(controller_uid(group))
         kind, owner = (found.resource, found.manifest) if found else (None, None)
         demand = self.of_job(owner, placed) if owner and kind == VOLCANO_JOB else self._named(group, ())
         if demand is None:
