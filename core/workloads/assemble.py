@@ -23,9 +23,10 @@ from core.workloads.objects import (
     storable,
 )
 from core.workloads.pod_reading import pods_from
-from core.workloads.pods import Gpus
+from core.workloads.pods import Gpus, with_helpers_marked
 from core.workloads.snapshot import Status, Workload
 from core.workloads.steps.base import Ref
+from core.workloads.unmeasured import accelerators_by_node
 
 # Owner references can form a loop.
 LONGEST_CHAIN = 10
@@ -55,7 +56,7 @@ def assemble(
     objects: Objects, now: datetime, *, system_namespaces: Iterable[str], trust_users: bool
 ) -> tuple[Workload, ...]:
     """Without `trust_users`, what people can write to exempt their own workloads is disregarded."""
-    shared = shared_nodes(objects[NODE])
+    shared, accelerators = shared_nodes(objects[NODE]), accelerators_by_node(objects[NODE])
     group_queues = {key_of(group): queue_of(group) for group in objects[POD_GROUP]}
     reserved, priorities = set(system_namespaces), objects.priority_values()
     scalers = Scalers(objects[SCALED_OBJECT])
@@ -63,9 +64,9 @@ def assemble(
     for family in _families(objects):
         ref = family.ref
         try:
-            workload = _workload(family, shared, group_queues, priorities, scalers)
+            workload = _workload(family, shared, accelerators, group_queues, priorities, scalers)
         except ODD_OBJECT:
-            workload = _workload(replace(family, top=None), shared, group_queues, priorities, scalers)
+            workload = _workload(replace(family, top=None), shared, accelerators, group_queues, priorities, scalers)
         if workload is None:
             continue
         is_system = marks.is_system_namespace(ref.namespace, reserved)
@@ -137,11 +138,12 @@ def _across_gap(item: Owned, owner: Manifest, by_name: _ByName) -> Owned | None:
 def _workload(
     family: _Family,
     shared: set[str],
+    accelerators: dict[str, int],
     group_queues: dict[tuple[str, str], str],
     priorities: dict[str, int],
     scalers: Scalers,
 ) -> Workload | None:
-    pods = pods_from(family.pods, shared)
+    pods = with_helpers_marked(pods_from(family.pods, shared, accelerators))
     placed = [pod for pod in pods if pod.node]
     gpus = Gpus.sum(pod.gpus for pod in placed or pods)
     status = Status.RUNNING if placed else Status.WAITING

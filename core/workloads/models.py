@@ -112,6 +112,7 @@ class PodRecord(models.Model):
     shares_card = models.BooleanField(default=False)
     cpu_request_cores = models.FloatField(default=0)
     memory_request_bytes = models.FloatField(default=0)
+    unmeasured_device = models.TextField(blank=True, default="")
     running_since = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True, db_index=True)
 

@@ -26,6 +26,7 @@ from core.workloads.discovery import possibly_served
 from core.workloads.objects import Objects, is_live
 from core.workloads.pod_reading import pods_from
 from core.workloads.pods import Pod
+from core.workloads.unmeasured import accelerators_by_node
 
 # So that the API server encodes one list while another is decoded.
 LISTS_AT_ONCE = 3
@@ -75,4 +76,4 @@ def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
 def live_pods(kube: KubeClient, namespace: str = "") -> list[Pod]:
     nodes: list[Any] = kube.list(NODE, shape=shapes.NodeObject)
     pods: list[Any] = kube.list(POD, namespace, shape=shapes.PodObject)
-    return list(pods_from(filter(is_live, pods), shared_nodes(nodes)))
+    return list(pods_from(filter(is_live, pods), shared_nodes(nodes), accelerators_by_node(nodes)))

@@ -22,13 +22,14 @@ def pods_between(records: QuerySet[PodRecord], since: datetime, until: datetime)
     running = records.filter(running_since__lt=until).exclude(ended_at__lte=since).order_by("pk")
     rows = running.values_list(
         *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds"),
-        *("cpu_request_cores", "memory_request_bytes", "shares_card", "ended_at", "workload_id", "workload__queue"),
+        *("cpu_request_cores", "memory_request_bytes", "shares_card", "unmeasured_device"),
+        *("ended_at", "workload_id", "workload__queue"),
     )
     found: dict[str, RecordedPod] = {}
-    for uid, namespace, name, node, started_at, kinds, cpu, memory, shares_card, *rest in rows:
+    for uid, namespace, name, node, started_at, kinds, cpu, memory, shares_card, unmeasured, *rest in rows:
         # A later record starts at its containers' latest restart.
         started_at = found[uid].started_at if uid in found else started_at
-        pod = Pod(uid, namespace, name, node, started_at, Gpus(**kinds), cpu, memory, shares_card)
+        pod = Pod(uid, namespace, name, node, started_at, Gpus(**kinds), cpu, memory, shares_card, unmeasured)
         found[uid] = RecordedPod(pod, started_at, *rest)
     return list(found.values())
 

@@ -1,6 +1,6 @@
 """Reduces listed pods to what policies need to know."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -8,11 +8,13 @@ from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
 from core.workloads.objects import per_spec
 from core.workloads.pods import Gpus, Pod
-from core.workloads.requests import gpus_in, requests_of, requests_while_running, unmeasured_device
+from core.workloads.requests import gpus_in, requests_of, requests_while_running
+from core.workloads.unmeasured import unmeasured_request, unrequested_device
 
 
-def pods_from(manifests: Iterable[Manifest], shared: set[str]) -> tuple[Pod, ...]:
-    return tuple(_pod(manifest, asked, shared) for manifest, asked in per_spec(manifests, _asked))
+def pods_from(manifests: Iterable[Manifest], shared: set[str], accelerators: Mapping[str, int]) -> tuple[Pod, ...]:
+    """`shared` and `accelerators` go by the names of nodes."""
+    return tuple(_pod(manifest, asked, shared, accelerators) for manifest, asked in per_spec(manifests, _asked))
 
 
 class _Asked(NamedTuple):
@@ -26,11 +28,11 @@ def _asked(spec: Manifest) -> _Asked:
     requests = requests_of(spec)
     gpus = gpus_in(requests)
     running = requests_while_running(spec) if "initContainers" in spec or "overhead" in spec else requests
-    device = "" if gpus.total else unmeasured_device(spec, requests)
+    device = unmeasured_request(spec, requests)
     return _Asked(gpus, running.get("cpu", 0.0), running.get("memory", 0.0), device)
 
 
-def _pod(manifest: Manifest, asked: _Asked, shared: set[str]) -> Pod:
+def _pod(manifest: Manifest, asked: _Asked, shared: set[str], accelerators: Mapping[str, int]) -> Pod:
     metadata, gpus = manifest["metadata"], asked.gpus
     node = manifest.get("spec", {}).get("nodeName", "")
     return Pod(
@@ -43,7 +45,8 @@ def _pod(manifest: Manifest, asked: _Asked, shared: set[str]) -> Pod:
         cpu_request_cores=asked.cpu_cores,
         memory_request_bytes=asked.memory_bytes,
         shares_card=bool(gpus.time_sliced or (gpus.total and node in shared)),
-        unmeasured_device=asked.unmeasured_device,
+        unmeasured_device=asked.unmeasured_device
+        or unrequested_device(manifest, gpus.total, accelerators.get(node, 0)),
     )
 
 

@@ -1,7 +1,7 @@
 """A pod, reduced to what policies need to know."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 
@@ -60,5 +60,13 @@ class Pod:
     memory_request_bytes: float = 0.0
     # Its node hands one card to several pods, so the card's readings may be a neighbour's.
     shares_card: bool = False
-    # Of a pod without GPUs: a device whose use the portal cannot read.
+    # A device that it can work on, and whose use the portal cannot read.
     unmeasured_device: str = ""
+    # It has no GPUs, but other pods of its workload do: a launcher, a head or a CPU worker.
+    is_helper: bool = False
+
+
+def with_helpers_marked(pods: Sequence[Pod]) -> tuple[Pod, ...]:
+    """`pods` are those of one workload."""
+    has_gpus = any(pod.gpus.total for pod in pods)
+    return tuple(replace(pod, is_helper=True) if has_gpus and not pod.gpus.total else pod for pod in pods)

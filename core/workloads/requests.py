@@ -1,6 +1,5 @@
 """What a pod spec asks for."""
 
-import re
 from functools import lru_cache
 
 from core.clusters.quantities import parse_quantity
@@ -17,8 +16,6 @@ WHOLE_GPU = "nvidia.com/gpu"
 VOLCANO_VGPUS = ("volcano.sh/vgpu-number", "volcano.sh/gpu-number")
 # HAMi uses the whole card's name, and only these tell its vGPUs apart.
 HAMI_SHARES = ("nvidia.com/gpumem", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores")
-# Other makers' devices, and NVIDIA's under other names. Network devices are extended resources too.
-_ACCELERATOR = re.compile(r"^nvidia\.com/|gpu|[/.-][tnd]pu|gaudi|neuron|ascend|mlu|dcu|fpga", re.IGNORECASE)
 
 
 def requests_of(spec: Manifest) -> Requests:
@@ -29,7 +26,7 @@ def requests_of(spec: Manifest) -> Requests:
     running: Requests = {}
     while_starting: Requests = {}
     for container in spec.get("initContainers") or ():
-        if _is_sidecar(container):
+        if is_sidecar(container):
             _add(running, container)
         else:
             while_starting = _larger(while_starting, _add(dict(running), container))
@@ -44,15 +41,8 @@ def requests_of(spec: Manifest) -> Requests:
 
 def requests_while_running(spec: Manifest) -> Requests:
     """What its containers' use is measured against. A large init container would make any use look small."""
-    sidecars = list(filter(_is_sidecar, spec.get("initContainers") or ()))
+    sidecars = list(filter(is_sidecar, spec.get("initContainers") or ()))
     return requests_of({**spec, "initContainers": sidecars, "overhead": None})
-
-
-def unmeasured_device(spec: Manifest, requests: Requests) -> str:
-    """What a pod that asks for no known GPU may be working on instead."""
-    if spec.get("resourceClaims"):
-        return "a resource claim"
-    return next((name for name in requests if "/" in name and _ACCELERATOR.search(name)), "")
 
 
 def gpus_in(requests: Requests) -> Gpus:
@@ -87,7 +77,7 @@ def amounts(quantities: Manifest | None) -> Requests:
     return parsed
 
 
-def _is_sidecar(init_container: Manifest) -> bool:
+def is_sidecar(init_container: Manifest) -> bool:
     return init_container.get("restartPolicy") == "Always"
 
 

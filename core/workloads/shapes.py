@@ -36,17 +36,23 @@ class Volume(TypedDict, total=False):
     ephemeral: dict[str, Any]
 
 
+class SecurityContext(TypedDict, total=False):
+    privileged: bool
+
+
 class Container(TypedDict, total=False):
     resources: dict[str, Any]
     restartPolicy: str
     env: list[dict[str, Any]] | None
     envFrom: list[dict[str, Any]] | None
     ports: list[Port] | None
+    securityContext: SecurityContext | None
 
 
 class PodSpec(TypedDict, total=False):
     nodeName: str
     schedulerName: str
+    runtimeClassName: str
     priority: int
     priorityClassName: str
     nodeSelector: dict[str, str]

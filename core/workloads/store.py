@@ -18,7 +18,7 @@ from core.workloads.usage.idle import IdleRule, Verdict
 # At the least. It is Prometheus' default retention.
 KEPT_AFTER_END = timedelta(days=15)
 # Of a pod's record, all that can change while it lives, apart from its start.
-CHANGING_FIELDS = ("node", "shares_card", "cpu_request_cores", "memory_request_bytes")
+CHANGING_FIELDS = ("node", "shares_card", "cpu_request_cores", "memory_request_bytes", "unmeasured_device")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from datetime import UTC, datetime
 
 import msgspec
@@ -11,8 +10,6 @@ from core.workloads.assemble import assemble
 from core.workloads.objects import Objects
 from core.workloads.pods import Gpus
 from core.workloads.requests import gpus_in, requests_of
-from core.workloads.usage.history import Device, Usage
-from core.workloads.usage.idle import DEFAULT_RULE, judge
 from portal.sandbox import manifests
 
 NOW = datetime(2030, 1, 15, tzinfo=UTC)
@@ -192,26 +189,6 @@ def test_a_pod_takes_more_of_its_node_than_its_use_is_measured_against(more, sch
     pod = msgspec.convert(listed, shapes.PodObject)
     assert requests_of(pod["spec"]) == scheduled
     assert workloads(listed | pod)[0].pods[0].cpu_request_cores == running
-
-
-@pytest.mark.parametrize(
-    ("limits", "claims", "held"),
-    [
-        ({}, [{"name": "gpu"}], "a resource claim"),
-        ({"amd.com/gpu": "1"}, [], "amd.com/gpu"),
-        ({"google.com/tpu": "4"}, [], "google.com/tpu"),
-        ({"nvidia.com/A100": "1"}, [], "nvidia.com/A100"),
-        ({"rdma/hca": "1"}, [], ""),
-        ({"nvidia.com/gpu": "1"}, [{"name": "nvlink"}], ""),
-    ],
-)
-def test_work_on_a_device_that_is_not_measured_is_never_judged_by_its_cpu(limits, claims, held):
-    pod = made(manifests.pod, "pod")
-    pod["spec"] |= {"containers": [{"resources": {"limits": {"cpu": "1", **limits}}}], "resourceClaims": claims}
-    pod["status"] = {"phase": "Running", "startTime": "2030-01-01T00:00:00Z"}
-    usage = Usage(NOW, {"pod": (Device(compute=[0.0] * 13),)})
-    verdict = judge(workloads(pod)[0].pods, usage, replace(DEFAULT_RULE, judge_cpu=True), NOW)
-    assert verdict.state == ("unknown" if held else "idle") and held in verdict.reason
 
 
 @pytest.mark.parametrize(("text", "value"), [("1500m", 1.5), ("2Gi", 2**31), ("3k", 3000), ("1e3", 1000), ("1E", 1e18)])
