@@ -84,6 +84,7 @@ ANNOTATORS = [
     "core.workloads.services.assign_owners",
     "core.actions.resumes.recall_history",
     "queues.recyclable.spare_protected_work",
+    "queues.installation.add_scheduler_configs",
     "policies.rules.annotator.attach_policies",
 ]
 # Those that need only the portal's own records, and so work on the past too.

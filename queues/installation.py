@@ -1,12 +1,18 @@
 """What one cluster's Volcano can store about a queue, and what its scheduler does with it."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
+from core.clusters.connect import kube_for
 from core.clusters.kube import ApiError, KubeClient
+from core.clusters.models import Cluster
 from core.clusters.resources import CRD, NODE, QUEUE
-from core.clusters.scheduler_config import LiveConfig, config_in_force, live_configs
+from core.clusters.scheduler_config import live_configs
+from core.clusters.volcano import LiveConfig, config_in_force
+from core.errors import Unreachable
 from core.workloads.placement.fit import Node, add_to
 from core.workloads.requests import Requests
+from core.workloads.snapshot import Snapshot
 from queues.hazards import Hazards, has_hazards
 from queues.shares import SHARING_PLUGINS
 from queues.spec import ADVANCED_FIELDS
@@ -85,3 +91,11 @@ def _ignored(config: LiveConfig) -> dict[str, str]:
                 f"{field.title()} has no effect: {live} has neither the proportion nor the capacity plugin."
             )
     return ignored
+
+
+def add_scheduler_configs(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """An annotator. It asks the cluster only when a job waits in a queue."""
+    if any(demand.queue for demand in snapshot.capacity.demands):
+        with suppress(Unreachable):
+            return replace(snapshot, scheduler_configs=tuple(live_configs(kube_for(cluster))))
+    return snapshot

@@ -1,14 +1,18 @@
 """For strategies that stop idle work only when needed: which stops a waiting job would start on. Pure."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from core.actions.proposals import WAITING_JOB, Decision, Mode
 from core.clusters.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
+from core.workloads.objects import ODD_OBJECT
+from core.workloads.placement.capacity import Capacity
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.index import NodeIndex
 from core.workloads.placement.room import make_room, started, without
 from core.workloads.snapshot import Snapshot
+from queues.jobs.diagnosis.diagnose import Diagnoser
 
 # Each takes several trial placements. Those further back get their turn as the ones ahead start.
 MOST_DEMANDS = 100
@@ -22,20 +26,30 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     certain = [d for d in decisions if d.stop_from and not d.policy.only_when_needed and _needs_nobody(d)]
     conditional.sort(key=lambda d: (not d.is_due, d.verdict.idle_since or snapshot.taken_at, d.workload.uid))
     is_known = snapshot.unread.keys().isdisjoint([POD_GROUP, QUEUE, RESOURCE_QUOTA])
-    changed = {decision.workload.uid: _unneeded(decision, is_known) for decision in conditional}
+    why = "No waiting job needs what it holds." if is_known else "What waits could not be read."
+    changed = {decision.workload.uid: _unneeded(decision, why) for decision in conditional}
+    if not (is_known and snapshot.capacity.demands):
+        return [changed.get(decision.workload.uid, decision) for decision in decisions]
 
+    diagnoser = Diagnoser(snapshot, (), snapshot.scheduler_configs)
+    served: set[str] = set()
     capacity, index = snapshot.capacity, NodeIndex(snapshot.capacity.nodes)
     offered = [decision for decision in (*certain, *conditional) if not decision.workload.snoozed]
-    for demand in capacity.demands[:MOST_DEMANDS] if is_known else ():
+    for demand in capacity.demands[:MOST_DEMANDS]:
         for pool in ([decision for decision in offered if _needs_nobody(decision)], offered):
             stopped = make_room(demand, capacity, [decision.workload for decision in pool], index)
-            if stopped is not None:
-                capacity = started(demand, without(stopped, capacity)) or capacity
-                uids = {workload.uid for workload in stopped}
-                together = [decision for decision in offered if decision.workload.uid in uids]
-                offered = [decision for decision in offered if decision.workload.uid not in uids]
-                changed |= {d.workload.uid: _needed(d, together, demand) for d in together if d.policy.only_when_needed}
-                break
+            if stopped is None:
+                continue
+            freed, uids = without(stopped, capacity), {workload.uid for workload in stopped}
+            together = [decision for decision in offered if decision.workload.uid in uids]
+            if doubt := _doubt(diagnoser, demand, freed, served):
+                changed |= {d.workload.uid: _unneeded(d, doubt) for d in together if d.policy.only_when_needed}
+                continue
+            capacity = started(demand, freed) or capacity
+            served.add(demand.uid)
+            offered = [decision for decision in offered if decision.workload.uid not in uids]
+            changed |= {d.workload.uid: _needed(d, together, demand) for d in together if d.policy.only_when_needed}
+            break
     return [changed.get(decision.workload.uid, decision) for decision in decisions]
 
 
@@ -43,8 +57,17 @@ def _needs_nobody(decision: Decision) -> bool:
     return decision.policy.mode == Mode.AUTOMATIC and not decision.workload.stop.irreversible_because
 
 
-def _unneeded(decision: Decision, is_known: bool) -> Decision:
-    why = "No waiting job needs what it holds." if is_known else "What waits could not be read."
+def _doubt(diagnoser: Diagnoser, demand: Demand, freed: Capacity, served: set[str]) -> str:
+    """Why a job that fits on what is freed might still not start."""
+    rule = "a manifest that it cannot understand"
+    with suppress(*ODD_OBJECT):
+        if not (rule := diagnoser.unchecked(demand)) and diagnoser.would_serve(demand, freed, served):
+            return ""
+    why = f"the portal does not check {rule}" if rule else "its scheduler or its queue's share may still keep it out"
+    return f"A waiting job would fit on what it holds, but {why}."
+
+
+def _unneeded(decision: Decision, why: str) -> Decision:
     if decision.workload.snoozed:
         why = "Its stop is snoozed."
     return replace(decision, reason=f"{decision.reason} {why}", stop_from=None, is_due=False)

@@ -1,6 +1,5 @@
 """What each Volcano scheduler's ConfigMap holds now, read the way the scheduler reads it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
@@ -8,36 +7,16 @@ import yaml
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.resources import CONFIG_MAP
 from core.clusters.scheduler_dialect import ACTIONS_SINCE, LENIENT, NEWEST, OLDEST, flags_of, read_scalar
-from core.clusters.volcano import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
+from core.clusters.volcano import LiveConfig, Scheduler, find_schedulers
 from core.documents import DocumentError, read_yaml
 
 MOST_CHARACTERS_READ_SLOWLY = 32_000
 _SHAPE_NAMES: dict[type, str] = {dict: "a mapping", list: "a list", str: "one string"}
 
 
-@dataclass(frozen=True)
-class LiveConfig:
-    scheduler: Scheduler
-    text: str | None
-    # Both are empty when there is a problem: what the scheduler then runs cannot be told from here.
-    actions: tuple[str, ...] = ()
-    plugins: frozenset[str] = frozenset()
-    # Why the text is missing, or why Volcano would reject it.
-    problem: str = ""
-    # The plugins that have enableHierarchy on.
-    hierarchical: frozenset[str] = frozenset()
-
-
 def live_configs(kube: KubeClient) -> list[LiveConfig]:
     """One for each Deployment that is labelled as a scheduler, a tenant's included. See `config_in_force`."""
     return [live_config(kube, scheduler) for scheduler in find_schedulers(kube)]
-
-
-def config_in_force(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
-    """The one that places pods with this schedulerName, or None if there is none or it is in doubt."""
-    answering = [config for config in configs if scheduler_name in config.scheduler.names]
-    likely = [config for config in answering if config.scheduler.namespace == STOCK_NAMESPACE] or answering
-    return likely[0] if len(likely) == 1 else None
 
 
 def live_config(kube: KubeClient, scheduler: Scheduler) -> LiveConfig:

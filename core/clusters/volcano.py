@@ -3,9 +3,13 @@
 import re
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from core.clusters.kube import KubeClient
 from core.clusters.resources import DEPLOYMENT, Manifest
+
+# Planners import this module, and must not import the client.
+if TYPE_CHECKING:
+    from core.clusters.kube import KubeClient
 
 SCHEDULER_LABEL = "app=volcano-scheduler"
 STOCK_NAMESPACE = "volcano-system"
@@ -40,7 +44,27 @@ class Scheduler:
         return "v{}.{}.{}".format(*self.version) if self.version else ""
 
 
-def find_schedulers(kube: KubeClient) -> list[Scheduler]:
+@dataclass(frozen=True)
+class LiveConfig:
+    scheduler: Scheduler
+    text: str | None
+    # Both are empty when there is a problem: what the scheduler then runs cannot be told from here.
+    actions: tuple[str, ...] = ()
+    plugins: frozenset[str] = frozenset()
+    # Why the text is missing, or why Volcano would reject it.
+    problem: str = ""
+    # The plugins that have enableHierarchy on.
+    hierarchical: frozenset[str] = frozenset()
+
+
+def config_in_force(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
+    """The one that places pods with this schedulerName, or None if there is none or it is in doubt."""
+    answering = [config for config in configs if scheduler_name in config.scheduler.names]
+    likely = [config for config in answering if config.scheduler.namespace == STOCK_NAMESPACE] or answering
+    return likely[0] if len(likely) == 1 else None
+
+
+def find_schedulers(kube: "KubeClient") -> list[Scheduler]:
     """Any tenant can put this label on a Deployment, so the stock one comes first, and then the oldest."""
 
     def rank(deployment: Manifest) -> tuple[bool, str]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from core.clusters.resources import Resource
+from core.clusters.volcano import LiveConfig
 from core.workloads.adapters.base import Stop, WorkloadType
 from core.workloads.objects import Objects
 from core.workloads.placement.capacity import Capacity
@@ -82,6 +83,8 @@ class Snapshot:
     # Meaningless in a snapshot of one namespace.
     capacity: Capacity = field(default_factory=Capacity)
     namespaces: tuple[str, ...] = ()
+    # Of Volcano's schedulers. None if they could not be read, or no job waits for one.
+    scheduler_configs: tuple[LiveConfig, ...] | None = None
 
     @property
     def unread(self) -> Mapping[Resource, str]:

@@ -12,7 +12,8 @@ from django.urls import reverse
 
 from core.clusters.connect import kube_for
 from core.clusters.models import Cluster
-from core.clusters.scheduler_config import config_in_force, live_configs
+from core.clusters.scheduler_config import live_configs
+from core.clusters.volcano import config_in_force
 from core.errors import Unreachable
 from core.ui.lists import ListPage
 from core.ui.parts import Link

@@ -1,7 +1,7 @@
 """Keeps the stored jobs in step with a snapshot, writing only what changed."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
@@ -15,6 +15,7 @@ from core.clusters.manifests import field_at
 from core.clusters.models import Cluster
 from core.clusters.resources import EVENT, POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
 from core.clusters.scheduler_config import live_configs
+from core.clusters.volcano import LiveConfig
 from core.errors import Unreachable
 from core.rows import BATCH, Changes, batches
 from core.workloads.adapters import ADAPTERS
@@ -110,10 +111,11 @@ def _group_sizes(group: Manifest, pods: list[Manifest]) -> dict[str, int]:
 def _diagnoses(
     cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str], waiting: list[tuple[Manifest, Manifest | None]]
 ) -> dict[str, Fields]:
-    configs, events = None, defaultdict(list)
+    configs: Sequence[LiveConfig] | None = snapshot.scheduler_configs
+    events = defaultdict(list)
     # Without these the diagnosis says less, and the connection check says why.
     with suppress(Unreachable):
-        configs = live_configs(kube_for(cluster))
+        configs = configs or live_configs(kube_for(cluster))
     with suppress(Unreachable):
         for event in kube_for(cluster).list(EVENT, fieldSelector="involvedObject.kind=PodGroup,reason=Unschedulable"):
             events[event["metadata"]["namespace"], event["involvedObject"].get("uid")].append(event)

@@ -16,12 +16,15 @@ from core.workloads.placement.fit import Ask, Node
 from core.workloads.placement.room import started, without
 from portal.sandbox import manifests
 from recycling.planner import Reach, RecyclingPlanner
+from tests.policies.scheduling.support import LiveMap
+from tests.queues.jobs.scenes import STOCK, Scene
 from tests.support import wait_until
 from tests.support.snapshots import NOW, policy, snapshot, workload
 from tests.support.work import STRATEGY
 
 GPU = "nvidia.com/gpu"
 PLANNER = RecyclingPlanner({Reach(WorkloadType.TRAINING_JOB): policy(only_when_needed=True, notice=30)})
+ONE_QUEUE = Objects({resources.QUEUE: [manifests.queue("q")]})
 
 
 def job(name="job", *, gpus=4, pods=1, queue="q", **ask):
@@ -38,7 +41,8 @@ def cluster_of(workloads, *demands, **fields):
 
 def plan(workloads, *demands, quiet=None, planner=PLANNER, objects=None, **fields):
     capacity = cluster_of(workloads, *demands, **fields)
-    seen = snapshot(*workloads, quiet_minutes=quiet, capacity=capacity, objects=objects or Objects())
+    seen = snapshot(*workloads, quiet_minutes=quiet, capacity=capacity, objects=objects or ONE_QUEUE)
+    seen = replace(seen, scheduler_configs=(STOCK,))
     return {decision.workload.uid: decision for decision in planner.plan(seen, NOW) if decision.stop_from}
 
 
@@ -126,6 +130,87 @@ def test_every_stop_is_needed_and_together_they_are_enough(sizes, gpus, pods):
     assert all(quiet[item.uid] and not starts_without([x for x in stopped if x is not item]) for item in stopped)
 
 
+def stopped_in(scene, *idle):
+    """Which of the idle workloads are stopped, and the reasons given."""
+    seen = scene.snapshot()
+    pods = {item.uid: [workload(pod.uid) for pod in item.pods] for item in seen.workloads if item.uid in idle}
+    quiet = tuple(replace(workload(uid), pods=tuple(one.pods[0] for one in own)) for uid, own in pods.items())
+    usage = snapshot(*(one for own in pods.values() for one in own)).usage
+    decisions = PLANNER.plan(replace(seen, workloads=quiet, usage=usage, scheduler_configs=tuple(scene.configs)), NOW)
+    return [one.workload.uid for one in decisions if one.stop_from], " ".join(one.reason for one in decisions)
+
+
+def one_node(**job):
+    return Scene(1).running("idle", "n0").job(**job)
+
+
+def configured(*plugins, **fields):
+    return one_node().config(replace(STOCK, plugins=STOCK.plugins | set(plugins), **fields))
+
+
+def with_quota(spec):
+    scene = one_node()
+    scene.add(resources.RESOURCE_QUOTA, {"metadata": {"namespace": "research", "name": "q"}, "spec": spec})
+    return scene
+
+
+def with_group(**spec):
+    scene = one_node().queue("default", capability={GPU: 8})
+    scene.jobs["job"][1]["spec"] |= spec
+    return scene
+
+
+def over_its_share():
+    """Two equal queues both want all 32 GPUs, so each gets 16."""
+    scene = Scene().queue("other").running("idle", "n0", "n1", "n2", "n3", queue="other")
+    return scene.job(pods=4, made=4).job("rival", pods=5, made=5, queue="other")
+
+
+def behind_a_promise():
+    scene = one_node().job("stuck", pods=2, made=2, queue="other").queue("other")
+    return scene.config(replace(STOCK, plugins=frozenset({"gang", "overcommit"})))
+
+
+CLAIM = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
+
+
+@pytest.mark.parametrize("scene", [one_node(), one_node(made=1), configured("binpack", "overcommit"), with_group()])
+def test_the_diagnosis_agrees_to_a_stop_that_lets_the_job_start(scene):
+    assert stopped_in(scene, "idle")[0] == ["idle"]
+
+
+@pytest.mark.parametrize(
+    ("scene", "why"),
+    [
+        (over_its_share(), "its queue's share"),
+        (behind_a_promise(), "may still keep it out"),
+        (with_group(minResources={GPU: 9}), "may still keep it out"),
+        (configured(actions=("enqueue",)), "may still keep it out"),
+        (configured("nodegroup"), "plugin nodegroup"),
+        (configured(actions=("allocate", "shuffle")), "action shuffle"),
+        (configured(text="predicate.ProportionalEnable: true"), "predicate.ProportionalEnable"),
+        (configured(problem="It may not be read."), "cannot read"),
+        (one_node().config(), "cannot read"),
+        (one_node(pod=CLAIM), "volume"),
+        (one_node(pod=CLAIM, made=1), "volume"),
+        (one_node(pod={"runtimeClassName": "kata"}), "overhead"),
+        (one_node(priorityClassName="mistyped"), "PriorityClass"),
+        (with_group(networkTopology={"mode": "hard"}), "network topology"),
+        (with_quota({"hard": {"limits.cpu": "1"}}), "quota"),
+        (with_quota({"hard": {"pods": "0"}, "scopes": ["NotTerminating"]}), "quota"),
+    ],
+)
+def test_nothing_is_stopped_for_a_job_that_fits_but_might_not_start(scene, why):
+    stopped, reasons = stopped_in(scene, "idle")
+    assert stopped == []
+    assert why in reasons
+
+
+def test_the_diagnosis_does_not_call_idle_work_enough_under_a_plugin_that_it_does_not_know():
+    assert one_node().diagnose(idle={"idle"}).idle_is_enough
+    assert not configured("nodegroup").diagnose(idle={"idle"}).idle_is_enough
+
+
 @pytest.fixture
 def crowded(work, make_namespace):
     """An idle Deployment fills the only node that a Volcano Job, submitted on calling this, may use."""
@@ -183,3 +268,20 @@ def test_the_stop_is_called_off_when_the_job_has_gone(work, pipeline, crowded):
     wait_until(lambda: not any(work.kube.list(kind, theirs) for kind in (resources.POD, resources.POD_GROUP)))
     pipeline.execute()
     assert (pipeline.action("hog").state, work.replicas("hog")) == ("withdrawn", 1)
+
+
+def test_a_plugin_that_is_added_to_the_scheduler_calls_the_stop_off(work, pipeline, crowded):
+    pipeline.strategy(only_when_needed=True)
+    crowded()
+    pipeline.run_pass()
+    pipeline.approve("hog")
+    live = LiveMap(work.kube)
+    usual = live.text
+    try:
+        live.edit("actions: enqueue, allocate\ntiers: [{plugins: [{name: gang}, {name: nodegroup}]}]")
+        pipeline.execute()
+        pipeline.run_pass()
+    finally:
+        live.edit(usual)
+    assert (pipeline.action("hog").state, work.replicas("hog")) == ("withdrawn", 1)
+    assert "plugin nodegroup" in pipeline.workload("hog").policies[0]["outcome"]

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import POD, POD_GROUP, QUEUE, Manifest
-from core.clusters.scheduler_config import LiveConfig, config_in_force
-from core.clusters.volcano import STOCK_NAME
+from core.clusters.volcano import STOCK_NAME, LiveConfig, config_in_force
 from core.workloads.objects import ODD_OBJECT, group_key, key_of, queue_of
 from core.workloads.placement.capacity import Capacity, Holding
 from core.workloads.placement.demands import Demand
-from core.workloads.placement.fit import add_to, plus, pod_requests
+from core.workloads.placement.fit import Ask, add_to, plus, pod_requests
 from core.workloads.placement.index import NodeIndex
 from core.workloads.placement.room import make_room, started, without
-from core.workloads.requests import Requests
+from core.workloads.requests import Requests, amounts
 from core.workloads.snapshot import Snapshot, Workload
 from queues.jobs.diagnosis.causes import Cause, Code, counted
 from queues.jobs.diagnosis.limits import cap_cause, overcommit_cause, queue_cause, quota_cause, with_enforced_cap
@@ -23,6 +22,7 @@ from queues.jobs.diagnosis.messages import OVERUSED
 from queues.jobs.diagnosis.nodes import node_cause, suitable_nodes
 from queues.jobs.diagnosis.over_share import Sharing
 from queues.jobs.diagnosis.scheduler import scheduler_causes
+from queues.jobs.diagnosis.unchecked import UncheckedRules, unchecked_setting
 from queues.jobs.listing import job_uid, phase_of, text
 from queues.shares import SHARING_PLUGINS
 from queues.spec import Spec
@@ -96,6 +96,7 @@ class Diagnoser:
                 self.suitable[shape] = suitable_nodes(asks, self.nodes.selected(asks))
         self.on_nodes: dict[str, Cause | None] = {}
         self.budget = SEARCH_BUDGET
+        self.rules = UncheckedRules(snapshot.objects)
         self.known: dict[tuple[object, ...], Diagnosis] = {}
 
     def diagnose(self, job: Manifest, group: Manifest | None, messages: Collection[str] = ()) -> Diagnosis:
@@ -113,12 +114,49 @@ class Diagnoser:
         is_admitted = bool(group) and phase_of(group or {}) not in ("", "Pending")
         made = self.unplaced[key_of(group)] if group and not demand.pods_exist else {}
         like = replace(demand, uid="", name="", asks=(), workload_uid="", created_at="")
-        key = (like, self.shapes[demand.uid], is_admitted, repr(made))
+        key = (like, self.shapes[demand.uid], is_admitted, repr(made), self.unchecked(demand))
         if key not in self.known:
             self.known[key] = self._of_demand(demand, is_admitted, made)
         if OVERUSED in messages and self.known[key].causes[0].cause == Code.UNKNOWN:
             return Diagnosis([overcommit_cause(self.admitted)], ahead=[one.uid for one in self.admitted[:MOST_NAMED]])
         return self.known[key]
+
+    def unchecked(self, demand: Demand) -> str:
+        """A rule that may hold it up, and that is not worked out here."""
+        return self.rules.of(demand) or (unchecked_setting(self._config(demand.scheduler)) if demand.queue else "")
+
+    def would_serve(self, demand: Demand, capacity: Capacity, served: Collection[str] = ()) -> bool:
+        """Whether Volcano would let it start in a state in which its pods fit. `served` are the jobs started there."""
+        if not demand.queue:
+            return True
+        config, queue = self._config(demand.scheduler), capacity.queues.get(demand.queue)
+        if config is None or queue is None or self._obstacles(demand.scheduler, demand.queue):
+            return False
+        if "capacity" in config.hierarchical and any(one.parent == queue.name for one in capacity.queues.values()):
+            return False
+        queues = {name: with_enforced_cap(one, config.plugins, is_own=False) for name, one in capacity.queues.items()}
+        own = with_enforced_cap(queue, config.plugins, is_own=True)
+        sharing = Sharing(self.specs, self.waiting, self.total, queues)
+        if sharing.cause(demand, own, config.plugins, fits=True):
+            return False
+        group = self.rules.groups.get(demand.uid, {})
+        if phase_of(group) not in ("", "Pending"):
+            return True
+        # To admit it, Volcano adds its minResources to what runs, and to what it has promised to admitted jobs.
+        least = amounts(field_at(group, ("spec", "minResources")))
+        needs = {name: max(least.get(name, 0), demand.requests.get(name, 0)) for name in self.total}
+        asking = replace(demand, asks=(Ask({name: amount for name, amount in needs.items() if amount}),))
+        promised = [Holding(one.requests, "", "", one.queue) for one in self.admitted if one.uid not in served]
+        limited = capacity.taking(promised, quotas=False)
+        own = replace(own, allocated=limited.queues[own.name].allocated)
+        if cap_cause(asking, limited) or sharing.cause(asking, own, config.plugins, fits=True):
+            return False
+        # Whatever its factor, overcommit admits what is free and not promised.
+        return "overcommit" not in config.plugins or all(
+            amount + sum(one.requests.get(name, 0) for one in promised)
+            <= sum(node.free.get(name, 0) for node in capacity.nodes if node.available)
+            for name, amount in asking.requests.items()
+        )
 
     def _of_demand(self, demand: Demand, is_admitted: bool, made: Requests) -> Diagnosis:
         config = self._config(demand.scheduler)
@@ -154,10 +192,10 @@ class Diagnoser:
         if ahead:
             causes.append(self._priority_cause(demand, ahead))
         idle = [workload for workload in self._idle_near(demand) if self._holds_up(workload, demand, causes)]
-        enough = self._fewest(idle, demand, limited)
+        rule = self.unchecked(demand)
+        enough = None if rule else self._fewest(idle, demand, limited)
         if enough and share_cause(without(enough, capacity), fits=True):
             enough = None
-        rule = next((ask.unchecked_rule for ask in demand.asks if ask.unchecked_rule), "")
         doubt = f"The portal does not check {rule}." if rule else "By the portal's reckoning it could start."
         return Diagnosis(
             _ordered(causes) or [unknown(doubt)],

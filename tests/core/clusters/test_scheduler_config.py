@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from core.clusters.scheduler_config import LiveConfig, config_in_force, live_configs, read_config
-from core.clusters.volcano import Scheduler
+from core.clusters.scheduler_config import live_configs, read_config
+from core.clusters.volcano import LiveConfig, Scheduler, config_in_force
 
 STOCK = Scheduler("volcano-system", "scheduler", "", (1, 15, 1), True, "conf", "key")
 TIERS = "tiers:\n- plugins:\n  - name: gang\n"
