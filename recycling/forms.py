@@ -39,6 +39,11 @@ class StrategyForm(forms.Form):
         required=False,
         help_text="Idle work keeps running unless a waiting job would start on what is freed.",
     )
+    local_data_is_scratch = forms.BooleanField(
+        label="Local data is scratch",
+        required=False,
+        help_text="Files that are on no persistent volume, and a run's progress, may be lost without approval.",
+    )
     mode = forms.ChoiceField(
         choices=MODE_CHOICES,
         widget=forms.RadioSelect,

@@ -71,6 +71,7 @@ class Strategy(Editable):
     notice_minutes = models.PositiveIntegerField(default=30, validators=[MaxValueValidator(7 * 24 * 60)])
     include_cpu_workloads = models.BooleanField(default=False)
     only_when_needed = models.BooleanField(default=False)
+    local_data_is_scratch = models.BooleanField(default=False)
     enabled = models.BooleanField(default=True)
 
     objects = StrategyQuerySet.as_manager()
@@ -105,5 +106,13 @@ class Strategy(Editable):
         rule = IdleRule(self.compute_below, self.memory_below, duration, self.include_cpu_workloads)
         notice = timedelta(minutes=self.notice_minutes)
         return Policy(
-            POLICY_TYPE, self.uuid, self.name, self.version, Mode(self.mode), rule, notice, self.only_when_needed
+            POLICY_TYPE,
+            self.uuid,
+            self.name,
+            self.version,
+            Mode(self.mode),
+            rule,
+            notice,
+            self.only_when_needed,
+            local_data_is_scratch=self.local_data_is_scratch,
         )

@@ -54,7 +54,7 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
 
 
 def _needs_nobody(decision: Decision) -> bool:
-    return decision.policy.mode == Mode.AUTOMATIC and not decision.workload.stop.irreversible_because
+    return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
 
 
 def _doubt(diagnoser: Diagnoser, demand: Demand, freed: Capacity, served: set[str]) -> str:

@@ -27,6 +27,7 @@ FIELDS = (
     "notice_minutes",
     "include_cpu_workloads",
     "only_when_needed",
+    "local_data_is_scratch",
     "enabled",
 )
 

@@ -52,6 +52,7 @@ class Plan:
                 "outcome": decision.reason,
                 "window": decision.policy.window,
                 "only_when_needed": decision.policy.only_when_needed,
+                "must_ask": decision.policy.must_ask(workload),
             }
             for decision in decisions
         ]

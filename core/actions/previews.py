@@ -29,6 +29,9 @@ class Row:
     outcome: Outcome
     reason: str
     undoable: bool
+    losses: tuple[str, ...] = ()
+    # Whatever the mode.
+    needs_approval: bool = False
 
 
 @dataclass
@@ -49,12 +52,13 @@ class Preview:
     def gpus_freed(self) -> int:
         return sum(row.gpus for row in self.stopped)
 
-    def add(self, cluster: Cluster, workload: Workload, outcome: Outcome, reason: str) -> None:
+    def add(self, cluster: Cluster, workload: Workload, outcome: Outcome, reason: str, must_ask: bool = False) -> None:
         ref = workload.ref
         kind = kind_title(ref.resource.api_version, ref.resource.kind)
         undoable = not workload.stop.irreversible_because
         gpus = workload.gpus.total
-        self.workloads.append(Row(cluster.name, ref.namespace, ref.name, kind, gpus, outcome, reason, undoable))
+        risks = undoable, workload.stop.loss.parts, must_ask
+        self.workloads.append(Row(cluster.name, ref.namespace, ref.name, kind, gpus, outcome, reason, *risks))
 
     def add_plan(
         self, cluster: Cluster, snapshot: Snapshot, planner: Planner, rules: Sequence[IdleRule], policy: Policy
@@ -66,7 +70,7 @@ class Preview:
         for decision in planner.plan(snapshot, snapshot.taken_at):
             if decision.policy.uuid == policy.uuid:
                 reason = naming(decision.reason, "/".join(decision.needed_by))
-                self.add(cluster, decision.workload, _outcome(decision), reason)
+                self.add(cluster, decision.workload, _outcome(decision), reason, policy.must_ask(decision.workload))
 
 
 def preview_in(clusters: Iterable[Cluster], add_cluster: Callable[[Cluster, Preview], None]) -> Preview:

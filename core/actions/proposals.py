@@ -35,6 +35,12 @@ class Policy:
     # As `core.actions.schedules` reads them: when its stops may start, and when they are reverted.
     window: str = ""
     wake: str = ""
+    local_data_is_scratch: bool = False
+
+    def must_ask(self, workload: Workload) -> bool:
+        """Whether the workload's stop needs a person, whatever the mode."""
+        stop = workload.stop
+        return bool(stop.irreversible_because) or stop.loss.needs_approval(is_scratch=self.local_data_is_scratch)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +78,7 @@ def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: dat
         return Decision(workload, policy, verdict, verdict.reason, stop_from=now, is_due=True)
 
     # The notice runs during the last stretch of the duration, so that it doesn't add to it.
-    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not workload.stop.irreversible_because
+    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
     if gives_notice and verdict.idle_since:
         duration = policy.rule.duration
         early = judged(replace(policy.rule, duration=max(duration - policy.notice, min(duration, BUCKET))))

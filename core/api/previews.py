@@ -15,6 +15,8 @@ class PreviewRowSerializer(serializers.Serializer[Any]):
     outcome = serializers.ChoiceField([outcome.value for outcome in Outcome])
     reason = serializers.CharField()
     undoable = serializers.BooleanField()
+    losses = texts()
+    needs_approval = serializers.BooleanField(help_text="Its stop waits for a person, whatever the mode.")
 
 
 class PreviewSerializer(serializers.Serializer[Any]):

@@ -22,6 +22,11 @@ def field_at(manifest: Any, path: tuple[str, ...]) -> Any:
     return manifest
 
 
+def has_condition(manifest: Manifest, *types: str) -> bool:
+    conditions = field_at(manifest, ("status", "conditions")) or ()
+    return any(condition.get("type") in types and condition.get("status") == "True" for condition in conditions)
+
+
 def nested(values: dict[tuple[str, ...], Any]) -> Manifest:
     patch: Manifest = {}
     for (*parents, key), value in values.items():

@@ -72,6 +72,8 @@ class Change:
     # It is shown, but cannot run.
     blocked_by: str = ""
     needs_approval_because: str = ""
+    # What goes with the pods that it ends.
+    losses: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

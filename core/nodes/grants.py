@@ -13,3 +13,4 @@ class Grant:
     name: str
     version: int
     mode: Mode
+    local_data_is_scratch: bool = False

@@ -15,7 +15,7 @@ from core.nodes.rates import Rate, gpu_hour_prices
 from core.replay.engine.past import PastPod, PastWorkload
 from core.workloads import marks, models, shapes
 from core.workloads.adapters import ADAPTERS
-from core.workloads.adapters.base import Stop, WorkloadType
+from core.workloads.adapters.base import Loss, Stop, WorkloadType
 from core.workloads.assemble import ALREADY_STOPPED
 from core.workloads.past_pods import is_divided, pods_between
 from core.workloads.pods import Gpus, Pod
@@ -72,7 +72,7 @@ def _workload(row: models.Workload, passing: set[str]) -> Workload:
         Status(row.status),
         (),
         Gpus(**row.gpu_kinds),
-        Stop((), row.irreversible_because),
+        Stop((), row.irreversible_because, Loss(tuple(row.losses), row.loss_may_be_scratch)),
         queue=row.queue,
         policy=Attachment(row.policy_name, row.policy_source),
         spared_because=spared_because,

@@ -21,7 +21,7 @@ def caveats(policy: Policy, since: datetime) -> Iterator[str]:
     if policy.only_when_needed:
         yield "Which jobs waited is not recorded, so every stop counts as needed. The strategy would make fewer."
     if policy.mode == Mode.AUTOMATIC:
-        yield "A stop that needs approval, because it cannot be undone or woken safely, counts as approved at once."
+        yield "A stop that needs approval in Automatic mode, such as one that loses files, counts as approved at once."
     else:
         yield "Every stop counts as approved at once."
     yield "Snoozes, rejections, pauses, the limit on automatic stops and the alarm are left out."

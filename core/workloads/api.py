@@ -50,6 +50,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
     idle = IdleSerializer(source="*")
     policy = AttachmentSerializer(source="*")
     tags = texts()
+    losses = texts(help_text="What a stop would lose, though the workload could be resumed.")
     policies = ReachingPolicySerializer(many=True)
     observed_at = serializers.DateTimeField(source="cluster.observed_at", allow_null=True)
 
@@ -58,7 +59,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
         fields = [
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
             *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
-            *("priority_class", "priority_value", "priority_label", "policy", "tags"),
+            *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses"),
             *("exempt_until", "first_seen_at", "ended_at", "observed_at"),
         ]
 

@@ -13,6 +13,7 @@ from core.workloads.adapters import ADAPTERS
 from core.workloads.adapters.base import QUEUE_ANNOTATION, Owned, Stop, WorkloadType
 from core.workloads.adapters.replicas import Scaled
 from core.workloads.keda import Scalers
+from core.workloads.losses import loss_of
 from core.workloads.objects import (
     ODD_OBJECT,
     Objects,
@@ -80,8 +81,19 @@ def assemble(
             workload = replace(workload, spared_because=SCALERS_UNREAD)
         if trust_users:
             workload = marks.with_user_marks(workload, family.marked, now)
+        workload = _with_loss(workload, family)
         workloads.append(workload)
     return tuple(sorted(workloads, key=lambda workload: (workload.ref.namespace, workload.ref.name, workload.uid)))
+
+
+def _with_loss(workload: Workload, family: _Family) -> Workload:
+    if family.top is None or not workload.stop.steps:
+        return workload
+    try:
+        loss = loss_of(family.pods, Owned(family.ref.resource, family.top), workload.type, stop=True)
+    except ODD_OBJECT:
+        return replace(workload, spared_because="What a stop would lose could not be read from its manifest.")
+    return replace(workload, stop=replace(workload.stop, loss=loss)) if loss.parts else workload
 
 
 def _families(objects: Objects) -> Iterable[_Family]:
@@ -178,9 +190,9 @@ def _workload(
         gpus = Gpus.sum(pod_set.gpus for pod_set in pod_sets)
     obstacle = adapter.stop_obstacle(top)
     stop = Stop(()) if obstacle else scalers.with_pause(ref, adapter.stop(top, family.owned))
-    losses = (ADAPTERS[item.resource].loss_on_stop(item.manifest) for item in [Owned(ref.resource, top), *family.owned])
-    if loss := next(filter(None, losses), ""):
-        stop = replace(stop, irreversible_because=loss)
+    for item in (*family.owned, Owned(ref.resource, top)):
+        if why := ADAPTERS[item.resource].irreversible_because(item.manifest):
+            stop = replace(stop, irreversible_because=why)
     is_stopped = adapter.is_stopped(top) or not (stop.steps or obstacle)
     return Workload(
         ref,

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import Manifest
 from core.workloads.adapters.base import WorkloadType
+from core.workloads.losses import SCRATCH_MARKS
 from core.workloads.snapshot import Workload
 
 TYPE_LABEL = "gpuportal/type"
@@ -41,7 +42,8 @@ def namespaces_of_system_apps(deployments: list[Manifest]) -> set[str]:
 def fingerprint(top: Manifest) -> str:
     """Changes with anything on a workload that a decision rests on. Its generation alone misses its metadata."""
     marks = (field_at(top, annotation(EXEMPT_UNTIL)), _label(top, TYPE_LABEL), _label(top, KUEUE_LABEL))
-    return repr((top["metadata"].get("generation"), field_at(top, annotation(POLICY_ANNOTATION)), *marks))
+    annotations = (field_at(top, annotation(key)) for key in (POLICY_ANNOTATION, *SCRATCH_MARKS))
+    return repr((top["metadata"].get("generation"), *annotations, *marks))
 
 
 def left_to_others(top: Manifest, manifests: list[Manifest]) -> str:

@@ -60,6 +60,9 @@ class Workload(models.Model):
     exempt_until = models.DateTimeField(null=True)
     spared_because = models.TextField(blank=True)
     irreversible_because = models.TextField(blank=True)
+    # The two fields of its stop's `Loss`, from when it last had pods.
+    losses = models.JSONField(default=list)
+    loss_may_be_scratch = models.BooleanField(default=True)
 
     idle_state = models.CharField(max_length=10, choices=IdleState, default=IdleState.UNKNOWN)
     idle_reason = models.TextField(blank=True)

@@ -34,6 +34,7 @@ class Volume(TypedDict, total=False):
     hostPath: dict[str, Any]
     persistentVolumeClaim: dict[str, Any]
     ephemeral: dict[str, Any]
+    nfs: dict[str, Any]
 
 
 class SecurityContext(TypedDict, total=False):

@@ -70,7 +70,7 @@ def rounded(percent: float | None) -> float | None:
 
 def _workload_fields(workload: Workload, assessment: Assessment, row: models.Workload | None) -> dict[str, Any]:
     verdict, rule = assessment.verdict, rule_fields(assessment.rule)
-    idle_since = verdict.idle_since
+    idle_since, loss = verdict.idle_since, workload.stop.loss
     # A pass looks back only so far, so the start of a long quiet stretch is carried over.
     if row and row.idle_since and idle_since and verdict.state == "idle" and row.idle_rule == rule:
         idle_since = min(idle_since, row.idle_since)
@@ -93,6 +93,7 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
         "exempt_until": workload.exempt_until,
         "spared_because": workload.spared_because,
         "irreversible_because": workload.stop.irreversible_because,
+        **({"losses": list(loss.parts), "loss_may_be_scratch": loss.may_be_scratch} if workload.pods else {}),
         "idle_state": verdict.state,
         "idle_reason": verdict.reason,
         "idle_since": idle_since,

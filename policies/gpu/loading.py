@@ -38,7 +38,8 @@ def mode_of(spec: Spec) -> str:
 
 
 def grant_of(policy: GpuPolicy, spec: Spec) -> Grant:
-    return Grant(POLICY_TYPE, policy.uuid, policy.name, policy.version, Mode(mode_of(spec).lower()))
+    mode = Mode(mode_of(spec).lower())
+    return Grant(POLICY_TYPE, policy.uuid, policy.name, policy.version, mode, spec.local_data_is_scratch)
 
 
 def scope_of(spec: Spec) -> Scope:
@@ -59,6 +60,7 @@ def policy_of(row: GpuPolicy) -> Policy:
         notice=spec.idle.notice,
         window=spec.window,
         wake=spec.wake.schedule,
+        local_data_is_scratch=spec.local_data_is_scratch,
     )
 
 

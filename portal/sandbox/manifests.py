@@ -13,6 +13,8 @@ from core.clusters.resources import Manifest, Resource
 
 STARTED_AT = "sandbox.gpuportal/started-at"
 GPU = "nvidia.com/gpu"
+# A persistent volume that needs no claim.
+HOME = {"name": "home", "nfs": {"server": "files.example.com", "path": "/home"}}
 DEFAULT_MODEL = "NVIDIA-A100-SXM4-80GB"
 # Product label: memory in MiB, family, compute capability, and whether it can do MIG.
 GPU_MODELS = {
@@ -125,7 +127,7 @@ def replica_set(namespace: str, name: str, template: Manifest, *, replicas: int 
 
 
 def stateful_set(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **options: Any) -> Manifest:
-    spec = {**_replicated(name, template, replicas), "serviceName": name, "podManagementPolicy": "Parallel"}
+    spec = {**_replicated(name, with_home(template), replicas), "serviceName": name, "podManagementPolicy": "Parallel"}
     return _object(resources.STATEFUL_SET, namespace, name, spec, **options)
 
 
@@ -169,7 +171,7 @@ def volcano_job(namespace: str, name: str, template: Manifest, *, replicas: int 
 def notebook(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **options: Any) -> Manifest:
     _only_one(replicas, "Notebook")
     # Its template has no metadata: the controller copies the Notebook's own to the pod.
-    spec = {"template": {"spec": template["spec"]}}
+    spec = {"template": {"spec": with_home(template)["spec"]}}
     return _object(resources.NOTEBOOK, namespace, name, spec, **_with_metadata_of(template, options))
 
 
@@ -215,6 +217,11 @@ def _replicated(name: str, template: Manifest, replicas: int) -> Manifest:
         "selector": {"matchLabels": {key: labels[key] for key in selector}},
         "template": {**template, "metadata": {**metadata, "labels": labels}},
     }
+
+
+def with_home(template: Manifest) -> Manifest:
+    """Unless it lists its own volumes. Without a persistent one, the stop of a container instance needs approval."""
+    return {**template, "spec": {"volumes": [HOME], **template["spec"]}}
 
 
 def _run_once(template: Manifest) -> Manifest:

@@ -7,11 +7,12 @@ from django.utils import timezone
 from core.actions.planning import annotate
 from core.clusters.connect import kube_for
 from core.clusters.models import Cluster
-from core.clusters.resources import JOB, NODE, POD, POD_GROUP
+from core.clusters.resources import NODE, POD, POD_GROUP
 from core.nodes.fleet import Host
 from core.nodes.hosts import hosts_of, stays_on_its_node
 from core.nodes.reading import read_volumes
 from core.workloads import shapes
+from core.workloads.adapters import ADAPTERS
 from core.workloads.objects import Objects, is_live
 from core.workloads.placement.capacity import read_capacity
 from core.workloads.services import observe
@@ -36,7 +37,7 @@ def read_host(cluster: Cluster, name: str) -> Host | None:
     # A pod is taken from the same reading as its workload, and as its replicas on other nodes.
     pods = [pod for pod in pods if wanted != [""] and pod["metadata"]["namespace"] not in wanted]
     pods += [pod for part in parts for pod in part.objects[POD]]
-    found = {kind: [item for part in parts for item in part.objects[kind]] for kind in (POD_GROUP, JOB)}
+    found = {kind: [item for part in parts for item in part.objects[kind]] for kind in (POD_GROUP, *ADAPTERS)}
     objects = Objects(found | {NODE: [node], POD: pods})
     workloads = tuple(workload for part in parts for workload in part.workloads)
     snapshot = Snapshot(cluster.name, now, workloads, Usage(now), objects, read_capacity(objects, {}))

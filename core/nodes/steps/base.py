@@ -1,6 +1,6 @@
 """A step on nodes is plain data that knows how to bring the cluster to its goal, from wherever it stands."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -36,6 +36,9 @@ class Run:
     is_approved: bool = False
     # A person has asked for the undo. Otherwise it is the rollback of a failure.
     is_revert: bool = False
+    # What the action says that it loses, and the workloads that it moves.
+    losses: Collection[str] = ()
+    workload_uids: Collection[str] = ()
 
 
 class NodeStep(msgspec.Struct, frozen=True, tag_field="type"):

@@ -32,7 +32,7 @@ class PastStop:
 
 
 def runs_unasked(decision: Decision) -> bool:
-    return decision.policy.mode == Mode.AUTOMATIC and not decision.workload.stop.irreversible_because
+    return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
 
 
 def reaching(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dict[UUID, Policy]:

@@ -5,6 +5,7 @@ from enum import StrEnum
 import msgspec
 
 from core.clusters.manifests import annotation, field_at
+from core.clusters.manifests import has_condition as has_condition
 from core.clusters.resources import POD, Manifest, Resource
 from core.workloads.pods import Gpus
 from core.workloads.requests import MOST_GPUS, gpus_in, requests_of
@@ -51,9 +52,28 @@ class PodSet:
 
 
 @dataclass(frozen=True, slots=True)
+class Loss:
+    """What does not come back with a workload's next pods."""
+
+    # One sentence for each thing. They name no pod, so that they stay the same when a pod is replaced.
+    parts: tuple[str, ...] = ()
+    # False if it includes more than the pods' own files and progress.
+    may_be_scratch: bool = True
+
+    def needs_approval(self, *, is_scratch: bool) -> bool:
+        """`is_scratch` is what the policy says of local data."""
+        return bool(self.parts) and not (is_scratch and self.may_be_scratch)
+
+
+NO_LOSS = Loss()
+
+
+@dataclass(frozen=True, slots=True)
 class Stop:
     steps: tuple[Step, ...]
+    # Why it cannot be resumed. One that only loses something can.
     irreversible_because: str = ""
+    loss: Loss = NO_LOSS
 
 
 class Owned(msgspec.Struct, frozen=True):
@@ -84,6 +104,8 @@ class Adapter:
     # Where the kind names a PriorityClass for its gang as a whole.
     group_priority_path: tuple[str, ...] = ()
     gap: Gap | None = None
+    # People work in its containers, whatever type it is labelled with.
+    is_notebook = False
 
     def permissions(self) -> list[tuple[Resource, str]]:
         return [(self.resource, verb) for verb in ("get", "list", "patch")]
@@ -115,11 +137,14 @@ class Adapter:
         """Why it must not be stopped at all, even with approval."""
         return ""
 
-    def loss_on_stop(self, manifest: Manifest) -> str:
-        """What is lost for good when this object's pods go, also when it sits under another owner."""
+    def irreversible_because(self, manifest: Manifest) -> str:
+        """Why a stop cannot be undone, also when this object sits under another owner."""
         return ""
 
+    def loss_on_stop(self, manifest: Manifest) -> Loss:
+        """What its controller discards at a stop or a resume, besides the pods."""
+        return NO_LOSS
 
-def has_condition(manifest: Manifest, *types: str) -> bool:
-    conditions = field_at(manifest, ("status", "conditions")) or ()
-    return any(condition.get("type") in types and condition.get("status") == "True" for condition in conditions)
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        """Whether the eviction of one of its pods may fail it for good."""
+        return False

@@ -1,10 +1,11 @@
 """Kubernetes' own Job and CronJob."""
 
 from collections.abc import Sequence
+from math import inf
 
-from core.clusters.manifests import field_at
+from core.clusters.manifests import field_at, has_condition
 from core.clusters.resources import CRON_JOB, JOB, Manifest
-from core.workloads.adapters.base import Owned, PodSet, Stop, WorkloadType, has_condition
+from core.workloads.adapters.base import NO_LOSS, Loss, Owned, PodSet, Stop, WorkloadType
 from core.workloads.adapters.suspended import SUSPEND, Suspended
 from core.workloads.steps.base import SetField
 
@@ -23,6 +24,18 @@ class Job(Suspended):
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Complete", "Failed")
 
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        """Kubernetes counts an evicted pod as a failed one, unless the first rule that matches says otherwise."""
+        spec, rules = manifest["spec"], field_at(manifest, ("spec", "podFailurePolicy", "rules")) or ()
+        for rule in rules:
+            conditions = {item.get("type") for item in rule.get("onPodConditions") or ()}
+            if rule.get("action") == "Ignore" and "DisruptionTarget" in conditions:
+                return False
+            if rule.get("action") in ("FailJob", "FailIndex"):
+                return True
+        retries = min(spec.get("backoffLimit", 6), spec.get("backoffLimitPerIndex", inf))
+        return (field_at(manifest, ("status", "failed")) or 0) >= retries
+
 
 class CronJob(Job):
     resource = CRON_JOB
@@ -32,6 +45,11 @@ class CronJob(Job):
     def is_stopped(self, manifest: Manifest) -> bool:
         # Suspending it holds back future runs only.
         return super().is_stopped(manifest) and not field_at(manifest, ("status", "active"))
+
+    def loss_on_stop(self, manifest: Manifest) -> Loss:
+        if field_at(manifest, ("spec", "concurrencyPolicy")) != "Replace":
+            return NO_LOSS
+        return Loss(("If a run falls due while it is stopped, the resume deletes the present run to start it.",))
 
     def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
         job = Job()

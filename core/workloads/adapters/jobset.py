@@ -1,6 +1,6 @@
-from core.clusters.manifests import field_at
+from core.clusters.manifests import field_at, has_condition
 from core.clusters.resources import JOB, JOB_SET, Manifest
-from core.workloads.adapters.base import PodSet, WorkloadType, has_condition
+from core.workloads.adapters.base import PodSet, WorkloadType
 from core.workloads.adapters.batch import Job
 from core.workloads.adapters.suspended import Suspended
 

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import INFERENCE_SERVICE, Manifest
-from core.workloads.adapters.base import Adapter, Gap, Owned, PodSet, Stop, WorkloadType
+from core.workloads.adapters.base import NO_LOSS, Adapter, Gap, Loss, Owned, PodSet, Stop, WorkloadType
 from core.workloads.steps.base import SetField
 
 STOP = annotation("serving.kserve.io/stop")
@@ -37,6 +37,13 @@ class InferenceService(Adapter):
 
     def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
         return Stop((SetField.on(self.resource, manifest, STOP, "true"),))
+
+    def loss_on_stop(self, manifest: Manifest) -> Loss:
+        # KServe deletes the Knative Service with its revisions, and the manifest describes only the newest.
+        shares = (field_at(manifest, ("spec", name, "canaryTrafficPercent")) for name in COMPONENTS)
+        if all(share is None or share >= 100 for share in shares):
+            return NO_LOSS
+        return Loss(("Its stable revision is deleted, and only its canary comes back.",), may_be_scratch=False)
 
 
 def _template_of(component: Manifest) -> Manifest:

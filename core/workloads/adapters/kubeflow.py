@@ -1,8 +1,8 @@
 from collections.abc import Sequence
 
-from core.clusters.manifests import annotation, field_at
+from core.clusters.manifests import annotation, field_at, has_condition
 from core.clusters.resources import NOTEBOOK, PYTORCH_JOB, STATEFUL_SET, Manifest
-from core.workloads.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType, has_condition
+from core.workloads.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
 from core.workloads.adapters.suspended import Suspended
 from core.workloads.steps.base import NOW, SetField
 
@@ -16,6 +16,7 @@ class Notebook(Adapter):
     resource = NOTEBOOK
     children = (STATEFUL_SET,)
     type = WorkloadType.CONTAINER_INSTANCE
+    is_notebook = True
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         return [PodSet.at(manifest, ("spec", "template"), 1)]
@@ -38,6 +39,7 @@ class PyTorchJob(Suspended):
     group_priority_path = ("spec", "runPolicy", "schedulingPolicy", "priorityClass")
     roles_path = ("spec", "pytorchReplicaSpecs")
     scale_path: tuple[str, ...] = (*roles_path, "Worker", "replicas")
+    default_restart_policy = "OnFailure"
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         return [
@@ -50,3 +52,9 @@ class PyTorchJob(Suspended):
 
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Succeeded", "Failed")
+
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        # With ExitCode, it depends on how the program answers SIGTERM.
+        roles = (field_at(manifest, self.roles_path) or {}).values()
+        policies = {role.get("restartPolicy") or self.default_restart_policy for role in roles}
+        return not policies <= {"OnFailure", "Always"} or field_at(manifest, ("spec", "runPolicy", "backoffLimit")) == 0

@@ -28,7 +28,7 @@ class LeaderWorkerSet(Scaled):
     def queue(self, manifest: Manifest) -> str:
         return field_at(manifest, QUEUE_ANNOTATION) or ""
 
-    def loss_on_stop(self, manifest: Manifest) -> str:
+    def irreversible_because(self, manifest: Manifest) -> str:
         # The leaders' StatefulSet is scaled and the workers' are deleted, so either policy counts.
         if "Delete" in (field_at(manifest, (*GROUP, "persistentVolumeClaimRetentionPolicy")) or {}).values():
             return f"LeaderWorkerSet {manifest['metadata']['name']} deletes its volumes when it is scaled down."

@@ -1,6 +1,6 @@
 from core.clusters.manifests import field_at
 from core.clusters.resources import JOB, RAY_CLUSTER, RAY_JOB, Manifest
-from core.workloads.adapters.base import PodSet, WorkloadType
+from core.workloads.adapters.base import Loss, PodSet, WorkloadType
 from core.workloads.adapters.suspended import Suspended
 
 QUEUE_LABEL = ("metadata", "labels", "volcano.sh/queue-name")
@@ -40,6 +40,12 @@ class RayJob(RayCluster):
 
     def is_finished(self, manifest: Manifest) -> bool:
         return field_at(manifest, STATE) in ("Complete", "Failed", "ValidationFailed")
+
+    def loss_on_stop(self, manifest: Manifest) -> Loss:
+        return Loss(("Its progress is lost: a resumed RayJob starts from the beginning, on a new Ray cluster.",))
+
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        return True
 
     def stop_obstacle(self, manifest: Manifest) -> str:
         if field_at(manifest, ("spec", "clusterSelector")):

@@ -41,7 +41,7 @@ class StatefulSet(Scaled):
     resource = STATEFUL_SET
     type = WorkloadType.CONTAINER_INSTANCE
 
-    def loss_on_stop(self, manifest: Manifest) -> str:
+    def irreversible_because(self, manifest: Manifest) -> str:
         when_scaled = field_at(manifest, ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"))
         if when_scaled == "Delete":
             return f"StatefulSet {manifest['metadata']['name']} deletes its volumes when it is scaled down."

@@ -1,8 +1,8 @@
 """Kubeflow's training kinds, other than PyTorchJob."""
 
-from core.clusters.manifests import field_at
+from core.clusters.manifests import field_at, has_condition
 from core.clusters.resources import JOB, MPI_JOB_V1, MPI_JOB_V2, POD, TF_JOB, TRAIN_JOB, Manifest
-from core.workloads.adapters.base import PodSet, WorkloadType, has_condition
+from core.workloads.adapters.base import PodSet, WorkloadType
 from core.workloads.adapters.kubeflow import PyTorchJob
 from core.workloads.adapters.suspended import Suspended
 
@@ -12,6 +12,7 @@ TRAINER = ("spec", "trainer")
 class TFJob(PyTorchJob):
     resource = TF_JOB
     roles_path = ("spec", "tfReplicaSpecs")
+    default_restart_policy = "Never"
     scale_path = ()
 
 
@@ -21,6 +22,9 @@ class MPIJobV1(PyTorchJob):
     resource = MPI_JOB_V1
     roles_path = ("spec", "mpiReplicaSpecs")
     scale_path = ()
+
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        return True
 
 
 class MPIJobV2(MPIJobV1):

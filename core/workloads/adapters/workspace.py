@@ -8,6 +8,7 @@ class KubeflowWorkspace(Suspended):
 
     resource = KUBEFLOW_WORKSPACE
     type = WorkloadType.CONTAINER_INSTANCE
+    is_notebook = True
     switch_path = ("spec", "paused")
     # What it asks for first shows on its StatefulSet, so it cannot vouch for that.
     children = ()

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
-from core.clusters.manifests import annotation, field_at, nested, timestamp
-from core.clusters.resources import Manifest, Resource
+from core.clusters.manifests import annotation, field_at, has_condition, nested, timestamp
+from core.clusters.ownership import give_back
+from core.clusters.resources import RAY_CLUSTER, Manifest, Resource
 
 if TYPE_CHECKING:
     from core.clusters.kube import KubeClient
@@ -20,6 +21,7 @@ WAKE_AT = "gpuportal/wake-at"
 NO_MARKS = {STOPPED_BY: None, RESTORE: None, WAKE_AT: None}
 # Stands for the time of the write, so that a step stays the same from one pass to the next.
 NOW = "<time of the stop>"
+RAY_SUSPENDED = "RayClusterSuspended"
 
 
 class Ref(msgspec.Struct, frozen=True):
@@ -41,11 +43,14 @@ class Ref(msgspec.Struct, frozen=True):
         found = kube.get(self.resource, self.name, self.namespace)
         return found if found and found["metadata"]["uid"] == self.uid else None
 
-    def patch(self, kube: "KubeClient", seen: Manifest, patch: Manifest) -> None:
-        """Fails with 409 unless the object is still exactly as it was `seen`."""
+    def patch(self, kube: "KubeClient", seen: Manifest, patch: Manifest, *, dry_run: bool = False) -> Manifest:
+        """Fails with 409 unless the object is still exactly as it was `seen`. Its fields keep their managers."""
         preconditions = {"uid": self.uid, "resourceVersion": seen["metadata"]["resourceVersion"]}
         guarded = {**patch, "metadata": {**patch.get("metadata", {}), **preconditions}}
-        kube.patch(self.resource, self.name, self.namespace, guarded)
+        written = kube.patch(self.resource, self.name, self.namespace, guarded, dry_run=dry_run)
+        if not dry_run:
+            give_back(kube, self.resource, seen, written)
+        return written
 
 
 @dataclass(frozen=True)
@@ -162,12 +167,26 @@ class SetField(Step, frozen=True, tag="set-field"):
         parent_is_ours = self.parent_was_absent and len(field_at(seen, self.path[:-1])) == 1
         writer.patch(self.target, seen, self._undo_patch(self.path[:-1] if parent_is_ours else self.path))
 
+    def clear_marks(self, writer: Writer, seen: Manifest) -> None:
+        # Whoever removed the field meant to resume it.
+        is_stuck = self._needs_false and field_at(seen, self.path) is None and has_condition(seen, RAY_SUSPENDED)
+        if is_stuck and field_at(seen, annotation(STOPPED_BY)) in (None, writer.action_id):
+            self.undo(writer, seen)
+        else:
+            super().clear_marks(writer, seen)
+
+    @property
+    def _needs_false(self) -> bool:
+        """KubeRay leaves a cluster suspended until `suspend` is false. Other controllers take unset for false."""
+        return self.target.resource == RAY_CLUSTER
+
     def _marks(self, writer: Writer) -> dict[tuple[str, ...], str | None]:
         restore = json.dumps(self._undo_patch(self.path), separators=(",", ":"))
         return {annotation(key): text for key, text in writer.marks(restore).items()}
 
     def _undo_patch(self, path: tuple[str, ...]) -> Manifest:
-        return nested({path: self.before} | {annotation(key): None for key in (*NO_MARKS, *self.remove_on_undo)})
+        before = bool(self.before) if self._needs_false else self.before
+        return nested({path: before} | {annotation(key): None for key in (*NO_MARKS, *self.remove_on_undo)})
 
 
 class Delete(Step, frozen=True, tag="delete"):

@@ -75,7 +75,9 @@ def groups_for(kind: str) -> list[Group]:
         reach += " With no namespace, pool or selector, it acts only on workloads that are attached to it."
     return [
         Group(
-            "Policy", "Whether and when it acts.", [[Text("metadata.name"), Mode("spec.mode")], [Text("spec.window")]]
+            "Policy",
+            "Whether and when it acts.",
+            [[Text("metadata.name"), Mode("spec.mode")], [Text("spec.window")], [Switch("spec.localDataIsScratch")]],
         ),
         Group(
             "Scope",

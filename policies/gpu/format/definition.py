@@ -169,6 +169,11 @@ class Spec(Part):
         description="When actions may start, such as Mon-Fri 19:00-23:00 UTC. Any time by default.",
     )
     limits: Limits = Limits()
+    local_data_is_scratch: bool = Field(
+        default=False,
+        title="Local data is scratch",
+        description="Files that are on no persistent volume, and a run's progress, may be lost without approval.",
+    )
 
     # Never None in a ScaleToZero policy.
     idle: Idle | None = None
