@@ -45,6 +45,8 @@ class Resident(msgspec.Struct, frozen=True):
     immovable_because: str = ""
     # Its workload is Real-time and has no ready pod on another node, so only a person may have it evicted.
     is_last_replica: bool = False
+    # The same for an inference service that is Batch only because a Sharing policy lists its namespace.
+    is_last_listed_replica: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import inf
@@ -15,7 +15,7 @@ from core.nodes.volumes import VolumeTerms, claims_of, with_volumes
 from core.workloads.adapters.base import WorkloadType, has_condition
 from core.workloads.objects import controller_of, group_key, key_of, per_spec
 from core.workloads.placement.fit import Ask
-from core.workloads.snapshot import BuiltIn, Snapshot, Workload
+from core.workloads.snapshot import Attachment, BuiltIn, Snapshot, Workload
 from core.workloads.steps.base import Ref
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
@@ -35,6 +35,7 @@ POOL_LABELS = (
 _TRAINING = (WorkloadType.TRAINING_JOB, WorkloadType.FINE_TUNING_JOB)
 # Their pods work as one, and losing one of them can restart the rest.
 _TEAMS = (LEADER_WORKER_SET, RAY_CLUSTER)
+_NOT_ATTACHED = ("", *BuiltIn)
 _MIRROR = annotation("kubernetes.io/config.mirror")
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 
@@ -83,9 +84,27 @@ def drain_obstacle(host: Host, leaving: Iterable[Resident]) -> str:
     return "It is being removed." if host.leaving else host.untouchable_because or next(stuck, "")
 
 
-def why_a_person_decides(leaving: Iterable[Resident]) -> str:
-    why = "is Real-time and has no ready replica on another node, so moving it needs approval."
-    return " ".join(f"{owner} {why}" for owner in sorted({item.owner for item in leaving if item.is_last_replica}))
+def is_real_time(workload: Workload) -> bool:
+    """Attaching an inference service to a GPU policy does not make it Batch for the others."""
+    name = workload.policy.name
+    return name == BuiltIn.REAL_TIME or (workload.type == WorkloadType.INFERENCE_SERVICE and name not in _NOT_ATTACHED)
+
+
+def is_listed(workload: Workload) -> bool:
+    """Whether it is Batch only because a Sharing policy lists its namespace for time-slicing."""
+    return workload.type == WorkloadType.INFERENCE_SERVICE and workload.policy == Attachment(BuiltIn.BATCH, "detected")
+
+
+def why_a_person_decides(leaving: Iterable[Resident], listed: Collection[str] | None = None) -> str:
+    """`listed` are the acting policy's own `timeSlicing.namespaces`. None accepts those of any policy."""
+    serving = {}
+    for item in leaving:
+        if item.is_last_replica:
+            serving[item.owner] = "Real-time"
+        elif item.is_last_listed_replica and listed is not None and item.ref.namespace not in listed:
+            serving[item.owner] = "an inference service"
+    why = "has no ready replica on another node, so moving it needs approval."
+    return " ".join(f"{owner} is {what} and {why}" for owner, what in sorted(serving.items()))
 
 
 def stays_on_its_node(pod: Manifest) -> bool:
@@ -107,6 +126,8 @@ class _Reader:
         stays = stays_on_its_node(pod)
         owner = f"{controller['kind']} {ref.namespace}/{controller['name']}" if controller else str(ref)
         serving = self.serving_nodes.get(controller.get("uid", ref.uid))
+        is_last = serving is not None and serving <= {pod["spec"]["nodeName"]}
+        listed = workload is not None and is_listed(workload)
         return Resident(
             ref,
             ask,
@@ -115,7 +136,8 @@ class _Reader:
             controller.get("uid", ""),
             stays,
             "" if stays else self._obstacle(pod, workload, ask),
-            serving is not None and serving <= {pod["spec"]["nodeName"]},
+            is_last and not listed,
+            is_last and listed,
         )
 
     def _obstacle(self, pod: Manifest, workload: Workload | None, ask: Ask) -> str:
@@ -158,7 +180,7 @@ class _Reader:
 
 def _serving_nodes(snapshot: Snapshot) -> dict[str, set[str]]:
     """Where the pods of Real-time workloads are ready, by their controller: another component is no replica."""
-    uids = {pod.uid for item in snapshot.workloads if item.policy.name == BuiltIn.REAL_TIME for pod in item.pods}
+    uids = {pod.uid for item in snapshot.workloads if is_real_time(item) or is_listed(item) for pod in item.pods}
     # A cordoned node may be about to lose its pods.
     unusable = {node.name for node in snapshot.capacity.nodes if not node.available}
     serving: dict[str, set[str]] = {}

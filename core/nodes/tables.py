@@ -101,8 +101,10 @@ class GroupTable(Table):
         )
 
     def render_monthly(self, record: NodeGroup) -> str:
-        price = record.price_per_hour
-        return "—" if price is None or record.gone_at else dollars(price * record.size * HOURS_A_MONTH, 0)
+        if record.price_per_hour is None or record.gone_at:
+            return "—"
+        hourly = record.price_per_hour + record.transfer_per_gpu_hour * record.gpus_per_node
+        return dollars(hourly * record.size * HOURS_A_MONTH, 0)
 
     def row_actions(self, record: NodeGroup) -> list[Link]:
         history = Link("History", reverse("audit", query={"object_uuid": record.uuid}), "history")

@@ -45,7 +45,7 @@ class Nodes(NodesPage):
             unpriced=Count("pk", filter=Q(group__price_per_hour=None)),
             cards=Sum("gpus"),
             held=Sum(F("gpus") * F("allocated_percent")),
-            hourly=Sum("group__price_per_hour"),
+            hourly=Sum(F("group__price_per_hour") + F("group__transfer_per_gpu_hour") * F("gpus")),
         )
         nodes, unpriced, hourly = totals["nodes"], totals["unpriced"], totals["hourly"]
         return totals | {

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
+from core.actions.models import OPEN, Action, Kind, State
 from core.admission.steps import Refusal, Ruling, Step
 from core.admission.subject import Subject
 from core.clusters.models import Cluster
 from core.nodes.gpu_operator import SHARED_GPU
+from core.options.models import DefaultMode, Options
 from policies.gpu.models import GpuPolicy, PolicyKind
 
 
@@ -28,7 +32,7 @@ class SharedGpuAccess(Step):
 
 
 def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
-    """A paused policy counts too: its nodes are still time-sliced."""
+    """A policy that is paused, or only recommends, refuses nothing unless it has time-sliced a node."""
     namespaces: set[str] = set()
     changes = []
     for policy in GpuPolicy.objects.filter(kind=PolicyKind.SHARING):
@@ -36,6 +40,19 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
         spec = policy.manifest["spec"]
         named = spec.get("timeSlicing", {}).get("namespaces")
         if named and (policy.is_for(cluster) if cluster else not spec.get("clusters")):
-            namespaces.update(named)
-            changes.append(policy.updated_at)
+            acts = (spec.get("mode") or Options.current().default_mode) != DefaultMode.RECOMMEND
+            if (acts and not policy.paused) or _has_time_sliced(policy, cluster):
+                namespaces.update(named)
+                changes.append(policy.updated_at)
+            elif acts:
+                # A pause takes no shared GPU away from its namespaces.
+                namespaces.update(named)
     return SharedGpuAccess(frozenset(namespaces), max(changes, default=None))
+
+
+def _has_time_sliced(policy: GpuPolicy, cluster: Cluster | None) -> bool:
+    """Or is about to: a person can approve a recommendation."""
+    own = Action.objects.filter(cluster=cluster, kind=Kind.TIME_SLICE, policy_uuid=policy.uuid)
+    return own.filter(
+        Q(in_effect=True) | Q(state=State.RUNNING) | Q(state__in=OPEN, approved_at__isnull=False)
+    ).exists()

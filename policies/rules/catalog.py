@@ -5,9 +5,10 @@ from django.db.models import QuerySet
 
 from core.accounts.actor import Actor
 from core.clusters.models import Cluster
-from core.options.models import Options
+from core.options.models import DefaultMode, Options
 from core.workloads.attachments import BUILT_IN_LABELS
 from policies.gpu.format import ATTACHABLE
+from policies.gpu.loading import mode_of
 from policies.gpu.models import GpuPolicy, PolicyKind
 from policies.rules.attaching import Catalog
 from policies.rules.models import PolicyRule
@@ -16,7 +17,8 @@ from policies.rules.models import PolicyRule
 def load_catalog(cluster: Cluster) -> Catalog:
     policies = list(GpuPolicy.objects.filter(kind__in=ATTACHABLE))
     sharing = [one for one in policies if one.kind == PolicyKind.SHARING and not one.paused and one.is_for(cluster)]
-    time_slicing = filter(None, (policy.parsed.spec.time_slicing for policy in sharing))
+    specs = (policy.parsed.spec for policy in sharing)
+    time_slicing = [spec.time_slicing for spec in specs if mode_of(spec) != DefaultMode.RECOMMEND]
     return Catalog(
         rules=[rule.parsed for rule in PolicyRule.objects.select_related("gpu_policy")],
         names={*BUILT_IN_LABELS, *(policy.name for policy in policies)},

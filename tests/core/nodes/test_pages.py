@@ -192,3 +192,11 @@ def test_an_admin_imports_prices_in_a_browser_and_sees_them_on_a_phone(live_serv
     assert page.get_by_text("$9.50/h").is_visible()
     assert page.get_by_role("img", name="Whole GPU. free").count() == 7
     assert page.evaluate("document.documentElement.scrollWidth") <= 375
+
+
+def test_monthly_costs_count_transfer(east, people, client_as):
+    add_group(east, "far", price_per_hour=10, transfer_per_gpu_hour="0.5", size=1, found_gpus_per_node=2)
+    store_nodes(east, Fleet((host("a", group="far"),)))
+    assert Node.objects.get().gpus == 2
+    for page in ("/admin/ai/nodes", "/admin/ai/nodes/groups"):
+        assert "$8,030" in client_as(people.admin).get(page).text

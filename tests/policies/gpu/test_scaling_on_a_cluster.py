@@ -25,6 +25,7 @@ from portal.sandbox.cluster.access import Access
 from portal.sandbox.controllers.providers.cluster_api import ClusterApi
 from portal.sandbox.programs import quiet
 from portal.sandbox.provider_manifests import BURST_TAINT
+from tests.policies.gpu.samples import edit, save
 from tests.support import wait_until
 
 pytestmark = pytest.mark.real
@@ -167,6 +168,29 @@ def test_real_time_work_is_packed_without_asking_only_while_another_replica_is_r
 
     assert (pipeline.action(app_node).state, pipeline.action(app_node).approved_at) == ("done", None)
     wait_until(lambda: groups.homes("app") == [gang_node] * 2)
+
+
+def test_no_other_policy_takes_away_the_approval_that_a_last_replica_needs(groups_of, pipeline):
+    groups = groups_of("cluster-api")
+    groups.add("gpu", size=2, annotations=LONG_UP)
+    _, app_node = spread(groups, gang=manifests.volcano_job, app=manifests.deployment)
+    groups.price(gpu=12)
+    groups.policy("Autoscaling", mode="Automatic", nodePools=[groups.pool], packing={"enabled": True})
+    listing = {"namespaces": [groups.namespace], "timeSlicing": {"namespaces": [groups.namespace]}}
+
+    def outcome():
+        return proposed(pipeline), pipeline.workload("app").policy_name
+
+    share = save("share", "Sharing", mode="Recommend", **listing)
+    assert outcome() == ({app_node: "remove-node"}, "real-time")
+    edit(share, mode="Approve", **listing)
+    assert outcome() == ({app_node: "remove-node"}, "batch")
+
+    save("nightly", mode="Recommend")
+    for chosen, waiting in (("nightly", {app_node: "remove-node"}), ("batch", {})):
+        marks = {"metadata": {"annotations": {"gpuportal/policy": chosen}}}
+        groups.kube.patch(resources.DEPLOYMENT, "app", groups.namespace, marks)
+        assert outcome() == (waiting, chosen)
 
 
 def test_a_disruption_budget_stops_packing_and_the_node_is_uncordoned(groups_of, pipeline):

@@ -49,7 +49,7 @@ def scale_to_zero(name):
 
 
 def sharing(name, namespace):
-    return _gpu_policy(name, kind="Sharing", timeSlicing={"namespaces": [namespace], "maxReplicas": 2})
+    return _gpu_policy(name, kind="Sharing", mode="Approve", timeSlicing={"namespaces": [namespace], "maxReplicas": 2})
 
 
 def _gpu_policy(name, **spec):

@@ -21,7 +21,9 @@ def gpu_hour_price(group: Group) -> Decimal | None:
 
 
 def monthly_price(group: Group) -> Decimal:
-    return (group.dollars_per_node_hour or Decimal(0)) * HOURS_A_MONTH
+    """Of one node, with transfer for all of its GPUs."""
+    transfer = group.transfer_dollars_per_gpu_hour * group.gpus_per_node
+    return ((group.dollars_per_node_hour or Decimal(0)) + transfer) * HOURS_A_MONTH
 
 
 def monthly_cost(sizes: Iterable[tuple[Group, int]]) -> Decimal | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from core.actions.proposals import Mode
 from core.nodes.fleet import Debt, Group, Provider
 from core.nodes.grants import Grant
 from core.nodes.providers import PROVIDERS
@@ -46,19 +47,18 @@ class Growth:
         # Groups that were refused even one node in this round, and need not be tried again.
         self._closed: dict[str, Refusal] = {}
         self._options: dict[str | None, list[Option]] = {}
+        self._held_back: set[NodePolicy] = set()
         self._named = {namespace for policy in reach.policies for namespace in policy.scope.namespaces}
         self._obstacles = {key: _obstacle(group) for key, group in reach.fleet.groups.items()}
 
     def plan(self) -> Seating:
         """Returns the room that is left once waiting work has had its share."""
-        # The next pass will see all the new nodes at once, and may seat work otherwise. So ask now what it would.
-        for _ in range(MOST_ROUNDS):
-            before, seating = self.budget.added.total(), Seating(self.reach, self.capacity, self.budget.added)
-            self._refusals, self._closed = [], {}
-            unserved = self._serve_all(seating)
-            self._reach_minimums(as_advice=False)
-            if self.budget.added.total() == before:
-                break
+        # Recommendations get what the others leave, or work would wait for nodes that nobody adds.
+        self._held_back = {policy for policy in self.reach.policies if policy.grant.mode == Mode.RECOMMEND}
+        if self._held_back and len(self._held_back) < len(self.reach.policies):
+            self._serve_until_settled()
+        self._held_back, self._options = set(), {}
+        seating, unserved = self._serve_until_settled()
         # Last, so that advice which nobody follows uses up no limit.
         for demand in unserved:
             self._advise(seating, demand)
@@ -88,6 +88,17 @@ class Growth:
                 addition.demands += back
                 if of_paused:
                     of_paused.spend(group, 1)
+
+    def _serve_until_settled(self) -> tuple[Seating, list[Demand]]:
+        """The next pass will see all the new nodes at once, and may seat work otherwise. So ask now what it would."""
+        for _ in range(MOST_ROUNDS):
+            before, seating = self.budget.added.total(), Seating(self.reach, self.capacity, self.budget.added)
+            self._refusals, self._closed = [], {}
+            unserved = self._serve_all(seating)
+            self._reach_minimums(as_advice=False)
+            if self.budget.added.total() == before:
+                break
+        return seating, unserved
 
     def _serve_all(self, seating: Seating) -> list[Demand]:
         unserved, hopeless = [], set()
@@ -206,7 +217,9 @@ class Growth:
         for key, group in self.reach.fleet.groups.items():
             owners = (item for item in self.reach.resizing[key] if not namespace or item.scope.has_namespace(namespace))
             owner = next(owners, None)
-            if owner and not (isinstance(owner, Autoscaling) and group.capacity_type not in _types(owner, group)):
+            if owner is None or owner in self._held_back:
+                continue
+            if not isinstance(owner, Autoscaling) or group.capacity_type in _types(owner, group):
                 yield owner, group
 
     def _note(self, demand: Demand, text: str) -> None:

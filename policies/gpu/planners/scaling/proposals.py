@@ -86,7 +86,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         group=group.key,
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
-        needs_approval_because=why_a_person_decides(host.tenants),
+        needs_approval_because=why_a_person_decides(host.tenants, listed=()),
     )
 
 
@@ -148,7 +148,7 @@ def _with_moves(totals: Comparison, removal: Removal) -> Comparison:
             f"{owner} moves {counted(nodes.total(), 'pod')} from {host.name}, probably to {some_of(list(nodes))}."
             for owner, nodes in sorted(by_owner.items())
         ),
-        downtime=f"{BRIEFLY_DOWN} {why_a_person_decides(host.tenants)}".strip() if arrivals else "",
+        downtime=f"{BRIEFLY_DOWN} {why_a_person_decides(host.tenants, listed=())}".strip() if arrivals else "",
     )
 
 

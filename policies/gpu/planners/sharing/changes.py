@@ -8,9 +8,8 @@ from core.nodes import mig, sharing
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.fleet import Host, Resident
 from core.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
-from core.nodes.hosts import why_a_person_decides
+from core.nodes.hosts import is_listed, is_real_time, why_a_person_decides
 from core.workloads.placement.fit import plus
-from core.workloads.snapshot import BuiltIn
 from policies.gpu.planners.scaling.wording import counted
 from policies.gpu.planners.sharing.room import Moves, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for
@@ -44,7 +43,8 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
         moves += [f"{pod.owner} is evicted, and keeps what it asks for." for pod in choice.bystanders]
     owners = ", ".join(sorted({item.owner for item in unsettled}))
     downtime = f"Pods of {owners} may wait until {host.name} is back: no other nodes have room for all of them."
-    real_time = _why_a_person_resizes(chosen) or why_a_person_decides(site.leaving)
+    listed = policy.time_sliced_namespaces
+    real_time = _why_a_person_resizes(chosen, listed) or why_a_person_decides(site.leaving, listed)
     shown = f"{downtime} {real_time}".strip() if waits else real_time
     held = sum(len(candidate.pods) for candidate in chosen)
     return Change(
@@ -68,10 +68,13 @@ def peak_text(candidate: Candidate) -> str:
     return f"{peak.memory_mib / 1024:.1f} GiB at its peak and {peak.compute_percent:.0f}% compute in its busiest hour"
 
 
-def _why_a_person_resizes(chosen: list[Candidate]) -> str:
+def _why_a_person_resizes(chosen: list[Candidate], listed: frozenset[str]) -> str:
     """A new request replaces every replica, and their rollout is not the portal's to pace."""
-    ref = next((item.workload.ref for item in chosen if item.workload.policy.name == BuiltIn.REAL_TIME), None)
-    return f"{ref} is Real-time, and all of its replicas restart, so this needs approval." if ref else ""
+    for workload in (item.workload for item in chosen):
+        if is_real_time(workload) or (is_listed(workload) and workload.ref.namespace not in listed):
+            what = "Real-time" if is_real_time(workload) else "an inference service"
+            return f"{workload.ref} is {what}, and all of its replicas restart, so this needs approval."
+    return ""
 
 
 def _sentence(candidate: Candidate, choice: Choice) -> str:

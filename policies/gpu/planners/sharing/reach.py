@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from core.actions.proposals import Mode
 from core.nodes.fleet import Fleet, Host
 from core.nodes.grants import Grant
 from core.workloads.snapshot import BuiltIn, Snapshot, Workload
@@ -29,7 +30,9 @@ class Sharing:
         return round(peak.memory_mib * (100 + self.headroom_percent) / 100, 3)
 
     def may_time_slice(self, workload: Workload) -> bool:
-        is_isolated = workload.policy.name in (BuiltIn.REAL_TIME, BuiltIn.PROTECTED)
+        # In Recommend mode its list makes nothing Batch, but it still shows what it would do.
+        would_be_batch = self.grant.mode == Mode.RECOMMEND and workload.policy.source == "detected"
+        is_isolated = workload.policy.name in (BuiltIn.REAL_TIME, BuiltIn.PROTECTED) and not would_be_batch
         return workload.ref.namespace in self.time_sliced_namespaces and not is_isolated
 
 

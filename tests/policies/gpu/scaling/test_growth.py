@@ -204,3 +204,20 @@ def test_notes_are_capped_with_the_limit_kept():
     plan = Plan([autoscaling(limits=limits(max_nodes=0))], fleet([MAIN]), demands)
     assert len(plan.notes) == MOST_NOTES + 1
     assert plan.limits == ["maxNodes is 0, and 1 more node in main would make 1."]
+
+
+def test_the_monthly_cost_and_its_limit_count_transfer():
+    cluster = fleet([group("eu", 10, burst_at="aws/eu", transfer="0.5")])
+
+    def plan(cost):
+        return Plan([burst("aws/eu", limits=limits(cost=cost))], cluster, [waiting(tolerant=True)])
+
+    assert plan(10_220).changes[0].comparison.monthly_dollars == (0, (10 + 8 / 2) * 730)
+    assert plan(10_219).titles == [] and "would make $10,220" in plan(10_219).said
+
+
+def test_a_recommendation_at_home_does_not_keep_work_from_bursting():
+    advice = autoscaling()
+    advice = replace(advice, grant=replace(advice.grant, mode=Mode.RECOMMEND))
+    plan = Plan([advice, burst("aws/eu")], fleet([MAIN, EU]), [waiting(4), waiting(4, tolerant=True)])
+    assert plan.titles == [added(1, "eu"), added(1)]

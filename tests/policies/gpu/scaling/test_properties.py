@@ -152,6 +152,8 @@ def test_no_subset_of_a_plan_breaks_a_limit(cases):
                     assert sizes.total() <= limits.max_nodes, seed
                 if grown and limits.max_monthly_cost is not None:
                     cost = sum(group.dollars_per_node_hour * 730 * sizes[group.key] for group in groups)
+                    gpu_hours = {group.key: group.gpus_per_node * 730 * sizes[group.key] for group in groups}
+                    cost += sum(group.transfer_dollars_per_gpu_hour * gpu_hours[group.key] for group in groups)
                     assert cost <= limits.max_monthly_cost, seed
                 for group in grown:
                     price = group.dollars_per_node_hour / group.gpus_per_node + group.transfer_dollars_per_gpu_hour

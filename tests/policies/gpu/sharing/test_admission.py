@@ -3,6 +3,7 @@ from dataclasses import dataclass, replace
 import pytest
 from django.utils import timezone
 
+from core.actions.models import Action
 from core.admission.loading import rules_for
 from core.admission.steps import Refusal, Step
 from core.admission.subject import Classes
@@ -21,7 +22,7 @@ def home(db):
 
 
 def policy(name, **spec):
-    data = {"metadata": {"name": name}, "spec": {"kind": "Sharing", "nodePools": ["gpu"], **spec}}
+    data = {"metadata": {"name": name}, "spec": {"kind": "Sharing", "mode": "Approve", "nodePools": ["gpu"], **spec}}
     return add_policy(OPS, manifest_from({"apiVersion": API_VERSION, "kind": RESOURCE_KIND, **data}), "")
 
 
@@ -46,6 +47,27 @@ def test_shared_gpus_are_kept_to_the_listed_namespaces_only_while_a_policy_lists
     delete_policy(OPS, first)
     delete_policy(OPS, second)
     assert not is_refused(home, "team")
+
+
+@pytest.mark.parametrize(("mode", "paused"), [("Recommend", False), ("Automatic", True)])
+def test_a_policy_that_does_not_act_refuses_nothing_until_it_has_time_sliced_a_node(home, mode, paused):
+    idle = policy("idle", mode=mode, timeSlicing={"namespaces": ["team"], "maxReplicas": 2})
+    if paused:
+        set_paused(OPS, idle, True)
+    now = timezone.now()
+    fields = {"idle_since": now, "stop_from": now, "steps": [], "policy_uuid": idle.uuid, "policy_version": 1}
+    Action.objects.create(cluster=home, kind="time-slice", state="recommended", **fields)
+    assert not is_refused(home, "anyone")
+
+    for stage in ({"state": "scheduled", "approved_at": now}, {"state": "done", "in_effect": True}):
+        Action.objects.update(**stage)
+        assert (is_refused(home, "anyone"), is_refused(home, "team")) == (True, False)
+
+
+def test_a_recommendation_lets_no_namespace_onto_another_policys_shared_gpus(home):
+    policy("acts", timeSlicing={"namespaces": ["a"], "maxReplicas": 2})
+    policy("advises", mode="Recommend", timeSlicing={"namespaces": ["b"], "maxReplicas": 2})
+    assert (is_refused(home, "a"), is_refused(home, "b")) == (False, True)
 
 
 @dataclass

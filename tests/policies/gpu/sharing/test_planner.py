@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from core.actions.proposals import Mode
 from core.nodes.changes import ChangeKind, Note
 from core.workloads.placement.capacity import Quota
+from core.workloads.snapshot import Attachment
 from policies.gpu.planners.scope import Scope
 from policies.gpu.planners.sharing.notes import MOST_NOTES
 from tests.support.sharing import (
@@ -226,3 +228,22 @@ def test_a_burst_node_is_not_shared_since_its_pods_could_then_never_go_home(poli
     changes, notes = plan(machines, work, policy, burst_taints={"example.com/far"})
     assert [change.target.name for change in changes] == [target]
     assert ("burst" in notes.get("Node a", "")) == (target == "b")
+
+
+@pytest.mark.parametrize(
+    ("policy", "attachment", "asks"),
+    [
+        (replace(SLICING, grant=replace(SLICING.grant, mode=Mode.RECOMMEND)), ("real-time", "detected"), [True]),
+        (replace(SLICING, grant=replace(SLICING.grant, mode=Mode.RECOMMEND)), ("real-time", "rule"), []),
+        (sharing(sliced=["ml"]), ("batch", "detected"), [False]),
+        (sharing(), ("batch", "detected"), [True]),
+        (sharing(), ("batch", "rule"), [False]),
+        (sharing(), ("nightly", "rule"), [True]),
+    ],
+)
+def test_an_inference_service_is_batch_only_for_the_policy_that_lists_its_namespace(policy, attachment, asks):
+    work = [App("web", ["a", "b"])]
+    snapshot, fleet = read([Machine("a", 1), Machine("b", 1), Machine("spare", pool="other")], work)
+    snapshot = replace(snapshot, workloads=(replace(snapshot.workloads[0], policy=Attachment(*attachment)),))
+    found = planner(work, [policy]).plan(snapshot, fleet, NOW)
+    assert [bool(item.needs_approval_because) for item in found if not isinstance(item, Note)] == asks
