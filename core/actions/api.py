@@ -44,7 +44,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     reason = serializers.CharField(source="shown_reason")
     waiting_job = serializers.CharField(allow_null=True, help_text="The namespace/name of the job that it is for.")
     undoable = serializers.BooleanField()
-    runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is queued.")
+    runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is scheduled.")
     evidence = serializers.DictField()
 
     class Meta:
@@ -86,7 +86,7 @@ class ActionViewSet(ReadOnlyViewSet):
 
     @decision(SnoozeSerializer)
     def snooze(self, request: Request, uuid: str) -> Response:
-        """Hold it back for a while."""
+        """Hold it back for a while. A longer snooze stays as it is."""
         return self._do(services.snooze, SnoozeSerializer)
 
     @decision()

@@ -8,5 +8,7 @@ class CommentForm(forms.Form):
 
 
 class SnoozeForm(CommentForm):
-    hours = forms.FloatField(initial=DEFAULT_SNOOZE_HOURS, help_text=f"From now, up to {MAX_SNOOZE_HOURS}.")
+    hours = forms.FloatField(
+        initial=DEFAULT_SNOOZE_HOURS, help_text=f"From now, up to {MAX_SNOOZE_HOURS}. A longer snooze stays as it is."
+    )
     field_order = ["hours"]

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core.accounts.actor import Actor
@@ -17,6 +17,9 @@ from core.workloads.snapshot import Snapshot, Status
 STOP_WINDOW = timedelta(minutes=15)
 ALARM_WINDOW = timedelta(hours=1)
 APPROVAL_LIFETIME = timedelta(days=7)
+PAUSED_EVERYWHERE = "Automation is paused everywhere."
+PAUSED_HERE = "Automation is paused in this cluster."
+ALARM = "Too many workloads turned idle at once, so stops need approval until an admin clears the alarm."
 
 
 def lock(cluster_id: int) -> Cluster:
@@ -26,8 +29,19 @@ def lock(cluster_id: int) -> Cluster:
 
 def pause_reason(cluster: Cluster, options: Options) -> str:
     if options.automation_paused:
-        return "Automation is paused everywhere."
-    return "Automation is paused in this cluster." if cluster.automation_paused else ""
+        return PAUSED_EVERYWHERE
+    return PAUSED_HERE if cluster.automation_paused else ""
+
+
+@transaction.atomic
+def show_pause(clusters: QuerySet[Cluster]) -> None:
+    """Have queued actions show a pause, or its end, at once. A cluster that is locked is left to the sweep."""
+    for cluster in clusters.select_for_update(no_key=True, skip_locked=True):
+        queued = cluster.actions.filter(state__in=QUEUED, blocked_by="")
+        if paused := pause_reason(cluster, Options.current()):
+            queued.update(state=State.BLOCKED, detail=paused)
+        else:
+            queued.filter(detail__in=(PAUSED_EVERYWHERE, PAUSED_HERE)).update(state=State.SCHEDULED, detail="")
 
 
 def withdraw(action: Action, why: str) -> None:
@@ -51,11 +65,11 @@ def release(cluster_id: int) -> None:
     for action in queued.defer("evidence").order_by("idle_since", "id"):
         if action.approved_at and now - action.approved_at > APPROVAL_LIFETIME:
             withdraw(action, "Its approval expired after 7 days.")
-        elif action.owes_notice or (action.runs_at and action.runs_at > now):
-            if action.state == State.BLOCKED:
-                _move(action, State.SCHEDULED, "")
         elif paused:
             _move(action, State.BLOCKED, paused)
+        elif action.owes_notice or (action.due_at and action.due_at > now):
+            if action.state == State.BLOCKED:
+                _move(action, State.SCHEDULED, "")
         elif not action.is_stop and (ahead := _ahead_of(action, cluster)):
             _move(action, State.SCHEDULED, f"It waits for {ahead.noun}.")
         elif action.is_stop and not action.approved_at and room <= 0:
@@ -111,6 +125,10 @@ def check_alarm(cluster: Cluster, snapshot: Snapshot, proposed: set[str], now: d
     if total >= options.alarm_min_workloads and 100 * len(candidates) > options.alarm_above_percent * total:
         cluster.alarm_raised_at = now
         cluster.save(update_fields=["alarm_raised_at"])
+        # Also those that this pass has no verdict on.
+        automatic = cluster.actions.stops().filter(approved_at=None)
+        held = automatic.filter(state__in=QUEUED) | automatic.owing_notice()
+        held.update(state=State.PENDING, detail=ALARM, notice_until=None)
         summary = (
             f"Raised the alarm in {cluster}: {len(candidates)} of {total} GPU workloads became candidates "
             "within an hour. Stops need approval until an admin clears it."

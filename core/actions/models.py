@@ -63,6 +63,9 @@ class ActionQuerySet(models.QuerySet["Action"]):
         """Running, and taking pods off a node or nodes away. A cluster has at most one."""
         return self.on_nodes().filter(state=State.RUNNING).exclude(kind__in=RESIZES, revert_requested_at=None)
 
+    def owing_notice(self) -> Self:
+        return self.filter(state__in=WAITING, notice_started=False).exclude(notice_until=None)
+
     def due_to_wake(self) -> Self:
         now = timezone.now()
         stopped = self.filter(state__in=(State.DONE, State.FAILED), in_effect=True, irreversible_because="")
@@ -133,6 +136,9 @@ class Action(models.Model):
     notice_until = models.DateTimeField(null=True)
     snoozed_until = models.DateTimeField(null=True)
     notice = models.DurationField(default=timedelta)
+    # Whether its owners have been told. Until then it does not run, whatever `notice_until` says.
+    notice_started = models.BooleanField(default=False)
+    # These two are about the Kubernetes Event.
     notice_delivered = models.BooleanField(default=False)
     notice_error = models.TextField(blank=True)
 
@@ -241,8 +247,7 @@ class Action(models.Model):
 
     @property
     def owes_notice(self) -> bool:
-        """Whether telling its owners has yet to be tried."""
-        return self.notice_until is not None and not self.notice_delivered and not self.notice_error
+        return self.is_waiting and self.notice_until is not None and not self.notice_started
 
     @property
     def is_snoozed(self) -> bool:
@@ -258,12 +263,16 @@ class Action(models.Model):
 
     @property
     def runs_at(self) -> datetime | None:
-        if self.state not in QUEUED or self.blocked_by:
-            return None
-        earliest = max(filter(None, (self.stop_from, self.notice_until, self.snoozed_until)))
+        """None while a brake holds it or a person has to decide, since nobody knows how long that takes."""
+        return self.due_at if self.state == State.SCHEDULED else None
+
+    @property
+    def due_at(self) -> datetime | None:
+        now = timezone.now()
+        whole_notice = now + self.notice if self.owes_notice else None
+        earliest = max(filter(None, (self.stop_from, self.notice_until, whole_notice, self.snoozed_until)))
         if not self.window:
             return earliest
-        now = timezone.now()
         opens = next_open(self.window, max(earliest, now))
         return opens if opens is None or opens > now else earliest
 

@@ -1,32 +1,71 @@
-"""Tells owners, through Kubernetes Events, what is about to happen to their workloads and what has."""
+"""Starts the notice of a stop once its owners are told, and tells them what happens through Kubernetes Events."""
 
 from django.conf import settings
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from core.actions.models import QUEUED, Action
+from core.accounts.models import Namespace
+from core.actions import gate
+from core.actions.models import Action, ActionQuerySet, State
 from core.actions.records import when
 from core.clusters.connect import kube_for
 from core.clusters.manifests import timestamp
 from core.clusters.models import Cluster
 from core.clusters.resources import EVENT
 from core.errors import Unreachable
+from core.options.models import Options
+
+
+def under_notice(cluster: Cluster) -> ActionQuerySet:
+    """The stops that owners are to hear of. During a pause there are none, since no stop is coming."""
+    actions = cluster.actions.defer("evidence", "steps", "undo_steps", "memory")
+    if gate.pause_reason(cluster, Options.current()):
+        return actions.none()
+    return actions.owing_notice() | actions.filter(state=State.SCHEDULED).exclude(notice_until=None)
 
 
 def deliver(cluster: Cluster) -> None:
-    """A notice that fails is shown on its action and tried again by the next pass."""
-    for action in cluster.actions.filter(state__in=QUEUED, notice_delivered=False).exclude(notice_until=None):
-        if action.owes_notice:
-            # The notice runs from now, also if the portal was down between proposing and telling.
-            action.notice_until = timezone.now() + action.notice
-            Action.objects.filter(pk=action.pk).exclude(notice_until=None).update(notice_until=action.notice_until)
-        start = when(action.runs_at or action.stop_from)
+    """Post each notice as an Event. Where the workspace has no channel, that starts it. The next pass tries again."""
+    untold = list(under_notice(cluster).exclude(notice_started=True, notice_delivered=True))
+    with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values_list("name", flat=True)
+    for action in untold:
+        is_the_only_way = action.owes_notice and action.namespace not in with_channels
+        if action.notice_delivered and not is_the_only_way:
+            continue
         message = (
-            f"{action.reason} The policy {action.policy_name} will stop it from {start}"
+            f"{action.reason} The policy {action.policy_name} will stop it from {earliest_stop(action)}"
             f" unless it gets back to work. To keep it, snooze the stop: {link_to(action)}"
         )
         error = post_event(action, "IdleStopScheduled", message, warning=True)
         Action.objects.filter(pk=action.pk).update(notice_delivered=not error, notice_error=error)
+        if is_the_only_way and error:
+            leave_to_a_person(action, "The Event could not be posted, and its workspace has no channel.")
+        elif is_the_only_way:
+            start(action)
+
+
+@transaction.atomic
+def start(action: Action) -> None:
+    """The whole notice runs from now, however long it took to tell the owners."""
+    _locked(action).update(
+        state=State.SCHEDULED, detail="", notice_started=True, notice_until=timezone.now() + action.notice
+    )
+
+
+@transaction.atomic
+def leave_to_a_person(action: Action, why: str) -> None:
+    detail = f"Its notice has not reached its owners, so it needs approval until it does. {why}"
+    _locked(action).update(state=State.PENDING, detail=detail)
+
+
+def _locked(action: Action) -> ActionQuerySet:
+    """Empty if it has been decided or paused meanwhile, or has had its notice."""
+    return under_notice(gate.lock(action.cluster_id)).owing_notice().filter(pk=action.pk)
+
+
+def earliest_stop(action: Action) -> str:
+    return when(action.due_at or action.stop_from)
 
 
 def link_to(action: Action) -> str:
@@ -34,7 +73,7 @@ def link_to(action: Action) -> str:
 
 
 def post_event(action: Action, reason: str, message: str, *, warning: bool = False) -> str:
-    """Returns what went wrong, if anything. An Event never holds up an action."""
+    """Returns what went wrong, if anything."""
     now = timestamp(timezone.now())
     event = {
         "metadata": {"generateName": "gpuportal-", "namespace": action.namespace},

@@ -28,10 +28,7 @@ DEFAULT_SNOOZE_HOURS = 24
 
 def approve(actor: Actor, action: Action, comment: str = "") -> None:
     with _deciding(actor, action):
-        if action.approved_at:
-            raise Conflict(f"{action.decided_by} has already approved {action.noun}.")
-        if not action.is_runnable:
-            raise Conflict(f"The portal cannot carry this out. {action.detail}")
+        check_approvable(action)
         action.state, action.detail, action.approved_at = State.SCHEDULED, "", timezone.now()
         action.decided_by, action.comment = actor.name, comment
         action.notice_until = None
@@ -42,8 +39,7 @@ def approve(actor: Actor, action: Action, comment: str = "") -> None:
 
 def reject(actor: Actor, action: Action, comment: str = "") -> None:
     with _deciding(actor, action):
-        if action.approved_at:
-            raise Conflict(f"{action.decided_by} has already approved {action.noun}. Snooze it instead.")
+        check_rejectable(action)
         now = timezone.now()
         action.state, action.detail, action.finished_at = State.REJECTED, "", now
         action.decided_by, action.comment, action.quiet_until = actor.name, comment, now + QUIET_AFTER_REJECTION
@@ -57,10 +53,14 @@ def snooze(actor: Actor, action: Action, hours: float = DEFAULT_SNOOZE_HOURS, co
     require(actor.can_keep_running(action.namespace), "Your role may not snooze this.")
     if not 0 < hours <= MAX_SNOOZE_HOURS:
         raise ValidationError({"hours": f"Snooze for more than 0 and at most {MAX_SNOOZE_HOURS} hours."})
-    with _while_waiting(action):
-        action.snoozed_until = timezone.now() + timedelta(hours=hours)
+    with _locked(action):
+        check_waiting(action)
+        asked = timezone.now() + timedelta(hours=hours)
+        # Someone else may be counting on the longer one.
+        action.snoozed_until = max(asked, action.snoozed_until or asked)
         action.save()
-        summary = f"Snoozed {action.noun} until {records.when(action.snoozed_until)}."
+        kept = ", as an earlier snooze already did" if action.snoozed_until > asked else ""
+        summary = f"Snoozed {action.noun} until {records.when(action.snoozed_until)}{kept}."
         records.record(actor, "snoozed", action, summary, comment=comment)
         gate.release(action.cluster_id)
 
@@ -70,12 +70,12 @@ def revert(actor: Actor, action: Action, comment: str = "") -> None:
     verb = "resume" if action.is_stop else "revert the change to"
     require(actor.can_keep_running(action.namespace), f"Your role may not {verb} {action.target}.")
     action.refresh_from_db()
-    _check_revertible(action)
+    check_revertible(action)
     (Effects(action) if action.is_stop else NodeRun(action)).check_revert()
     with saving():
         gate.lock(action.cluster_id)
         action.refresh_from_db()
-        _check_revertible(action)
+        check_revertible(action)
         # A target has one open action at most, and after a revert it is left alone anyway.
         for other in action.cluster.actions.on_nodes().filter(target_uid=action.target_uid, state__in=WAITING):
             gate.withdraw(other, "An earlier change to it is being reverted.")
@@ -117,7 +117,26 @@ def withdraw_for_policy(policy_uuid: UUID, why: str) -> None:
             gate.withdraw(action, why)
 
 
-def _check_revertible(action: Action) -> None:
+def check_waiting(action: Action) -> None:
+    if not action.is_waiting:
+        raise Conflict(f"{capfirst(action.noun)} no longer waits: it is {action.state}. {action.detail}".strip())
+
+
+def check_approvable(action: Action) -> None:
+    check_waiting(action)
+    if action.approved_at:
+        raise Conflict(f"{action.decided_by} has already approved {action.noun}.")
+    if not action.is_runnable:
+        raise Conflict(f"The portal cannot carry this out. {action.detail}")
+
+
+def check_rejectable(action: Action) -> None:
+    check_waiting(action)
+    if action.approved_at:
+        raise Conflict(f"{action.decided_by} has already approved {action.noun}. Snooze it instead.")
+
+
+def check_revertible(action: Action) -> None:
     if not action.undoable:
         raise Conflict(f"This cannot be undone. {action.irreversible_because}")
     if not action.is_stop and action.is_revertible and (ahead := action.cluster.actions.draining().first()):
@@ -131,15 +150,13 @@ def _check_revertible(action: Action) -> None:
 @contextmanager
 def _deciding(actor: Actor, action: Action) -> Iterator[None]:
     require(actor.can_decide(action.namespace), "Your role may not approve or reject this.")
-    with _while_waiting(action):
+    with _locked(action):
         yield
 
 
 @contextmanager
-def _while_waiting(action: Action) -> Iterator[None]:
+def _locked(action: Action) -> Iterator[None]:
     with transaction.atomic():
         gate.lock(action.cluster_id)
         action.refresh_from_db()
-        if not action.is_waiting:
-            raise Conflict(f"{capfirst(action.noun)} no longer waits: it is {action.state}. {action.detail}".strip())
         yield

@@ -20,8 +20,6 @@ from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.steps.storage import to_json
 from core.workloads.usage.history import Usage
 
-ALARM = "Too many workloads turned idle at once, so stops need approval until an admin clears the alarm."
-
 
 def mismatch(action: Action, decision: Decision) -> str:
     """Why an action, and any approval of it, no longer covers what is proposed now."""
@@ -176,9 +174,11 @@ def _place(action: Action, proposal: Decision, now: datetime) -> None:
     elif action.irreversible_because:
         action.state, action.detail = State.PENDING, "It cannot be undone, so it is never automatic."
     elif action.cluster.alarm_raised_at:
-        action.state, action.detail, action.notice_until = State.PENDING, ALARM, None
-    elif action.state not in QUEUED:
+        action.state, action.detail, action.notice_until = State.PENDING, gate.ALARM, None
+    # One whose notice failed stays pending until its owners are told.
+    elif action.state not in QUEUED and not action.owes_notice:
         action.state, action.detail = State.SCHEDULED, ""
-        action.notice, action.notice_delivered, action.notice_error = policy.notice, False, ""
+        action.notice, action.notice_error = policy.notice, ""
+        action.notice_started = action.notice_delivered = False
         # Owners get the whole notice, however long the workload has been idle already.
         action.notice_until = now + policy.notice if policy.notice else None

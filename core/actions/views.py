@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
 from django.utils import timezone
 
-from core.actions import services
+from core.actions import gate, services
 from core.actions.charts import evidence_chart
 from core.actions.filters import ActionSearch
 from core.actions.forms import CommentForm, SnoozeForm
@@ -18,6 +19,7 @@ from core.actions.models import OPEN, QUEUED, Action, Kind, State
 from core.actions.tables import STATE_TONES, ActionTable, decision_links
 from core.audit.models import Entry
 from core.errors import Conflict, Unreachable
+from core.options.models import Options
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Tab
 from core.ui.views import ConfirmPage, Page
@@ -86,7 +88,7 @@ class ActionDetail(Page):
     @property
     def is_under_way(self) -> bool:
         """The page then follows it."""
-        due = self.action.runs_at if self.action.state == State.SCHEDULED else None
+        due = self.action.runs_at
         return self.action.state == State.RUNNING or (due is not None and due <= timezone.now())
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
@@ -113,24 +115,75 @@ class Decide(ConfirmPage):
     back_url = reverse_lazy("approvals")
     danger = False
     service: ClassVar[Callable[..., None]]
+    # Raises the conflict that the service would, without calling the cluster.
+    check: ClassVar[Callable[[Action], None]]
     # For stops alone, and for any other choice of actions.
     of_stops: ClassVar[Wording]
     of_changes: ClassVar[Wording]
 
     @cached_property
-    def actions(self) -> list[Action]:
+    def ticked(self) -> list[Action]:
         found = list(Action.objects.visible_to(self.actor).filter(uuid__in=self.selected).order_by("idle_since"))
         if not found:
             raise Http404
         return found
 
+    @cached_property
+    def refusals(self) -> dict[Action, str]:
+        """A link in a message, or a page left open, may be older than the action's state."""
+        found = {}
+        for action in self.ticked:
+            try:
+                type(self).check(action)
+            except Conflict as conflict:
+                found[action] = str(conflict)
+        return found
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return [action for action in self.ticked if action not in self.refusals]
+
+    @cached_property
+    def successor(self) -> Action | None:
+        """What has taken the place of the one ticked action."""
+        [action, *others] = self.ticked
+        later = Action.objects.visible_to(self.actor).filter(
+            Q(state__in=OPEN) | Q(in_effect=True), cluster=action.cluster, target_uid=action.target_uid
+        )
+        return None if others or action.in_effect else later.filter(pk__gt=action.pk).first()
+
+    @property
+    def refusal(self) -> str:
+        newer = [f"A newer action on it is {self.successor.state}."] if self.successor else []
+        return " ".join([*dict.fromkeys(self.refusals.values()), *newer])
+
+    @property
+    def buttons(self) -> list[Link]:
+        if self.actions or len(self.ticked) > 1:
+            return []
+        action = self.successor or self.ticked[0]
+        details = reverse("action-detail", args=[action.uuid])
+        # They lead on to the action, not back to this page.
+        offered = [
+            replace(link, url=f"{link.url}&next={details}", returns=False)
+            for link in decision_links(self.actor, action)
+        ]
+        return [Link("Details", details), *offered]
+
+    def get_template_names(self) -> list[str]:
+        return super().get_template_names() if self.actions else ["ui/refusal.html"]
+
     @property
     def wording(self) -> Wording:
-        return self.of_stops if all(action.is_stop for action in self.actions) else self.of_changes
+        return self.of_stops if all(action.is_stop for action in self.ticked) else self.of_changes
 
     @property
     def title(self) -> str:
-        return self.wording.question.format(_named(self.actions))
+        if self.actions:
+            return self.wording.question.format(_named(self.actions))
+        action = self.successor or self.ticked[0]
+        standing = _standing(action) if len(self.ticked) == 1 and action.is_stop else ""
+        return f"{action.target_name} {standing}" if standing else "This can no longer be done"
 
     @property
     def consequence(self) -> str:
@@ -141,7 +194,7 @@ class Decide(ConfirmPage):
 
     def save(self, **fields: Any) -> str:
         done, refusals = [], []
-        for action in self.actions:
+        for action in self.ticked:
             try:
                 type(self).service(self.actor, action, **fields)
                 done.append(action)
@@ -151,11 +204,14 @@ class Decide(ConfirmPage):
             raise refusals[0]
         for reason in dict.fromkeys(map(str, refusals)):
             messages.error(self.request, reason)
+        return self.result(done)
+
+    def result(self, done: list[Action]) -> str:
         return self.wording.result.format(_named(done))
 
 
 class Approve(Decide):
-    service = services.approve
+    service, check = services.approve, services.check_approvable
     submit_label = "Approve"
     of_stops = Wording(
         "Stop {}?",
@@ -172,16 +228,22 @@ class Approve(Decide):
     def danger(self) -> bool:  # type: ignore[override]
         return not all(action.undoable for action in self.actions)
 
+    def result(self, done: list[Action]) -> str:
+        options = Options.current()
+        if paused := max(gate.pause_reason(action.cluster, options) for action in done):
+            return f"Approved. {paused} What it holds starts only when the pause ends."
+        return super().result(done)
+
 
 class Reject(Decide):
-    service = services.reject
+    service, check = services.reject, services.check_rejectable
     submit_label = "Reject"
     of_stops = Wording("Keep {} running?", "Rejected the stop of {}.", "The stop is not proposed again for 24 hours.")
     of_changes = Wording("Reject {}?", "Rejected {}.", "Nothing is proposed for the same target for 24 hours.")
 
 
 class Snooze(Decide):
-    service = services.snooze
+    service, check = services.snooze, services.check_waiting
     form_class = SnoozeForm
     submit_label = "Snooze"
     of_stops = Wording(
@@ -193,7 +255,7 @@ class Snooze(Decide):
 
 
 class Revert(Decide):
-    service = services.revert
+    service, check = services.revert, services.check_revertible
     of_stops = Wording(
         "Resume {}?",
         "Resuming {}. A worker does it in a moment.",
@@ -208,6 +270,14 @@ class Revert(Decide):
     @property
     def submit_label(self) -> str:
         return "Resume" if self.wording is self.of_stops else "Revert"
+
+
+def _standing(stop: Action) -> str:
+    if stop.state == State.RUNNING:
+        return "is being resumed" if stop.revert_requested_at else "is being stopped"
+    if stop.in_effect:
+        return "has been stopped"
+    return "has been resumed" if stop.state == State.REVERTED else ""
 
 
 def _named(actions: list[Action]) -> str:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.urls import reverse
 
 from core.actions.models import Action
-from core.actions.notices import link_to
+from core.actions.notices import earliest_stop, link_to
 from core.actions.records import when
 from core.audit.models import Entry
 from core.notifications.models import Channel, Topic
@@ -26,6 +26,10 @@ class Message(NamedTuple):
     title: str
     paragraphs: Sequence[str]
 
+    @property
+    def body(self) -> str:
+        return "\n\n".join(self.paragraphs)
+
 
 def plain(text: object, limit: int = 400) -> str:
     """One line that holds no markup, mention or link."""
@@ -35,7 +39,7 @@ def plain(text: object, limit: int = 400) -> str:
 
 
 def notice(action: Action) -> Message:
-    start = when(action.runs_at or action.stop_from)
+    start = earliest_stop(action)
     return Message(
         Topic.NOTICE,
         f"{plain(action.target, 150)} is idle and will be stopped",

@@ -1,19 +1,24 @@
-"""Decides who hears of what, and writes it down. Nothing is sent from here, so a channel cannot hold up a change."""
+"""Decides who hears of what, and writes it down. Nothing is sent from here, so no pass waits for a channel."""
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
-from core.actions.models import QUEUED, Action, State
+from core.actions import notices
+from core.actions.models import Action, State
 from core.audit.models import Entry
 from core.clusters.models import Cluster
 from core.leases import hint
 from core.notifications import messages
-from core.notifications.models import Channel, Delivery, Topic
+from core.notifications.models import Channel, Delivery, Progress, Topic
 
 SEND = "core.notifications.tasks.send_deliveries"
 BATCH = 500
+# A notice that no worker has tried for this long counts as failed.
+UNTRIED_FOR = timedelta(minutes=5)
 
 
 def announce_proposals(cluster: Cluster, **_: Any) -> None:
@@ -22,15 +27,25 @@ def announce_proposals(cluster: Cluster, **_: Any) -> None:
         return
     actions = cluster.actions.defer("evidence", "steps", "undo_steps", "memory")
     written = []
-    for action in actions.filter(state__in=QUEUED, notice_delivered=False).exclude(notice_until=None):
-        if action.owes_notice and not _has_notice(action):
-            written += write(_of_owners(action), messages.notice(action), [action])
+    for action in notices.under_notice(cluster).owing_notice():
+        tried = _notices_of(action).values("channel")
+        written += write(_of_owners(action).exclude(pk__in=tried), messages.notice(action), [action])
+        follow_notice(action)
     for channel in _of_approvers():
         told = Delivery.actions.through.objects.filter(delivery__channel=channel, delivery__topic=Topic.WAITING)
         if new := list(actions.filter(state=State.PENDING).exclude(pk__in=told.values("action")).order_by("-gpus")):
             written += write([channel], messages.waiting(new), new)
     if written:
         hint(SEND)
+
+
+def follow_notice(action: Action) -> None:
+    """Start it once a channel has taken it. While all of them fail, a person decides."""
+    tried, late = list(_notices_of(action)), timezone.now() - UNTRIED_FOR
+    if any(delivery.state == Progress.SENT for delivery in tried):
+        notices.start(action)
+    elif tried and all(delivery.error or delivery.created_at < late for delivery in tried):
+        notices.leave_to_a_person(action, "None of its workspace's channels has taken it.")
 
 
 def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
@@ -40,7 +55,7 @@ def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
 
 
 def write(channels: Iterable[Channel], message: messages.Message, actions: Sequence[Action] = ()) -> list[Delivery]:
-    fields = {"topic": message.topic, "title": message.title, "body": "\n\n".join(message.paragraphs)}
+    fields = {"topic": message.topic, "title": message.title, "body": message.body}
     deliveries = [channel.deliveries.create(**fields) for channel in channels]
     link = Delivery.actions.through
     link.objects.bulk_create([link(delivery=one, action=action) for one in deliveries for action in actions], BATCH)
@@ -62,10 +77,11 @@ def _write_outcome(entry: Entry) -> list[Delivery]:
     return write(_of_owners(action), messages.put_back(action), [action]) if action.quiet_because else []
 
 
-def _has_notice(action: Action) -> bool:
+def _notices_of(action: Action) -> QuerySet[Delivery]:
     """Of its present notice. One that was held for approval and then scheduled again gets another."""
     began = action.notice_until and action.notice_until - action.notice
-    return action.deliveries.filter(topic=Topic.NOTICE, created_at__gte=began).exists()
+    written = action.deliveries.filter(topic=Topic.NOTICE, created_at__gte=began, channel__in=_of_owners(action))
+    return written.exclude(state=Progress.DROPPED)
 
 
 def _of_owners(action: Action) -> QuerySet[Channel]:

@@ -13,11 +13,12 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from core.actions.models import QUEUED, State
+from core.actions.models import State
+from core.actions.notices import under_notice
 from core.clusters.encryption import decrypt
 from core.errors import Unreachable
 from core.leases import LEASE, renewing
-from core.notifications import transport
+from core.notifications import messages, outbox, transport
 from core.notifications.models import Channel, Delivery, Progress, SenderLease, Topic
 
 ATTEMPT_SECONDS = 20.0
@@ -27,8 +28,6 @@ POLL_SECONDS = 0.5
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(minutes=15)
 GIVEN_UP_AFTER = timedelta(hours=24)
-# A message that asks for something is not sent once its actions have left these states.
-ASKS_WHILE = {Topic.NOTICE.value: QUEUED, Topic.WAITING.value: (State.PENDING,)}
 
 logger = logging.getLogger(__name__)
 
@@ -72,6 +71,9 @@ def _take_turn(held: QuerySet[SenderLease]) -> None:
             else:
                 continue
             del by_channel[channel_id]
+            if attempt.delivery.topic == Topic.NOTICE:
+                for action in attempt.delivery.actions.owing_notice():
+                    outbox.follow_notice(action)
 
 
 def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
@@ -79,7 +81,7 @@ def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
     for channel_id in due.order_by("channel_id").values_list("channel_id", flat=True).distinct():
         # The least tried first, so that a message which the service refuses does not block those behind it.
         line = due.filter(channel=channel_id).select_related("channel").order_by("attempts", "id")
-        while (delivery := line.first()) and _is_outdated(delivery):
+        while (delivery := line.first()) and not _bring_up_to_date(delivery):
             line.filter(pk=delivery.pk).update(
                 state=Progress.DROPPED, next_attempt_at=None, error="It was out of date before it could be sent."
             )
@@ -87,9 +89,18 @@ def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
             yield delivery
 
 
-def _is_outdated(delivery: Delivery) -> bool:
-    states = ASKS_WHILE.get(delivery.topic)
-    return states is not None and not delivery.actions.filter(state__in=states).exists()
+def _bring_up_to_date(delivery: Delivery) -> bool:
+    """False if it asks for something that is no longer open."""
+    if delivery.topic == Topic.WAITING:
+        return delivery.actions.filter(state=State.PENDING).exists()
+    if delivery.topic == Topic.NOTICE:
+        action = delivery.actions.select_related("cluster").first()
+        if action is None or not under_notice(action.cluster).filter(pk=action.pk).exists():
+            return False
+        # The later it goes out, the later the stop.
+        delivery.body = messages.notice(action).body
+        Delivery.objects.filter(pk=delivery.pk).update(body=delivery.body)
+    return True
 
 
 def _start(delivery: Delivery) -> Attempt:

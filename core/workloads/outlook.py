@@ -40,8 +40,9 @@ def outlook(workload: Workload) -> Outlook:
     text = f"{condition}, {policy['name']} {BY_MODE[mode]}."
     if mode != "automatic":
         return Outlook(text, due)
-    paused = pause_reason(cluster, Options.current())
-    return Outlook(f"{text} {paused}".strip(), next_open(policy.get("window", ""), due))
+    if paused := pause_reason(cluster, Options.current()):
+        return Outlook(f"Nothing for now. {paused}")
+    return Outlook(text, next_open(policy.get("window", ""), due))
 
 
 def _of_action(action: Action) -> Outlook:
@@ -58,4 +59,4 @@ def _of_action(action: Action) -> Outlook:
         )
     text = texts.get(action.state, f"{action.policy_name} stopped it. It stays stopped until someone resumes it.")
     detail = "" if action.state == State.RUNNING else action.detail
-    return Outlook(f"{text} {detail}".strip(), action.runs_at if action.state == State.SCHEDULED else None)
+    return Outlook(f"{text} {detail}".strip(), action.runs_at)

@@ -9,8 +9,8 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.accounts.actor import Actor
+from core.actions.gate import ALARM
 from core.actions.models import Action, PolicyNotes, State
-from core.actions.store import ALARM
 from core.clusters.models import Cluster
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 

@@ -60,7 +60,7 @@ def test_owners_are_warned_by_mail_and_webhook_snooze_by_the_link_and_hear_of_th
     page = member.get(f"/admin/ai/approvals/{pipeline.action().uuid}").text
     assert "Notice, to down" in page and "The connection failed." in page
 
-    # The channel that is down has not been reached, and the stop goes ahead.
+    # One channel is down, but others took the notice, so the stop goes ahead.
     Action.objects.update(notice_until=timezone.now(), snoozed_until=None)
     pipeline.execute()
     send_due()

@@ -49,11 +49,9 @@ def test_its_page_says_what_happens_next_and_when(people, client_as, work, pipel
 
     opens = (outlook.at + timedelta(hours=5)).astimezone(UTC).replace(minute=0, second=0, microsecond=0)
     row.policies[0] |= {"only_when_needed": True, "window": f"Mon-Sun {opens:%H}:00-{opens:%H}:30 UTC"}
+    assert outlook_of(row) == Outlook("If it stays quiet and a waiting job needs its GPUs, Two hours stops it.", opens)
     row.cluster.automation_paused = True
-    assert outlook_of(row) == Outlook(
-        "If it stays quiet and a waiting job needs its GPUs, Two hours stops it. Automation is paused in this cluster.",
-        opens,
-    )
+    assert outlook_of(row) == Outlook("Nothing for now. Automation is paused in this cluster.")
     row.cluster.alarm_raised_at = timezone.now()
     assert "asks for approval" in outlook_of(row).text
 
