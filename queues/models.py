@@ -46,6 +46,8 @@ class Queue(Editable):
     workspaces_changed_at = models.DateTimeField(default=timezone.now)
     # Empty for a queue that was made outside the portal.
     creator = models.CharField(max_length=150, blank=True)
+    # The Command to open or close it whose outcome is not yet known. See `queues.commands`.
+    command = models.JSONField(default=dict)
 
     # The rest is copied from the cluster. `settings` holds the fields of a Spec.
     settings = models.JSONField(default=dict)

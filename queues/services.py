@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -11,15 +11,19 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.actions.passes import request_pass
+from core.admission.subject import Classes, subject_of
 from core.audit import services as audit
 from core.audit.models import Entry
 from core.changes import State, commit_edit, reverting, some_of
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.models import Cluster
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB, Manifest
+from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
 from core.editing import locked, saving
 from core.errors import Conflict, Unreachable
-from queues import store, sync
+from core.workloads.adapters import ADAPTERS
+from core.workloads.objects import ODD_OBJECT, controller_uid, key_of
+from core.workloads.observe import read_objects
+from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
 from queues.jobs.listing import unfinished_in
@@ -27,8 +31,6 @@ from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.rules import children_of
 from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount
 
-# A queue has no namespace, but a Command needs one.
-COMMAND_NAMESPACE = "default"
 COMMAND_WAIT_SECONDS = 3.0
 NAMED_FIELD = re.compile(rf"\b({'|'.join(SPEC_FIELDS)}|(?<=metadata\.)name)\b", re.IGNORECASE)
 
@@ -87,7 +89,7 @@ def delete_queue(actor: Actor, queue: Queue) -> None:
         if why := why_not_deletable(kube, queue):
             raise Conflict(why)
         try:
-            _recall_command(kube, queue)
+            commands.recall(kube, queue)
             kube.delete(QUEUE, queue.name, uid=queue.uid)
         except ApiError as error:
             if error.status == 409 or _is_objection(error):
@@ -101,9 +103,13 @@ def delete_queue(actor: Actor, queue: Queue) -> None:
 
 
 def set_open(actor: Actor, queue: Queue, *, is_open: bool) -> bool:
-    """Ask Volcano's controller to open or close it. Returns whether it has done so within a few seconds."""
+    """Ask Volcano's controller to open or close it. Returns whether it has done so within a few seconds.
+
+    Raises Conflict if it has refused by then. Otherwise a later pass logs the outcome.
+    """
     actor.require_admin()
-    wanted, verb = ((QueueState.OPEN,), "open") if is_open else (CLOSED_STATES, "close")
+    verb = "open" if is_open else "close"
+    wanted = commands.GOALS[verb]
     with sync.writing(queue.cluster) as kube:
         queue = _current(queue)
         if queue.name == ROOT:
@@ -111,20 +117,16 @@ def set_open(actor: Actor, queue: Queue, *, is_open: bool) -> bool:
         parent = queue.cluster.queues.filter(name=queue.spec.parent, state__in=CLOSED_STATES).first()
         if is_open and parent:
             raise Conflict(f"{queue} is under {parent}, which is {parent.state}. Open that one first.")
-        _recall_command(kube, queue)
+        commands.recall(kube, queue)
         if queue.state in wanted:
             return True
-        command = {
-            "metadata": {"name": _command_name(queue), "namespace": COMMAND_NAMESPACE},
-            "action": f"{verb.title()}Queue",
-            "target": {"apiVersion": QUEUE.api_version, "kind": QUEUE.kind, "name": queue.name, "uid": queue.uid},
-        }
-        kube.create(VOLCANO_COMMAND, command)
-        with saving():
-            summary = f"Asked Volcano to {verb} the queue {queue}, which was {queue.get_state_display().lower()}."
-            audit.record(actor, f"{verb}-requested", store.subject(queue), summary)
+        commands.send(actor, kube, queue, verb)
     reached = _reaches(kube, queue, wanted)
     sync.sync([queue.cluster], sync.LIST_LIMIT_SECONDS)
+    with suppress(Unreachable, Queue.DoesNotExist):
+        queue.refresh_from_db()
+        if (failure := commands.settle(kube, queue)) and not reached:
+            raise Conflict(failure)
     return reached
 
 
@@ -148,8 +150,8 @@ def why_not_deletable(kube: KubeClient, queue: Queue) -> str:
         return f"default takes the jobs that name no queue, and cannot be deleted.{instead}"
     if children := children_of(tree_of(queue.cluster), queue.name):
         return f"{queue} is the parent of {some_of(children)}. Move or delete those first.{instead}"
-    if jobs := _unfinished(kube, queue.name):
-        return f"{queue} has unfinished jobs, which could never be scheduled again: {some_of(jobs)}.{instead}"
+    if work := work_in(kube, [queue.name]):
+        return f"{queue} has unfinished work, which could never be scheduled again: {some_of(work)}.{instead}"
     return ""
 
 
@@ -198,14 +200,25 @@ def check_new_parent(kube: KubeClient, cluster: Cluster, spec: Spec, old: Spec) 
     """Only a leaf takes jobs, and a job left in a parent can stop scheduling for the whole cluster."""
     if not spec.parent or spec.parent == old.parent or children_of(tree_of(cluster), spec.parent):
         return
-    if jobs := _unfinished(kube, spec.parent):
+    if jobs := work_in(kube, [spec.parent]):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has {some_of(jobs)}."})
     if amount(cluster.queues.get(name=spec.parent).allocated, "pods"):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has pods allocated."})
 
 
-def _unfinished(kube: KubeClient, name: str) -> list[str]:
-    return unfinished_in(name, kube.list(VOLCANO_JOB), kube.list(POD_GROUP))
+def work_in(kube: KubeClient, names: Collection[str]) -> list[str]:
+    """All that still needs one of these queues: its jobs, and workloads that name it but have no pods at present."""
+    objects = read_objects(kube)
+    if unread := [why for kind, why in objects.unread.items() if kind in ADAPTERS or kind == POD_GROUP]:
+        raise Unreachable(f"The portal cannot tell what uses the queue. {unread[0]}")
+    found = {job for name in names for job in unfinished_in(name, objects[VOLCANO_JOB], objects[POD_GROUP])}
+    for item in objects.by_uid.values():
+        with suppress(*ODD_OBJECT):
+            if controller_uid(item.manifest) in objects.by_uid or ADAPTERS[item.resource].is_finished(item.manifest):
+                continue
+            if not subject_of(item.resource, item.manifest, "", "", Classes()).queues.isdisjoint(names):
+                found.add("/".join(key_of(item.manifest)))
+    return sorted(found)
 
 
 def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> bool:
@@ -217,15 +230,6 @@ def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> 
                 return True
             time.sleep(0.1)
     return False
-
-
-def _recall_command(kube: KubeClient, queue: Queue) -> None:
-    """One that no controller has taken would act later, on whichever queue then has the name."""
-    kube.delete(VOLCANO_COMMAND, _command_name(queue), COMMAND_NAMESPACE)
-
-
-def _command_name(queue: Queue) -> str:
-    return f"gpuportal-queue-{queue.uid}"
 
 
 def _is_objection(error: ApiError) -> bool:

@@ -20,7 +20,7 @@ from core.clusters.resources import QUEUE, Manifest
 from core.errors import Conflict, Unreachable
 from core.workloads.snapshot import Snapshot
 from core.write_lock import unless_busy
-from queues import store
+from queues import commands, store
 from queues.installation import read_installation
 from queues.models import QueueSource
 
@@ -50,7 +50,10 @@ def before_listing(only: Cluster | None = None) -> None:
 def record_pass(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> None:
     """A recorder. It lists afresh, since the snapshot may be older than an edit."""
     sync([cluster], TIMEOUT_SECONDS)
-    learn_installation(cluster, kube_for(cluster))
+    kube = kube_for(cluster)
+    for queue in cluster.queues.exclude(command={}):
+        commands.settle(kube, queue)
+    learn_installation(cluster, kube)
 
 
 def learn_installation(cluster: Cluster, kube: KubeClient) -> None:

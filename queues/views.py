@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse, reverse_lazy
 
+from core.changes import some_of
 from core.clusters.connect import kube_for
 from core.clusters.kube import KubeClient
 from core.clusters.models import Cluster
@@ -168,7 +169,8 @@ class OpenQueue(QueueView, PostAction):
 class CloseQueue(QueueView, ConfirmPage):
     submit_label = "Close"
     consequence = (
-        "It takes no new jobs, and those that wait in it may not start. What runs carries on. "
+        "It takes no new jobs, and those that wait in it may not start. What runs carries on, "
+        "but stopped work cannot resume in it, and scheduled runs cannot start. "
         "Until its last job has gone it is Closing, and Volcano refuses edits. You can reopen it at any time."
     )
 
@@ -181,7 +183,11 @@ class CloseQueue(QueueView, ConfirmPage):
         tree, names = tree_of(self.object.cluster), [self.object.name]
         for name in names:
             names += [child for child in children_of(tree, name) if child not in names]
-        return [f"The queue {name}" for name in names]
+        touches = [f"The queue {name}" for name in names]
+        with suppress(Unreachable):
+            if work := services.work_in(_impatient(self.object.cluster), names):
+                touches.append(f"The work that uses it: {some_of(work)}")
+        return touches
 
     def save(self, **fields: Any) -> str:
         if services.set_open(self.actor, self.object, is_open=False):

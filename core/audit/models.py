@@ -11,6 +11,8 @@ from core.accounts.actor import Actor
 class Outcome(models.TextChoices):
     DONE = "done"
     FAILED = "failed"
+    # A controller carries it out later, and another entry then gives the outcome.
+    REQUESTED = "requested"
 
 
 class EntryQuerySet(models.QuerySet["Entry"]):

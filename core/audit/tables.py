@@ -7,7 +7,7 @@ from core.audit.services import offers_revert
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, BadgeColumn, Table, two_lines
 
-OUTCOME_TONES: dict[str, str] = {Outcome.DONE: "success", Outcome.FAILED: "danger"}
+OUTCOME_TONES: dict[str, str] = {Outcome.DONE: "success", Outcome.FAILED: "danger", Outcome.REQUESTED: "info"}
 
 
 def revert_link(entry: Entry) -> Link:

@@ -68,10 +68,19 @@ def plan_enabling(actor: Actor, policy: SchedulingPolicy) -> Plan:
 
 
 def enable_policy(
-    actor: Actor, policy: SchedulingPolicy, *, confirm: bool = False, version: int | None = None, fingerprint: str = ""
+    actor: Actor,
+    policy: SchedulingPolicy,
+    *,
+    confirm: bool = False,
+    version: int | None = None,
+    fingerprint: str = "",
+    must_change: bool = False,
 ) -> SchedulingPolicy:
+    """`must_change` is for a caller that will report a write: then it is a conflict if there is nothing to do."""
     actor.require_admin()
     policy = current(policy, version)
+    if policy.enabled and must_change:
+        raise Conflict(f"{policy} is already enabled, so nothing was written.")
     if policy.enabled:
         with _in_force(policy) as (target, live):
             _require_no_drift(target, live)
@@ -90,14 +99,16 @@ def enable_policy(
         return writes.write(actor, target, policy, live, Intent("enabled", live.text, policy.config, original))
 
 
-def disable_policy(actor: Actor, policy: SchedulingPolicy, *, restore: bool = True) -> SchedulingPolicy:
+def disable_policy(
+    actor: Actor, policy: SchedulingPolicy, *, restore: bool = True, must_change: bool = False
+) -> SchedulingPolicy:
     """Without `restore` the cluster is not called: the way out when it, or its Volcano, is gone for good."""
     actor.require_admin()
     if not restore:
-        return _let_go(actor, policy)
+        return _let_go(actor, policy, must_change)
     policy = current(policy)
     if not policy.enabled:
-        return policy
+        return _already_disabled(policy, must_change)
     with _in_force(policy) as (target, live):
         _require_no_drift(target, live)
         return writes.write(actor, target, policy, live, Intent("disabled", live.text, target.original, None))
@@ -164,12 +175,18 @@ def locked_at_rest(policy: SchedulingPolicy, version: int | None = None) -> Sche
     return policy
 
 
+def _already_disabled(policy: SchedulingPolicy, must_change: bool) -> SchedulingPolicy:
+    if must_change:
+        raise Conflict(f"{policy} is already disabled, so nothing was changed.")
+    return policy
+
+
 @saving()
-def _let_go(actor: Actor, policy: SchedulingPolicy) -> SchedulingPolicy:
+def _let_go(actor: Actor, policy: SchedulingPolicy, must_change: bool) -> SchedulingPolicy:
     target = Target.objects.select_for_update().filter(Q(policy=policy) | Q(intent_policy=policy)).first()
     policy = locked(policy)
     if target is None:
-        return policy
+        return _already_disabled(policy, must_change)
     if writes.is_leased(target):
         raise Conflict(writes.BUSY)
     before = {"enabled": policy.enabled, "config_map": str(target), "original": target.original}

@@ -88,6 +88,7 @@ class Enable(Confirmation):
             confirm=self.sent("confirm", forms.BooleanField(required=False)),
             version=self.sent("version", forms.IntegerField()),
             fingerprint=self.sent_fingerprint,
+            must_change=True,
         )
         return f"Enabled {self.policy}, and wrote the ConfigMap. {DELAY}"
 
@@ -108,7 +109,10 @@ class Disable(Confirmation):
     def look(self) -> dict[str, Any]:
         target = Target.objects.filter(policy=self.policy).first()
         if target is None:
-            return {}
+            # It may still have an interrupted write to let go of.
+            if Target.objects.filter(intent_policy=self.policy).exists():
+                return {}
+            raise Conflict(f"{self.policy} is already disabled, so nothing was changed.")
         diff = compare(target.written, target.original)
         return {
             "touches": [f"The ConfigMap {target}"],
@@ -117,7 +121,7 @@ class Disable(Confirmation):
         }
 
     def save(self, **fields: Any) -> str:
-        applying.disable_policy(self.actor, self.policy, restore=not fields["leave"])
+        applying.disable_policy(self.actor, self.policy, restore=not fields["leave"], must_change=True)
         outcome = "left the ConfigMap as it is." if fields["leave"] else f"restored the ConfigMap. {DELAY}"
         return f"Disabled {self.policy}, and {outcome}"
 

@@ -185,6 +185,28 @@ def test_an_unfinished_job_blocks_the_delete_even_once_aborted(queues, work, cli
     assert queues.live(name)
 
 
+@pytest.mark.parametrize(
+    ("build", "stopped", "marks"),
+    [
+        (manifests.deployment, {"replicas": 0}, {}),
+        (manifests.notebook, {}, {"kubeflow-resource-stopped": "2030-01-01T00:00:00Z"}),
+        (manifests.cron_job, {}, {}),
+    ],
+)
+def test_work_without_pods_that_names_a_queue_blocks_the_delete(
+    queues, namespace, client_as, people, build, stopped, marks
+):
+    name = queues.create()
+    template = manifests.pod_template(annotations={"scheduling.volcano.sh/queue-name": name})
+    manifest = build(namespace, "later", template, **stopped)
+    manifest["metadata"]["annotations"] = manifest["metadata"].get("annotations", {}) | marks
+    manifests.apply(queues.kube, manifest)
+    reply = queues.api.delete(queues.url(name))
+    assert reply.status_code == 409 and f"{namespace}/later" in reply.json()["detail"]
+    assert "cannot hold jobs" in queues.post(parent=name).json()["parent"][0]
+    assert f"{namespace}/later" in client_as(people.admin).get(f"{PAGE}/{queues.listed()[name]['uuid']}/close").text
+
+
 def test_a_pod_group_of_another_operator_blocks_the_delete(queues, namespace):
     name = queues.create()
     group = {"metadata": {"name": "gang", "namespace": namespace}, "spec": {"queue": name, "minMember": 2}}

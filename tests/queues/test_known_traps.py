@@ -1,11 +1,14 @@
 """Each test follows a report in Volcano's issue tracker."""
 
 from contextlib import contextmanager
+from datetime import timedelta
 
 import pytest
 
+from core.audit.models import Entry
+from core.clusters.kube import KubeClient
 from core.clusters.models import Cluster
-from core.clusters.resources import CONFIG_MAP, DEPLOYMENT, QUEUE
+from core.clusters.resources import CONFIG_MAP, DEPLOYMENT, EVENT, QUEUE, VOLCANO_COMMAND
 from portal.sandbox import manifests
 from portal.sandbox.cluster import volcano
 from queues import services
@@ -72,11 +75,54 @@ def test_closing_and_opening_go_through_commands(queues, portal_account, tmp_pat
     assert writes == ["/apis/bus.volcano.sh/v1alpha1/namespaces/default/commands"] * 2
 
 
-def test_a_command_that_has_not_been_acted_on_is_not_called_done(queues, monkeypatch):
+def test_a_command_that_has_not_been_acted_on_is_not_called_done(queues, pipeline, monkeypatch):
     monkeypatch.setattr(services, "COMMAND_WAIT_SECONDS", 0)
     name = queues.create()
     assert queues.api.post(queues.url(name, "close")).status_code == 202
     queues.wait_for(name, "Closed")
+    pipeline.run_pass()
+    assert logged(name) == [("queue.close-requested", "requested"), ("queue.closed", "done")]
+
+
+def logged(name):
+    entries = Entry.objects.filter(object_name=name).exclude(event="queue.created")
+    return list(entries.order_by("id").values_list("event", "outcome"))
+
+
+@pytest.fixture
+def closed(queues, monkeypatch):
+    """A closed queue, and a controller that takes each Command and leaves the queue as it is."""
+    name, create = queues.create(), KubeClient.create
+    queues.kube.patch(QUEUE, name, "", {"status": {"state": "Closed"}}, subresource="status")
+    monkeypatch.setattr(services, "COMMAND_WAIT_SECONDS", 0)
+    monkeypatch.setattr(
+        KubeClient,
+        "create",
+        lambda kube, kind, *args, **more: kind == VOLCANO_COMMAND or create(kube, kind, *args, **more),
+    )
+    return name
+
+
+def test_a_reopening_that_volcano_refuses_is_logged_as_failed(queues, closed, pipeline):
+    def refuse(message):
+        event = {"metadata": {"name": f"{closed}.{message}", "namespace": "default"}, "message": message}
+        about = {"kind": "Queue", "name": closed, "uid": queues.live(closed)["metadata"]["uid"]}
+        queues.kube.create(EVENT, event | {"type": "Warning", "reason": "OpenQueue", "involvedObject": about})
+
+    refuse("earlier")
+    assert queues.api.post(queues.url(closed, "open")).status_code == 202
+    assert logged(closed) == [("queue.open-requested", "requested")]
+    refuse("denied")
+    pipeline.run_pass()
+    assert logged(closed)[1:] == [("queue.open-failed", "failed")]
+    assert Entry.objects.get(event="queue.open-failed").summary.endswith("It answered: denied")
+
+
+def test_a_reopening_that_volcano_drops_in_silence_is_logged_as_failed(queues, closed, monkeypatch):
+    monkeypatch.setattr("queues.commands.TIMEOUT", timedelta(0))
+    reply = queues.api.post(queues.url(closed, "open"))
+    assert reply.status_code == 409 and "did not open" in reply.json()["detail"]
+    assert logged(closed) == [("queue.open-requested", "requested"), ("queue.open-failed", "failed")]
 
 
 @pytest.mark.parametrize("state", ["Closing", "Unknown"])

@@ -3,7 +3,7 @@ import re
 import yaml
 from playwright.sync_api import expect
 
-from tests.policies.scheduling.support import BY_HAND, UNTIDY
+from tests.policies.scheduling.support import BACKFILLING, BY_HAND, UNTIDY
 from tests.support.people import PASSWORD
 
 LIST = "/admin/ai/manage/schedule-config"
@@ -94,3 +94,17 @@ def test_in_force_shows_the_live_text_until_a_policy_is_enabled(policies, live, 
     assert pages.get(f"{LIST}/in-force?cluster=other").status_code == 404
     policy = policies.enabled()
     assert pages.get(f"{LIST}/in-force?cluster=default")["Location"] == f"{LIST}/details/{policy['uuid']}"
+
+
+def test_a_stale_page_does_not_claim_to_have_written_the_config_map(policies, live, client_as, people):
+    pages, first = client_as(people.admin), policies.enabled()
+    second = policies.create("second", BACKFILLING)
+    enable = f"{LIST}/details/{second['uuid']}/enable"
+    seen = pages.get(enable).context["seen"]
+    policies.post(second, "enable")
+
+    for address, sent in ((f"{LIST}/details/{first['uuid']}/disable", {}), (enable, seen)):
+        text = pages.post(address, sent, follow=True).text
+        assert re.search("is already (disabled|enabled), so nothing was", text)
+        assert not re.search("(restored|wrote) the ConfigMap", text)
+    assert live.text == policies.get(second)["config"]
