@@ -153,10 +153,9 @@ def _check(target: Target, wanted: kinds.Fields) -> None:
 
 def _send(target: Target, wanted: kinds.Fields, *, dry_run: bool = False) -> None:
     workload = target.workload
-    preconditions = {key: target.manifest["metadata"][key] for key in ("uid", "resourceVersion")}
-    patch = _with({"metadata": preconditions}, _differences(target, wanted))
+    ref, patch = Ref.to(target.resource, target.manifest), _with({}, _differences(target, wanted))
     try:
-        kube_for(workload.cluster).patch(target.resource, workload.name, workload.namespace, patch, dry_run=dry_run)
+        ref.patch(kube_for(workload.cluster), target.manifest, patch, dry_run=dry_run)
     except ApiError as error:
         if error.status in (404, 409):
             raise Conflict(f"{workload} changed just now, so its priority was left alone. Try again.") from None

@@ -44,6 +44,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     reason = serializers.CharField(source="shown_reason")
     waiting_job = serializers.CharField(allow_null=True, help_text="The namespace/name of the job that it is for.")
     undoable = serializers.BooleanField()
+    losses = texts(help_text="What goes with its pods, and does not come back with a revert.")
     runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is scheduled.")
     evidence = serializers.DictField()
 
@@ -54,6 +55,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
             *("reason", "waiting_job", "evidence", "gpus", "idle_since", "steps", "undoable", "irreversible_because"),
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
+            "losses",
         ]
 
 

@@ -115,6 +115,8 @@ class Action(models.Model):
     steps = models.JSONField()
     undo_steps = models.JSONField(default=list)
     irreversible_because = models.TextField(blank=True)
+    # One sentence for each thing that goes with its pods. An approval covers only these.
+    losses = models.JSONField(default=list)
     # What its planner says keeps it from running at all.
     blocked_by = models.TextField(blank=True)
 

@@ -35,7 +35,8 @@ def deliver(cluster: Cluster) -> None:
             continue
         message = (
             f"{action.reason} The policy {action.policy_name} will stop it from {earliest_stop(action)}"
-            f" unless it gets back to work. To keep it, snooze the stop: {link_to(action)}"
+            f" unless it gets back to work. {''.join(f'{loss} ' for loss in action.losses)}"
+            f"To keep it, snooze the stop: {link_to(action)}"
         )
         error = post_event(action, "IdleStopScheduled", message, warning=True)
         Action.objects.filter(pk=action.pk).update(notice_delivered=not error, notice_error=error)

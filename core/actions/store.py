@@ -20,6 +20,9 @@ from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.steps.storage import to_json
 from core.workloads.usage.history import Usage
 
+LOSES = "It would lose something, so it needs approval."
+LOSES_MORE = "It would lose more than it said when it was proposed."
+
 
 def mismatch(action: Action, decision: Decision) -> str:
     """Why an action, and any approval of it, no longer covers what is proposed now."""
@@ -28,7 +31,7 @@ def mismatch(action: Action, decision: Decision) -> str:
         return "Its policy has changed."
     if to_json(stop.steps) != action.steps or stop.irreversible_because != action.irreversible_because:
         return "The workload has changed, so stopping it would take other steps."
-    return ""
+    return "" if set(stop.loss.parts) <= set(action.losses) else LOSES_MORE
 
 
 def doubts(action: Action, workload: Workload | None, snapshot: Snapshot, plan: Plan) -> list[str]:
@@ -50,7 +53,7 @@ class Waiting:
 
     def __init__(self, cluster: Cluster) -> None:
         compared = ("cluster", "target_uid", "policy_uuid", "policy_version", "steps", "irreversible_because")
-        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared)
+        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared, "losses")
         self._stops = {action.target_uid: action for action in stops}
         self._approved = approved_policies(cluster)
 
@@ -152,12 +155,14 @@ def _opened(cluster: Cluster, proposal: Decision, row: models.Workload, usage: U
         idle_since=min(evidence.idle_since(proposal, usage), row.idle_since or usage.taken_at),
         steps=to_json(workload.stop.steps),
         irreversible_because=workload.stop.irreversible_because,
+        losses=list(workload.stop.loss.parts),
         stop_from=proposal.stop_from or usage.taken_at,
     )
 
 
 def _refresh(action: Action, proposal: Decision, now: datetime) -> None:
     action.needed_in, action.needed_by = proposal.needed_by
+    action.losses = list(proposal.workload.stop.loss.parts)
     action.gpus, action.mode = proposal.workload.gpus.total, proposal.policy.mode
     if proposal.stop_from and (not proposal.is_due or action.stop_from > now):
         action.stop_from = proposal.stop_from
@@ -173,6 +178,8 @@ def _place(action: Action, proposal: Decision, now: datetime) -> None:
         action.notice_until = None
     elif action.irreversible_because:
         action.state, action.detail = State.PENDING, "It cannot be undone, so it is never automatic."
+    elif policy.must_ask(proposal.workload):
+        action.state, action.detail, action.notice_until = State.PENDING, LOSES, None
     elif action.cluster.alarm_raised_at:
         action.state, action.detail, action.notice_until = State.PENDING, gate.ALARM, None
     # One whose notice failed stays pending until its owners are told.

@@ -226,7 +226,7 @@ class Approve(Decide):
 
     @property
     def danger(self) -> bool:  # type: ignore[override]
-        return not all(action.undoable for action in self.actions)
+        return not all(action.undoable and not action.losses for action in self.actions)
 
     def result(self, done: list[Action]) -> str:
         options = Options.current()
@@ -264,7 +264,8 @@ class Revert(Decide):
     of_changes = Wording(
         "Revert {}?",
         "Reverting {}. A worker starts in a moment.",
-        "This restores what was changed, which may drain the node again. Policies then leave it alone for 24 hours.",
+        "This restores what was changed, which may drain the node again. Pods that restart lose the files that are "
+        "on no persistent volume. Policies then leave it alone for 24 hours.",
     )
 
     @property

@@ -47,6 +47,8 @@ class Resident(msgspec.Struct, frozen=True):
     is_last_replica: bool = False
     # The same for an inference service that is Batch only because a Sharing policy lists its namespace.
     is_last_listed_replica: bool = False
+    # What its eviction loses.
+    losses: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,21 +5,20 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from math import inf
 
-from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import JOB, LEADER_WORKER_SET, NODE, POD, POD_GROUP, RAY_CLUSTER, VOLCANO_JOB, Manifest
+from core.clusters.manifests import annotation, field_at, has_condition
+from core.clusters.resources import LEADER_WORKER_SET, NODE, POD, POD_GROUP, RAY_CLUSTER, VOLCANO_JOB, Manifest
 from core.nodes.fleet import Host, Resident
 from core.nodes.supplies import true_since
 from core.nodes.volumes import VolumeTerms, claims_of, with_volumes
-from core.workloads.adapters.base import WorkloadType, has_condition
+from core.workloads.adapters.base import Owned, WorkloadType
+from core.workloads.losses import SAFE_TO_EVICT, eviction_fails, loss_of
 from core.workloads.objects import controller_of, group_key, key_of, per_spec
 from core.workloads.placement.fit import Ask
 from core.workloads.snapshot import Attachment, BuiltIn, Snapshot, Workload
 from core.workloads.steps.base import Ref
 
 DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
-SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
 NO_SCALE_DOWN = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 IN_GANG = "It is a member of a gang."
 LEAVING_TAINTS = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
@@ -50,7 +49,7 @@ def hosts_of(snapshot: Snapshot, volumes: VolumeTerms) -> tuple[Host, ...]:
         snapshot.taken_at,
         {pod.uid: workload for workload in snapshot.workloads for pod in workload.pods},
         {key_of(group): field_at(group, ("spec", "minMember")) or 1 for group in snapshot.objects[POD_GROUP]},
-        {job["metadata"]["uid"] for job in snapshot.objects[JOB] if _may_fail_if_evicted(job)},
+        snapshot.objects.by_uid,
         _serving_nodes(snapshot),
         volumes,
     )
@@ -107,6 +106,10 @@ def why_a_person_decides(leaving: Iterable[Resident], listed: Collection[str] | 
     return " ".join(f"{owner} is {what} and {why}" for owner, what in sorted(serving.items()))
 
 
+def losses_of(leaving: Iterable[Resident]) -> tuple[str, ...]:
+    return tuple(sorted({f"{item.owner}: {part}" for item in leaving for part in item.losses}))
+
+
 def stays_on_its_node(pod: Manifest) -> bool:
     return (controller_of(pod) or {}).get("kind") == "DaemonSet" or bool(field_at(pod, _MIRROR))
 
@@ -116,7 +119,7 @@ class _Reader:
     now: datetime
     workloads: Mapping[str, Workload]
     gang_sizes: Mapping[tuple[str, str], int]
-    fragile_jobs: set[str]
+    owners: Mapping[str, Owned]
     serving_nodes: Mapping[str, set[str]]
     volumes: VolumeTerms
 
@@ -126,6 +129,7 @@ class _Reader:
         stays = stays_on_its_node(pod)
         owner = f"{controller['kind']} {ref.namespace}/{controller['name']}" if controller else str(ref)
         serving = self.serving_nodes.get(controller.get("uid", ref.uid))
+        top, type_ = (self.owners.get(workload.uid), workload.type) if workload else (None, None)
         is_last = serving is not None and serving <= {pod["spec"]["nodeName"]}
         listed = workload is not None and is_listed(workload)
         return Resident(
@@ -138,6 +142,7 @@ class _Reader:
             "" if stays else self._obstacle(pod, workload, ask),
             is_last and not listed,
             is_last and listed,
+            losses=() if stays else loss_of([pod], top, type_).parts,
         )
 
     def _obstacle(self, pod: Manifest, workload: Workload | None, ask: Ask) -> str:
@@ -146,14 +151,12 @@ class _Reader:
             return "It has no controller to bring it back."
         if self._is_in_gang(pod, workload):
             return IN_GANG
-        if controller["uid"] in self.fragile_jobs:
-            return "Its Job counts an eviction as a failure, and may not try again."
+        if eviction_fails(self.owners.get(controller["uid"]), self.owners.get(workload.uid) if workload else None):
+            return "Its job counts an eviction as a failure, and may not try again."
         if self._is_not_to_be_disrupted(pod, marks.get(DO_NOT_DISRUPT)):
             return f"It is marked {DO_NOT_DISRUPT}."
         if marks.get(SAFE_TO_EVICT) == "false":
             return f"It is marked {SAFE_TO_EVICT}: false."
-        if marks.get(SAFE_TO_EVICT) != "true" and (volume := _local_volume(pod, marks)):
-            return f"It keeps data on its node, in the volume {volume}."
         if workload and workload.spared_because:
             return workload.spared_because
         return f"Where it fits depends on {ask.unchecked_rule}, which is not worked out." if ask.unchecked_rule else ""
@@ -192,29 +195,6 @@ def _serving_nodes(snapshot: Snapshot) -> dict[str, set[str]]:
     return serving
 
 
-def _local_volume(pod: Manifest, marks: Mapping[str, str]) -> str:
-    """As for Cluster Autoscaler, memory such as /dev/shm is no local data: it ends with the process anyway."""
-    disposable = marks.get(f"{SAFE_TO_EVICT}-local-volumes", "").split(",")
-    for volume in pod["spec"].get("volumes") or ():
-        is_local = "hostPath" in volume or ("emptyDir" in volume and volume["emptyDir"].get("medium") != "Memory")
-        if is_local and volume["name"] not in disposable:
-            return volume["name"]
-    return ""
-
-
 def _node_mark(node: Manifest) -> str:
     marks = (key for key in (NO_SCALE_DOWN, DO_NOT_DISRUPT) if field_at(node, annotation(key)) == "true")
     return next((f"It is marked {key}." for key in marks), "")
-
-
-def _may_fail_if_evicted(job: Manifest) -> bool:
-    """Kubernetes counts an evicted pod as a failed one, unless the first rule that matches says otherwise."""
-    spec, rules = job["spec"], field_at(job, ("spec", "podFailurePolicy", "rules")) or ()
-    for rule in rules:
-        conditions = {item.get("type") for item in rule.get("onPodConditions") or ()}
-        if rule.get("action") == "Ignore" and "DisruptionTarget" in conditions:
-            return False
-        if rule.get("action") in ("FailJob", "FailIndex"):
-            return True
-    retries = min(spec.get("backoffLimit", 6), spec.get("backoffLimitPerIndex", inf))
-    return (field_at(job, ("status", "failed")) or 0) >= retries

@@ -46,6 +46,7 @@ def notice(action: Action) -> Message:
         [
             f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless it gets back to work.",
             f"To keep it, snooze the stop: {_address('actions-snooze')}?selected={action.uuid}",
+            *_losses(action),
             # Not `shown_reason`: the job that needs the GPUs may be another workspace's.
             plain(action.reason),
         ],
@@ -61,6 +62,7 @@ def stopped(action: Action) -> Message:
         [
             f"The policy {_policy(action)} stopped {_target(action)}.{wake}",
             f"{way_back}: {link_to(action)}",
+            *_losses(action),
             plain(action.reason),
         ],
     )
@@ -76,7 +78,10 @@ def put_back(action: Action) -> Message:
 
 def waiting(actions: Sequence[Action]) -> Message:
     count, rest = len(actions), len(actions) - MOST_LISTED
-    lines = [f"• {plain(action, 100)} ({plain(action.policy_name, 40)})" for action in actions[:MOST_LISTED]]
+    lines = [
+        " ".join([f"• {plain(action, 100)} ({plain(action.policy_name, 40)})", *_losses(action, 100)])
+        for action in actions[:MOST_LISTED]
+    ]
     return Message(
         Topic.WAITING,
         f"{count:,} new {'action waits' if count == 1 else 'actions wait'} for approval in {actions[0].cluster}",
@@ -111,6 +116,10 @@ def trial(channel: Channel) -> Message:
         "A test from GPU Policy Portal",
         [f"The channel {channel} works. It carries the messages for {audience}.", _address("approvals")],
     )
+
+
+def _losses(action: Action, limit: int = 400) -> list[str]:
+    return [plain(" ".join(action.losses), limit)] if action.losses else []
 
 
 def _target(action: Action) -> str:

@@ -34,7 +34,7 @@ def outlook(workload: Workload) -> Outlook:
         return Outlook(f"Nothing for now. {policy['outcome']}")
     due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
     cluster = workload.cluster
-    needs_a_person = workload.irreversible_because or cluster.alarm_raised_at
+    needs_a_person = policy.get("must_ask") or cluster.alarm_raised_at
     mode = "approve" if policy["mode"] == "automatic" and needs_a_person else policy["mode"]
     condition = "If it stays quiet" + (" and a waiting job needs its GPUs" if policy.get("only_when_needed") else "")
     text = f"{condition}, {policy['name']} {BY_MODE[mode]}."

@@ -19,6 +19,7 @@ from core.audit import services as audit
 from core.audit.models import Outcome
 from core.clusters.connect import kube_for
 from core.clusters.kube import ApiError
+from core.clusters.ownership import give_back
 from core.clusters.resources import CONFIG_MAP
 from core.editing import locked, saving
 from core.errors import Conflict, Unreachable
@@ -112,7 +113,8 @@ def is_leased(target: Target) -> bool:
 def _patch(actor: Actor, target: Target, live: Live, intent: Intent) -> None:
     patch = {"metadata": {"resourceVersion": live.resource_version}, "data": {target.key: intent.text}}
     try:
-        kube_for(target.cluster).patch(CONFIG_MAP, target.config_map, target.namespace, patch)
+        kube = kube_for(target.cluster)
+        give_back(kube, CONFIG_MAP, {}, kube.patch(CONFIG_MAP, target.config_map, target.namespace, patch))
     except Unreachable as error:
         if isinstance(error, ApiError) and error.status < 500:
             _drop(actor, target, str(error))

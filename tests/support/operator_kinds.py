@@ -9,6 +9,7 @@ import yaml
 
 from core.clusters import resources
 from core.clusters.kube import ApiError
+from portal.sandbox import manifests
 from portal.sandbox.cluster import crds
 from tests.support import wait_until
 
@@ -85,6 +86,8 @@ def builder(resource):
     """One that takes what those of `portal.sandbox.manifests` take."""
 
     def build(namespace, name, template, *, replicas=1, labels=None, annotations=None, **fields):
+        if resource in (resources.RAY_CLUSTER, resources.KUBEFLOW_WORKSPACE):
+            template = manifests.with_home(template)
         annotations = {PODS: json.dumps([template, replicas]), **(annotations or {})}
         return {
             "apiVersion": resource.api_version,

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from core.clusters import resources
-from core.clusters.manifests import field_at
+from core.clusters.manifests import field_at, has_condition
 from portal.sandbox import controllers, manifests
 from portal.sandbox.controllers.view import annotations, is_deleted, name, namespace
 from tests.support.operator_kinds import KINDS, PODS, builder
@@ -77,7 +77,15 @@ OPERATORS = {
 
 def _reconcile(resource, view, item):
     path, stopped, make = OPERATORS[resource]
-    if field_at(item, path) == stopped:
+    value = field_at(item, path)
+    if resource == resources.RAY_CLUSTER:
+        # KubeRay lifts its condition only when the field is there, and false.
+        was_suspended = has_condition(item, "RayClusterSuspended")
+        value = was_suspended if value is None else value
+        if value != was_suspended:
+            status = {"conditions": [{"type": "RayClusterSuspended", "status": str(value)}]}
+            view.kube.patch(resource, name(item), namespace(item), {"status": status}, subresource="status")
+    if value == stopped:
         _delete_children(view, item)
     else:
         make(view, item, *json.loads(annotations(item)[PODS]))

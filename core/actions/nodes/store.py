@@ -12,7 +12,7 @@ from core.actions.models import QUEUED, RESIZES, WAITING, Action, Kind, PolicyNo
 from core.actions.nodes.planning import NodePlan
 from core.actions.proposals import Mode
 from core.actions.schedules import AND, next_open
-from core.actions.store import approved_policies, overtaken, snoozes_in
+from core.actions.store import LOSES, LOSES_MORE, approved_policies, overtaken, snoozes_in
 from core.clusters.models import Cluster
 from core.nodes.changes import Change, Note
 from core.nodes.groups import store_groups
@@ -38,6 +38,8 @@ def mismatch(action: Action, change: Change) -> str:
         return "Its policy has changed."
     if (change.kind, to_json(change.procedure.steps)) != (action.kind, action.steps):
         return "The cluster has changed, so it would take other steps."
+    if not set(change.losses) <= set(action.losses):
+        return LOSES_MORE
     sentences = change.comparison.downtime.split(". ")
     if action.approved_at and any(sentence not in action.evidence["downtime"] for sentence in sentences):
         return "It would now cause downtime, which its approver was not shown."
@@ -47,7 +49,12 @@ def mismatch(action: Action, change: Change) -> str:
 
 
 def approval_needed(action: Action, change: Change, wary: set[UUID]) -> str:
-    return change.needs_approval_because or (WARY if action.kind in SHARING and action.policy_uuid in wary else "")
+    loses = LOSES if change.losses and not change.grant.local_data_is_scratch else ""
+    return (
+        change.needs_approval_because
+        or loses
+        or (WARY if action.kind in SHARING and action.policy_uuid in wary else "")
+    )
 
 
 def wary_policies(cluster: Cluster) -> set[UUID]:
@@ -62,6 +69,7 @@ def described(change: Change) -> dict[str, Any]:
         "reason": change.reason,
         "evidence": _evidence(change),
         "gpus": change.gpus,
+        "losses": list(change.losses),
         "mode": change.grant.mode.value,
         "undo_steps": to_json(change.procedure.undo),
         "workload_uids": list(change.workload_uids),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from core.clusters.manifests import annotation, field_at
 from core.clusters.resources import POD
 from core.errors import Conflict, Unreachable
-from core.nodes.hosts import why_a_person_decides
+from core.nodes.hosts import losses_of, why_a_person_decides
 from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present, require_cordon
 from core.workloads.objects import controller_uid, is_live
 from core.workloads.requests import gpus_in, requests_of
@@ -108,6 +108,10 @@ class Drain(NodeStep, frozen=True, tag="drain"):
                 return f"{resident.ref} cannot be moved. {resident.immovable_because}"
             if self.owners is not None and resident.owner not in self.owners:
                 return f"{resident.ref} has come to {self.node} since this was planned."
+            # Whoever asks for a revert is told that the workloads which were moved restart again.
+            is_moved_back = run.is_revert and resident.workload_uid in run.workload_uids
+            if not is_moved_back and (unseen := [loss for loss in losses_of([resident]) if loss not in run.losses]):
+                return f"Evicting {resident.ref} would lose files that nobody has agreed to lose. {unseen[0]}"
         return "" if run.is_approved or run.is_revert else why_a_person_decides(self.leaving(host))
 
 

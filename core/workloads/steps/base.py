@@ -124,6 +124,9 @@ class Step(msgspec.Struct, frozen=True, tag_field="type"):
     def clear_marks(self, writer: Writer, seen: Manifest) -> None:
         if writer.has_marked(seen):
             writer.patch(self.target, seen, {"metadata": {"annotations": NO_MARKS}})
+        else:
+            # A worker may have died between its last write and giving the fields back.
+            give_back(writer.kube, self.target.resource, seen, seen)
 
 
 class SetField(Step, frozen=True, tag="set-field"):

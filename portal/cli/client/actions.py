@@ -171,6 +171,7 @@ def _remark(action: Json) -> str:
             remarks.append(f"Snoozed until {local_time(action['snoozed_until'])}.")
         if action.get("irreversible_because"):
             remarks.append("Cannot be undone.")
+        remarks += action.get("losses", ())
     return " ".join(filter(None, remarks))
 
 
@@ -187,6 +188,7 @@ def _facts(action: Json) -> list[tuple[str, Any]]:
         ("Reason", action.get("reason")),
         *((f"Step {number}", step) for number, step in enumerate(action.get("steps", ()), 1)),
         ("Can be undone", f"No. {why_not}" if why_not else "Yes"),
+        ("Loses", " ".join(action.get("losses", ()))),
         ("Idle since", local_time(action["idle_since"])),
         ("Proposed", local_time(action.get("created_at"))),
         ("Notice until", local_time(action.get("notice_until"))),

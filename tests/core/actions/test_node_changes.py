@@ -18,12 +18,14 @@ from core.clusters.kube import ApiError, KubeClient
 from core.errors import Conflict
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.grants import Grant
+from core.nodes.hosts import losses_of
 from core.nodes.reading import read_fleet
 from core.nodes.steps.base import Procedure
 from core.nodes.steps.drain import CORDONED_BY, Cordon, Drain, Resettle, Uncordon
 from core.workloads.services import observe
 from core.workloads.steps.base import Ref
 from portal.sandbox import manifests
+from tests.core.actions.test_losses import GOES, SCRATCH, with_files
 from tests.support import wait_until
 
 
@@ -39,7 +41,7 @@ class Drainer:
             steps = (Cordon(host.ref), Drain.of(host), Resettle(host.ref), Uncordon(host.ref))
             grant = Grant("gpu-policy", self.uuid, "drainer", 1, self.mode)
             change = Change(ChangeKind.DRAIN, host.ref, f"Drain {host.name}", grant, "Asked for.", Procedure(steps))
-            yield replace(change, **self.extras)
+            yield replace(change, **{"losses": losses_of(host.tenants)} | self.extras)
 
 
 class Crash(BaseException):
@@ -91,6 +93,30 @@ def test_another_worker_finishes_a_drain_and_lifts_its_cordon(work, pipeline, ho
     assert pipeline.action(home).state == "done" and not is_cordoned(work, home)
     wait_until(lambda: [pod for pod in work.running() if pod["spec"]["nodeName"] != home])
     assert Entry.objects.get(object_uuid=pipeline.action(home).uuid, event="action.done").approved_by == "ops"
+
+
+def test_a_drain_that_loses_files_waits_for_a_person_and_then_runs(work, pipeline, drainer):
+    work.start(build=with_files)
+    [pod] = work.running()
+    drainer.names, drainer.mode = [node := pod["spec"]["nodeName"]], Mode.AUTOMATIC
+    pipeline.run_pass()
+    action = pipeline.action(node)
+    assert (action.state, action.losses) == ("pending", [f"Deployment {work.namespace}/app: {GOES}"])
+
+    pipeline.approve(node)
+    pipeline.execute()
+    assert pipeline.action(node).state == "done" and pod not in work.running()
+
+
+def test_a_loss_that_appears_after_the_cordon_evicts_nothing(work, pipeline, drainer, monkeypatch):
+    work.start(build=with_files, annotations={SCRATCH: "true"})
+    [pod] = work.running()
+    drainer.names = [node := pod["spec"]["nodeName"]]
+    crash_after_the_cordon(pipeline, node, monkeypatch)
+    work.patch({"metadata": {"annotations": {SCRATCH: None}}})
+
+    pipeline.execute()
+    assert GOES in pipeline.action(node).detail and work.running() == [pod] and not is_cordoned(work, node)
 
 
 def test_a_drain_reads_only_the_namespaces_of_its_nodes_pods(work, pipeline, home, monkeypatch):

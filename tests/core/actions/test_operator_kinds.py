@@ -1,13 +1,15 @@
 """The kinds of other operators stop and resume to exactly what they were."""
 
+import json
 from contextlib import nullcontext
 
 import pytest
 
 from core.accounts.actor import Actor
-from core.actions import services
+from core.actions import leftovers, services
 from core.clusters import resources
 from core.clusters.kube import KubeClient
+from core.clusters.manifests import has_condition
 from core.workloads.observe import read_objects
 from tests.core.actions.test_kinds import as_written
 from tests.support import wait_until
@@ -41,7 +43,9 @@ def test_it_stops_and_resumes_to_exactly_what_it_was(work, pipeline, resource):
     ):
         work.start(build=builder(resource), replicas=2)
         before = as_written(work.get(resource=resource))
-        pipeline.strategy(scope=scope, mode="automatic")
+        if resource == resources.RAY_CLUSTER:
+            before[-1]["suspend"] = False
+        pipeline.strategy(scope=scope, mode="automatic", local_data_is_scratch=resource == resources.RAY_JOB)
         pipeline.run_pass()
         [row] = pipeline.cluster.workloads.all()
         assert (row.kind, row.type, row.gpus, row.idle_state) == (resource.kind, scope, 2, "idle")
@@ -56,6 +60,30 @@ def test_it_stops_and_resumes_to_exactly_what_it_was(work, pipeline, resource):
         pipeline.execute()
         assert pipeline.action().state == "reverted"
         assert as_written(work.get(resource=resource)) == before
+        wait_until(lambda: len(work.running()) == 2, what="its pods to come back")
+
+
+@pytest.mark.parametrize("way", ["portal", "command", "kubectl"])
+def test_a_ray_cluster_resumes_though_its_mark_only_removes_the_field(work, pipeline, way):
+    ray = {"resource": resources.RAY_CLUSTER}
+    with operating(work.kube, work.namespace):
+        work.start(build=builder(resources.RAY_CLUSTER), replicas=2)
+        pipeline.strategy(scope="container_instance")
+        action = pipeline.stop()
+        wait_until(lambda: has_condition(work.get(**ray), "RayClusterSuspended"), what="KubeRay's condition")
+        restore = json.loads(work.get(**ray)["metadata"]["annotations"]["gpuportal/restore"])
+        assert restore["spec"] == {"suspend": False} and action.steps[0]["before"] is None
+        restore["spec"]["suspend"] = None
+        work.patch({"metadata": {"annotations": {"gpuportal/restore": json.dumps(restore)}}}, **ray)
+
+        if way == "portal":
+            services.revert(Actor.system("ops"), action)
+            pipeline.execute()
+        elif way == "command":
+            leftovers.resume(work.kube, leftovers.find(work.kube, work.namespace)[0][0])
+        else:
+            work.patch(restore, **ray)
+            pipeline.run_pass()
         wait_until(lambda: len(work.running()) == 2, what="its pods to come back")
 
 

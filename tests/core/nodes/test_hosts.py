@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from core.clusters import resources
-from core.nodes.hosts import DO_NOT_DISRUPT, NO_SCALE_DOWN, SAFE_TO_EVICT, drain_obstacle, hosts_of
+from core.nodes.hosts import DO_NOT_DISRUPT, NO_SCALE_DOWN, SAFE_TO_EVICT, drain_obstacle, hosts_of, losses_of
 from core.workloads.adapters.base import WorkloadType
 from core.workloads.objects import Objects
 from core.workloads.placement.capacity import read_capacity
@@ -21,7 +21,9 @@ FAIL = {"action": "FailJob", "onExitCodes": {"operator": "NotIn", "values": [0]}
 GROUP = "scheduling.k8s.io/group-name"
 
 
-def host(*, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=None, job=None, **spec):
+def host(
+    *, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=None, job=None, kind=resources.JOB, **spec
+):
     controller = [{"kind": owner, "name": "app", "uid": "owner", "controller": True}] if owner else []
     pod = {
         "metadata": {"namespace": "ml", "name": "p", "uid": "p", "annotations": marks, "ownerReferences": controller},
@@ -35,7 +37,7 @@ def host(*, owner="ReplicaSet", marks=None, node=None, known=(), volume_terms=No
         for name, size in (("alone", 1), ("gang", 2))
     ]
     objects = Objects({resources.POD: [pod], resources.NODE: [machine], resources.POD_GROUP: groups})
-    objects.by_resource[resources.JOB] = [{"metadata": {"uid": "owner"}, **job}] if job else []
+    objects.by_resource[kind] = [{"metadata": {"uid": "owner"}, **job}] if job else []
     return hosts_of(snapshot(*known, objects=objects, capacity=read_capacity(objects, {})), volume_terms or {})[0]
 
 
@@ -80,11 +82,8 @@ def training(pods):
         ({"marks": {DO_NOT_DISRUPT: "soon"}}, DO_NOT_DISRUPT),
         ({"marks": {DO_NOT_DISRUPT: "30m"}}, ""),
         ({"marks": {SAFE_TO_EVICT: "false"}}, SAFE_TO_EVICT),
-        ({"volumes": [SCRATCH]}, "the volume scratch"),
-        ({"volumes": [{"name": "disk", "hostPath": {"path": "/mnt"}}]}, "the volume disk"),
-        ({"volumes": [{"name": "shm", "emptyDir": {"medium": "Memory"}}]}, ""),
-        ({"volumes": [SCRATCH], "marks": {SAFE_TO_EVICT: "true"}}, ""),
-        ({"volumes": [SCRATCH], "marks": {f"{SAFE_TO_EVICT}-local-volumes": "cache,scratch"}}, ""),
+        ({"volumes": [{"name": "istio-data", "emptyDir": {}}]}, ""),
+        ({"kind": resources.TF_JOB, "job": {"spec": {"tfReplicaSpecs": {"Worker": {}}}}}, "may not try again"),
         ({"volumes": [CLAIM]}, "the volume claim data"),
         ({"volumes": [CLAIM], "volume_terms": {("ml", "data"): ()}}, ""),
         ({"containers": [{"ports": [{"hostPort": 80}]}]}, "a host port"),
@@ -96,6 +95,23 @@ def test_what_keeps_a_node_from_being_drained(scene, obstacle):
     found = host(**scene)
     why = drain_obstacle(found, found.tenants)
     assert obstacle in why and bool(why) == bool(obstacle)
+
+
+@pytest.mark.parametrize(
+    ("scene", "lost"),
+    [
+        ({"volumes": [SCRATCH]}, "ReplicaSet ml/app: The files in the volume scratch are deleted."),
+        ({"volumes": [{"name": "disk", "hostPath": {"path": "/mnt"}}]}, "the volume disk"),
+        ({"known": [workload("p", type=WorkloadType.CONTAINER_INSTANCE)]}, "no persistent volume"),
+        ({"volumes": [{"name": "shm", "emptyDir": {"medium": "Memory"}}]}, ""),
+        ({"volumes": [SCRATCH], "marks": {SAFE_TO_EVICT: "true"}}, ""),
+        ({"volumes": [SCRATCH], "marks": {f"{SAFE_TO_EVICT}-local-volumes": "cache,scratch"}}, ""),
+        ({"owner": "DaemonSet", "volumes": [SCRATCH]}, ""),
+    ],
+)
+def test_what_a_drain_loses(scene, lost):
+    losses = " ".join(losses_of(host(**scene).residents))
+    assert lost in losses and bool(losses) == bool(lost)
 
 
 def test_a_pod_fits_only_where_its_own_affinity_and_its_volumes_both_allow():

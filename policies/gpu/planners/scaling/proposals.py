@@ -9,7 +9,7 @@ from core.clusters.resources import NODE, Resource
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.fleet import Group, Host, Provider, Resident
 from core.nodes.grants import Grant
-from core.nodes.hosts import why_a_person_decides
+from core.nodes.hosts import losses_of, why_a_person_decides
 from core.nodes.money import dollars
 from core.nodes.providers import PROVIDERS
 from core.nodes.steps.base import NodeStep, Procedure
@@ -87,6 +87,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
         needs_approval_because=why_a_person_decides(host.tenants, listed=()),
+        losses=losses_of(host.tenants),
     )
 
 
