@@ -103,7 +103,7 @@ class World:
             while not stop.wait(0.4):
                 with suppress(Unreachable, httpx.HTTPError):
                     self._start_pods()
-                    view.refresh(everything=True)
+                    view.refresh(view.listed)
                     cluster_api(view)
 
         (thread := threading.Thread(target=loop, daemon=True)).start()

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, TypeVar, overload
 from urllib.parse import quote, urlencode
@@ -113,7 +113,20 @@ class KubeClient:
             time.sleep(pause)
         return response.data
 
-    def _send(self, method: str, url: str, data: bytes | None, content_type: str) -> urllib3.BaseHTTPResponse:
+    def watch(self, resource: Resource, seconds: int) -> urllib3.BaseHTTPResponse:
+        """A stream that ends after `seconds`. It has a line for each object, and then one for each change."""
+        url = (
+            f"{self.configuration.host.rstrip('/')}{_path(resource)}?watch=1&resourceVersion=0&timeoutSeconds={seconds}"
+        )
+        patient = replace(self, timeout_seconds=seconds + self.timeout_seconds)
+        response = patient._send("GET", url, None, "application/json", stream=True)
+        if response.status >= 300:
+            raise _refusal(response.status, response.data)
+        return response
+
+    def _send(
+        self, method: str, url: str, data: bytes | None, content_type: str, *, stream: bool = False
+    ) -> urllib3.BaseHTTPResponse:
         headers = _HEADERS | {"Content-Type": content_type}
         timeout = urllib3.Timeout(connect=min(CONNECT_TIMEOUT_SECONDS, self.timeout_seconds), read=self.timeout_seconds)
         try:
@@ -122,7 +135,9 @@ class KubeClient:
         except Exception as error:
             raise Unreachable(f"The cluster's credentials could not be renewed: {type(error).__name__}") from None
         try:
-            return self.pool.request(method, url, body=data, headers=headers, timeout=timeout, retries=False)
+            return self.pool.request(
+                method, url, body=data, headers=headers, timeout=timeout, retries=False, preload_content=not stream
+            )
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise Unreachable(f"The API server could not be reached: {_cause(error)}") from None
         except ValueError:

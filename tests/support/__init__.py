@@ -10,10 +10,12 @@ import pytest
 def wait_until(predicate, *, timeout_seconds=60.0, what=""):
     """Return the first true value that `predicate` gives."""
     deadline = time.monotonic() + timeout_seconds
+    pause = 0.03
     while not (value := predicate()):
         if time.monotonic() > deadline:
             pytest.fail(f"Waited {timeout_seconds:g} s for {what or predicate}; the last value was {value!r}.")
-        time.sleep(0.1)
+        time.sleep(pause)
+        pause = min(1.5 * pause, 0.2)
     return value
 
 

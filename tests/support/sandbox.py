@@ -30,6 +30,10 @@ WORKLOAD_KINDS = (
     resources.POD_GROUP,
     resources.POD,
 )
+MADE_BY_CONTROLLERS = {resources.JOB, resources.REPLICA_SET, resources.POD_GROUP, resources.POD}
+# The servers' data is thrown away after the run, and memory is cheaper here than CPU.
+os.environ.setdefault("ETCD_UNSAFE_NO_FSYNC", "true")
+os.environ.setdefault("GOGC", "400")
 
 
 @cache
@@ -84,9 +88,10 @@ def make_namespace(sandbox_cluster):
 
     yield make
     for name in names:
-        # Twice, because a controller may be halfway through making a pod for an owner that has just gone.
-        for _ in range(2):
-            wait_until(lambda name=name: not _delete_workloads(kube, name), what=f"{name} to be empty")
+        if found := _delete_workloads(kube, name, WORKLOAD_KINDS):
+            # A controller may be halfway through making something for an owner that has just gone.
+            kinds = [kind for kind in WORKLOAD_KINDS if kind in found | MADE_BY_CONTROLLERS]
+            wait_until(lambda name=name, kinds=kinds: not _delete_workloads(kube, name, kinds), what=f"empty {name}")
 
 
 @pytest.fixture
@@ -106,12 +111,12 @@ def cluster(db, portal_account, sandbox_metrics):
     )
 
 
-def _delete_workloads(kube, namespace):
-    """Returns how many there were."""
-    found = 0
-    for resource in WORKLOAD_KINDS:
+def _delete_workloads(kube, namespace, kinds):
+    """Returns the kinds of which there were any."""
+    found = set()
+    for resource in kinds:
         for item in kube.list(resource, namespace):
-            found += 1
+            found.add(resource)
             name = item["metadata"]["name"]
             kube.delete(resource, name, namespace, gracePeriodSeconds=0, propagationPolicy="Background")
             if item["metadata"].get("finalizers"):

@@ -16,8 +16,12 @@ from portal.sandbox.controllers.providers.cloud import PodCollector
 from portal.sandbox.controllers.providers.cluster_api import ClusterApi
 from portal.sandbox.controllers.view import View
 from portal.sandbox.controllers.volcano import commands, groups, jobs, queues, scheduler
+from portal.sandbox.controllers.watches import Watches
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.07
+WATCHED_POLL_SECONDS = 0.5
+# Changes come in bursts, and one round can take in a whole burst.
+SETTLE_SECONDS = 0.03
 RESYNC_SECONDS = 10.0
 STOP_SECONDS = 2.0
 
@@ -51,35 +55,46 @@ def for_kubernetes() -> list[Controller]:
 
 @contextmanager
 def running(kube: KubeClient, controllers: list[Controller]) -> Iterator[None]:
-    stop = threading.Event()
-    thread = threading.Thread(target=_loop, args=(kube, controllers, stop), name="sandbox-controllers", daemon=True)
+    watches = Watches(kube)
+    thread = threading.Thread(target=_loop, args=(controllers, watches), name="sandbox-controllers", daemon=True)
     thread.start()
     try:
         yield
     finally:
-        stop.set()
+        watches.close()
         thread.join(STOP_SECONDS)
 
 
-def _loop(kube: KubeClient, controllers: list[Controller], stop: threading.Event) -> None:
-    view = View(kube)
+def _loop(controllers: list[Controller], watches: Watches) -> None:
+    view = View(watches.kube)
     seen, resync_at = "", 0.0
-    while not stop.wait(POLL_SECONDS):
+    while True:
+        was_told = watches.news.wait(WATCHED_POLL_SECONDS if watches.cover(view.listed) else POLL_SECONDS)
+        if watches.closed.wait(SETTLE_SECONDS):
+            return
+        watches.news.clear()
         try:
-            # A list's version is that of the whole store, so one small request tells whether anything has changed.
-            version = kube.call("GET", "/api/v1/namespaces", query={"limit": 1})["metadata"]["resourceVersion"]
+            version = seen if was_told else _version(view.kube)
         except Exception as error:
             view.report("its API server", error)
             continue
-        if version == seen and time.monotonic() < resync_at:
+        if time.monotonic() >= resync_at:
+            resync_at = time.monotonic() + RESYNC_SECONDS
+            view.refresh(view.listed)
+        elif version == seen and not was_told:
             continue
-        seen, resync_at = version, time.monotonic() + RESYNC_SECONDS
-        view.refresh(everything=True)
+        seen = version
+        view.refresh(watches.possibly_changed(view.listed))
         for controller in controllers:
-            if stop.is_set():
+            if watches.closed.is_set():
                 return
             try:
                 controller(view)
             except Exception as error:
                 view.report("a round of its controllers", error)
             view.refresh()
+
+
+def _version(kube: KubeClient) -> str:
+    """A list's version is that of the whole store, so one small request covers all that is not watched."""
+    return kube.call("GET", "/api/v1/namespaces", query={"limit": 1})["metadata"]["resourceVersion"]

@@ -28,8 +28,13 @@ class View:
         self._events: dict[tuple[str, str], tuple[str, float]] = {}
         self._reported: set[str] = set()
 
-    def refresh(self, *, everything: bool = False) -> None:
-        for resource in list(self._lists) if everything else self._written:
+    @property
+    def listed(self) -> set[Resource]:
+        return set(self._lists)
+
+    def refresh(self, changed: Iterable[Resource] = ()) -> None:
+        """Forget these kinds, and those that were written through this view."""
+        for resource in {*changed, *self._written}:
             self._lists.pop(resource, None)
             self._owned.pop(resource, None)
         self._written.clear()

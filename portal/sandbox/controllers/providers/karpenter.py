@@ -22,7 +22,7 @@ def provision(view: View) -> None:
     if not pools or not (waiting := [pod for pod in view.all(POD) if _is_unschedulable(pod)]):
         return
     # Nodes may have been launched in this very round.
-    view.refresh(everything=True)
+    view.refresh(view.listed)
     waiting = [pod for pod in view.all(POD) if _is_unschedulable(pod)]
     room, claims = Room(view), {name(pool): len(_claims(view, pool)) for pool in pools}
     for pool in pools:
