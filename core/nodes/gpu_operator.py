@@ -56,6 +56,7 @@ class GpuOperator:
     plugin: Configs = Configs()
     # Why nothing is known of it.
     missing_because: str = ""
+    mig_may_reboot: bool = False
 
     def mig_obstacle(self, host: Host) -> str:
         labels = host.node.labels
@@ -111,6 +112,15 @@ class GpuOperator:
             or host.node.labels.get(SHARING_STRATEGY, "none") != "none"
             or host.number(REPLICAS) > 1
         )
+
+
+def may_reboot(cluster_policy: Manifest) -> bool:
+    """With WITH_REBOOT, the MIG manager reboots a node, without a drain, whenever setting the MIG mode fails."""
+    return any(
+        item.get("valueFrom") or str(item.get("value") or "").lower() not in ("", "false", "f", "0")
+        for item in field_at(cluster_policy, ("spec", "migManager", "env")) or ()
+        if item.get("name") == "WITH_REBOOT"
+    )
 
 
 def gpu_resources(amounts: Requests) -> dict[str, int]:

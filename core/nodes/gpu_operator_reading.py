@@ -5,7 +5,7 @@ from contextlib import suppress
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import field_at
 from core.clusters.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, Manifest
-from core.nodes.gpu_operator import MIG_FILE, Configs, GpuOperator
+from core.nodes.gpu_operator import MIG_FILE, Configs, GpuOperator, may_reboot
 from core.nodes.sharing import manager_of
 from core.nodes.steps.gpu_configs import mig_entries, parsed
 
@@ -40,7 +40,8 @@ def _policy(kube: KubeClient) -> Manifest | None:
 def _read(kube: KubeClient) -> GpuOperator:
     if (policy := _policy(kube)) is None:
         return GpuOperator(missing_because="Sharing needs NVIDIA's GPU operator, and no ClusterPolicy is in use.")
-    return GpuOperator(field_at(policy, ("spec", "mig", "strategy")) or "", _mig(kube, policy), _plugin(kube, policy))
+    strategy = field_at(policy, ("spec", "mig", "strategy")) or ""
+    return GpuOperator(strategy, _mig(kube, policy), _plugin(kube, policy), mig_may_reboot=may_reboot(policy))
 
 
 def _mig(kube: KubeClient, policy: Manifest) -> Configs:

@@ -27,7 +27,7 @@ from core.workloads.objects import controller_of
 from core.workloads.requests import gpus_in, requests_of
 from core.workloads.snapshot import Workload
 
-__all__ = ["Resize", "manager_of", "repartition", "resize_obstacle", "resize_of", "time_slice"]
+__all__ = ["Resize", "manager_of", "needs_spare", "repartition", "resize_obstacle", "resize_of", "time_slice"]
 
 # The namespaces from which a rollback may evict pods that have come since. None means all.
 Reach = Collection[str] | None
@@ -72,6 +72,20 @@ def resize_obstacle(workload: Workload, manifest: Manifest) -> str:
     return ""
 
 
+def needs_spare(manifest: Manifest) -> bool:
+    """Whether its rolling update must start a new pod before an old one may go, as a small Deployment's does."""
+    strategy = field_at(manifest, ("spec", "strategy"))
+    # The API server gives every Deployment a strategy, and the other kinds have no such field.
+    if not strategy or strategy.get("type") == "Recreate":
+        return False
+    stated = strategy.get("rollingUpdate") or {}
+    surge, unavailable = (str(stated.get(key, "25%")) for key in ("maxSurge", "maxUnavailable"))
+    most_down = int(unavailable.removesuffix("%"))
+    if unavailable.endswith("%"):
+        most_down = most_down * manifest["spec"].get("replicas", 1) // 100
+    return most_down == 0 and int(surge.removesuffix("%")) > 0
+
+
 def resize_of(workload: Workload, manifest: Manifest, resource_name: str) -> Resize:
     """For a workload without a `resize_obstacle`."""
     container = next(filter(gpus_asked_by, field_at(manifest, POD_SPEC)["containers"]))
@@ -89,7 +103,8 @@ def repartition(
     add = AddMigConfig(operator.mig.namespace, operator.mig.name, nvidia.name_of(entry), json.dumps(entry))
     # Taking the label away would leave the slices in place.
     earlier = host.node.labels.get(nvidia.MIG_CONFIG) or nvidia.NO_MIG
-    return _procedure(host, add, nvidia.MIG_CONFIG, earlier, nvidia.offered_by(layout), resizes, namespaces)
+    offered, reboots = nvidia.offered_by(layout), operator.mig_may_reboot
+    return _procedure(host, add, nvidia.MIG_CONFIG, earlier, offered, resizes, namespaces, evicts_all=reboots)
 
 
 def time_slice(
@@ -113,6 +128,8 @@ def _procedure(
     offered: dict[str, int],
     resizes: Iterable[Resize],
     namespaces: Reach,
+    *,
+    evicts_all: bool = False,
 ) -> Procedure:
     moves = tuple(sorted((item for item in resizes if item.before != item.after), key=lambda item: str(item.workload)))
     node, offered_now = host.ref, nvidia.gpu_resources(host.node.allocatable)
@@ -123,11 +140,11 @@ def _procedure(
     if offered == offered_now:
         return Procedure((*check, *there, *running), (*back, *successors))
     switch = Switch(node, label, earlier, add.key, offered_now, offered)
-    drain = Drain.of(host, only_gpu_pods=True)
+    drain = Drain.of(host, only_gpu_pods=not evicts_all)
     drain_again = DrainIfSwitched(
         node,
         None,
-        True,
+        not evicts_all,
         switch=switch,
         resized=tuple(item.workload.uid for item in moves),
         drained=drain.owners or (),

@@ -83,6 +83,8 @@ class App:
     is_job: bool = False
     attached: str = ""
     spared: str = ""
+    # A Deployment's. This one needs no room for an extra pod.
+    strategy: dict = field(default_factory=lambda: {"type": "Recreate"})
 
     def manifests(self):
         resources = {"limits": {self.resource: str(self.count), "cpu": str(self.cpus)}}
@@ -90,6 +92,8 @@ class App:
         spec["tolerations"] = self.tolerations
         top = {"metadata": self._named(self.name), "spec": {"replicas": len(self.nodes), "template": {"spec": spec}}}
         top["metadata"]["annotations"] = self.annotations
+        if not self.is_job:
+            top["spec"]["strategy"] = self.strategy
         owner = (JOB, self.name) if self.is_job else (REPLICA_SET, f"{self.name}-set")
         yield JOB if self.is_job else DEPLOYMENT, top
         if not self.is_job:

@@ -21,11 +21,15 @@ from core.clusters.connect import kube_for
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import annotation, field_at
 from core.clusters.models import Cluster
-from core.clusters.resources import NODE
+from core.clusters.resources import NODE, POD
 from core.errors import Conflict, Unreachable
 from core.leases import INTERRUPTIONS
+from core.nodes.reading import read_volumes
+from core.nodes.revert_room import why_no_room
 from core.nodes.steps.base import NodeStep, Run
 from core.nodes.steps.drain import CORDONED_BY, lift_cordon
+from core.nodes.steps.gpu_requests import MoveRequestBack
+from core.nodes.steps.gpu_switch import DrainIfSwitched
 from core.workloads.services import observe
 from core.workloads.steps.base import Ref
 
@@ -58,6 +62,19 @@ class NodeRun(LeasedRun):
         for step in self.action.node_undo_steps:
             if obstacle := step.obstacle(self._context):
                 raise Conflict(obstacle)
+        self._check_room()
+
+    def _check_room(self) -> None:
+        """Other work may have taken the GPUs that sharing freed."""
+        action = self.action
+        if action.kind not in store.SHARING:
+            return
+        steps, run = action.node_undo_steps, self._context
+        drain = next((step.as_needed(run) for step in steps if isinstance(step, DrainIfSwitched)), None)
+        resizes = [step.resize for step in steps if isinstance(step, MoveRequestBack)]
+        snapshot = observe(action.cluster)
+        if why := why_no_room(snapshot, read_volumes(run.kube, snapshot.objects[POD]), drain, resizes):
+            raise Conflict(why)
 
     def revert(self) -> None:
         action, person = self.action, self._reverter
@@ -128,6 +145,8 @@ class NodeRun(LeasedRun):
 
     def _go_back(self) -> bool:
         done = self.action.undo_steps_done
+        if self.action.revert_requested_at and not done and not self.action.step_began_at:
+            self._check_room()
         for number, step in enumerate(self.action.node_undo_steps[done:], done + 1):
             if not self._see_through(step):
                 return False

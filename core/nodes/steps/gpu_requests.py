@@ -12,9 +12,10 @@ from core.clusters.manifests import annotation, field_at, nested
 from core.clusters.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
 from core.errors import Conflict, Unreachable
 from core.nodes.gpu_operator import gpu_resources
-from core.nodes.steps.base import NodeStep, Run, read_present
+from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present
 from core.nodes.steps.drain import evict
 from core.workloads.adapters import ADAPTERS
+from core.workloads.adapters.base import has_condition
 from core.workloads.objects import controller_uid, is_live
 from core.workloads.requests import requests_of
 from core.workloads.steps.base import Ref
@@ -94,6 +95,15 @@ class Resize(msgspec.Struct, frozen=True):
         pods = [pod for pod in kube.list(POD, target.namespace) if controller_uid(pod) in owners and is_live(pod)]
         asking = [pod for pod in pods if name in requests_of(pod["spec"])]
         return asking, [pod for pod in pods if pod not in asking]
+
+    def wait_for_pods(self, kube: "KubeClient", seen: Manifest, name: str) -> str:
+        """Being Running is not enough: so is a pod that runs out of GPU memory and starts again and again."""
+        moved, outdated = self.pods_asking(kube, name)
+        ready, wanted = sum(has_condition(pod, "Ready") for pod in moved), pods_wanted(self, seen)
+        if ready >= wanted and not outdated:
+            return ""
+        count = f"{ready} of {wanted} pods of {self.workload} are ready on {name}"
+        return self.unstick(kube, outdated) or f"{count}, and {len(outdated)} old ones are left."
 
     def unstick(self, kube: "KubeClient", outdated: list[Manifest]) -> str:
         """A StatefulSet replaces no pod until it has run, which one that asks for a vanished resource never does."""
@@ -180,35 +190,40 @@ class SeeRunning(NodeStep, frozen=True, tag="see-resized-running"):
             return ""
         if not resize.asks(seen, resize.after):
             raise Conflict(f"Someone has changed which GPU {resize.workload} asks for.")
-        moved, outdated = resize.pods_asking(run.kube, resize.after)
-        running, wanted = sum(field_at(pod, ("status", "phase")) == "Running" for pod in moved), _wanted(resize, seen)
-        if running >= wanted and not outdated:
-            return ""
-        count = f"{running} of {wanted} pods of {resize.workload} run on {resize.after}"
-        return resize.unstick(run.kube, outdated) or f"{count}, and {len(outdated)} old ones are left."
+        return resize.wait_for_pods(run.kube, seen, resize.after)
 
 
 class SeeSuccessors(NodeStep, frozen=True, tag="see-restored-successors"):
-    """Others may have taken the freed GPUs, so an undo waits for the pods to be made, not for them to run."""
+    """An undo is not done until the work that it restarted runs again."""
 
     resizes: tuple[Resize, ...]
+    deadline: ClassVar[timedelta] = SeeRunning.deadline
     is_lasting: ClassVar[bool] = False
 
     def describe(self) -> str:
-        return "See their pods ask for what they did before"
+        return "See their pods run on what they asked for before"
 
     def advance(self, run: Run) -> str:
-        return next(filter(None, [self._wait(run, resize) for resize in self.resizes]), "")
+        waits = [self._wait(run, resize) for resize in self.resizes]
+        return next(filter(None, waits), "") or self._wait_for_evicted(run)
 
     def _wait(self, run: Run, resize: Resize) -> str:
         seen = resize.workload.read(run.kube)
-        if seen is None or not resize.asks(seen, resize.before) or not _wanted(resize, seen):
+        if seen is None or not resize.asks(seen, resize.before) or not pods_wanted(resize, seen):
             return ""
-        restored, outdated = resize.pods_asking(run.kube, resize.before)
-        return resize.unstick(run.kube, outdated) or ("" if restored else f"Waiting for a pod of {resize.workload}.")
+        return resize.wait_for_pods(run.kube, seen, resize.before)
+
+    def _wait_for_evicted(self, run: Run) -> str:
+        evicted = [pod for key, pods in run.memory.items() if key.startswith(f"{UNDO_PREFIX}drain/") for pod in pods]
+        controllers = {controller for _, _, controller in evicted}
+        for namespace in sorted({namespace for _, namespace, _ in evicted}):
+            for pod in filter(is_live, run.kube.list(POD, namespace)):
+                if controller_uid(pod) in controllers and field_at(pod, ("status", "phase")) != "Running":
+                    return f"{Ref.to(POD, pod)} is not running yet."
+        return ""
 
 
-def _wanted(resize: Resize, manifest: Manifest) -> int:
+def pods_wanted(resize: Resize, manifest: Manifest) -> int:
     adapter = ADAPTERS[resize.workload.resource]
     return 0 if adapter.is_stopped(manifest) else sum(pod_set.count for pod_set in adapter.pod_sets(manifest))
 

@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 import msgspec
 
 from core.clusters.manifests import field_at
-from core.clusters.resources import Manifest
+from core.clusters.resources import GPU_OPERATOR_POLICY, Manifest
 from core.errors import Conflict
 from core.nodes.fleet import Host
-from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, NO_MIG, gpu_resources
+from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, NO_MIG, gpu_resources, may_reboot
 from core.nodes.steps.base import NodeStep, Run, read_present, require_cordon
 from core.nodes.steps.drain import Cordon, Drain
 from core.workloads.requests import WHOLE_GPU, amounts
@@ -136,6 +136,11 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
     drained: tuple[str, ...] = ()
     namespaces: tuple[str, ...] | None = None
 
+    def as_needed(self, run: Run) -> "DrainIfSwitched":
+        """WITH_REBOOT may have been turned on since this was planned."""
+        reboots = self.switch.is_mig and any(map(may_reboot, run.kube.list(GPU_OPERATOR_POLICY)))
+        return msgspec.structs.replace(self, only_gpu_pods=False) if reboots else self
+
     def obstacle(self, run: Run) -> str:
         if (host := run.read_host(self.node.name)) is None:
             return f"{self.node} is gone."
@@ -146,10 +151,10 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
                     left[name] = left.get(name, 0) - count
                     if left[name] < 0:
                         return f"{resident.owner} now uses {name} on {self.node}, and would lose it."
-        return self._refusal(run, host)
+        return self.as_needed(run)._refusal(run, host)
 
     def advance(self, run: Run) -> str:
-        return super().advance(run) if self.switch.is_made(run) else ""
+        return Drain.advance(self.as_needed(run), run) if self.switch.is_made(run) else ""
 
     def _refusal(self, run: Run, host: Host) -> str:
         for pod in () if run.is_revert else self.leaving(host):

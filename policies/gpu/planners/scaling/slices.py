@@ -22,6 +22,9 @@ class Slices:
         for name in gpu_resources(host.node.allocatable):
             if name == WHOLE_GPU or born.get(name):
                 continue
+            # Free slices on other nodes are no home for it: they may be the room for a rolling update.
+            if user := next((pod for pod in host.tenants if name in pod.ask.requests), None):
+                return f"{user.owner} uses its {name}, which a new node would not have."
             who = (str(ref) for ref, ask in self._resting.get(name, ()) if not exclusion(ask, host.node))
             if needy := next(who, "Work that was stopped on it" if host.vacated_by else ""):
                 return f"{needy} may need its {name}, which a new node would not have."

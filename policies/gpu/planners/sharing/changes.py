@@ -15,6 +15,7 @@ from policies.gpu.planners.sharing.room import Moves, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for
 
 WAITING = "Some of the evicted pods fit on no other node, so they wait until this one is back."
+REBOOT = "The MIG manager may reboot the node, so its pods without GPUs are evicted too, and its DaemonSets restart."
 
 
 def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], room: Room) -> Change:
@@ -27,6 +28,8 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     unsettled = [item for item in site.leaving if item.workload_uid in uids or host.name not in room.reserved]
     # A policy without a scope reaches no namespace, and one with only a scope of nodes reaches all.
     namespaces = policy.scope.namespaces if policy.scope.namespaces or policy.scope.is_empty else None
+    reboots = choice.kind == ChangeKind.REPARTITION and operator.mig_may_reboot
+    evicted = host.tenants if reboots else site.leaving
     waits = not room.has_room(site, unsettled)
     if choice.kind == ChangeKind.REPARTITION:
         procedure = sharing.repartition(operator, host, choice.layout, resizes, namespaces)
@@ -41,11 +44,15 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     moves += [f"{pod.owner} is evicted, and has room on {node}." for pod, node in settled]
     if choice.kind == ChangeKind.REPARTITION:
         moves += [f"{pod.owner} is evicted, and keeps what it asks for." for pod in choice.bystanders]
+        moves += [f"{pod.owner} is evicted, in case of a reboot." for pod in evicted if not pod.ask.gpus]
+        if any(candidate.needs_spare for candidate in chosen):
+            moves.append("A slice of each profile that a rolling update needs is left free.")
     owners = ", ".join(sorted({item.owner for item in unsettled}))
     downtime = f"Pods of {owners} may wait until {host.name} is back: no other nodes have room for all of them."
     listed = policy.time_sliced_namespaces
-    real_time = _why_a_person_resizes(chosen, listed) or why_a_person_decides(site.leaving, listed)
-    shown = f"{downtime} {real_time}".strip() if waits else real_time
+    real_time = _why_a_person_resizes(chosen, listed) or why_a_person_decides(evicted, listed)
+    risks = f"{REBOOT} {real_time}".strip() if reboots else real_time
+    shown = f"{downtime} {risks}".strip() if waits else risks
     held = sum(len(candidate.pods) for candidate in chosen)
     return Change(
         choice.kind,
@@ -57,9 +64,9 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
         Comparison(before, after, moves=tuple(dict.fromkeys(moves)), downtime=shown),
         gpus=choice.freed,
         windows=(policy.window,) if policy.window else (),
-        workload_uids=tuple(sorted(uids | {item.workload_uid for item in site.leaving if item.workload_uid})),
+        workload_uids=tuple(sorted(uids | {item.workload_uid for item in evicted if item.workload_uid})),
         blocked_by=choice.blocked_by,
-        needs_approval_because=WAITING if waits else real_time,
+        needs_approval_because=WAITING if waits else risks,
     )
 
 

@@ -125,45 +125,56 @@ class _Filling:
     def _filled(self, wanted: dict[Candidate, mig.Profile]) -> dict[Candidate, mig.Profile]:
         chosen: dict[Candidate, mig.Profile] = {}
         counts, spare, free = self._site.slices, self._spare, self._site.host.node.free
-        has_gained = True
+        spares, has_gained = Counter[str](), True
         # A resident that gives up its card can make room for a workload that was passed over.
         while has_gained:
-            has_gained, too_large = False, set[tuple[str, int]]()
+            has_gained, too_large = False, set[tuple[str, int, bool]]()
             for candidate, profile in wanted.items():
                 vacated = sum(home is self._site for _, home in candidate.pods)
-                shape = (profile.name, len(candidate.pods))
+                shape = _shape(candidate, profile)
                 if candidate in chosen or (not vacated and shape in too_large):
                     continue
                 more = counts + Counter({profile.name: len(candidate.pods)})
-                if self._cards(more) > spare + vacated:
+                more_spares = spares | self._spares({candidate: profile})
+                if self._cards(more + more_spares) > spare + vacated:
                     too_large.update([] if vacated else [shape])
                 elif (left := joining(candidate, self._site, free)) is not None:
-                    chosen[candidate] = profile
+                    chosen[candidate], spares = profile, more_spares
                     counts, spare, free, has_gained = more, spare + vacated, left, has_gained or bool(vacated)
         return chosen
 
     def _pruned(self, chosen: dict[Candidate, mig.Profile]) -> dict[Candidate, mig.Profile]:
         """Without the workloads whose restart would free nothing."""
         while True:
-            counts = self._counts(chosen)
-            cards = self._cards(counts)
+            cards = self._cards(self._counts(chosen))
             if pods_in(chosen) <= cards - self._cards(self._site.slices):
                 return {}
-            shapes = {(profile.name, len(candidate.pods)): candidate for candidate, profile in chosen.items()}
+            shapes = {_shape(candidate, profile): candidate for candidate, profile in chosen.items()}
             useless = (
                 candidate
-                for (name, pods), candidate in shapes.items()
-                if cards - self._cards(counts - Counter({name: pods})) >= pods
+                for candidate in shapes.values()
+                if cards - self._cards(self._counts(chosen, without=candidate)) >= len(candidate.pods)
             )
             if (dropped := next(useless, None)) is None:
                 return chosen
             del chosen[dropped]
 
-    def _counts(self, chosen: dict[Candidate, mig.Profile]) -> Counter[str]:
-        return self._site.slices + Counter(profile.name for item, profile in chosen.items() for _ in item.pods)
+    def _counts(self, chosen: dict[Candidate, mig.Profile], without: Candidate | None = None) -> Counter[str]:
+        kept = {item: profile for item, profile in chosen.items() if item is not without}
+        used = Counter(profile.name for item, profile in kept.items() for _ in item.pods)
+        return self._site.slices + used + self._spares(kept)
+
+    def _spares(self, chosen: dict[Candidate, mig.Profile]) -> Counter[str]:
+        """One free slice of a profile serves all rolling updates, since each gives one back."""
+        free = self._site.host.node.free
+        return Counter({one.name: 1 for item, one in chosen.items() if item.needs_spare and not free.get(one.resource)})
 
     def _cards(self, counts: Counter[str]) -> int:
         return len(mig.fewest_cards(self._model, counts))
+
+
+def _shape(candidate: Candidate, profile: mig.Profile) -> tuple[str, int, bool]:
+    return profile.name, len(candidate.pods), candidate.needs_spare
 
 
 def _size(profile: mig.Profile) -> int:

@@ -8,8 +8,10 @@ from core.clusters.manifests import field_at
 from core.nodes.changes import Change, Note
 from core.nodes.fleet import Fleet, Resident
 from core.nodes.gpu_operator import SHARED_GPU, GpuOperator
-from core.nodes.sharing import resize_obstacle
+from core.nodes.hosts import drain_obstacle
+from core.nodes.sharing import needs_spare, resize_obstacle
 from core.workloads.placement.capacity import Quota
+from core.workloads.placement.fit import exclusion
 from core.workloads.requests import WHOLE_GPU
 from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.usage.needs import Peak
@@ -67,12 +69,16 @@ class _Draft:
             if policy.profiles and not policy.scope.is_empty and (why := _why_no_profile(policy, site)):
                 notes.of_host(site.host, why)
             if candidates and site not in self.choices and not self.room.is_promised(site):
-                if not (why := site.obstacle or self._why_out_of_scope(policy, site)):
+                if not (why := site.obstacle or self._why_out_of_scope(policy, site, site.leaving)):
                     sites.append(site)
                 elif site in homes:
                     notes.of_host(site.host, f"Its GPUs are left as they are. {why}")
         left = dict.fromkeys(candidates)
-        for choice in partition(policy, self._planner.operator, sites, candidates):
+        no_reboot = {site: why for site in sites if (why := self._why_no_reboot(policy, site))}
+        for site in (site for site in no_reboot if site in homes):
+            notes.of_host(site.host, f"It is not repartitioned, since the MIG manager may reboot it. {no_reboot[site]}")
+        may_partition = [site for site in sites if site not in no_reboot]
+        for choice in partition(policy, self._planner.operator, may_partition, candidates):
             self._accept(choice, left)
         if policy.time_sliced_namespaces:
             for choice in self._slicer.choose(policy, [site for site in sites if site not in self.choices], list(left)):
@@ -101,7 +107,7 @@ class _Draft:
             if not isinstance(peak, Peak) or len(pods) < len(workload.pods):
                 continue
             manifest = self._objects.manifest(workload.uid) or {}
-            candidate = Candidate(workload, manifest, peak, policy.needed_mib(peak), pods)
+            candidate = Candidate(workload, manifest, peak, policy.needed_mib(peak), pods, needs_spare(manifest))
             if len({site.product for _, site in pods}) > 1:
                 notes.of_workload(workload, "It is not sized. Its pods run on different GPU models.")
             elif why := self._why_unchangeable(candidate):
@@ -121,11 +127,21 @@ class _Draft:
         """Its new pods would be refused."""
         for quota in self._quotas.get(candidate.workload.ref.namespace, ()):
             resource = _smaller_resource(policy, candidate)
-            if resource in quota.hard and quota.used.get(resource, 0) + len(candidate.pods) > quota.hard[resource]:
+            pods = len(candidate.pods) + candidate.needs_spare
+            if resource in quota.hard and quota.used.get(resource, 0) + pods > quota.hard[resource]:
                 return f"{resource} would hold it, but ResourceQuota {quota.name} has too little of that left."
         return ""
 
-    def _why_out_of_scope(self, policy: Sharing, site: Site) -> str:
+    def _why_no_reboot(self, policy: Sharing, site: Site) -> str:
+        """Pods without GPUs must then be evicted too, and be able to come back."""
+        if not (self._planner.operator.mig_may_reboot and offer_of(policy, site)):
+            return ""
+        host = site.host
+        if stuck := next((pod for pod in host.tenants if exclusion(pod.ask, host.node)), None):
+            return f"{stuck.ref} could not come back to it."
+        return drain_obstacle(host, host.tenants) or self._why_out_of_scope(policy, site, host.tenants)
+
+    def _why_out_of_scope(self, policy: Sharing, site: Site, leaving: Sequence[Resident]) -> str:
         def is_foreign(pod: Resident) -> bool:
             if policy.scope.is_empty:
                 return self._attached.get(pod.workload_uid) != policy.grant.name
@@ -133,9 +149,9 @@ class _Draft:
 
         if any(taint.get("key") in (BURST_TAINT, *self._planner.burst_taints) for taint in site.host.node.taints):
             return "It is a burst node, and pods that asked for a part of its GPUs could not return home."
-        if any(map(is_foreign, site.leaving)):
+        if any(map(is_foreign, leaving)):
             return "Changing them would evict pods that this policy does not reach."
-        is_busy = any(pod.workload_uid in self._moving for pod in site.leaving)
+        is_busy = any(pod.workload_uid in self._moving for pod in leaving)
         return "Another action is moving its pods." if is_busy else ""
 
 

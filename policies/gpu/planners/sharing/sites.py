@@ -87,6 +87,8 @@ class Candidate:
     needed_mib: float
     # Its pods and where they are. All are on one product, since compute use says nothing of another.
     pods: tuple[tuple[Resident, Site], ...]
+    # Its rolling update needs room for one more pod, which only a node with such slices or shares can give.
+    needs_spare: bool = False
 
     @property
     def home(self) -> Site:
@@ -133,7 +135,8 @@ def asking_for(resident: Resident, resource: str) -> Resident:
 def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None:
     """What the node has left, GPUs aside, once all of the workload's pods are on it. None if they cannot be."""
     node = site.host.node
-    for resident, home in candidate.pods:
+    extra = [(candidate.pods[0][0], None)] * candidate.needs_spare
+    for resident, home in (*candidate.pods, *extra):
         # Also for a pod that is there: a taint or a label may have changed since it was placed.
         if exclusion(resident.ask, node):
             return None

@@ -125,15 +125,17 @@ class TimeSlicer:
 
     def _filled(self, policy: Sharing, site: Site, replicas: int, wanted: list[Candidate]) -> list[Candidate]:
         share, chosen = Share.of(site, replicas), []
-        places, free = replicas * site.cards, site.host.node.free
+        places, free, has_spare = replicas * site.cards, site.host.node.free, False
         for candidate in wanted if self._shared.allow(site, share) else ():
-            if len(candidate.pods) > places or not share.fits(candidate):
+            # One spare share serves all rolling updates, since each gives one back.
+            needed = len(candidate.pods) + (candidate.needs_spare and not has_spare)
+            if needed > places or not share.fits(candidate):
                 continue
             if not self._shared.are_safe_for(candidate, policy.max_replicas):
                 continue
             if (left := joining(candidate, site, free)) is not None:
                 chosen.append(candidate)
-                places, free = places - len(candidate.pods), left
+                places, free, has_spare = places - needed, left, has_spare or candidate.needs_spare
                 if not places:
                     break
         return chosen

@@ -183,3 +183,15 @@ def test_a_sliced_node_stays_for_work_that_its_owner_scaled_to_zero(wants, stays
     sliced = replace(whole, node=replace(whole.node, allocatable=offered, free=offered))
     plan = Plan([PACK], fleet([MAIN], [sliced]), resting=[app])
     assert (not plan.changes, "Deployment team/app may need" in plan.said) == (stays, stays)
+
+
+def test_packing_moves_no_pod_onto_another_nodes_spare_slice():
+    def sliced(name, **options):
+        tenant = pod(0, **options)
+        tenant.ask.requests["nvidia.com/mig-1g.5gb"] = 1
+        whole = host(name, MAIN, tenant)
+        allocatable, free = whole.node.allocatable | {"nvidia.com/mig-1g.5gb": 2}, {"nvidia.com/mig-1g.5gb": 1}
+        return replace(whole, node=replace(whole.node, allocatable=allocatable, free=whole.node.free | free))
+
+    plan = Plan([PACK], fleet([MAIN], [sliced("a"), sliced("b", stuck=IN_GANG)]))
+    assert plan.changes == [] and "uses its nvidia.com/mig-1g.5gb" in plan.said

@@ -5,12 +5,14 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core.actions import executor, runs
+from core.actions import executor, runs, services
 from core.actions.models import Action
+from core.actions.nodes.run import NodeRun
 from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import DEPLOYMENT, NODE, NOTEBOOK, STATEFUL_SET
+from core.clusters.resources import DEPLOYMENT, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
 from core.errors import Conflict
 from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG
+from core.nodes.gpu_operator_reading import read_gpu_operator
 from core.nodes.steps.gpu_requests import MARKS, MoveRequest, SeeRunning
 from policies.gpu.services import update_policy
 from policies.gpu.status import status_for
@@ -73,15 +75,20 @@ def test_a_node_is_repartitioned_for_the_peaks_and_a_revert_undoes_it(rig, pipel
 
     action = rig.carry_out("a100")
     assert (action.state, action.detail) == ("done", "")
-    assert rig.offered("a100") == {GPU: 2, SMALL: 1, MEDIUM: 1} and not rig.is_cordoned("a100")
+    assert rig.offered("a100") == {GPU: 2, SMALL: 2, MEDIUM: 1} and not rig.is_cordoned("a100")
     wait_until(lambda: rig.held() == {"small": SMALL, "medium": MEDIUM, "large": GPU})
     assert GPU in stored("small")["metadata"]["annotations"]["gpuportal/request-before"]
     pipeline.run_pass()
     assert Action.objects.count() == 1
 
+    old = rig.pod_uids()["small"]
+    rig.kube.patch(DEPLOYMENT, "small", rig.namespace, {"spec": {"template": {"metadata": {"labels": {"v": "2"}}}}})
+    wait_until(lambda: rig.pod_uids().get("small", old) != old, what="its rolling update")
+    rig.kube.patch(DEPLOYMENT, "small", rig.namespace, {"spec": {"template": {"metadata": {"labels": {"v": None}}}}})
+
     assert rig.revert("a100").state == "reverted"
     assert rig.offered("a100") == {GPU: 3} and not rig.is_cordoned("a100")
-    wait_until(lambda: rig.held() == dict.fromkeys(kinds, GPU))
+    assert rig.held() == dict.fromkeys(kinds, GPU)
     assert {name: stored(name)["spec"] for name in kinds} == specs
     assert not any(stored(name)["metadata"].get("annotations", {}).keys() & MARKS for name in kinds)
 
@@ -168,7 +175,7 @@ def test_a_crash_after_each_write_repeats_none_and_later_changes_stop_a_revert(p
     assert pair.held() == {"one": SMALL, "newcomer": SMALL} and not pair.is_cordoned("a100")
 
 
-def test_a_rollback_evicts_nothing_outside_the_policys_namespaces_but_a_revert_does(
+def test_a_rollback_evicts_nothing_outside_the_policys_namespaces_and_a_revert_needs_room(
     rig, pipeline, make_namespace, monkeypatch
 ):
     rig.add_node("a100", 2)
@@ -189,7 +196,65 @@ def test_a_rollback_evicts_nothing_outside_the_policys_namespaces_but_a_revert_d
 
     assert failed.state == "failed" and "outside the policy's reach" in failed.detail
     assert rig.held() == {"one": SMALL, "two": SMALL, "outsider": GPU} and not rig.is_cordoned("a100")
+    before = rig.pod_uids()
+    with pytest.raises(Conflict, match=r"no room for all of .*outsider"):
+        rig.revert("a100")
+    assert rig.pod_uids() == before
+
+    rig.kube.patch(DEPLOYMENT, "two", rig.namespace, {"spec": {"replicas": 0}})
+    wait_until(lambda: "two" not in rig.running())
     assert rig.revert("a100").state == "reverted" and rig.offered("a100") == {GPU: 2}
+    assert rig.held() == {"one": GPU, "outsider": GPU}
+
+
+def test_a_revert_checks_for_room_again_and_is_not_done_until_the_work_runs(pair, pipeline, monkeypatch):
+    pair.carry_out("a100")
+    services.revert(OPS, pipeline.action("a100"))
+    pair.add("thief", "a100", 1)
+    wait_until(lambda: "thief" in pair.running())
+    before = pair.pod_uids()
+    pipeline.execute()
+    assert "no room" in pipeline.action("a100").detail and pair.pod_uids() == before
+
+    monkeypatch.setattr(NodeRun, "_check_room", lambda _: None)
+    monkeypatch.setattr(runs, "WATCH_SECONDS", 0.3)
+    services.revert(OPS, pipeline.action("a100"))
+
+    def waits_for_a_pod():
+        executor.execute(pipeline.action("a100").pk)
+        return len(pair.running()) == 2 and set(pair.held().values()) == {GPU} and not pair.is_cordoned("a100")
+
+    wait_until(waits_for_a_pod)
+    executor.execute(pipeline.action("a100").pk)
+    Action.objects.update(step_began_at=timezone.now() - timedelta(minutes=16))
+    pipeline.execute()
+    action = pipeline.action("a100")
+    assert action.state == "done" and "The revert failed. It gave up after 15 minutes" in action.detail
+
+    monkeypatch.undo()
+    pair.kube.patch(DEPLOYMENT, "thief", pair.namespace, {"spec": {"replicas": 0}})
+    wait_until(lambda: pair.held() == {"one": GPU, "two": GPU})
+    assert pair.revert("a100").state == "reverted"
+
+
+def test_with_reboot_pods_without_gpus_are_evicted_first_also_by_a_revert(pair, pipeline):
+    def set_env(*env):
+        pair.kube.patch(GPU_OPERATOR_POLICY, gpu_operator.POLICY, "", {"spec": {"migManager": {"env": env}}})
+
+    def survives(step):
+        before = wait_until(lambda: pair.pod_uids().get("db"))
+        step()
+        return wait_until(lambda: pair.pod_uids().get("db")) == before
+
+    manifests.apply(pair.kube, manifests.deployment(pair.namespace, "db", pair.template("db", "a100", gpus=0)))
+    try:
+        assert survives(lambda: pair.carry_out("a100"))
+        set_env({"name": "WITH_REBOOT", "value": "true"})
+        assert not survives(lambda: pair.revert("a100"))
+        assert pipeline.action("a100").state == "reverted"
+        assert read_gpu_operator(pair.kube).mig_may_reboot
+    finally:
+        set_env()
 
 
 def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refused(rig, pipeline, gate, make_namespace):
@@ -210,13 +275,13 @@ def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refuse
     moves = [step.resize for step in pipeline.action("shared").node_steps if isinstance(step, MoveRequest)]
     assert sorted(move.workload.name for move in moves) == ["a", "b", "c"]
 
-    update_policy(OPS, policy, rig.manifest(timeSlicing={"namespaces": [rig.namespace], "maxReplicas": 2}))
+    update_policy(OPS, policy, rig.manifest(timeSlicing={"namespaces": [rig.namespace], "maxReplicas": 3}))
     gate.turn("enforce")
     pipeline.run_pass()
     action = rig.carry_out("shared")
 
     assert (action.state, action.detail) == ("done", "")
-    assert rig.offered("shared") == {SHARED: 2} and rig.offered("kept") == {GPU: 4}
+    assert rig.offered("shared") == {SHARED: 3} and rig.offered("kept") == {GPU: 4}
     assert {name for name, resource in rig.held().items() if resource == SHARED} in ({"a", "b"}, {"a", "c"})
     assert all(rig.pod_uids()[name] == before[name] for name in ("outsider", "real-time"))
     template = rig.template("outsider", "shared", resource=SHARED)
@@ -225,7 +290,15 @@ def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refuse
     with pytest.raises(ApiError, match=f"namespace {outside} is not among them"):
         rig.kube.patch(DEPLOYMENT, "outsider", outside, {"spec": {"template": template}})
 
+    rig.add("thief", "kept", 1)
+    wait_until(lambda: "thief" in rig.running())
+    with pytest.raises(Conflict, match=f"no room for all of .*Notebook {rig.namespace}/a"):
+        rig.revert("shared")
+    assert rig.held()["a"] == SHARED
+    rig.kube.patch(DEPLOYMENT, "thief", rig.namespace, {"spec": {"replicas": 0}})
+    wait_until(lambda: "thief" not in rig.running())
+
     assert rig.revert("shared").state == "reverted"
     assert rig.offered("shared") == {GPU: 1} and PLUGIN_CONFIG not in rig.node("shared")["metadata"]["labels"]
-    wait_until(lambda: rig.held() == dict.fromkeys(before, GPU))
+    assert rig.held() == dict.fromkeys(before, GPU)
     assert SHARED not in str(rig.kube.get(NOTEBOOK, "a", rig.namespace)["spec"])

@@ -4,6 +4,7 @@ import pytest
 
 from core.actions.proposals import Mode
 from core.nodes.changes import ChangeKind, Note
+from core.nodes.steps.drain import Drain
 from core.workloads.placement.capacity import Quota
 from core.workloads.snapshot import Attachment
 from policies.gpu.planners.scope import Scope
@@ -247,3 +248,58 @@ def test_an_inference_service_is_batch_only_for_the_policy_that_lists_its_namesp
     snapshot = replace(snapshot, workloads=(replace(snapshot.workloads[0], policy=Attachment(*attachment)),))
     found = planner(work, [policy]).plan(snapshot, fleet, NOW)
     assert [bool(item.needs_approval_because) for item in found if not isinstance(item, Note)] == asks
+
+
+def rolling(**stated):
+    return {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "25%", "maxUnavailable": "25%"} | stated}
+
+
+@pytest.mark.parametrize(
+    ("pods", "strategy", "slices"),
+    [
+        (3, rolling(), 4),
+        (4, rolling(), 4),
+        (4, rolling(maxUnavailable=0), 5),
+        (3, rolling(maxUnavailable=1), 3),
+        (3, rolling(maxSurge=0), 3),
+    ],
+)
+def test_a_spare_slice_is_kept_for_a_rolling_update_that_needs_one(pods, strategy, slices):
+    (change,), _ = plan([Machine("a", 4)], [App("web", ["a"] * pods, strategy=strategy)])
+    assert offered(change) == {SMALL: slices, GPU: 3}
+
+
+def test_one_spare_serves_all_and_counts_against_what_is_freed():
+    (change,), _ = plan([Machine("a", 7)], apps(7, strategy=rolling()))
+    assert (offered(change), len(resized(change)), change.gpus) == ({SMALL: 7, GPU: 6}, 6, 5)
+    assert plan([Machine("a")], apps(2, gib=15, strategy=rolling()))[0] == []
+
+
+@pytest.mark.parametrize(("cpus", "proposed"), [(2, False), (3, True)])
+def test_the_extra_pod_of_a_rolling_update_needs_cpu_on_the_sliced_node_too(cpus, proposed):
+    assert bool(plan([Machine("a", cpus=cpus)], [App("web", ["a", "a"], strategy=rolling())])[0]) == proposed
+
+
+def test_a_spare_share_counts_as_a_sharer():
+    (change,), _ = plan([Machine("a", 1, T4), Machine("b", 8, T4)], apps(8, "b", gib=1, strategy=rolling()), SLICING)
+    assert (offered(change), len(resized(change))) == ({SHARED: 4}, 3)
+
+
+REBOOTING = replace(OPERATOR, mig_may_reboot=True)
+WITHOUT_GPU = App("db", ["a"], resource="example.com/none", count=0)
+
+
+@pytest.mark.parametrize(("operator", "reboots"), [(OPERATOR, False), (REBOOTING, True)])
+def test_a_node_that_may_be_rebooted_is_emptied_and_a_person_decides(operator, reboots):
+    (change,), _ = plan([Machine("a"), Machine("spare", pool="other")], [*apps(2), WITHOUT_GPU], operator=operator)
+    drain = next(step for step in change.procedure.steps if isinstance(step, Drain))
+    assert ("Deployment ml/db" in drain.owners, drain.only_gpu_pods) == (reboots, not reboots)
+    assert ("reboot" in change.needs_approval_because, "reboot" in change.comparison.downtime) == (reboots, reboots)
+
+
+@pytest.mark.parametrize("fields", [{"spared": "It is exempt."}, {"namespace": "bank"}, {"selector": {"gone": "x"}}])
+def test_no_node_is_rebooted_under_a_pod_that_may_not_be_evicted(fields):
+    work, policy = [*apps(2), replace(WITHOUT_GPU, **fields)], sharing(scope=ONLY_ML)
+    assert plan([Machine("a")], work, policy)[0]
+    changes, notes = plan([Machine("a")], work, policy, operator=REBOOTING)
+    assert not changes and "may reboot it" in notes["Node a"]
