@@ -20,6 +20,7 @@ from policies.scheduling.api import SchedulingPolicyViewSet
 from portal.as_code.api import ApplyView, ExportView
 from portal.dashboard.api import OverviewView
 from portal.dashboard.views import Overview
+from portal.impact_api import ImpactView
 from portal.monitoring.api import StatusView
 from portal.monitoring.views import StatusPage
 from queues.api import QueueViewSet
@@ -82,6 +83,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/overview/", OverviewView.as_view()),
     path("api/v1/export/", ExportView.as_view()),
     path("api/v1/apply/", ApplyView.as_view()),
+    path("api/v1/impact/", ImpactView.as_view()),
     path("api/v1/status/", StatusView.as_view()),
     path("api/v1/me/", accounts_api.MeView.as_view()),
     path("api/v1/me/password/", accounts_api.OwnPasswordView.as_view()),

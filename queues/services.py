@@ -20,6 +20,7 @@ from core.clusters.models import Cluster
 from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
 from core.editing import locked, saving
 from core.errors import Conflict, Unreachable
+from core.trial import current_trial
 from core.workloads.adapters import ADAPTERS
 from core.workloads.objects import ODD_OBJECT, controller_uid, key_of
 from core.workloads.observe import read_objects
@@ -55,6 +56,11 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
     cluster = queue.cluster
     if queue.name == ROOT:
         raise Conflict(why_not_editable(queue))
+    if current_trial():
+        # Of all that an edit can change, only switching Recyclable on hands work to the policies.
+        queue = _current(queue, version)
+        wanted = draft(cluster, queue, changes)
+        return _save_edit(actor, queue, store.audited(queue), wanted) if wanted.recyclable > queue.recyclable else queue
     sync.before_listing(only=cluster)
     # What only the portal knows needs no cluster, so that Recyclable can always be switched off.
     with sync.exclusive(cluster):

@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse, reverse_lazy
 
+from core.actions.impact_views import ChecksImpact
 from core.changes import some_of
 from core.clusters.connect import kube_for
 from core.clusters.kube import KubeClient
@@ -67,7 +68,7 @@ class QueueView(PortalView):
         return get_object_or_404(Queue, uuid=self.kwargs["uuid"]) if "uuid" in self.kwargs else None
 
 
-class EditQueue(QueueView, FormPage):
+class EditQueue(QueueView, ChecksImpact, FormPage):
     template_name = "queues/form.html"
     form_class = QueueForm
 
@@ -136,7 +137,7 @@ class EditQueue(QueueView, FormPage):
 
     def save(self, **fields: Any) -> str:
         if self.object:
-            return f"Saved {services.update_queue(self.actor, self.object, **fields)}."
+            return f"Saved {self.checked(services.update_queue, self.actor, self.object, **fields)}."
         return f"Created {services.create_queue(self.actor, cluster=self.cluster, **fields)}."
 
 

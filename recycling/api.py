@@ -62,4 +62,6 @@ class StrategyViewSet(EditableViewSet):
         return self._preview(self.get_object(), parsed(StrategySerializer, request.data, partial=True))
 
     def _preview(self, existing: Strategy | None, fields: dict[str, Any]) -> Response:
-        return Response(PreviewSerializer(preview.preview(self.actor, preview.draft(existing, fields))).data)
+        result = preview.preview(self.actor, preview.draft(existing, fields))
+        result.impact = preview.impact_of_saving(self.actor, existing, fields)
+        return Response(PreviewSerializer(result).data)

@@ -5,11 +5,15 @@ class RecyclingConfig(AppConfig):
     name = "recycling"
 
     def ready(self) -> None:
+        from core.actions.impact import HAS_AUTOMATIC_POLICY
+        from core.actions.proposals import Mode
         from core.audit.services import REVERTERS, Reverter
         from core.replay.kinds import KINDS
-        from recycling.models import POLICY_TYPE
+        from recycling.models import POLICY_TYPE, Strategy
         from recycling.replay import KIND
         from recycling.services import revert_strategy
 
         REVERTERS[POLICY_TYPE] = Reverter(revert_strategy)
         KINDS[POLICY_TYPE] = KIND
+        automatic = Strategy.objects.filter(enabled=True, mode=Mode.AUTOMATIC)
+        HAS_AUTOMATIC_POLICY["recycling.services.planner_for"] = lambda cluster: automatic.exists()

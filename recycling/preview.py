@@ -3,7 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from django.core.exceptions import ValidationError
+
 from core.accounts.actor import Actor
+from core.actions.impact import Impact, impact_of
 from core.actions.planning import annotate
 from core.actions.previews import Outcome, Preview, preview_in
 from core.actions.proposals import Policy
@@ -14,9 +17,9 @@ from recycling.models import Strategy
 from recycling.planner import Reach, RecyclingPlanner, reaches_of
 
 
-def draft(existing: Strategy | None, fields: dict[str, Any], *, may_repeat: bool = True) -> Strategy:
+def draft(existing: Strategy | None, fields: dict[str, Any]) -> Strategy:
     start = Strategy.objects.get(pk=existing.pk) if existing else Strategy()
-    return services.fill_in(start, {name: fields[name] for name in fields if name != "version"}, may_repeat=may_repeat)
+    return services.fill_in(start, {name: fields[name] for name in fields if name != "version"}, may_repeat=True)
 
 
 def planner_with(cluster: Cluster, reach: Reach, policy: Policy) -> RecyclingPlanner:
@@ -30,6 +33,17 @@ def planner_with(cluster: Cluster, reach: Reach, policy: Policy) -> RecyclingPla
 def preview(actor: Actor, strategy: Strategy) -> Preview:
     actor.require_admin()
     return preview_in(Cluster.objects.all(), lambda cluster, result: _preview_cluster(cluster, strategy, result))
+
+
+def impact_of_saving(actor: Actor, existing: Strategy | None, fields: dict[str, Any]) -> Impact | None:
+    """None if saving would be refused. Disabling or narrowing a strategy hands its work to a broader one."""
+    changes = {name: fields[name] for name in fields if name != "version"}
+    try:
+        if existing:
+            return impact_of(actor, lambda: services.update_strategy(actor, existing, **changes))
+        return impact_of(actor, lambda: services.create_strategy(actor, **changes))
+    except ValidationError:
+        return None
 
 
 def _preview_cluster(cluster: Cluster, strategy: Strategy, result: Preview) -> None:

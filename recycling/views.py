@@ -1,4 +1,3 @@
-from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -8,9 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.html import format_html_join
 
+from core.actions.impact_views import ChecksImpact
 from core.actions.models import Action
-from core.actions.previews import Preview
-from core.actions.proposals import Mode
 from core.actions.tables import withdrawals
 from core.editing import require_version
 from core.replay.links import taken_back
@@ -45,7 +43,7 @@ class Strategies(ListPage):
         return Strategy.objects.visible_to(self.actor)
 
 
-class StrategyPage(FormPage):
+class StrategyPage(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [Link(TITLE, LIST_URL)]
     back_url = reverse_lazy("strategies")
@@ -93,21 +91,9 @@ class EditStrategy(StrategyPage):
     def save(self, **fields: Any) -> str | HttpResponse:
         if "replay" in self.request.POST:
             return self._replay(fields)
-        draft = preview.draft(self.object, fields, may_repeat=False)
-        if draft.enabled and draft.mode == Mode.AUTOMATIC and "confirmed" not in self.request.POST:
-            result = preview.preview(self.actor, draft)
-            if result.errors or any(row.undoable for row in result.stopped):
-                sent = [(name, value) for name, value in self.request.POST.items() if name != "csrfmiddlewaretoken"]
-                context = self.get_context_data(strategy=draft, preview=result, sent=sent)
-                return render(self.request, "recycling/confirm.html", context)
         if self.object:
-            return f"Saved {services.update_strategy(self.actor, self.object, **fields)}."
-        return f"Created {services.create_strategy(self.actor, **fields)}."
-
-    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if "keep_editing" in request.POST:
-            return self.show(self.get_form())
-        return super().post(request, *args, **kwargs)
+            return f"Saved {self.checked(services.update_strategy, self.actor, self.object, **fields)}."
+        return f"Created {self.checked(services.create_strategy, self.actor, **fields)}."
 
     def _replay(self, fields: dict[str, Any]) -> HttpResponse:
         if self.object:
@@ -127,6 +113,9 @@ class PreviewStrategy(EditStrategy):
             try:
                 draft = preview.draft(self.object, form.cleaned_data)
                 context |= {"strategy": draft, "preview": preview.preview(self.actor, draft)}
+                # A new strategy takes work from others, and hands none on.
+                if self.object:
+                    context["impact"] = preview.impact_of_saving(self.actor, self.object, form.cleaned_data)
             except ValidationError as error:
                 add_errors(form, error)
         return render(request, "recycling/preview.html", context)
@@ -141,20 +130,16 @@ class ProjectOptions(PortalView):
 
 
 class EnableStrategy(StrategyPage, ConfirmPage):
-    template_name = "recycling/enable.html"
     submit_label = "Enable"
+    consequence = "It applies from the next pass."
     danger = False
 
     @property
     def title(self) -> str:
         return f"Enable {self.object}?"
 
-    @cached_property
-    def preview(self) -> Preview:
-        return preview.preview(self.actor, self.object)
-
     def save(self, **fields: Any) -> str:
-        return f"Enabled {services.update_strategy(self.actor, self.object, enabled=True)}."
+        return f"Enabled {self.checked(services.update_strategy, self.actor, self.object, enabled=True)}."
 
 
 class Withdrawal(StrategyPage, ConfirmPage):
@@ -173,7 +158,7 @@ class DisableStrategy(Withdrawal):
         return f"Disable {self.object}?"
 
     def save(self, **fields: Any) -> str:
-        return f"Disabled {services.update_strategy(self.actor, self.object, enabled=False)}."
+        return f"Disabled {self.checked(services.update_strategy, self.actor, self.object, enabled=False)}."
 
 
 class DeleteStrategy(Withdrawal):
@@ -184,5 +169,5 @@ class DeleteStrategy(Withdrawal):
         return f"Delete {self.object}?"
 
     def save(self, **fields: Any) -> str:
-        services.delete_strategy(self.actor, self.object)
+        self.checked(services.delete_strategy, self.actor, self.object)
         return f"Deleted {self.object}. The audit log can bring it back."

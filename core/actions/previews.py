@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from core.actions.impact import Impact
 from core.actions.planning import with_usage
 from core.actions.proposals import Decision, Planner, Policy, naming
 from core.clusters.models import Cluster
@@ -39,6 +40,8 @@ class Preview:
     workloads: list[Row] = field(default_factory=list)
     # Clusters, or their metrics, that could not be read.
     errors: list[str] = field(default_factory=list)
+    # Of saving it, under all policies together.
+    impact: Impact | None = None
 
     @property
     def stopped(self) -> list[Row]:

@@ -11,6 +11,7 @@ from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
 from core.audit.models import Entry, Outcome
 from core.errors import Conflict
+from core.trial import current_trial
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,17 @@ class Reverter:
 
 # By object type. Apps add theirs when Django starts.
 REVERTERS: dict[str, Reverter] = {}
+# Reverting these lets automation do no more, and some write to a cluster, so the impact check does not try them.
+WITHOUT_IMPACT = (
+    "action",
+    "channel",
+    "config-policy",
+    "group-mapping",
+    "priority",
+    "scheduling-policy",
+    "user",
+    "workload",
+)
 
 
 def offers_revert(actor: Actor, entry: Entry) -> bool:
@@ -87,4 +99,5 @@ def revert(actor: Actor, entry: Entry) -> None:
         raise Conflict("This entry cannot be reverted.")
     if Entry.objects.filter(object_uuid=entry.object_uuid, pk__gt=entry.pk).exists():
         raise Conflict(f"{entry.object_name} has changed since.")
-    reverter.run(actor, entry)
+    if not (current_trial() and entry.object_type in WITHOUT_IMPACT):
+        reverter.run(actor, entry)

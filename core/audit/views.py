@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
 
+from core.actions.impact_views import ChecksImpact
 from core.audit import export, services
 from core.audit.filters import EntryFilters, EntryPageFilters
 from core.audit.models import Entry
@@ -78,7 +79,7 @@ class EntryDetail(EntryPage):
         return super().get_context_data(entry=self.entry, tone=OUTCOME_TONES.get(self.entry.outcome), **context)
 
 
-class Revert(EntryPage, ConfirmPage):
+class Revert(ChecksImpact, EntryPage, ConfirmPage):
     template_name = "audit/revert.html"
     title = "Revert this change?"
     consequence = "This restores what was there before, unless it has changed since. The revert is logged too."
@@ -101,5 +102,5 @@ class Revert(EntryPage, ConfirmPage):
         return [f"{self.entry.object_name}{place}"]
 
     def save(self, **fields: Any) -> str:
-        services.revert(self.actor, self.entry)
+        self.checked(services.revert, self.actor, self.entry)
         return revert_message(self.entry)

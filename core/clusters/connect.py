@@ -1,16 +1,29 @@
 """Clients for a stored cluster."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from core.clusters.kube import KubeClient
 from core.clusters.models import Cluster, Connection
 from core.clusters.prometheus import Prometheus
-from core.errors import Unreachable
+from core.errors import Conflict, Unreachable
+from core.trial import current_trial, outside_trial
+
+
+class _TrialClient(KubeClient):
+    """Reads outside the trial's transaction, and never writes."""
+
+    def request(self, method: str, path: str, **options: Any) -> bytes:
+        if method != "GET":
+            raise Conflict("This change writes to a cluster, so it cannot be tried first.")
+        key = (self.configuration.host, path, repr(options))
+        return outside_trial(key, partial(super().request, method, path, **options))
 
 
 def kube_for(cluster: Cluster) -> KubeClient:
-    return _kube(cluster.connection, cluster.kubeconfig_path, _changed_at(cluster), cluster.encrypted_credentials)
+    kube = _kube(cluster.connection, cluster.kubeconfig_path, _changed_at(cluster), cluster.encrypted_credentials)
+    return _TrialClient(kube.configuration, kube.pool) if current_trial() else kube
 
 
 def prometheus_for(cluster: Cluster) -> Prometheus:

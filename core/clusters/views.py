@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from core.actions.impact_views import ChecksImpact
 from core.actions.passes import request_pass
 from core.clusters import services
 from core.clusters.check import check_connection
@@ -97,7 +98,7 @@ class CheckCluster(OneCluster, Page):
         return super().get_context_data(report=check_connection(self.actor, self.cluster), **context)
 
 
-class ClusterFormPage(FormPage):
+class ClusterFormPage(ChecksImpact, FormPage):
     admin_only = True
     template_name = "settings/cluster_form.html"
     form_class = ClusterForm
@@ -126,7 +127,7 @@ class ConnectCluster(ClusterFormPage):
     back_url = LIST.url
 
     def save(self, **fields: Any) -> HttpResponse:
-        cluster = services.create_cluster(self.actor, **fields)
+        cluster = self.checked(services.create_cluster, self.actor, **fields)
         messages.success(self.request, f"Added the cluster {cluster}. The check below shows whether it works.")
         return redirect("cluster-detail", cluster.name)
 
@@ -143,7 +144,7 @@ class EditCluster(OneCluster, ClusterFormPage):
         return {"cluster": self.cluster}
 
     def save(self, **fields: Any) -> HttpResponse:
-        cluster = services.update_cluster(self.actor, self.cluster, **fields)
+        cluster = self.checked(services.update_cluster, self.actor, self.cluster, **fields)
         messages.success(self.request, f"Saved the cluster {cluster}.")
         return redirect("cluster-detail", cluster.name)
 
@@ -168,15 +169,15 @@ class DisconnectCluster(OneCluster, ConfirmPage):
         return redirect(LIST.url)
 
 
-class SwitchAutomation(OneCluster, PostAction):
+class SwitchAutomation(OneCluster, ChecksImpact, PostAction):
     paused = False
 
     def run(self) -> str:
-        services.update_cluster(self.actor, self.cluster, automation_paused=self.paused)
+        self.checked(services.update_cluster, self.actor, self.cluster, automation_paused=self.paused)
         return f"{'Paused' if self.paused else 'Resumed'} automation in {self.cluster}."
 
 
-class ClearAlarm(OneCluster, ConfirmPage):
+class ClearAlarm(OneCluster, ChecksImpact, ConfirmPage):
     admin_only = True
     submit_label = "Clear alarm"
     consequence = (
@@ -188,7 +189,7 @@ class ClearAlarm(OneCluster, ConfirmPage):
         return f"Clear the alarm of {self.cluster}?"
 
     def save(self, **fields: Any) -> str:
-        services.clear_alarm(self.actor, self.cluster)
+        self.checked(services.clear_alarm, self.actor, self.cluster)
         return f"Cleared the alarm of {self.cluster}."
 
 

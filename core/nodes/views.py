@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse, reverse_lazy
 
+from core.actions.impact_views import ChecksImpact
 from core.documents import MAX_BYTES
 from core.nodes import prices, services, visibility
 from core.nodes.filters import GroupSearch, NodeSearch
@@ -73,7 +74,7 @@ class Groups(NodesPage):
         return [export, importing] if self.actor.is_admin else [export]
 
 
-class GroupPage(FormPage):
+class GroupPage(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [Link("Nodes", "/admin/ai/nodes"), Link("Node groups", "/admin/ai/nodes/groups")]
     back_url = reverse_lazy("node-groups")
@@ -106,7 +107,7 @@ class EditGroup(GroupPage):
         return {"group": self.object, "initial": services.typed_values(self.object)}
 
     def save(self, **fields: Any) -> str:
-        return f"Saved {services.update_group(self.actor, self.object, **fields)}."
+        return f"Saved {self.checked(services.update_group, self.actor, self.object, **fields)}."
 
 
 class ImportPrices(GroupPage):
@@ -121,7 +122,7 @@ class ImportPrices(GroupPage):
         if bool(file) == bool(text.strip()):
             raise ValidationError({"file": "Choose a file, or paste rows" + (", but not both." if file else ".")})
         if previewed := self.request.POST.get("previewed"):
-            count = len(prices.import_prices(self.actor, text, previewed=previewed).changes)
+            count = len(self.checked(prices.import_prices, self.actor, text, previewed=previewed).changes)
             return f"Imported prices for {count:,} node group{pluralize(count)}."
         try:
             text = prices.decoded(file.read(MAX_BYTES + 1)) if file else text

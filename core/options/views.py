@@ -4,6 +4,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse_lazy
 
+from core.actions.impact_views import ChecksImpact
 from core.options.forms import SettingsForm
 from core.options.models import Options
 from core.options.services import options_for, update_options
@@ -11,7 +12,7 @@ from core.ui.parts import Section
 from core.ui.views import FormPage
 
 
-class GeneralSettings(FormPage):
+class GeneralSettings(ChecksImpact, FormPage):
     """Every role may read these."""
 
     template_name = "settings/general.html"
@@ -50,5 +51,5 @@ class GeneralSettings(FormPage):
         return super().post(request, *args, **kwargs)
 
     def save(self, **fields: Any) -> str:
-        update_options(self.actor, **fields)
+        self.checked(update_options, self.actor, **fields)
         return "Saved the settings."

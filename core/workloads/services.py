@@ -19,6 +19,7 @@ from core.clusters.resources import DEPLOYMENT, NAMESPACE
 from core.errors import Unreachable
 from core.garbage import collecting_afterwards
 from core.options.models import Options
+from core.trial import outside_trial
 from core.workloads import marks, models
 from core.workloads.assemble import assemble
 from core.workloads.observe import read_objects
@@ -38,7 +39,8 @@ MOST_PODS_DRAWN = 200
 def observe(cluster: Cluster, namespace: str = "", *, now: datetime | None = None) -> Snapshot:
     """The cluster's workloads, or one namespace's, as yet without their usage."""
     now = now or timezone.now()
-    objects = read_objects(kube_for(cluster), namespace)
+    kube = kube_for(cluster)
+    objects = outside_trial(("objects", cluster.name, namespace), lambda: read_objects(kube, namespace))
     trust_users = not Options.current().ignore_user_exemptions
     system = system_namespaces()
     # Anyone can put such a label on a Deployment of their own.

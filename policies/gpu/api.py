@@ -143,4 +143,5 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     def _preview(self, manifest: Manifest, existing: GpuPolicy | None) -> Response:
         warnings = checks.review(manifest, existing)
         result = preview.preview(self.actor, manifest, existing)
+        result.impact = preview.impact_of_saving(self.actor, manifest, existing)
         return Response({**shapes.GpuPolicyPreviewSerializer(result).data, "warnings": warnings})

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.apps import AppConfig
@@ -7,15 +8,25 @@ class GpuPoliciesConfig(AppConfig):
     name = "policies.gpu"
 
     def ready(self) -> None:
+        from core.actions.impact import HAS_AUTOMATIC_POLICY
         from core.audit.services import REVERTERS, Reverter
         from core.clusters.services import renamed
         from core.replay.kinds import KINDS
-        from policies.gpu.models import POLICY_TYPE
+        from policies.gpu.loading import has_automatic_policy
+        from policies.gpu.models import POLICY_TYPE, PolicyKind
         from policies.gpu.replay import KIND
         from policies.gpu.services import revert_policy
 
         REVERTERS[POLICY_TYPE] = Reverter(revert_policy)
         KINDS[POLICY_TYPE] = KIND
+        for module, concerns in {
+            "loading": lambda spec: spec.kind == PolicyKind.SCALE_TO_ZERO,
+            "loading_sharing": lambda spec: spec.kind == PolicyKind.SHARING,
+            "loading_scaling": lambda spec: (
+                spec.kind in (PolicyKind.AUTOSCALING, PolicyKind.BURST) or spec.remove_empty_nodes
+            ),
+        }.items():
+            HAS_AUTOMATIC_POLICY[f"policies.gpu.{module}.planner_for"] = partial(has_automatic_policy, concerns)
         renamed.connect(_refuse_if_named)
 
 

@@ -10,6 +10,7 @@ from core.clusters.models import Cluster
 from core.errors import Unreachable
 from core.nodes.fleet import Fleet
 from core.nodes.gpu_operator_reading import read_gpu_operator
+from core.trial import outside_trial
 from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.usage.needs import Peak, why_unmeasurable
 from core.workloads.usage.peaks import read_peaks
@@ -43,7 +44,8 @@ def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bo
     if all(policy.dormant for policy in policies):
         return None
     workloads = [workload for reach in reaches(policies, snapshot, fleet) for workload in reach.workloads]
-    peaks = _peaks(cluster, workloads, snapshot.taken_at, fresh=fresh)
+    key = ("peaks", cluster.name, frozenset(workload.uid for workload in workloads))
+    peaks = outside_trial(key, lambda: _peaks(cluster, workloads, snapshot.taken_at, fresh=fresh))
     bursts = (row for row in GpuPolicy.objects.filter(kind=PolicyKind.BURST) if row.is_for(cluster))
     taints = frozenset(row.parsed.spec.workloads.tolerate for row in bursts)
     return SharingPlanner(policies, peaks, read_gpu_operator(kube_for(cluster)), why_not_enforced(cluster), taints)

@@ -3,19 +3,15 @@
 from dataclasses import replace
 
 from core.accounts.actor import Actor
+from core.actions.impact import Impact, impact_of
 from core.actions.planning import annotate
-from core.actions.previews import Outcome, Preview, Row, preview_in
+from core.actions.previews import Outcome, Preview, preview_in
 from core.clusters.models import Cluster
 from core.workloads.services import observe
-from policies.gpu import checks
+from policies.gpu import checks, services
 from policies.gpu.format import Manifest
 from policies.gpu.loading import planner_of, with_pools
 from policies.gpu.models import GpuPolicy, PolicyKind
-
-
-def would_stop(actor: Actor, manifest: Manifest, existing: GpuPolicy | None) -> tuple[list[Row], list[str]]:
-    result = preview(actor, manifest, existing)
-    return result.stopped, result.errors
 
 
 def preview(actor: Actor, manifest: Manifest, existing: GpuPolicy | None) -> Preview:
@@ -28,6 +24,13 @@ def preview(actor: Actor, manifest: Manifest, existing: GpuPolicy | None) -> Pre
     policies = among_saved(draft, existing)
     clusters = filter(draft.is_for, Cluster.objects.all())
     return preview_in(clusters, lambda cluster, result: _preview_cluster(cluster, draft, policies, result))
+
+
+def impact_of_saving(actor: Actor, manifest: Manifest, existing: GpuPolicy | None) -> Impact:
+    """A paused policy stays paused."""
+    if existing:
+        return impact_of(actor, lambda: services.replace_manifest(actor, existing, manifest, ""))
+    return impact_of(actor, lambda: services.add_policy(actor, manifest, ""))
 
 
 def among_saved(draft: GpuPolicy, existing: GpuPolicy | None) -> list[GpuPolicy]:

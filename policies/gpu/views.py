@@ -10,13 +10,13 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from core.actions.previews import Preview
+from core.actions.impact_views import ChecksImpact
 from core.actions.tables import STATE_TONES, withdrawals
 from core.clusters.models import Cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, Page, PostAction
-from policies.gpu import checks, preview, services, status
+from policies.gpu import checks, services, status
 from policies.gpu.filters import PolicySearch
 from policies.gpu.format import as_yaml
 from policies.gpu.loading import mode_of
@@ -104,7 +104,7 @@ class PolicyDetail(PolicyPage):
             return shown | {"diff_error": error.messages[0]}
 
 
-class PolicyStep(PolicyPage, ConfirmPage):
+class PolicyStep(ChecksImpact, PolicyPage, ConfirmPage):
     admin_only = True
     template_name = "gpu_policies/confirm.html"
     danger = False
@@ -130,7 +130,7 @@ class PausePolicy(PolicyStep):
     consequence = f"It proposes nothing until it is resumed. {STILL_WAKES}"
 
     def save(self, **fields: Any) -> str:
-        return f"Paused {services.set_paused(self.actor, self.policy, True)}."
+        return f"Paused {self.checked(services.set_paused, self.actor, self.policy, True)}."
 
 
 class ResumePolicy(PolicyStep):
@@ -140,12 +140,8 @@ class ResumePolicy(PolicyStep):
     def consequence(self) -> str:
         return f"It runs in {mode_of(self.policy.parsed.spec)} mode from the next pass."
 
-    @cached_property
-    def preview(self) -> Preview:
-        return preview.preview(self.actor, self.policy.parsed, self.policy)
-
     def save(self, **fields: Any) -> str:
-        return f"Resumed {services.set_paused(self.actor, self.policy, False)}."
+        return f"Resumed {self.checked(services.set_paused, self.actor, self.policy, False)}."
 
 
 class DeletePolicy(PolicyStep):
@@ -155,7 +151,7 @@ class DeletePolicy(PolicyStep):
     danger = True
 
     def save(self, **fields: Any) -> str:
-        services.delete_policy(self.actor, self.policy)
+        self.checked(services.delete_policy, self.actor, self.policy)
         return f"Deleted {self.policy}. The audit log can bring it back."
 
 
@@ -187,7 +183,7 @@ class RollBackPolicy(PolicyStep):
         return super().get_context_data(diff=diff, **context)
 
     def save(self, **fields: Any) -> str:
-        saved = services.roll_back(self.actor, self.policy, **fields)
+        saved = self.checked(services.roll_back, self.actor, self.policy, **fields)
         for warning in saved.warnings:
             messages.warning(self.request, warning)
         return f"Rolled {saved.policy} back to version {self.to}."
@@ -206,13 +202,13 @@ class ForeignResources(Page):
         return super().get_context_data(resources=resources, errors=found.errors, **context)
 
 
-class ImportResource(PostAction):
+class ImportResource(ChecksImpact, PostAction):
     admin_only = True
     back_url = LIST_URL
 
     def run(self) -> str:
         cluster = get_object_or_404(Cluster, name=self.kwargs["name"])
-        saved = imports.import_resource(self.actor, cluster, self.request.POST.get("resource", ""))
+        saved = self.checked(imports.import_resource, self.actor, cluster, self.request.POST.get("resource", ""))
         for warning in saved.warnings:
             messages.warning(self.request, warning)
         return f"Imported {saved.policy}."

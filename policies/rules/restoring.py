@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import partial
 
 from core.accounts.actor import Actor
 from core.actions.passes import request_pass
@@ -15,11 +16,13 @@ from core.clusters.models import Cluster
 from core.clusters.resources import CRON_JOB, JOB, POD, Manifest
 from core.editing import saving
 from core.errors import Unreachable
+from core.trial import current_trial
 from core.workloads.adapters import ADAPTERS
 from core.workloads.marks import POLICY_ANNOTATION, is_system_namespace
 from core.workloads.models import Workload
 from core.workloads.objects import ODD_OBJECT, storable
 from core.workloads.services import system_namespaces
+from core.workloads.snapshot import Snapshot
 from core.workloads.steps.base import Ref
 from policies.rules.choices import fall_back, require_chooser, subject_of
 from policies.rules.explanation import read_families
@@ -105,9 +108,13 @@ def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
     targets = [family.workload.ref] if family.top else []
     targets += [Ref.to(JOB, job) for job in family.jobs if field_at(job, CHOSEN)]
     targets += [Ref.to(POD, pod) for pod in family.pods if field_at(pod, CHOSEN)]
+    may_restart = bool(item.restarts) or not family.pods
     try:
         for target in targets if item.annotated else ():
-            _remove_annotation(kube, target, may_restart=bool(item.restarts) or not family.pods)
+            if trial := current_trial():
+                trial.snapshot_edits.append(partial(_remove_in_snapshot, target, may_restart))
+            else:
+                _remove_annotation(kube, target, may_restart=may_restart)
     except Unreachable as error:
         # A refusal can quote the whole pod template, and with it the environment.
         answer = f"refused with status {error.status}" if isinstance(error, ApiError) else "did not answer"
@@ -127,16 +134,27 @@ def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
         )
 
 
+def _drop_annotation(manifest: Manifest, target: Ref, may_restart: bool) -> None:
+    holders = [manifest]
+    if target.resource == CRON_JOB:
+        holders.append(manifest["spec"]["jobTemplate"])
+    if may_restart or target.resource == CRON_JOB:
+        holders += [pod_set.template for pod_set in ADAPTERS[target.resource].pod_sets(manifest)]
+    for holder in holders:
+        (field_at(holder, ("metadata", "annotations")) or {}).pop(POLICY_ANNOTATION, None)
+
+
+def _remove_in_snapshot(target: Ref, may_restart: bool, snapshot: Snapshot) -> None:
+    if manifest := snapshot.objects.manifest(target.uid):
+        # Replicas share the parts that they have in common.
+        manifest.update(deepcopy(manifest))
+        _drop_annotation(manifest, target, may_restart)
+
+
 def _remove_annotation(kube: KubeClient, target: Ref, *, may_restart: bool) -> None:
     def write(seen: Manifest) -> None:
         edited = deepcopy(seen)
-        holders = [edited]
-        if target.resource == CRON_JOB:
-            holders.append(edited["spec"]["jobTemplate"])
-        if may_restart or target.resource == CRON_JOB:
-            holders += [pod_set.template for pod_set in ADAPTERS[target.resource].pod_sets(edited)]
-        for holder in holders:
-            (field_at(holder, ("metadata", "annotations")) or {}).pop(POLICY_ANNOTATION, None)
+        _drop_annotation(edited, target, may_restart)
         if patch := _merge_patch(seen, edited):
             target.patch(kube, seen, patch)
 

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
+from core.actions.impact_views import ChecksImpact
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
@@ -36,7 +37,7 @@ class Rules(ListPage):
         return matches.visible_rules(self.actor)
 
 
-class RulePage(FormPage):
+class RulePage(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [Link("GPU Policies", POLICIES_URL), Link("Rules", LIST_URL)]
     back_url = LIST_URL
@@ -72,8 +73,8 @@ class EditRule(RulePage):
 
     def save(self, **fields: Any) -> str:
         if self.object:
-            return f"Saved {services.update_rule(self.actor, self.object, **fields)}."
-        return f"Created {services.create_rule(self.actor, **fields)}."
+            return f"Saved {self.checked(services.update_rule, self.actor, self.object, **fields)}."
+        return f"Created {self.checked(services.create_rule, self.actor, **fields)}."
 
 
 class PreviewRule(EditRule):
@@ -93,13 +94,15 @@ class PreviewRule(EditRule):
         return render(request, "policy_rules/preview.html", context)
 
 
-class MoveRule(PostAction):
+class MoveRule(ChecksImpact, PostAction):
     admin_only = True
     back_url = LIST_URL
     up = True
 
     def run(self) -> str:
-        rule = services.move_rule(self.actor, get_object_or_404(PolicyRule, uuid=self.kwargs["uuid"]), up=self.up)
+        rule = self.checked(
+            services.move_rule, self.actor, get_object_or_404(PolicyRule, uuid=self.kwargs["uuid"]), up=self.up
+        )
         return f"{rule} now has precedence {rule.precedence}."
 
 
@@ -114,5 +117,5 @@ class DeleteRule(RulePage, ConfirmPage):
         return f"The workloads that it applies to ({applied:,}) fall to a later rule, or to their detected policy."
 
     def save(self, **fields: Any) -> str:
-        services.delete_rule(self.actor, self.object)
+        self.checked(services.delete_rule, self.actor, self.object)
         return f"Deleted {self.object}. The audit log can bring it back."

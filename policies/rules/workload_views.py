@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
+from core.actions.impact_views import ChecksImpact
 from core.changes import MOST_NAMED
 from core.clusters.models import Cluster
 from core.errors import Conflict, Unreachable
@@ -25,7 +26,7 @@ from policies.rules.forms import ChoiceForm, PlaceForm, RestoreForm
 from policies.rules.restoring import restore_detected_policy
 
 
-class ChoosePolicy(WorkloadPage, ConfirmPage):
+class ChoosePolicy(ChecksImpact, WorkloadPage, ConfirmPage):
     template_name = "ui/confirm.html"
     form_class = ChoiceForm
     submit_label = "Choose policy"
@@ -48,7 +49,7 @@ class ChoosePolicy(WorkloadPage, ConfirmPage):
         return {"actor": self.actor, "initial": {"policy": self.workload.policy_name}}
 
     def save(self, **fields: Any) -> str:
-        choose_policy(self.actor, self.workload, fields["policy"])
+        self.checked(choose_policy, self.actor, self.workload, fields["policy"])
         return f"{self.workload.name} is now under {policy_label(fields['policy'])}."
 
 
@@ -75,7 +76,7 @@ class Explain(WorkloadPage):
             return super().get_context_data(error=error)
 
 
-class Restore(FormPage):
+class Restore(ChecksImpact, FormPage):
     """The address says where. The page shows what that would touch, and the POST does it."""
 
     template_name = "policy_rules/restore.html"
@@ -125,7 +126,7 @@ class Restore(FormPage):
     def save(self, **fields: Any) -> str:
         if not self.place:
             raise ValidationError("Say in which cluster and namespace.")
-        done = restore_detected_policy(self.actor, **self.place, **fields)
+        done = self.checked(restore_detected_policy, self.actor, **self.place, **fields)
         for item in done.skipped[:MOST_NAMED]:
             messages.warning(self.request, f"{item.workload} keeps its manual choice. {item.reason}")
         skipped = f" Skipped {len(done.skipped):,}." if done.skipped else ""

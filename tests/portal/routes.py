@@ -124,6 +124,7 @@ SAMPLES = {
     f"{SETTINGS}/tokens/<uuid>/delete": Sample("token"),
     **dict.fromkeys(["admin/ai/status", "api/v1/status", "api/v1/deliveries", f"{SETTINGS}/channels"], READS),
     "api/v1/export": READS,
+    "api/v1/impact": Sample(body={"method": "PATCH", "path": "/api/v1/settings/", "body": BRAKES}, saves=False),
     "api/v1/apply": Sample(body={"files": [{"name": "a.yaml", "text": str(gpu_manifest("fresh"))}]}),
     "api/v1/deliveries/<uuid>": Sample("delivery"),
     **dict.fromkeys([f"{SETTINGS}/channels/create", "api/v1/channels"], Sample(body=CHANNEL)),

@@ -123,10 +123,10 @@ def test_saving_what_would_stop_work_asks_first(people, client_as, work, pipelin
     work.start("forgotten")
     client, automatic = client_as(people.admin), FORM | {"mode": "automatic"}
     asked = client.post(reverse("strategy-create"), automatic)
-    assert "forgotten" in asked.text and "stopped at once" in asked.text
+    assert "forgotten" in asked.text and "at once" in asked.text
     assert not Strategy.objects.exists()
 
-    assert client.post(reverse("strategy-create"), dict(asked.context["sent"]) | {"confirmed": ""}).status_code == 302
+    assert client.post(reverse("strategy-create"), {"impact_question": asked.context["question"]}).status_code == 302
     assert Strategy.objects.get().mode == "automatic"
 
 

@@ -8,6 +8,7 @@ from core.accounts.filters import ProjectSearch
 from core.accounts.forms import ProjectEditForm, ProjectForm
 from core.accounts.models import Project
 from core.accounts.tables import ProjectTable
+from core.actions.impact_views import ChecksImpact
 from core.changes import some_of
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -30,7 +31,7 @@ class Projects(ListPage):
         return visibility.projects(self.actor)
 
 
-class CreateProject(FormPage):
+class CreateProject(ChecksImpact, FormPage):
     admin_only = True
     title = submit_label = "Create Project"
     breadcrumbs = [LIST]
@@ -38,10 +39,10 @@ class CreateProject(FormPage):
     back_url = LIST.url
 
     def save(self, **fields: Any) -> str:
-        return f"Created the project {services.create_project(self.actor, **fields)}."
+        return f"Created the project {self.checked(services.create_project, self.actor, **fields)}."
 
 
-class OneProject(FormPage):
+class OneProject(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [LIST]
     back_url = LIST.url
@@ -66,7 +67,7 @@ class EditProject(OneProject):
         return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
 
     def save(self, **fields: Any) -> str:
-        return f"Saved the project {services.update_project(self.actor, self.object, **fields)}."
+        return f"Saved the project {self.checked(services.update_project, self.actor, self.object, **fields)}."
 
 
 class DeleteProject(OneProject, ConfirmPage):
@@ -82,5 +83,5 @@ class DeleteProject(OneProject, ConfirmPage):
         return [f"The namespace {one} stays in {workspace}, without a project" for one in self.object.namespaces.all()]
 
     def save(self, **fields: Any) -> str:
-        services.delete_project(self.actor, self.object)
+        self.checked(services.delete_project, self.actor, self.object)
         return f"Deleted the project {self.object}."

@@ -8,6 +8,7 @@ from core.accounts.filters import WorkspaceSearch
 from core.accounts.forms import WorkspaceForm
 from core.accounts.models import Workspace
 from core.accounts.tables import WorkspaceTable
+from core.actions.impact_views import ChecksImpact
 from core.clusters.models import Cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -36,7 +37,7 @@ class Workspaces(ListPage):
         return super().get_context_data(unmapped=unmapped, **context)
 
 
-class CreateWorkspace(FormPage):
+class CreateWorkspace(ChecksImpact, FormPage):
     admin_only = True
     title = submit_label = "Create Workspace"
     breadcrumbs = [LIST]
@@ -44,10 +45,10 @@ class CreateWorkspace(FormPage):
     back_url = LIST.url
 
     def save(self, **fields: Any) -> str:
-        return f"Created the workspace {services.create_workspace(self.actor, **fields)}. {NEXT_STEPS}"
+        return f"Created the workspace {self.checked(services.create_workspace, self.actor, **fields)}. {NEXT_STEPS}"
 
 
-class OneWorkspace(FormPage):
+class OneWorkspace(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [LIST]
     back_url = LIST.url
@@ -67,7 +68,7 @@ class EditWorkspace(OneWorkspace):
         return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
 
     def save(self, **fields: Any) -> str:
-        return f"Saved the workspace {services.update_workspace(self.actor, self.object, **fields)}."
+        return f"Saved the workspace {self.checked(services.update_workspace, self.actor, self.object, **fields)}."
 
 
 class DeleteWorkspace(OneWorkspace, ConfirmPage):
@@ -87,5 +88,5 @@ class DeleteWorkspace(OneWorkspace, ConfirmPage):
         ]
 
     def save(self, **fields: Any) -> str:
-        services.delete_workspace(self.actor, self.object)
+        self.checked(services.delete_workspace, self.actor, self.object)
         return f"Deleted the workspace {self.object}."

@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
@@ -49,6 +50,13 @@ def plan_nodes(
     cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None, answers: Answers | None = None
 ) -> NodePlan:
     """`checking` is the action that is about to run. One planner's failure doesn't stop the others."""
+    return load_node_planners(cluster, snapshot, checking=checking, answers=answers)()
+
+
+def load_node_planners(
+    cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None, answers: Answers | None = None
+) -> Callable[[], NodePlan]:
+    """Reads all that the planners need. What it returns runs them, without the database or the cluster."""
     plan = NodePlan()
 
     def note_failure(what: str, error: Exception) -> None:
@@ -60,17 +68,26 @@ def plan_nodes(
         plan.fleet = read_fleet(cluster, snapshot, answers)
     except Exception as error:
         note_failure("The nodes' groups could not be read", error)
-        return plan
+        return lambda: plan
     fleet = recall_history(cluster, plan.fleet, snapshot, checking)
     plan.fleet = replace(plan.fleet, hosts=fleet.hosts)
+    planners = {}
     for path in settings.NODE_PLANNERS:
         try:
-            planner = import_string(path)(cluster, snapshot, fleet, fresh=checking is not None)
-            for result in planner.plan(snapshot, fleet, snapshot.taken_at) if planner else ():
-                if isinstance(result, Note):
-                    plan.notes.append(result)
-                else:
-                    plan.changes[result.target.uid].append(result)
+            planners[path] = import_string(path)(cluster, snapshot, fleet, fresh=checking is not None)
         except Exception as error:
             note_failure(f"The planner {path} failed", error)
-    return plan
+
+    def run() -> NodePlan:
+        for path, planner in planners.items():
+            try:
+                for result in planner.plan(snapshot, fleet, snapshot.taken_at) if planner else ():
+                    if isinstance(result, Note):
+                        plan.notes.append(result)
+                    else:
+                        plan.changes[result.target.uid].append(result)
+            except Exception as error:
+                note_failure(f"The planner {path} failed", error)
+        return plan
+
+    return run

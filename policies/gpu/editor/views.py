@@ -1,7 +1,6 @@
 """Creates and edits a GPU policy. Changing tab or kind posts the draft, and saves nothing."""
 
 from collections.abc import Sequence
-from hashlib import sha256
 from typing import Any
 
 from django import forms
@@ -11,15 +10,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from core.actions.impact_views import ChecksImpact
 from core.editing import require_version
 from core.errors import Conflict, Unreachable
 from core.invalid import Invalid
-from core.options.models import Options
 from core.replay.links import taken_back
 from core.replay.services import request_replay
 from core.ui.parts import Link
 from core.ui.views import FormPage
-from policies.gpu import preview, services
+from policies.gpu import services
 from policies.gpu.editor.forms import FieldsForm, YamlForm, blank, with_kind
 from policies.gpu.editor.layout import PURPOSES, groups_for
 from policies.gpu.format import KINDS, Finding, Manifest, Refused, as_yaml, read_manifest
@@ -30,7 +29,7 @@ from policies.gpu.views import LIST_URL, TITLE
 POLICIES = Link(TITLE, LIST_URL)
 
 
-class Editor(FormPage):
+class Editor(ChecksImpact, FormPage):
     admin_only = True
     template_name = "gpu_policies/editor/page.html"
 
@@ -94,25 +93,11 @@ class Editor(FormPage):
             return redirect(
                 "replay", request_replay(self.actor, POLICY_TYPE, policy=saved_uuid, draft=manifest.data).uuid
             )
-        if question := self.question_about(manifest):
-            return self.show(form, question=question)
         saved = self.store(manifest, form.cleaned_data)
         messages.success(self.request, f"{'Saved' if self.object else 'Created'} {saved.policy.name}.")
         for warning in saved.warnings:
             messages.warning(self.request, warning)
         return redirect("gpu-policy-detail", saved.policy.uuid)
-
-    def question_about(self, manifest: Manifest) -> dict[str, Any] | None:
-        """What the person must agree to before work is stopped with nobody's approval, unless they just have."""
-        if manifest.kind != "ScaleToZero" or (manifest.spec.mode or Options.current().default_mode) != "Automatic":
-            return None
-        rows, unread = preview.would_stop(self.actor, manifest, self.object)
-        # Agreeing covers this manifest and these workloads, and no others.
-        subject = (as_yaml(manifest.data), sorted((row.cluster, row.namespace, row.name) for row in rows), bool(unread))
-        answer = sha256(repr(subject).encode()).hexdigest()
-        if not (rows or unread) or self.request.POST.get("confirmed") == answer:
-            return None
-        return {"rows": rows, "unread": unread, "answer": answer}
 
     def refuse(self, form: YamlForm, findings: Sequence[Finding]) -> HttpResponse:
         if isinstance(form, FieldsForm):
@@ -142,7 +127,7 @@ class CreatePolicy(Editor):
         return blank(kind if kind in KINDS else "ScaleToZero")
 
     def store(self, manifest: Manifest, fields: dict[str, Any]) -> services.Saved:
-        return services.create_policy(self.actor, manifest, note=fields["note"])
+        return self.checked(services.create_policy, self.actor, manifest, note=fields["note"])
 
 
 class EditPolicy(Editor):
@@ -169,4 +154,6 @@ class EditPolicy(Editor):
         return as_yaml(self.object.manifest)
 
     def store(self, manifest: Manifest, fields: dict[str, Any]) -> services.Saved:
-        return services.update_policy(self.actor, self.object, manifest, version=fields["version"], note=fields["note"])
+        return self.checked(
+            services.update_policy, self.actor, self.object, manifest, version=fields["version"], note=fields["note"]
+        )

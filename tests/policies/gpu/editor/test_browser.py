@@ -14,7 +14,8 @@ def test_an_admin_creates_one_policy_by_form_and_another_as_yaml(live_server, pe
         with page.expect_navigation():
             page.get_by_role("button", name=name, exact=True).click()
 
-    Cluster.objects.create(name="away", connection=Connection.FILE, kubeconfig_path=str(tmp_path / "missing"))
+    away = {"kubeconfig_path": str(tmp_path / "missing"), "prometheus_url": "http://prometheus.invalid"}
+    Cluster.objects.create(name="away", connection=Connection.FILE, **away)
     create = f"{live_server.url}/admin/ai/manage/gpu-policies/create"
     page.goto(create)
     page.get_by_label("Username").fill("admin")
@@ -33,8 +34,11 @@ def test_an_admin_creates_one_policy_by_form_and_another_as_yaml(live_server, pe
     expect(page.get_by_label("Manifest (YAML)")).to_have_value(re.compile("for: 2h"))
     press("Form")
     press("Create GPU Policy")
-    expect(page.get_by_role("alert", name="Save without knowing what it stops?")).to_contain_text("away")
-    press("Save anyway")
+    expect(page.get_by_text("This may be incomplete. away:")).to_be_visible()
+    press("Keep editing")
+    expect(page.get_by_label("Idle for")).to_have_value("2h")
+    press("Create GPU Policy")
+    press("Make the change")
     expect(page.get_by_text("Created idle.")).to_be_visible()
 
     page.goto(create)

@@ -98,10 +98,10 @@ def test_an_automatic_policy_asks_before_it_stops_work_and_again_if_it_would_sto
     assert f"{work.namespace}/first" in page.text
 
     work.start("second")
-    page = send(admin, page, {"confirmed": page.context["question"]["answer"]})
-    assert "Stop 2 workloads now?" in page.text and not GpuPolicy.objects.exists()
+    page = admin.post(CREATE, {"impact_question": page.context["question"]})
+    assert "2 more actions" in page.text and not GpuPolicy.objects.exists()
 
-    send(admin, page, {"confirmed": page.context["question"]["answer"]})
+    admin.post(CREATE, {"impact_question": page.context["question"]})
     assert GpuPolicy.objects.get().manifest == read_manifest(text).data
 
 
@@ -111,5 +111,5 @@ def test_it_asks_when_the_default_mode_is_automatic_and_a_cluster_cannot_be_read
     options = Options.current()
     options.default_mode = "Automatic"
     options.save()
-    assert "Save without knowing what it stops?" in admin.post(CREATE, {"manifest": as_yaml(manifest())}).text
+    assert "Go ahead without knowing what it allows?" in admin.post(CREATE, {"manifest": as_yaml(manifest())}).text
     assert admin.post(CREATE, {"manifest": RESEARCH}).status_code == 302
