@@ -1,6 +1,6 @@
 """The admission step that gives a new workload's pods their default priority."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.admission.steps import PriorityClass, Ruling, Step
 from core.admission.subject import Subject
@@ -14,7 +14,11 @@ class DefaultPriority(Step):
     policy: PriorityPolicy
 
     def priority_classes(self) -> list[PriorityClass]:
-        return [self.policy.priority_class(level) for level in Level] if self.policy.is_on else []
+        if self.policy.is_on:
+            return [self.policy.priority_class(level) for level in Level]
+        # Workloads go on naming the lower one after the switches are off.
+        was_saved = self.policy.version > 1
+        return [replace(self.policy.priority_class(Level.LOW), is_needed=False)] if was_saved else []
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         policy = self.policy

@@ -15,6 +15,7 @@ from core.workloads.models import TYPE_CHOICES, Workload
 from priority import services, workloads
 from priority.levels import DEFAULTED_TYPES, Level
 from priority.models import PriorityPolicy
+from priority.ranking import rankings
 
 LEVEL_SCHEMA = {"type": "string", "enum": [level.value for level in Level]}
 
@@ -95,6 +96,30 @@ class PriorityOptionsView(PortalView):
         ]
         default = policy.default_for(asked["type"], gpu=asked["gpu"])
         return Response(PriorityOptionsSerializer({"enabled": enabled, "choices": choices, "default": default}).data)
+
+
+class PriorityRankSerializer(serializers.Serializer[Any]):
+    priority_class = serializers.CharField(help_text="Empty for work without a class.")
+    label = serializers.CharField()  # type: ignore[assignment]
+    value = serializers.IntegerField()
+    can_evict = serializers.ListField(child=serializers.CharField(), help_text="The labels of those below it.")
+
+
+class PriorityRankingSerializer(serializers.Serializer[Any]):
+    clusters = serializers.ListField(child=serializers.CharField())
+    was_read = serializers.BooleanField(help_text="If not, the ranks are what the policy asks for.")
+    ranks = PriorityRankSerializer(many=True)
+
+
+class PriorityRankingsSerializer(serializers.Serializer[Any]):
+    rankings = PriorityRankingSerializer(many=True)
+
+
+class PriorityRankingView(PortalView):
+    @extend_schema(responses=PriorityRankingsSerializer)
+    def get(self, request: Request) -> Response:
+        """Who can evict whom. Clusters that rank alike share a ranking."""
+        return Response(PriorityRankingsSerializer({"rankings": rankings(self.actor)}).data)
 
 
 class NewPrioritySerializer(CommentSerializer):

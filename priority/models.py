@@ -27,7 +27,9 @@ class PriorityPolicy(Editable):
     high_label = models.CharField(max_length=30, default=BUILT_IN_LABELS["high_label"], validators=[ONE_LINE])
     low_label = models.CharField(max_length=30, default=BUILT_IN_LABELS["low_label"], validators=[ONE_LINE])
     high_value = models.IntegerField(default=90, validators=CLASS_VALUES, help_text="The value of gpuportal-high.")
-    low_value = models.IntegerField(default=10, validators=CLASS_VALUES, help_text="The value of gpuportal-low.")
+    low_value = models.IntegerField(
+        default=0, validators=CLASS_VALUES, help_text="The value of gpuportal-low. One above 0 is saved as 0."
+    )
     # When each switch was last turned on. Workloads from before then are not expected to have a default.
     gpu_priority_since = models.DateTimeField(default=timezone.now, editable=False)
     cpu_priority_since = models.DateTimeField(default=timezone.now, editable=False)
@@ -43,6 +45,11 @@ class PriorityPolicy(Editable):
     @property
     def is_on(self) -> bool:
         return self.gpu_priority or self.cpu_priority
+
+    @property
+    def workspace_ceiling(self) -> int:
+        """The highest priority that a workspace's admins can give their GPU work."""
+        return max(self.high_value, 0) if self.gpu_priority else 0
 
     def applies(self, *, gpu: bool) -> bool:
         return self.gpu_priority if gpu else self.cpu_priority

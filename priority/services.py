@@ -20,12 +20,13 @@ from priority.models import BUILT_IN_LABELS, PriorityPolicy
 SWITCHES = {"gpu_priority": "GPU", "cpu_priority": "CPU"}
 FIELDS = (*SWITCHES, "defaults", "high_label", "low_label", "high_value", "low_value")
 AUDITED_AS = "priority"
+LOWERED = "The lower level's value was saved as 0. A greater one would let it evict work without a class."
 
 
 @dataclass(frozen=True)
 class Saved:
     policy: PriorityPolicy
-    # Where the PriorityClasses could not be written.
+    # A value that was lowered, and where the PriorityClasses could not be written.
     problems: list[str]
     # Where admission doesn't enforce.
     gaps: list[str]
@@ -39,7 +40,13 @@ def update_priority(actor: Actor, *, version: int | None = None, **changes: Any)
     """`defaults` may name only some types. Call it outside a transaction, since it then writes to the clusters."""
     policy = store_priority(actor, changes, version)
     only_names = changes.keys() <= BUILT_IN_LABELS.keys()
-    return Saved(policy, [] if only_names else policies_changed(), enforcement_warnings(actor))
+    lowered = [LOWERED] if changes.get("low_value", policy.low_value) != policy.low_value else []
+    return Saved(policy, [] if only_names else lowered + policies_changed(), enforcement_warnings(actor))
+
+
+def with_low_capped(state: Mapping[str, Any]) -> State:
+    """Work without a class has 0. Exported files and audit entries may hold more, so that is lowered, not refused."""
+    return {**state, "low_value": min(state["low_value"], 0)}
 
 
 @saving()
@@ -52,7 +59,7 @@ def store_priority(actor: Actor, changes: Mapping[str, Any], version: int | None
 def revert_priority(actor: Actor, entry: Entry) -> None:
     with saving(), reverting():
         policy = _locked()
-        if _state(policy) != entry.after:
+        if _state(policy) != with_low_capped(entry.after or {}):
             raise Conflict("The priority policy has changed since.")
         before = entry.before or {}
         _save(actor, policy, before | {field: before[field] or name for field, name in BUILT_IN_LABELS.items()})
@@ -97,6 +104,7 @@ def _apply(policy: PriorityPolicy, changes: State) -> None:
             f"The upper level's value ({policy.high_value}) must be above the lower level's ({policy.low_value}).",
         )
     problems.raise_any()
+    policy.low_value = min(policy.low_value, 0)
 
 
 def _levels(defaults: Any) -> dict[str, str]:

@@ -8,5 +8,6 @@ urlpatterns = [
     page("admin/ai/workloads/<uuid:uuid>/priority", views.ChangePriority.as_view(), "workload-priority"),
     path("api/v1/priority/", api.PriorityView.as_view()),
     path("api/v1/priority/options/", api.PriorityOptionsView.as_view()),
+    path("api/v1/priority/ranking/", api.PriorityRankingView.as_view()),
     path("api/v1/workloads/<uuid:uuid>/priority/", api.WorkloadPriorityView.as_view()),
 ]

@@ -5,6 +5,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
+from django.template.loader import render_to_string
 from django.urls import reverse
 from rest_framework import serializers
 
@@ -16,6 +17,7 @@ from priority import kinds, services, workloads
 from priority.api import changes_in, described
 from priority.levels import DEFAULTED_TYPES, LEVELS_BY_CLASS, Level
 from priority.models import PriorityPolicy
+from priority.ranking import rankings
 
 EXAMPLES = {
     "container_instance": "Notebooks, StatefulSets and pods with no owner",
@@ -28,13 +30,14 @@ STALE = "Someone else has changed this policy. The page now shows what they save
 class PriorityPage(Page):
     template_name = "priority/policy.html"
     title = "Priority Policy"
-    subtitle = "Which work goes first when there is not room for all of it. Running workloads are never touched."
+    subtitle = "Which work goes first when there is not room for all of it."
     buttons = [Link("History", f"/admin/ai/audit?object_type={services.AUDITED_AS}", "history")]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         policy = PriorityPolicy.current()
         return super().get_context_data(
             policy=policy,
+            rankings=rankings(self.actor),
             saved=described(policy, []),
             types=[(kind, EXAMPLES[kind], policy.defaults[kind]) for kind in DEFAULTED_TYPES],
             levels=[(level, policy.label(level), policy.priority_class(level)) for level in Level],
@@ -55,13 +58,16 @@ class PriorityPage(Page):
         except ValidationError as error:
             return _refused(" ".join(error.messages))
         except Conflict:
-            return _refused(STALE, 409)
+            return _refused(STALE, 409, ranking=self._ranking())
         # The notice at the top of the page already says where admission is off.
-        return JsonResponse({"policy": described(saved.policy, saved.problems)})
+        return JsonResponse({"policy": described(saved.policy, saved.problems), "ranking": self._ranking()})
+
+    def _ranking(self) -> str:
+        return render_to_string("priority/ranking.html", {"rankings": rankings(self.actor)})
 
 
-def _refused(why: str, status: int = 400) -> JsonResponse:
-    return JsonResponse({"error": why, "policy": described(PriorityPolicy.current(), [])}, status=status)
+def _refused(why: str, status: int = 400, **more: str) -> JsonResponse:
+    return JsonResponse({"error": why, "policy": described(PriorityPolicy.current(), []), **more}, status=status)
 
 
 class PriorityForm(forms.Form):

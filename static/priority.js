@@ -58,13 +58,14 @@ page.addEventListener("change", ({ target: control }) => {
   say(control, "saving", "Saving…");
   queue = queue.then(async () => {
     const earlier = saved;
-    const { policy, error } = await send(control.name, change.value);
+    const { policy, error, ranking } = await send(control.name, change.value);
     saved = policy ?? saved;
     if (unanswered.get(control) === change) {
       unanswered.delete(control);
       say(control, error ? "failed" : "saved", error ? `Not saved. ${error}` : "Saved");
     }
     showSaved(control, earlier);
+    if (ranking) document.getElementById("ranking").innerHTML = ranking;
     // A renaming doesn't write to the clusters, so it learns nothing new about them.
     if (!error && !control.name.endsWith("_label")) showWarnings(policy.warnings);
   });

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from core.accounts.actor import Actor
 from core.admission.steps import PriorityClass
+from core.admission.subject import Classes
 from core.audit import services as audit
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import field_at
@@ -18,11 +19,11 @@ def ensure(kube: KubeClient, cluster: Cluster, wanted: Iterable[PriorityClass]) 
     """Returns what stands in the way. None is ever removed, since running workloads' new pods still name it."""
     by_name = {item.name: item for item in wanted}
     live = {item["metadata"]["name"]: item for item in kube.list(PRIORITY_CLASS)} if by_name else {}
-    problems = []
+    problems, classes = [], Classes.of(list(live.values()))
     for name, item in by_name.items():
-        found, settings = live.get(name), _settings(item)
+        found, settings = live.get(name), _settings(item, classes)
         before = {key: found.get(key) for key in settings} if found else None
-        if before == settings:
+        if before == settings or not (found or item.is_needed):
             continue
         if found and not field_at(found, ("metadata", "labels", OURS)):
             problems.append(f"The PriorityClass {name} was not made by the portal, and differs from what it needs.")
@@ -44,5 +45,8 @@ def ensure(kube: KubeClient, cluster: Cluster, wanted: Iterable[PriorityClass]) 
     return problems
 
 
-def _settings(item: PriorityClass) -> Manifest:
-    return {"value": item.value, "preemptionPolicy": "PreemptLowerPriority" if item.preempts else "Never"}
+def _settings(item: PriorityClass, classes: Classes) -> Manifest:
+    return {
+        "value": item.value_among(classes),
+        "preemptionPolicy": "PreemptLowerPriority" if item.preempts else "Never",
+    }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, ClassVar
 
-from core.admission.subject import Priority, Subject
+from core.admission.subject import Classes, Priority, Subject
 from core.clusters.resources import Manifest
 
 Stamp = Mapping[str, Any]
@@ -24,7 +24,14 @@ class PriorityClass:
     name: str
     value: int
     description: str
+    # If not, its value is also kept from outranking work without a class, since Volcano may ignore preemptionPolicy.
     preempts: bool = True
+    # If not, it is only kept up to date where it exists.
+    is_needed: bool = True
+
+    def value_among(self, classes: Classes) -> int:
+        # Pods from before the cluster had a default class have 0.
+        return self.value if self.preempts else min(self.value, 0, classes.priority(classes.default).value)
 
     @property
     def priority(self) -> Priority:

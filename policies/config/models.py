@@ -54,6 +54,8 @@ class PolicyVersion(models.Model):
     # Text rather than JSONField, with which PostgreSQL would reorder the keys.
     data_json = models.TextField()
     author = models.CharField(max_length=253)
+    # Whether the author was a platform admin, who alone may grant a priority above a workspace's ceiling.
+    by_admin = models.BooleanField(default=False)
     restored_from = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

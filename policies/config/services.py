@@ -20,9 +20,11 @@ from core.invalid import refusals_as_invalid
 from core.options.models import Options
 from policies.config import engine
 from policies.config.documents import as_stored, canonical, is_json, read_document
+from policies.config.engine.limits import FORCED
 from policies.config.engine.merging import value_at
 from policies.config.models import GLOBAL_SCOPE, POLICY_TYPE, ConfigPolicy, PolicyType, PolicyVersion
 from policies.config.scopes import Slot
+from priority.models import PriorityPolicy
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ def draft_policy(actor: Actor, slot: Slot, text: str | None, version: int | None
         return Draft(slot, policy, "", {}, [])
     document = read_document(text)
     _guard_privileged_keys(actor, policy.data, document.data)
+    _guard_priority(actor, policy.data, document)
     if is_json(text):
         # JSON has no comments, so sending back what was read must not wipe them.
         is_same = policy.current and canonical(document.data) == canonical(policy.data)
@@ -136,6 +139,7 @@ def store(
         text=draft.text,
         data_json=json.dumps(draft.data),
         author=actor.name,
+        by_admin=actor.is_admin,
         restored_from=restored_from,
     )
     policy.current, policy.workspace = (None, None) if added.deleted else (added, slot.workspace)
@@ -178,6 +182,20 @@ def _guard_privileged_keys(actor: Actor, old: dict[str, Any], new: dict[str, Any
         raise PermissionDenied(
             f"Only a platform admin may set, change or remove {', '.join(changed)}, which can reach beyond a workspace."
         )
+
+
+@refusals_as_invalid()
+def _guard_priority(actor: Actor, old: dict[str, Any], document: engine.Document) -> None:
+    """A priority lets work evict other teams' work."""
+    at = (*FORCED, "priority")
+    value = value_at(document.data, *at)
+    if actor.is_admin or value in (None, value_at(old, *at)):
+        return
+    if value > (ceiling := PriorityPolicy.current().workspace_ceiling):
+        allowed = (
+            f"more than {ceiling}, the upper priority level" if ceiling else "a priority while GPU priority is off"
+        )
+        document.refuse([(at, f"is {value}, and only a platform admin may force {allowed}.")])
 
 
 def _value_at(data: Any, key: str) -> Any:

@@ -12,7 +12,7 @@ from priority.models import PriorityPolicy
 from priority.services import update_priority
 
 DEFAULTS = {"container_instance": "low", "inference_service": "high", "custom_service": "low"}
-HIGH, LOW = Priority("gpuportal-high", 90), Priority("gpuportal-low", 10)
+HIGH, LOW = Priority("gpuportal-high", 90), Priority("gpuportal-low", 0)
 GPU, CPU = {"gpu_priority": True}, {"cpu_priority": True}
 
 

@@ -88,6 +88,20 @@ def test_a_failed_save_puts_the_control_back_and_says_why(page, open_as, people,
     console_errors.clear()
 
 
+def test_who_can_evict_whom_follows_each_save(page, open_as, people):
+    open_as(people.admin)
+    classless = page.locator("#ranking tr", has_text="Training jobs").locator("td").last
+    expect(classless).to_have_text("Nothing")
+    type_in(page.get_by_label("Value of the lower level"), "-5")
+    expect(classless).to_have_text("Low")
+    type_in(page.get_by_label("Display name of the lower level"), "<b>Last</b>")
+    expect(classless).to_have_text("<b>Last</b>")
+    type_in(page.get_by_label("Value of the lower level"), "10")
+    expect(page.get_by_label("Value of the lower level")).to_have_value("0")
+    expect(page.locator("#priority-warnings")).to_contain_text("saved as 0")
+    expect(classless).to_have_text("Nothing")
+
+
 def test_other_roles_only_read_it(page, open_as, people):
     open_as(people.approver)
     expect(page.locator("#priority [name]")).to_have_count(9)

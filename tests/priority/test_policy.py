@@ -1,4 +1,7 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from core.accounts.actor import Actor
 from core.audit.models import Entry
@@ -6,7 +9,7 @@ from core.clusters.models import Cluster, Connection
 from core.clusters.resources import PRIORITY_CLASS
 from priority.models import PriorityPolicy
 from priority.names import summary
-from priority.services import update_priority
+from priority.services import revert_priority, update_priority
 
 URL = "/api/v1/priority/"
 ALL_LOW = {"container_instance": "low", "inference_service": "low", "custom_service": "low"}
@@ -25,7 +28,7 @@ def our_classes(kube):
 def test_both_switches_start_off_and_reading_writes_nothing(people, api_as):
     assert api_as(people.member).get(URL).json() == {
         **{"gpu_priority": False, "cpu_priority": False, "defaults": ALL_LOW, "version": 1, "warnings": []},
-        **{"high_label": "High", "low_label": "Low", "high_value": 90, "low_value": 10},
+        **{"high_label": "High", "low_label": "Low", "high_value": 90, "low_value": 0},
     }
     assert not PriorityPolicy.objects.exists()
 
@@ -55,7 +58,7 @@ def test_a_reply_sent_back_changes_nothing(api):
         ("defaults", {"custom_service": ["high"]}, "high or low"),
         ("defaults", ["high"], "for each type"),
         ("defaults", None, "null"),
-        ("high_value", 10, "must be above"),
+        ("high_value", 0, "must be above"),
         ("low_value", 90, "must be above"),
         ("high_value", 10**9 + 1, "1000000000"),
         ("gpu_priority", "maybe", "boolean"),
@@ -103,7 +106,7 @@ def test_options_give_the_choices_and_the_default_for_a_type(people, api, api_as
         "default": "high",
         "choices": [
             {"value": "high", "label": "Urgent", "priority_class": "gpuportal-high", "priority_value": 90},
-            {"value": "low", "label": "Low", "priority_class": "gpuportal-low", "priority_value": 10},
+            {"value": "low", "label": "Low", "priority_class": "gpuportal-low", "priority_value": 0},
         ],
     }
     assert options("type=container_instance&gpu=1")["default"] == "low"
@@ -125,7 +128,7 @@ def test_a_switch_makes_the_two_classes_and_they_follow_the_values_but_not_the_n
     api.patch(URL, {"defaults": {"custom_service": "high"}})
     assert our_classes(kube) == {}
     assert api.patch(URL, {"cpu_priority": True}).json()["warnings"] == ["Not enforced in default: admission is off."]
-    assert our_classes(kube) == {"gpuportal-high": (90, "PreemptLowerPriority"), "gpuportal-low": (10, "Never")}
+    assert our_classes(kube) == {"gpuportal-high": (90, "PreemptLowerPriority"), "gpuportal-low": (0, "Never")}
     api.patch(URL, {"high_label": "Urgent", "low_value": -5})
     api.patch(URL, {"cpu_priority": False})
     assert our_classes(kube) == {"gpuportal-high": (90, "PreemptLowerPriority"), "gpuportal-low": (-5, "Never")}
@@ -136,3 +139,38 @@ def test_a_cluster_that_is_down_gives_a_warning_and_the_policy_is_saved(api, tmp
     reply = api.patch(URL, {"gpu_priority": True})
     assert "In east: Its PriorityClasses could not be written" in reply.json()["warnings"][0]
     assert PriorityPolicy.current().gpu_priority
+
+
+def test_a_lower_level_above_work_without_a_class_is_saved_as_0_with_a_warning(api):
+    reply = api.patch(URL, {"low_value": 10}).json()
+    assert (reply["low_value"], "saved as 0" in reply["warnings"][0]) == (0, True)
+
+
+def test_a_stored_value_of_10_is_migrated_and_its_audit_entry_can_still_be_reverted(api):
+    api.patch(URL, {"high_label": "Urgent"})
+    entry = Entry.objects.get()
+    entry.before["low_value"] = entry.after["low_value"] = 10
+    PriorityPolicy.objects.update(low_value=10)
+    import_module("priority.migrations.0002_low_does_not_outrank").lower(apps, None)
+    assert PriorityPolicy.current().low_value == 0
+    revert_priority(Actor.system(), entry)
+    assert (PriorityPolicy.current().high_label, PriorityPolicy.current().low_value) == ("High", 0)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize(("is_on", "cluster_default", "low"), [(True, None, 0), (False, 50, 0), (True, -20, -20)])
+def test_a_pass_lowers_a_class_that_outranks_work_without_one(api, kube, pipeline, is_on, cluster_default, low):
+    PriorityPolicy.objects.create(pk=1, gpu_priority=is_on, low_value=10, version=3)
+    metadata = {"name": "gpuportal-low", "labels": {"gpuportal/managed": "true"}}
+    kube.create(PRIORITY_CLASS, {"metadata": metadata, "value": 10, "preemptionPolicy": "Never"})
+    if cluster_default:
+        kube.create(PRIORITY_CLASS, {"metadata": {"name": "usual"}, "value": cluster_default, "globalDefault": True})
+    pipeline.run_pass()
+    assert our_classes(kube)["gpuportal-low"] == (low, "Never")
+    assert ("gpuportal-high" in our_classes(kube)) == is_on
+
+    [ranking] = api.get(f"{URL}ranking/").json()["rankings"]
+    can_evict = {rank["label"]: rank["can_evict"] for rank in ranking["ranks"]}
+    assert (ranking["clusters"], can_evict["Low"]) == (["default"], [])
+    assert {"Low", "Work without a class"} <= set(can_evict["High"])
+    assert can_evict["Work without a class"] == (["Low"] if cluster_default == 50 else [])

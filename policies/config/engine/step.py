@@ -25,6 +25,10 @@ class Version:
     data: Config
     since: datetime
 
+    @property
+    def priorities(self) -> set[int]:
+        return {value_at(self.data, *path) for path in (PRIORITY_LIMIT, (*FORCED, "priority"))} - {None}
+
 
 @dataclass(frozen=True)
 class _Scope:
@@ -57,19 +61,27 @@ class ConfigStep(Step):
         versions: Mapping[int, Version],
         may_tighten: bool = False,
         exempt_namespaces: Iterable[str] = (),
+        capped: Mapping[int, int] | None = None,
     ) -> None:
-        """`in_force` is by workspace ("" for the global scope) and type. `versions` has all that a stamp may name."""
+        """`in_force` is by workspace ("" for the global scope) and type. `versions` has all that a stamp may name.
+
+        `capped` has the priorities whose class gets a lower value. Lowering the class also lowers work that names it.
+        """
+        self._capped = capped or {}
         self.in_force = dict(in_force)
         self.may_tighten = may_tighten
         self.exempt_namespaces = frozenset(exempt_namespaces)
         known = {**versions, **{version.id: version for version in in_force.values()}}.values()
         self._marks = {version.id: _mark(version) for version in known}
         self._forced = {self._marks[version.id]: forced_by(version.data) for version in known}
-        paths = (PRIORITY_LIMIT, (*FORCED, "priority"))
-        self._priorities = sorted({value_at(version.data, *path) for version in known for path in paths} - {None})
+        self._priorities = sorted({value for version in known for value in version.priorities})
 
     def priority_classes(self) -> list[PriorityClass]:
-        return [_priority_class(value) for value in self._priorities]
+        return [self._priority_class(value) for value in self._priorities]
+
+    def _priority_class(self, value: int) -> PriorityClass:
+        description = f"Priority {value}, as forced or limited by a config policy."
+        return PriorityClass(f"gpuportal-{value}", self._capped.get(value, value), description)
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         workload_type = _type_of(subject)
@@ -108,7 +120,7 @@ class ConfigStep(Step):
         most = limits.limit(PRIORITY_LIMIT, *scope.policies, self.may_tighten)
         forced = limits.forced("priority", *scope.policies)
         if forced and subject.can_be_shaped:
-            ruling.forced_priority = _priority_class(forced.value).priority
+            ruling.forced_priority = self._priority_class(forced.value).priority
             _shapes(ruling, f"{scope.named('policy', forced.source)} sets its priority", scope.since(forced))
             if most and forced.value > most.value:
                 asked = f"priority {forced.value} is forced by {scope.named('policy', forced.source)}"
@@ -127,10 +139,13 @@ class ConfigStep(Step):
         if subject.can_be_shaped and most and default and default.value > most.value:
             if ruling.default_priority is None:
                 ruling.shaping_since = ruling.shaping_since or scope.since(most)
-            ruling.default_priority = _priority_class(most.value).priority
+            lowered = ruling.default_priority = self._priority_class(most.value).priority
             if subject.fallback_priority:
                 limit = scope.named("priority limit", most.source)
-                ruling.warnings.append(f"Its default priority is lowered from {default.value} to {most.value}, {limit}")
+                under = "under " if lowered.value < most.value else ""
+                ruling.warnings.append(
+                    f"Its default priority is lowered from {default.value} to {lowered.value}, {under}{limit}"
+                )
 
     def _stamp(self, ruling: Ruling, scope: _Scope) -> None:
         for source, version in scope.versions.items():
@@ -156,7 +171,3 @@ def _mark(version: Version) -> str:
     """With a bare id, a forged stamp could fetch another workspace's forced secrets. The digest takes knowing them."""
     digest = hashlib.sha256(json.dumps(version.data, sort_keys=True).encode()).hexdigest()
     return f"{version.id}:{digest[:16]}"
-
-
-def _priority_class(value: int) -> PriorityClass:
-    return PriorityClass(f"gpuportal-{value}", value, f"Priority {value}, as forced or limited by a config policy.")

@@ -26,6 +26,9 @@ class Priority(Kind):
             raise ValidationError({"name": f"There is one priority policy, and it is named {NAME}."})
         built_in = _spec(PriorityPolicy())
         fields = built_in | base.parse(PrioritySerializer, base.mapping(document, "spec"), services.FIELDS)
+        # A value that is out of order stays as it is, for saving to refuse.
+        if fields["low_value"] < fields["high_value"]:
+            fields = services.with_low_capped(fields)
         return fields | {"defaults": built_in["defaults"] | base.mapping(fields, "defaults")}
 
     def prunable(self, stored: Iterable[Key], wanted: Collection[Key]) -> list[Key]:

@@ -268,7 +268,7 @@ def test_a_new_inference_pod_gets_its_default_class_and_none_with_the_switch_off
     chosen["spec"]["template"]["spec"]["priorityClassName"] = "gpuportal-high"
     manifests.apply(work.kube, chosen)
     assert priority_of(work, "off") == (None, 0, "PreemptLowerPriority")
-    assert priority_of(work, "on") == ("gpuportal-low", 10, "Never")
+    assert priority_of(work, "on") == ("gpuportal-low", 0, "Never")
     assert priority_of(work, "chosen") == ("gpuportal-high", 90, "PreemptLowerPriority")
 
 

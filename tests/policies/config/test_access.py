@@ -1,10 +1,16 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
 from core.accounts.actor import Actor
 from core.clusters.models import Cluster, Connection
 from core.credentials import HIDDEN
+from policies.config.admission import config_step
+from policies.config.models import PolicyVersion
 from policies.config.scopes import count_in_force
 from portal.sandbox import manifests
+from priority.services import update_priority
 from tests.policies.config.calls import GLOBAL, MOUNT, PAGE, RESEARCH, VISION, Calls, forcing, slots
 
 SECRETS = """\
@@ -48,6 +54,48 @@ def test_a_workspace_admin_can_only_leave_privileged_keys_as_they_are(admin, lea
     lead.save(RESEARCH, forcing(**privileged) | slots(2))
     admin.delete(RESEARCH)
     assert lead.restore(RESEARCH, 2).status_code == lead.revert_last().status_code == 403
+
+
+def priority(value):
+    return forcing(resources={"priority": value})
+
+
+def class_values():
+    return {one.name: one.value for one in config_step(None).priority_classes()}
+
+
+def test_a_workspace_admin_forces_no_more_than_the_upper_level_and_nothing_while_priority_is_off(admin, lead):
+    assert "while GPU priority is off" in lead.put(RESEARCH, priority(20)).text
+    update_priority(Actor.system(), gpu_priority=True)
+    reply = lead.put(RESEARCH, priority(99))
+    assert reply.status_code == 400 and "more than 90" in reply.json()["invariant_config.resources.priority"][0]
+    lead.save(RESEARCH, priority(90))
+
+    admin.save(RESEARCH, priority(95))
+    lead.save(RESEARCH, priority(95) | slots(2))
+    assert class_values() == {"gpuportal-90": 90, "gpuportal-95": 95}
+    lead.save(RESEARCH, slots(2))
+    assert lead.restore(RESEARCH, 2).status_code == 400
+    assert lead.revert_last().status_code == 409
+
+
+def test_a_workspace_admins_limit_makes_no_class_above_the_upper_level(lead):
+    lead.save(RESEARCH, {"constraints": {"priority_limit": 99}})
+    assert class_values() == {"gpuportal-99": 0}
+    update_priority(Actor.system(), gpu_priority=True, high_value=70)
+    assert class_values() == {"gpuportal-99": 70}
+
+
+def test_a_stored_priority_keeps_its_value_only_if_a_platform_admin_wrote_it(admin, people):
+    update_priority(Actor.system(), gpu_priority=True)
+    admin.save(RESEARCH, priority(99))
+    PolicyVersion.objects.update(author=people.workspace_admin.username)
+    admin.save(RESEARCH, priority(99) | slots(2))
+    admin.save(VISION, priority(98))
+    admin.save("global/tasks", priority(97))
+    PolicyVersion.objects.update(by_admin=False)
+    import_module("policies.config.migrations.0002_version_by_admin").mark(apps, None)
+    assert class_values() == {"gpuportal-97": 97, "gpuportal-98": 98, "gpuportal-99": 90}
 
 
 def test_a_workspace_admin_cannot_change_a_mount(admin, lead):

@@ -132,7 +132,7 @@ def test_conflicts_are_shown_in_both_directions(admin, lead):
 def test_the_webhooks_step_is_rebuilt_only_after_a_change(admin, django_assert_num_queries):
     admin.save(RESEARCH, slots(4))
     step = config_step(None)
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         assert config_step(None) is step
     admin.api.patch("/api/v1/workspaces/research/", {"name": "science"})
     assert {key: one.data for key, one in config_step(None).in_force.items()} == {("science", "experiments"): slots(4)}
