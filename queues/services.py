@@ -17,6 +17,7 @@ from core.audit.models import Entry
 from core.changes import State, commit_edit, reverting, some_of
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.models import Cluster
+from core.clusters.ownership import give_back
 from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
 from core.editing import locked, saving
 from core.errors import Conflict, Unreachable
@@ -76,7 +77,9 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
         if patch := wanted.spec.patch_from(queue.spec):
             # No resource version: the scheduler keeps rewriting the status, and the patch names only what changes.
             body = {"metadata": {"uid": queue.uid}, "spec": patch}
-            store.take(queue, _write(kube, wanted, lambda: kube.patch(QUEUE, wanted.name, "", body)))
+            written = _write(kube, wanted, lambda: kube.patch(QUEUE, wanted.name, "", body))
+            store.take(queue, written)
+            give_back(kube, QUEUE, {}, written)
         return _save_edit(actor, queue, before, wanted)
 
 

@@ -72,6 +72,8 @@ class Host:
     vacated_by: tuple[tuple[str, str], ...] = ()
     # The MIG profiles on each card, where that is known. An empty one is a whole card.
     layout: tuple[tuple[str, ...], ...] = ()
+    # The volume claims whose files are on its own disks, whether or not a pod uses them.
+    local_claims: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:

@@ -10,7 +10,7 @@ from core.clusters.manifests import annotation, field_at, has_condition
 from core.clusters.resources import LEADER_WORKER_SET, NODE, POD, POD_GROUP, RAY_CLUSTER, VOLCANO_JOB, Manifest
 from core.nodes.fleet import Host, Resident
 from core.nodes.supplies import true_since
-from core.nodes.volumes import VolumeTerms, claims_of, with_volumes
+from core.nodes.volumes import HOSTNAME, VolumeTerms, claims_of, local_claims, with_volumes
 from core.workloads.adapters.base import Owned, WorkloadType
 from core.workloads.losses import SAFE_TO_EVICT, eviction_fails, loss_of
 from core.workloads.objects import controller_of, group_key, key_of, per_spec
@@ -58,7 +58,7 @@ def hosts_of(snapshot: Snapshot, volumes: VolumeTerms) -> tuple[Host, ...]:
     for pod, ask in per_spec(placed, Ask.of):
         residents[pod["spec"]["nodeName"]].append(reader.resident(pod, ask))
     nodes = {node.name: node for node in snapshot.capacity.nodes}
-    hosts = []
+    hosts, claims = [], local_claims(volumes)
     for manifest in snapshot.objects[NODE]:
         metadata = manifest["metadata"]
         node, created = nodes[metadata["name"]], true_since(manifest, "Ready") or metadata.get("creationTimestamp")
@@ -72,6 +72,7 @@ def hosts_of(snapshot: Snapshot, volumes: VolumeTerms) -> tuple[Host, ...]:
                 leaving="deletionTimestamp" in metadata
                 or any(item.get("key") in LEAVING_TAINTS for item in node.taints),
                 created_at=datetime.fromisoformat(created) if created else None,
+                local_claims=tuple(claims.get(node.name) or claims.get(node.labels.get(HOSTNAME, ""), ())),
             )
         )
     return tuple(sorted(hosts, key=lambda host: host.name))

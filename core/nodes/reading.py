@@ -8,7 +8,7 @@ from core.clusters.connect import kube_for
 from core.clusters.kube import ApiError, KubeClient
 from core.clusters.manifests import field_at
 from core.clusters.models import Cluster
-from core.clusters.resources import POD, VOLUME, VOLUME_CLAIM, Manifest
+from core.clusters.resources import VOLUME, VOLUME_CLAIM, Manifest
 from core.nodes.fleet import Fleet
 from core.nodes.groups import Answers, ask_providers, with_groups
 from core.nodes.hosts import hosts_of
@@ -22,14 +22,14 @@ _NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
 
 def read_fleet(cluster: Cluster, snapshot: Snapshot, answers: Answers | None = None) -> Fleet:
     answers = answers or ask_providers(cluster, snapshot)
-    volumes = read_volumes(kube_for(cluster), snapshot.objects[POD])
+    volumes = read_volumes(kube_for(cluster))
     fleet = with_groups(cluster, snapshot, hosts_of(snapshot, volumes), answers)
     return replace(fleet, demands_with_volumes=demands_with_volumes(snapshot, volumes))
 
 
-def read_volumes(kube: KubeClient, pods: Iterable[Manifest]) -> VolumeTerms:
-    """A claim that is missing here keeps its pod where it is, and gets it no node."""
-    namespaces = {namespace for pod in pods for namespace, _ in claims_of(pod)}
+def read_volumes(kube: KubeClient, pods: Iterable[Manifest] | None = None) -> VolumeTerms:
+    """Those of these pods, or all. A claim that is missing here keeps its pod where it is, and gets it no node."""
+    namespaces = {""} if pods is None else {namespace for pod in pods for namespace, _ in claims_of(pod)}
     if not namespaces:
         return {}
     try:

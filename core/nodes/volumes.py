@@ -40,6 +40,16 @@ def with_volumes(ask: Ask, claims: Iterable[Claim], volumes: VolumeTerms) -> Ask
     return ask
 
 
+def local_claims(volumes: VolumeTerms) -> dict[str, list[str]]:
+    """By the name that a volume is tied to. Drivers of local disks each have their own label for a node's name."""
+    found = defaultdict(list)
+    for claim, terms in sorted(volumes.items()):
+        rules = (rule for term in terms for rules in term.values() for rule in rules or ())
+        for name in {name for rule in rules if rule.get("operator") == "In" for name in rule.get("values") or ()}:
+            found[name].append("/".join(claim))
+    return found
+
+
 def demands_with_volumes(snapshot: Snapshot, volumes: VolumeTerms) -> dict[str, Demand]:
     """By UID, the waiting work that has volumes."""
     claims = _waiting_claims(snapshot)

@@ -67,7 +67,7 @@ def _fate_of(volume: Manifest) -> str:
         return "" if volume["emptyDir"].get("medium", "").startswith(("Memory", "HugePages")) else "are deleted"
     if "hostPath" in volume:
         is_system = f"{volume['hostPath'].get('path')}/".startswith(_SYSTEM_PATHS)
-        return "" if is_system else "stay on the node, and a new pod may start on another"
+        return "" if is_system else "stay on the node, which may be removed or not be used again"
     return "are deleted" if "ephemeral" in volume else ""
 
 

@@ -70,7 +70,7 @@ def restore_detected_policy(
         if item.annotated and is_system_namespace(item.workload.namespace, system_namespaces()):
             item.reason = "It is in a system namespace, where the portal changes nothing."
         elif item.restarts and not restart_pods:
-            item.reason = RESTARTS
+            item.reason = " ".join([RESTARTS, *item.workload.losses])
         elif not dry_run:
             _restore(actor, kube_for(cluster), item, comment)
         (result.skipped if item.reason else result.workloads).append(item)

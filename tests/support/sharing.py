@@ -80,6 +80,7 @@ class App:
     selector: dict = field(default_factory=dict)
     annotations: dict = field(default_factory=dict)
     tolerations: list = field(default_factory=list)
+    volumes: list = field(default_factory=list)
     is_job: bool = False
     attached: str = ""
     spared: str = ""
@@ -89,7 +90,7 @@ class App:
     def manifests(self):
         resources = {"limits": {self.resource: str(self.count), "cpu": str(self.cpus)}}
         spec = {"containers": [{"name": "main", "resources": resources}], "nodeSelector": self.selector}
-        spec["tolerations"] = self.tolerations
+        spec |= {"tolerations": self.tolerations, "volumes": self.volumes}
         top = {"metadata": self._named(self.name), "spec": {"replicas": len(self.nodes), "template": {"spec": spec}}}
         top["metadata"]["annotations"] = self.annotations
         if not self.is_job:

@@ -237,7 +237,8 @@ class NodeRun(LeasedRun):
         kube, host_named = kube_for(action.cluster), partial(read_host, action.cluster)
         # Once it has ended, its steps are only asked about a revert.
         is_revert = action.revert_requested_at is not None or action.state != State.RUNNING
-        return Run(str(action.uuid), kube, _kube_of, host_named, memory, remember, bool(action.approved_at), is_revert)
+        agreed = bool(action.approved_at), is_revert, action.losses, action.workload_uids
+        return Run(str(action.uuid), kube, _kube_of, host_named, memory, remember, *agreed)
 
 
 def _kube_of(name: str) -> KubeClient:

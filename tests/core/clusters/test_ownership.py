@@ -7,6 +7,7 @@ import pytest
 
 from core.accounts.actor import Actor
 from core.actions import services
+from core.actions.writing import read_and_write
 from core.clusters import resources
 from core.nodes.steps.base import Run
 from core.nodes.steps.drain import Cordon, Uncordon
@@ -112,7 +113,7 @@ def test_a_cordon_leaves_the_portal_managing_nothing_on_the_node(work, helm):
     )
     try:
         for step in (Cordon(node), Uncordon(node)):
-            step.advance(run_on(work.kube))
+            read_and_write(work.kube, node, lambda _, step=step: step.advance(run_on(work.kube)))
             assert "gpuportal" not in managers(node.read(work.kube))
     finally:
         work.kube.delete(resources.NODE, node.name)

@@ -114,6 +114,15 @@ def test_what_a_drain_loses(scene, lost):
     assert lost in losses and bool(losses) == bool(lost)
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "claims"),
+    [("kubernetes.io/hostname", "gpu-0", ("ml/home",)), ("example.com/node", "gpu-0", ("ml/home",)), ("zone", "a", ())],
+)
+def test_a_host_knows_the_volumes_on_its_disks_though_no_pod_uses_them(key, value, claims):
+    terms = ({"matchExpressions": [{"key": key, "operator": "In", "values": [value]}]},)
+    assert host(volume_terms={("ml", "home"): terms}).local_claims == claims
+
+
 def test_a_pod_fits_only_where_its_own_affinity_and_its_volumes_both_allow():
     def term(key, *values):
         return {"matchExpressions": [{"key": key, "operator": "In", "values": list(values)}]}

@@ -34,7 +34,7 @@ def stop_of(top, volumes=(), marks=None):
         (
             [{"name": "disk", "hostPath": {"path": "/devel"}}],
             None,
-            ("The files in the volume disk stay on the node, and a new pod may start on another.",),
+            ("The files in the volume disk stay on the node, which may be removed or not be used again.",),
         ),
         ([WORK, CACHE], {SCRATCH: "true"}, ()),
         ([WORK, CACHE], {SCRATCH: "cache"}, (WORK_GOES,)),

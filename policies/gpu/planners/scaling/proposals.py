@@ -27,6 +27,7 @@ from policies.gpu.planners.scaling.wording import counted, some_of
 # The target of advice on a group that has no object in any cluster.
 NODE_GROUP = Resource("gpuportal/v1", "NodeGroup", "nodegroups", namespaced=False)
 MOST_DRAWN = 8
+HOLDS_VOLUMES = "Persistent volumes are on its own disks, so removing it needs approval."
 BRIEFLY_DOWN = "Each evicted pod is down until its successor has started."
 
 
@@ -72,6 +73,9 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         steps += PROVIDERS[group.provider].remove(group, host)
         procedure = Procedure(steps, irreversible_because="The machine is gone once it has been removed.")
     windows = (policy.window, policy.packing_window if isinstance(policy, Autoscaling) else "")
+    deleted = [
+        f"The files of the volume claim {claim} are deleted with the node." for claim in host.local_claims if not stays
+    ]
     moved = {tenant.workload_uid for tenant in host.tenants if tenant.workload_uid}
     return Change(
         ChangeKind.DRAIN if stays else ChangeKind.REMOVE_NODE,
@@ -86,8 +90,8 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         group=group.key,
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
-        needs_approval_because=why_a_person_decides(host.tenants, listed=()),
-        losses=losses_of(host.tenants),
+        needs_approval_because=why_a_person_decides(host.tenants, listed=()) or (HOLDS_VOLUMES if deleted else ""),
+        losses=(*deleted, *losses_of(host.tenants)),
     )
 
 

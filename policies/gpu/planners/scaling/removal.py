@@ -167,5 +167,5 @@ def _preference(removal: Removal) -> tuple[object, ...]:
     tenants = removal.host.tenants
     gpus = sum(tenant.ask.gpus for tenant in tenants)
     price = removal.group.dollars_per_node_hour or 0
-    loses = any(tenant.losses for tenant in tenants)
+    loses = bool(removal.host.local_claims) or any(tenant.losses for tenant in tenants)
     return -WORTH[type(removal.policy)], bool(tenants), loses, gpus, -price, len(tenants), removal.host.name

@@ -8,7 +8,7 @@ from core.nodes import mig, sharing
 from core.nodes.changes import Change, ChangeKind, Comparison
 from core.nodes.fleet import Host, Resident
 from core.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
-from core.nodes.hosts import is_listed, is_real_time, why_a_person_decides
+from core.nodes.hosts import is_listed, is_real_time, losses_of, why_a_person_decides
 from core.workloads.placement.fit import plus
 from policies.gpu.planners.scaling.wording import counted
 from policies.gpu.planners.sharing.room import Moves, Room
@@ -66,6 +66,7 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
         windows=(policy.window,) if policy.window else (),
         workload_uids=tuple(sorted(uids | {item.workload_uid for item in evicted if item.workload_uid})),
         blocked_by=choice.blocked_by,
+        losses=losses_of([*evicted, *(pod for candidate in chosen for pod, _ in candidate.pods)]),
         needs_approval_because=WAITING if waits else risks,
     )
 

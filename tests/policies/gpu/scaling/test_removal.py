@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from core.nodes.changes import ChangeKind
@@ -33,6 +34,16 @@ def removed(plan):
 
 def step_names(change):
     return [type(step).__name__ for step in change.procedure.steps]
+
+
+def test_a_removal_says_which_files_and_local_volumes_go():
+    tenant = msgspec.structs.replace(pod(2), losses=("Its files are deleted.",))
+    [change] = Plan([PACK], fleet([MAIN], [BUSY, host("a", MAIN, tenant, local_claims=("team/home",))])).changes
+    assert "Persistent volumes" in change.needs_approval_because
+    assert change.losses == (
+        "The files of the volume claim team/home are deleted with the node.",
+        f"{tenant.owner}: Its files are deleted.",
+    )
 
 
 def test_packing_drains_then_removes_and_shows_where_pods_go():
