@@ -22,7 +22,8 @@ _ONE = r"[-\w]+"
 TRIED = re.compile(
     rf"""
     \w+\ /api/v1/(
-        (recycle-strategies|policy-rules|gpu-policies|workspaces|projects|clusters|node-groups)/((?!preview/){_ONE}/)?
+        (recycle-strategies|policy-rules|gpu-policies|workspaces|projects|clusters|node-groups|channels)/
+            ((?!preview/){_ONE}/)?
         |gpu-policies/{_ONE}/(pause|resume|rollback)/
         |clusters/{_ONE}/clear-alarm/
         |workloads/({_ONE}/policy|restore-detected-policy)/

@@ -76,7 +76,6 @@ REVERTERS: dict[str, Reverter] = {}
 # Reverting these lets automation do no more, and some write to a cluster, so the impact check does not try them.
 WITHOUT_IMPACT = (
     "action",
-    "channel",
     "config-policy",
     "group-mapping",
     "priority",

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.views.decorators.debug import sensitive_post_parameters
 
+from core.actions.impact_views import ChecksImpact
 from core.notifications import services
 from core.notifications.filters import ChannelSearch
 from core.notifications.forms import ChannelEditForm, ChannelForm
@@ -93,7 +94,7 @@ class ChannelDetail(OneChannel, Page):
 
 
 @method_decorator(sensitive_post_parameters("url"), "dispatch")
-class EditChannel(OneChannel, FormPage):
+class EditChannel(OneChannel, ChecksImpact, FormPage):
     form_class = ChannelEditForm
 
     @property
@@ -108,10 +109,10 @@ class EditChannel(OneChannel, FormPage):
         return {"initial": {"name": self.channel.name, "enabled": self.channel.enabled}}
 
     def save(self, **fields: Any) -> str:
-        return f"Saved the channel {services.update_channel(self.actor, self.channel, **fields)}."
+        return f"Saved the channel {self.checked(services.update_channel, self.actor, self.channel, **fields)}."
 
 
-class DeleteChannel(OneChannel, ConfirmPage):
+class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
     consequence = "Its URL and its messages are deleted with it, and cannot be restored."
 
     @property
@@ -123,7 +124,7 @@ class DeleteChannel(OneChannel, ConfirmPage):
         return [f"{self.channel.audience} will no longer be told by {self.channel.service} through it"]
 
     def save(self, **fields: Any) -> str:
-        services.delete_channel(self.actor, self.channel)
+        self.checked(services.delete_channel, self.actor, self.channel)
         return f"Deleted the channel {self.channel}."
 
 

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace, Project
+from core.actions.notices import leave_to_a_person
 from core.audit.models import Entry
 from core.clusters import resources
 from core.clusters.connect import kube_for
@@ -197,7 +198,16 @@ def leave_project(s):
     return f"{SETTINGS}/projects/{project.uuid}/edit", {"name": "nlp", "version": 1}
 
 
+def delete_failing_channel(s):
+    channel = s.people.research.channels.create(name="chat", service="Webhook", encrypted_url="unreadable")
+    update_strategy(SYSTEM, s.broad, notice_minutes=30)
+    s.pipeline.run_pass()
+    leave_to_a_person(s.pipeline.action(), "No channel took it.")
+    return f"{SETTINGS}/channels/{channel.uuid}/delete", {}
+
+
 CHANGES = [
+    delete_failing_channel,
     *(disable_narrow_strategy, delete_narrow_strategy, move_narrow_strategy, enable_strategy, revert_disabling),
     *(default_mode, resume_gpu_policy, roll_back_gpu_policy, pause_older_gpu_policy, delete_rule, reorder_rules),
     *(choose_another_policy, restore_annotated_policy, ignore_exemptions, lift_the_pause, revert_the_pause),
@@ -385,7 +395,8 @@ def sharing(namespace):
 
 # Pages that save without the check, by the name of their module or class.
 UNCHECKED = {
-    "No planner reads it": r"sign_in|views\.(users|groups|tokens)|notifications|replay|admission|\.config\.",
+    "It is about who may sign in": r"sign_in|views\.(users|groups|tokens)",
+    "It allows no action": r"CreateChannel|SendTest|replay|admission|\.config\.",
     "It changes how Volcano schedules, not what the portal may do": r"scheduling|^priority|(Open|Close|Delete)Queue",
     "It is a person's own decision on an action": r"core\.actions\.views",
     "It saves nothing, or only ends automation": r"Preview|RunPass|DisconnectCluster|^django\.",
