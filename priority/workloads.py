@@ -132,6 +132,8 @@ def revert_change(actor: Actor, entry: Entry) -> None:
     if _state(target.fields) != entry.after:
         raise Conflict(f"The priority of {workload} has changed since.")
     earlier = {path: (entry.before or {}).get(".".join(path)) for path in target.fields}
+    if kinds.class_names(earlier) and not (actor.is_admin or PriorityPolicy.current().applies(gpu=target.has_gpus)):
+        raise Conflict(switch_is_off(target))
     _check(target, earlier)
     _write(actor, target, earlier, "")
 

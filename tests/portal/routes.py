@@ -142,6 +142,7 @@ SAMPLES = {
     "admin/ai/manage/priority-config": Sample(body={"high_label": "Urgent", **EDIT}),
     "api/v1/priority": Sample(body={"high_label": "Urgent"}),
     "api/v1/priority/options": READS,
+    "api/v1/priority/ranking": READS,
     # These need the workload's cluster. tests/priority has who may use them.
     "admin/ai/workloads/<uuid>/priority": Sample("workload", {"priority": "gpuportal-low"}, saves=False),
     "api/v1/workloads/<uuid>/priority": Sample("workload", {"priority": "low"}, saves=False),

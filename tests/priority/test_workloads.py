@@ -143,7 +143,7 @@ def test_a_job_and_a_pod_keep_their_priority_as_the_api_server_demands(app, buil
 
 
 def test_values_written_beside_the_class_go_with_it_and_come_back(app):
-    app.start(priorityClassName="gpuportal-low", priority=10, preemptionPolicy="Never")
+    app.start(priorityClassName="gpuportal-low", priority=0, preemptionPolicy="Never")
     before = app.field(TEMPLATE[:-1])
     app.ask("high", confirm=True)
     wait_until(lambda: list(app.pods().values()) == [90], what="its pod to be replaced")
@@ -186,6 +186,15 @@ def test_a_workspace_admin_chooses_between_the_two_levels_in_their_own_workspace
     assert app.field() == "gpuportal-low"
 
 
+def test_a_workspace_admin_cannot_revert_to_a_level_whose_switch_is_off(app, people, api_as):
+    app.start(manifests.replica_set, resources.REPLICA_SET, priorityClassName="gpuportal-high")
+    app.ask("low")
+    entry = Entry.objects.get(event="workload.priority-changed")
+    update_priority(Actor.system(), gpu_priority=False)
+    reply = api_as(people.workspace_admin).post(f"/api/v1/audit/{entry.uuid}/revert/")
+    assert (reply.status_code, app.field()) == (409, "gpuportal-low")
+
+
 def test_a_level_needs_its_switch_and_its_class(app, kube):
     app.start(manifests.replica_set, resources.REPLICA_SET)
     kube.delete(resources.PRIORITY_CLASS, "gpuportal-low")
@@ -218,7 +227,7 @@ def test_a_stopped_workload_shows_its_templates_priority_and_needs_no_confirmati
     app.work.patch({"spec": {"replicas": 0}})
     wait_until(lambda: not app.pods(), what="it to stop")
     assert app.ask("low").json()["changed"]
-    assert app.shown() == ("gpuportal-low", 10, "Low")
+    assert app.shown() == ("gpuportal-low", 0, "Low")
 
 
 def test_lists_read_the_display_names_once(app, people, client_as):
