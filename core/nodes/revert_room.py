@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from core.clusters.manifests import annotation, field_at
@@ -10,12 +9,11 @@ from core.clusters.resources import NODE
 from core.nodes.fleet import Host, Resident
 from core.nodes.gpu_operator import gpu_resources
 from core.nodes.hosts import hosts_of
+from core.nodes.sharing import stopped_asks
 from core.nodes.steps.drain import CORDONED_BY
 from core.nodes.steps.gpu_requests import POD_SPEC, Resize, pods_wanted
 from core.nodes.steps.gpu_switch import DrainIfSwitched, Switch
 from core.nodes.volumes import VolumeTerms
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT
 from core.workloads.placement.capacity import Capacity, Holding
 from core.workloads.placement.demands import Demand
 from core.workloads.placement.fit import Ask, Node, exclusion, place, plus
@@ -47,7 +45,7 @@ def why_no_room(
     names = ", ".join(sorted(demand.name for demand in returning))
     return (
         f"After a revert, the nodes would have no room for all of {names}, so some would stop running. "
-        "Other work has taken the freed GPUs, or waits for them. Stop some of it or add a node, then revert again."
+        "Other work may hold the freed GPUs, or wait for them. Stop some of it or add a node, then revert again."
     )
 
 
@@ -110,13 +108,9 @@ def _why_stopped_work_loses(
 ) -> str:
     lost = switch.offered_after.keys() - switch.offered_before.keys() - {WHOLE_GPU}
     node = next((node for node in restored.nodes if node.name == switch.node.name), None)
-    for workload in snapshot.workloads:
-        manifest, adapter = snapshot.objects.manifest(workload.uid), ADAPTERS.get(workload.ref.resource)
-        if not (node and manifest and adapter) or workload.uid in resizes or any(pod.node for pod in workload.pods):
-            continue
-        with suppress(*ODD_OBJECT):
-            for ask in (Ask.of(pod_set.spec) for pod_set in adapter.pod_sets(manifest)):
-                for name in () if exclusion(ask, node) else sorted(lost & ask.requests.keys()):
-                    if not any(other.allocatable.get(name) and not exclusion(ask, other) for other in restored.nodes):
-                        return f"{workload.ref} asks for {name}, and could not start again: only {switch.node} has it."
+    for ref, ask in stopped_asks(snapshot):
+        if node and ref.uid not in resizes and not exclusion(ask, node):
+            for name in sorted(lost & ask.requests.keys()):
+                if not any(other.allocatable.get(name) and not exclusion(ask, other) for other in restored.nodes):
+                    return f"{ref} asks for {name}, and could not start again: only {switch.node} has it."
     return ""

@@ -1,7 +1,8 @@
 """The procedures that repartition or time-slice a node, and which workloads can follow. Pure."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import DEPLOYMENT, NOTEBOOK, STATEFUL_SET, Manifest
@@ -23,11 +24,23 @@ from core.nodes.steps.gpu_requests import (
     gpus_asked_by,
 )
 from core.nodes.steps.gpu_switch import CordonIfSwitched, DrainIfSwitched, Switch, SwitchBack, SwitchOver
-from core.workloads.objects import controller_of
+from core.workloads.adapters import ADAPTERS
+from core.workloads.objects import ODD_OBJECT, controller_of
+from core.workloads.placement.fit import Ask
 from core.workloads.requests import gpus_in, requests_of
-from core.workloads.snapshot import Workload
+from core.workloads.snapshot import Snapshot, Workload
+from core.workloads.steps.base import Ref
 
-__all__ = ["Resize", "manager_of", "needs_spare", "repartition", "resize_obstacle", "resize_of", "time_slice"]
+__all__ = [
+    "Resize",
+    "manager_of",
+    "needs_spare",
+    "repartition",
+    "resize_obstacle",
+    "resize_of",
+    "stopped_asks",
+    "time_slice",
+]
 
 # The namespaces from which a rollback may evict pods that have come since. None means all.
 Reach = Collection[str] | None
@@ -84,6 +97,15 @@ def needs_spare(manifest: Manifest) -> bool:
     if unavailable.endswith("%"):
         most_down = most_down * manifest["spec"].get("replicas", 1) // 100
     return most_down == 0 and int(surge.removesuffix("%")) > 0
+
+
+def stopped_asks(snapshot: Snapshot) -> Iterator[tuple[Ref, Ask]]:
+    """What the pods of each workload that is on no node would ask for, whoever stopped it."""
+    stopped = {item.uid: item.ref for item in snapshot.workloads if not any(pod.node for pod in item.pods)}
+    for uid, owned in snapshot.objects.by_uid.items():
+        if (ref := stopped.get(uid)) and (adapter := ADAPTERS.get(owned.resource)):
+            with suppress(*ODD_OBJECT):
+                yield from [(ref, Ask.of(pod_set.spec)) for pod_set in adapter.pod_sets(owned.manifest)]
 
 
 def resize_of(workload: Workload, manifest: Manifest, resource_name: str) -> Resize:

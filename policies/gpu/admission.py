@@ -10,6 +10,7 @@ from core.admission.steps import Refusal, Ruling, Step
 from core.admission.subject import Subject
 from core.clusters.models import Cluster
 from core.nodes.gpu_operator import SHARED_GPU
+from core.nodes.steps.gpu_requests import MoveRequest
 from core.options.models import DefaultMode, Options
 from policies.gpu.models import GpuPolicy, PolicyKind
 
@@ -35,7 +36,8 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
     """A policy that is paused, or only recommends, refuses nothing unless it has time-sliced a node."""
     namespaces: set[str] = set()
     changes = []
-    for policy in GpuPolicy.objects.filter(kind=PolicyKind.SHARING):
+    policies = list(GpuPolicy.objects.filter(kind=PolicyKind.SHARING))
+    for policy in policies:
         # Not `parsed`, which checks the whole manifest again: the webhook comes here every second or two.
         spec = policy.manifest["spec"]
         named = spec.get("timeSlicing", {}).get("namespaces")
@@ -47,6 +49,11 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
             elif acts:
                 # A pause takes no shared GPU away from its namespaces.
                 namespaces.update(named)
+    # Deleting a policy does not open the nodes that it time-sliced to everyone.
+    left = Action.objects.filter(cluster=cluster, kind=Kind.TIME_SLICE, in_effect=True)
+    for action in left.exclude(policy_uuid__in=[policy.uuid for policy in policies]):
+        namespaces.update(step.resize.workload.namespace for step in action.node_steps if isinstance(step, MoveRequest))
+        changes.append(action.created_at)
     return SharedGpuAccess(frozenset(namespaces), max(changes, default=None))
 
 

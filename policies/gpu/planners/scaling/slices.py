@@ -1,12 +1,10 @@
 """Which nodes hold slices or shares that work needs, and that would be lost with the node."""
 
-from contextlib import suppress
 from functools import cached_property
 
 from core.nodes.fleet import Group, Host
 from core.nodes.gpu_operator import gpu_resources
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT
+from core.nodes.sharing import stopped_asks
 from core.workloads.placement.fit import Ask, exclusion
 from core.workloads.requests import WHOLE_GPU
 from core.workloads.snapshot import Snapshot
@@ -33,13 +31,8 @@ class Slices:
     @cached_property
     def _resting(self) -> dict[str, list[tuple[Ref, Ask]]]:
         """By GPU resource, the workloads that are on no node now, whoever stopped them, and would ask for it."""
-        resting = {item.uid: item.ref for item in self._snapshot.workloads if not any(pod.node for pod in item.pods)}
         found: dict[str, list[tuple[Ref, Ask]]] = {}
-        for uid, owned in self._snapshot.objects.by_uid.items():
-            if ref := resting.get(uid):
-                with suppress(*ODD_OBJECT):
-                    for pod_set in ADAPTERS[owned.resource].pod_sets(owned.manifest):
-                        ask = Ask.of(pod_set.spec)
-                        for name in gpu_resources(ask.requests):
-                            found.setdefault(name, []).append((ref, ask))
+        for ref, ask in stopped_asks(self._snapshot):
+            for name in gpu_resources(ask.requests):
+                found.setdefault(name, []).append((ref, ask))
         return found

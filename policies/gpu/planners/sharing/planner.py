@@ -1,27 +1,32 @@
 """What the Sharing policies propose. Pure: no Django, I/O or clock."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
+from itertools import islice
 
 from core.clusters.manifests import field_at
+from core.clusters.resources import Manifest
 from core.nodes.changes import Change, Note
 from core.nodes.fleet import Fleet, Resident
 from core.nodes.gpu_operator import SHARED_GPU, GpuOperator
 from core.nodes.hosts import drain_obstacle
-from core.nodes.sharing import needs_spare, resize_obstacle
+from core.nodes.sharing import needs_spare, resize_obstacle, stopped_asks
 from core.workloads.placement.capacity import Quota
 from core.workloads.placement.fit import exclusion
 from core.workloads.requests import WHOLE_GPU
 from core.workloads.snapshot import Snapshot, Workload
+from core.workloads.steps.base import Ref
 from core.workloads.usage.needs import Peak
 from policies.gpu.planners.scaling.policies import BURST_TAINT
+from policies.gpu.planners.scaling.room import rules_of
 from policies.gpu.planners.sharing.changes import change_of, peak_text
 from policies.gpu.planners.sharing.notes import Notes
 from policies.gpu.planners.sharing.partitioning import offer_of, partition, smallest_profile
 from policies.gpu.planners.sharing.reach import Reach, Sharing, reaches
 from policies.gpu.planners.sharing.room import Room
-from policies.gpu.planners.sharing.sites import Candidate, Choice, Site
+from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, may_run_on
 from policies.gpu.planners.sharing.time_slicing import Share, SharedNodes, TimeSlicer
 
 
@@ -54,7 +59,7 @@ class _Draft:
         self._slicer = TimeSlicer(planner.operator, planner.not_enforced_because, shared, self.room)
         self._pods = {item.ref.uid: (item, site) for site in self.sites.values() for item in site.host.residents}
         self._attached = {workload.uid: workload.policy.name for workload in snapshot.workloads}
-        self._objects = snapshot.objects
+        self._snapshot, self._objects = snapshot, snapshot.objects
         self._moving = fleet.moving
         self._quotas: dict[str, list[Quota]] = {}
         for quota in snapshot.capacity.quotas:
@@ -94,10 +99,28 @@ class _Draft:
         return notes.all()
 
     def _accept(self, choice: Choice, left: dict[Candidate, None]) -> None:
+        cards, ref = self._cards_kept.get(choice.site, (0, None))
+        if cards > choice.offered.get(WHOLE_GPU, 0) and not choice.blocked_by:
+            why = f"{ref} is not running, and could not start again: no other node has the whole GPUs that it asks for."
+            choice = replace(choice, blocked_by=why)
         self.choices[choice.site] = choice
         self.room.close(choice.site)
         for candidate in choice.resources:
             del left[candidate]
+
+    @cached_property
+    def _cards_kept(self) -> dict[Site, tuple[int, Ref]]:
+        """By node, the most whole cards that stopped work asks for and can get on no other."""
+        alike = {
+            (ask.requests.get(WHOLE_GPU, 0), rules_of(ask)): (ref, ask) for ref, ask in stopped_asks(self._snapshot)
+        }
+        kept = {}
+        for (cards, _), (ref, ask) in sorted(alike.items(), key=lambda item: item[0][0]):
+            large = (site for site in self.sites.values() if 0 < cards <= site.whole_cards)
+            homes = list(islice((site for site in large if may_run_on(ask, site.host.node)), 2))
+            if len(homes) == 1:
+                kept[homes[0]] = int(cards), ref
+        return kept
 
     def _candidates(self, reach: Reach, notes: Notes) -> Iterator[Candidate]:
         policy = reach.policy
@@ -115,6 +138,8 @@ class _Draft:
                     notes.of_workload(workload, text)
             elif why := _why_unsettled(workload, candidate) or self._why_over_quota(policy, candidate):
                 notes.of_workload(workload, why)
+            elif any(_is_unready(self._objects.manifest(pod.uid) or {}) for pod in workload.pods):
+                notes.of_workload(workload, "Not all of its pods are ready, so a restart could not be seen to succeed.")
             else:
                 yield candidate
 
@@ -163,6 +188,11 @@ def _why_unsettled(workload: Workload, candidate: Candidate) -> str:
     if field_at(candidate.manifest, ("spec", "replicas")) not in (None, len(workload.pods)):
         return "It does not have as many pods as it asks for."
     return ""
+
+
+def _is_unready(pod: Manifest) -> bool:
+    conditions = field_at(pod, ("status", "conditions")) or ()
+    return any(item.get("type") == "Ready" and item.get("status") != "True" for item in conditions)
 
 
 def _why_no_profile(policy: Sharing, site: Site) -> str:

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -9,6 +10,9 @@ from core.admission.steps import Refusal, Step
 from core.admission.subject import Classes
 from core.clusters.models import Admission, Cluster
 from core.clusters.resources import DEPLOYMENT, GPU_OPERATOR_POLICY
+from core.nodes.steps.gpu_requests import MoveRequest, Resize
+from core.workloads.steps.base import Ref
+from core.workloads.steps.storage import to_json
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
 from policies.gpu.services import add_policy, delete_policy, set_paused
 from policies.gpu.sharing_permissions import needed_permissions
@@ -68,6 +72,15 @@ def test_a_recommendation_lets_no_namespace_onto_another_policys_shared_gpus(hom
     policy("acts", timeSlicing={"namespaces": ["a"], "maxReplicas": 2})
     policy("advises", mode="Recommend", timeSlicing={"namespaces": ["b"], "maxReplicas": 2})
     assert (is_refused(home, "a"), is_refused(home, "b")) == (False, True)
+
+
+def test_a_deleted_policys_nodes_are_kept_for_the_namespaces_that_it_moved_there(home):
+    steps = to_json([MoveRequest(Resize(Ref(DEPLOYMENT, "team", "app", "uid"), "main", GPU, SHARED))])
+    fields = {"idle_since": timezone.now(), "stop_from": timezone.now(), "policy_uuid": uuid4(), "policy_version": 1}
+    Action.objects.create(cluster=home, kind="time-slice", state="done", in_effect=True, steps=steps, **fields)
+    assert (is_refused(home, "anyone"), is_refused(home, "team")) == (True, False)
+    Action.objects.update(state="reverted", in_effect=False)
+    assert not is_refused(home, "anyone")
 
 
 @dataclass

@@ -303,3 +303,17 @@ def test_no_node_is_rebooted_under_a_pod_that_may_not_be_evicted(fields):
     assert plan([Machine("a")], work, policy)[0]
     changes, notes = plan([Machine("a")], work, policy, operator=REBOOTING)
     assert not changes and "may reboot it" in notes["Node a"]
+
+
+@pytest.mark.parametrize(("count", "others", "blocked"), [(2, [], True), (1, [], False), (2, [Machine("b")], False)])
+def test_stopped_work_keeps_the_last_whole_gpus_that_it_can_start_on(count, others, blocked):
+    (change,), _ = plan([Machine("a"), *others], [*apps(2), App("stopped", [], count=count)])
+    assert ("Deployment ml/stopped" in change.blocked_by) == blocked
+
+
+def test_a_workload_that_is_not_ready_is_not_moved():
+    work = apps(3)
+    snapshot, fleet = read([Machine("a", 3)], work)
+    snapshot.objects.manifest("a0-0")["status"]["conditions"] = [{"type": "Ready", "status": "False"}]
+    change, note = planner(work, [sharing()]).plan(snapshot, fleet, NOW)
+    assert resized(change).keys() == {"a1", "a2"} and "are ready" in note.text
