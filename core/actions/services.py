@@ -15,7 +15,7 @@ from core.actions import dispatch, gate, records
 from core.actions.effects import Effects
 from core.actions.models import WAITING, Action, State
 from core.actions.nodes.run import NodeRun
-from core.audit.models import Entry
+from core.audit.models import Entry, Outcome
 from core.editing import saving
 from core.errors import Conflict
 from core.nodes.steps.base import UNDO_PREFIX
@@ -85,7 +85,14 @@ def revert(actor: Actor, action: Action, comment: str = "") -> None:
         action.revert_requested_by, action.revert_requested_by_policy = actor.name, actor.kind == "policy"
         action.revert_requested_at = action.lease_until = timezone.now()
         action.save()
-        records.record(actor, "revert-requested", action, f"Asked to {verb} {action.target}.", comment=comment)
+        records.record(
+            actor,
+            "revert-requested",
+            action,
+            f"Asked to {verb} {action.target}.",
+            comment=comment,
+            outcome=Outcome.REQUESTED,
+        )
         dispatch.fill(action.cluster_id)
 
 
