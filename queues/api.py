@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.admission.services import why_not_enforced
-from core.api.serializers import EditableSerializer, StrictSerializer, parsed
+from core.api.serializers import Cards, EditableSerializer, StrictSerializer, parsed
 from core.api.views import EditableViewSet
 from core.clusters.fields import ClusterField
 from core.clusters.models import Cluster
@@ -54,7 +54,7 @@ class AllocatedSerializer(serializers.Serializer[Any]):
     cpu = serializers.FloatField(source="allocated.cpu", allow_null=True, help_text="Cores.")
     memory = serializers.IntegerField(source="allocated.memory", allow_null=True, help_text="Bytes.")
     vgpu = serializers.IntegerField(source="allocated.vgpu", allow_null=True)
-    gpus = serializers.IntegerField(source="allocated.gpus")
+    gpus = Cards(source="allocated.gpus", help_text="A slice or a share counts as its part of a card.")
     reliable = serializers.BooleanField(help_text="False with several schedulers, which overwrite one another.")
 
 
@@ -80,6 +80,9 @@ class QueueSerializer(EditableSerializer):
     state = serializers.ChoiceField(QueueState.choices, read_only=True)
     creator = serializers.CharField(source="figures.creator", read_only=True, help_text="Empty if made elsewhere.")
     allocated = AllocatedSerializer(source="figures", read_only=True)
+    gpu_devices = serializers.IntegerField(
+        source="figures.gpu_devices", read_only=True, help_text="Allocated, as its cap on GPUs counts them."
+    )
     jobs = serializers.SerializerMethodField()
     share_percent = serializers.FloatField(source="figures.share_percent", read_only=True, allow_null=True)
     ignored = serializers.DictField(
@@ -98,7 +101,7 @@ class QueueSerializer(EditableSerializer):
         model = Queue
         fields = [
             *("uuid", "cluster", "name", "alias", "weight", "recyclable", "workspaces", *ADVANCED_FIELDS),
-            *("state", "creator", "allocated", "jobs", "share_percent", "ignored", "synced_at", "stale"),
+            *("state", "creator", "allocated", "gpu_devices", "jobs", "share_percent", "ignored", "synced_at", "stale"),
             *("warnings", "version", "created_at", "updated_at"),
         ]
 

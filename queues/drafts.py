@@ -90,8 +90,8 @@ def changes_spec(queue: Queue, fields: Mapping[str, Any]) -> bool:
 def preview_shares(actor: Actor, cluster: Cluster, queue: Queue | None, fields: Mapping[str, Any]) -> list[Share]:
     require(actor.reads_everything, "Only platform roles may see every queue's share.")
     wanted, tree, gpus = draft(cluster, queue, fields), tree_of(cluster), cluster.gpu_capacity
-    closed = closed_in(cluster)
-    before, after = gpu_shares(tree, gpus, closed), gpu_shares({**tree, wanted.name: wanted.spec}, gpus, closed)
+    closed, devices = closed_in(cluster), gpus / cluster.gpu_fraction
+    before, after = (gpu_shares(one, devices, closed) for one in (tree, {**tree, wanted.name: wanted.spec}))
 
     def both(name: str, whole: int) -> list[float | None]:
         return [round(shares[name] * whole, 1) if name in shares else None for shares in (before, after)]

@@ -1,14 +1,21 @@
 """What is shown beside a queue's own fields, cut down to what the viewer may know."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from django.db.models import Sum
+
 from core.accounts.actor import Actor
+from core.workloads.models import CARDS
+from core.workloads.pods import rounded_cards
+from core.workloads.requests import amounts, gpus_in
 from queues.drafts import closed_in, tree_of
 from queues.jobs.counts import JobSummary, by_queue
+from queues.jobs.models import Job
 from queues.models import Grant, Queue, QueueSource
 from queues.shares import gpu_shares
-from queues.spec import RESOURCES, ROOT, amount
+from queues.spec import RESOURCES, ROOT, Spec, amount
 
 
 @dataclass(frozen=True)
@@ -18,6 +25,8 @@ class Figures:
     parent: str
     # None where it would tell of other workspaces' use.
     allocated: dict[str, float | None]
+    # What its cap on GPUs counts, in which a slice or a share is one.
+    gpu_devices: float
     reliable: bool
     share_percent: float | None
     jobs: dict[str, JobSummary]
@@ -35,10 +44,13 @@ def figures_for(actor: Actor, queues: Iterable[Queue]) -> dict[int, Figures]:
     grants = Grant.objects.filter(queue__in=queues, workspace__in=actor.workspaces()).order_by("workspace__name")
     for key, name in grants.values_list("queue", "workspace__name"):
         workspaces[key].append(name)
+    trees = {cluster.pk: tree_of(cluster) for cluster in (clusters if actor.reads_everything else ())}
     shares = {
-        cluster.pk: gpu_shares(tree_of(cluster), cluster.gpu_capacity, closed_in(cluster))
-        for cluster in (clusters if actor.reads_everything else ())
+        cluster.pk: gpu_shares(trees[cluster.pk], cluster.gpu_capacity / cluster.gpu_fraction, closed_in(cluster))
+        for cluster in clusters
+        if cluster.pk in trees
     }
+    fractions = _gpu_fractions(trees)
 
     def of(queue: Queue) -> Figures:
         own_jobs, source = jobs[queue.cluster_id, queue.name], sources.get(queue.cluster_id, QueueSource())
@@ -47,13 +59,18 @@ def figures_for(actor: Actor, queues: Iterable[Queue]) -> dict[int, Figures]:
         allocated: dict[str, float | None]
         if actor.reads_everything:
             allocated = {name: amount(queue.allocated, resource) for name, resource in RESOURCES.items()}
+            devices = amount(queue.allocated, RESOURCES["gpus"])
+            fraction = fractions.get((queue.cluster_id, queue.name), 1)
+            allocated["gpus"] = rounded_cards(gpus_in(amounts(queue.allocated)).total * fraction)
         else:
             allocated = dict.fromkeys(RESOURCES) | {"gpus": own_jobs["running"].gpus}
+            devices = own_jobs["running"].gpu_devices
         return Figures(
             workspaces=workspaces[queue.pk],
             creator=queue.creator if actor.reads_everything else "",
             parent=parent if (queue.cluster_id, parent) in visible or (actor.is_admin and parent != ROOT) else "",
             allocated=allocated,
+            gpu_devices=devices,
             reliable=source.schedulers <= 1 or not actor.reads_everything,
             share_percent=None if share is None or "weight" in source.ignored else round(100 * share, 1),
             jobs=own_jobs,
@@ -61,3 +78,18 @@ def figures_for(actor: Actor, queues: Iterable[Queue]) -> dict[int, Figures]:
         )
 
     return {queue.pk: of(queue) for queue in queues}
+
+
+def _gpu_fractions(trees: Mapping[int, Mapping[str, Spec]]) -> dict[tuple[int, str], float]:
+    """By cluster and queue: the mean part of a card that a device is, among the jobs that run in it or below it."""
+    running = Job.objects.filter(cluster__in=list(trees), status="running", gpus__gt=0).order_by()
+    sums: dict[tuple[int, str], list[float]] = defaultdict(lambda: [0, 0])
+    for cluster, name, cards, devices in running.values_list("cluster", "queue").annotate(a=Sum(CARDS), b=Sum("gpus")):
+        lineage = {ROOT}
+        while name in trees[cluster] and name not in lineage:
+            lineage.add(name)
+            name = trees[cluster][name].parent
+        for name in lineage:
+            sums[cluster, name][0] += cards
+            sums[cluster, name][1] += devices
+    return {key: cards / devices for key, (cards, devices) in sums.items()}

@@ -58,8 +58,8 @@ def full_demand(
     return split(total, sum(amount(spec.guarantee, resource) for spec in tree.values()), claims)
 
 
-def gpu_shares(tree: Mapping[str, Spec], gpus: int, closed: frozenset[str] = frozenset()) -> dict[str, float]:
-    """Fractions of the cluster. With no GPUs known, weights alone decide."""
+def gpu_shares(tree: Mapping[str, Spec], gpus: float, closed: frozenset[str] = frozenset()) -> dict[str, float]:
+    """Fractions of the cluster. `gpus` counts devices, as caps do. With none known, weights alone decide."""
     if not gpus:
         return full_demand({name: Spec(one.weight, parent=one.parent) for name, one in tree.items()}, GPU, 1, closed)
     return {name: min(share / gpus, 1) for name, share in full_demand(tree, GPU, gpus, closed).items()}

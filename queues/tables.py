@@ -34,12 +34,15 @@ class AllocatedColumn(FigureColumn):
         used = figures.allocated[bound_column.name]
         if used is None:
             return "—"
-        text = ("" if figures.reliable else "≈ ") + shown(resource, used)
+        about = "" if figures.reliable else "≈ "
         if resource not in caps:
-            return text
+            return about + shown(resource, used)
+        cards, used = used, figures.gpu_devices if bound_column.name == "gpus" else used
         cap = amount(caps, resource)
         percent = 100 * used / cap if cap else 100
-        return meter(percent, "warning" if percent >= 100 else "accent", f"{text} of {shown(resource, cap)}")
+        label = f"{about}{shown(resource, used)} of {shown(resource, cap)}"
+        bar = meter(percent, "warning" if percent >= 100 else "accent", label)
+        return bar if cards == used else format_html('{}<div class="cell-detail">{} in cards</div>', bar, cards)
 
 
 class QueueTable(Table):

@@ -1,5 +1,5 @@
 from datetime import timedelta
-from typing import Self
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator
@@ -12,6 +12,7 @@ from core.actions.models import MODE_CHOICES, Action, State
 from core.actions.proposals import Mode, Policy
 from core.editing import Editable
 from core.workloads.adapters.base import WorkloadType
+from core.workloads.models import CARDS
 from core.workloads.usage.idle import IdleRule
 from recycling.planner import Reach
 
@@ -46,13 +47,14 @@ class StrategyQuerySet(models.QuerySet["Strategy"]):
             policy_uuid=models.OuterRef("uuid"),
         )
 
-        def total(aggregate: models.Aggregate) -> Coalesce:
+        def total(aggregate: models.Aggregate, field: "models.Field[Any, Any]") -> Coalesce:
             summed = stops.order_by().values("policy_uuid").annotate(total=aggregate).values("total")
-            return Coalesce(models.Subquery(summed), 0, output_field=models.BigIntegerField())
+            return Coalesce(models.Subquery(summed), 0, output_field=field)
 
         own = self.filter(models.Q(workspace=None) | models.Q(workspace__in=actor.workspaces()))
         return own.select_related("workspace", "project").annotate(
-            stops=total(models.Count("id")), gpus_reclaimed=total(models.Sum("gpus"))
+            stops=total(models.Count("id"), models.BigIntegerField()),
+            gpus_reclaimed=total(models.Sum(CARDS), models.FloatField()),
         )
 
 

@@ -9,6 +9,7 @@ from core.replay.links import replay_link
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import badge
+from core.workloads.pods import gpus_in_words
 from recycling.models import POLICY_TYPE, Strategy
 
 
@@ -41,11 +42,11 @@ class StrategyTable(Table):
     def render_mode(self, record: Strategy) -> str:
         return badge(record.get_mode_display(), MODE_TONES[record.mode]) if record.enabled else badge("Disabled")
 
-    def render_gpus_reclaimed(self, value: int, record: Any) -> str:
+    def render_gpus_reclaimed(self, value: float, record: Any) -> str:
         if not record.stops:
             return "Nothing yet"
         url = reverse("approvals", query={"tab": "closed", "policy": record.uuid})
-        return two_lines(f"{value} GPU{pluralize(value)}", f"{record.stops} stop{pluralize(record.stops)}", url)
+        return two_lines(gpus_in_words(value), f"{record.stops} stop{pluralize(record.stops)}", url)
 
     def row_actions(self, record: Strategy) -> list[Link]:
         if not self.actor.is_admin:

@@ -13,7 +13,7 @@ from core.accounts.authentication import AdminWrites, TokenAllows
 from core.actions import passes, services
 from core.actions.filters import ActionFilter
 from core.actions.models import Action
-from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
+from core.api.serializers import Cards, CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import PortalView, ReadOnlyViewSet
 from core.clusters.models import Cluster, Pass
 
@@ -47,12 +47,14 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     losses = texts(help_text="What goes with its pods, and does not come back with a revert.")
     runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is scheduled.")
     evidence = serializers.DictField()
+    gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
     class Meta:
         model = Action
         fields = [
             *("uuid", "cluster", "workspace", "workload", "kind", "state", "detail", "mode", "target", "policy"),
             *("reason", "waiting_job", "evidence", "gpus", "idle_since", "steps", "undoable", "irreversible_because"),
+            "gpu_cards",
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
             "losses",

@@ -13,7 +13,7 @@ from core.actions.schedules import next_open
 from core.clusters.models import Cluster
 from core.nodes.steps import storage as node_storage
 from core.nodes.steps.base import NodeStep
-from core.workloads.models import Workload, kind_title, owner_names
+from core.workloads.models import HoldsGpus, Workload, kind_title, owner_names
 from core.workloads.steps.base import Step
 from core.workloads.steps.storage import from_json
 
@@ -80,7 +80,7 @@ class ActionQuerySet(models.QuerySet["Action"]):
         return rows.annotate(waiting_job=models.Case(models.When(may_see, then=job)), **owner_names())
 
 
-class Action(models.Model):
+class Action(HoldsGpus):
     """One proposed change to a cluster, from its proposal to its undoing."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 
 from django.conf import settings
 from django.db import IntegrityError, transaction
+from django.db.models import Sum
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -24,6 +25,7 @@ from core.garbage import collecting_afterwards, give_back_freed_memory
 from core.leases import LEASE, LeaseLost, hint, renewing
 from core.nodes.groups import ask_providers
 from core.workloads import store as workload_store
+from core.workloads.requests import WHOLE_GPU
 from core.workloads.services import observe, reading_ahead
 from core.workloads.snapshot import Snapshot
 from core.workloads.usage.history import Usage
@@ -118,7 +120,8 @@ def _run(current: Pass) -> None:
         Cluster.objects.filter(pk=cluster.pk).update(
             observed_at=snapshot.taken_at,
             metrics_error=snapshot.usage.error,
-            gpu_capacity=snapshot.capacity.gpus,
+            gpu_capacity=cluster.nodes.aggregate(cards=Sum("gpus", default=0))["cards"],
+            gpu_fraction=snapshot.capacity.mean_fraction(WHOLE_GPU),
             namespaces=list(snapshot.namespaces),
         )
     with timed("act"):

@@ -141,6 +141,7 @@ def _opened(cluster: Cluster, proposal: Decision, row: models.Workload, usage: U
         target_name=workload.ref.name,
         target_uid=workload.uid,
         gpus=workload.gpus.total,
+        gpu_fraction=workload.gpus.fraction,
         policy_type=policy.type,
         policy_uuid=policy.uuid,
         policy_name=policy.name,
@@ -164,6 +165,7 @@ def _refresh(action: Action, proposal: Decision, now: datetime) -> None:
     action.needed_in, action.needed_by = proposal.needed_by
     action.losses = list(proposal.workload.stop.loss.parts)
     action.gpus, action.mode = proposal.workload.gpus.total, proposal.policy.mode
+    action.gpu_fraction = proposal.workload.gpus.fraction
     if proposal.stop_from and (not proposal.is_due or action.stop_from > now):
         action.stop_from = proposal.stop_from
     if action.approved_at is None:

@@ -65,6 +65,9 @@ class ActionTable(Table):
         where = format_html("{} in {}<br>{}", record.kind_title, record.namespace, record.policy_name)
         return two_lines(f"Stop {record.target_name}", where, url)
 
+    def render_gpus(self, record: Action) -> str:
+        return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
+
     def render_evidence(self, record: Action) -> str:
         chart = evidence_chart(record) if record.is_stop else None
         return render_to_string("actions/spark.html", {"chart": chart, "reason": record.shown_reason})

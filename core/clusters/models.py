@@ -36,7 +36,10 @@ class Cluster(Editable):
     # The rest is written by passes, without a new version.
     observed_at = models.DateTimeField(null=True, editable=False)
     metrics_error = models.TextField(blank=True, editable=False)
+    # Cards, however they are divided.
     gpu_capacity = models.PositiveIntegerField(default=0, editable=False)
+    # The mean part of a card that one `nvidia.com/gpu` is. Queues' caps count those.
+    gpu_fraction = models.FloatField(default=1, editable=False)
     namespaces = models.JSONField(default=list, editable=False)
     alarm_raised_at = models.DateTimeField(null=True, editable=False)
     alarm_cleared_at = models.DateTimeField(null=True, editable=False)

@@ -6,11 +6,12 @@ Kubernetes does not say which card a pod holds, so users are dealt to cards in o
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import ceil
 
 from core.clusters.resources import Manifest
 from core.nodes import mig
 from core.nodes.fleet import Host
-from core.nodes.gpu_operator import CARDS, MOST_CARDS, PRODUCT, REPLICAS, SHARED_GPU
+from core.nodes.gpu_operator import MOST_CARDS, PRODUCT, REPLICAS, SHARED_GPU
 from core.workloads.requests import VOLCANO_VGPUS, WHOLE_GPU, gpus_in
 
 MOST_PARTS = 64
@@ -60,14 +61,11 @@ def picture_of(host: Host) -> Manifest:
     }
 
 
-def allocated_percent(picture: Manifest) -> float:
-    """Each card counts the same, however it is divided."""
-    cards, held = picture["cards"], 0.0
-    for card in cards:
-        # Out of what it offers: seven small slices fill a card, and leave an eighth of its width unused.
-        offered = sum(part["size"] for part in card["parts"])
-        held += sum(part["size"] for part in card["parts"] if part["user"] is not None) / offered
-    return round(100 * held / len(cards), 1) if cards else 0
+def allocated_percent(host: Host, cards: int) -> float:
+    """Of its `cards`, counted as the overview counts them."""
+    divided = host.node.cards
+    held = sum(divided.resolve(resident.ask.requests, resident.ask.vgpus).cards for resident in host.residents)
+    return round(100 * min(held / cards, 1), 1) if cards else 0
 
 
 def _takers(resource: str, holdings: list[dict[str, int]]) -> Iterator[int]:
@@ -91,18 +89,28 @@ def _cards(host: Host) -> list[_Card]:
     def offered(resource: str) -> int:
         return max(0, min(int(host.node.allocatable.get(resource, 0)), MOST_CARDS * MOST_PARTS))
 
-    count, replicas, plain = host.number(CARDS), host.number(REPLICAS), offered(WHOLE_GPU)
+    def instances(resource: str) -> int:
+        return min(int(offered(resource) // divided.replicas(resource)), MOST_CARDS * 7)
+
+    divided = host.node.cards
+    count, replicas, plain = divided.count, host.number(REPLICAS), offered(WHOLE_GPU)
     # With the `single` strategy, slices go by the whole card's name, and the labels count slices.
     if profile := host.node.labels.get(PRODUCT, "").removesuffix("-SHARED").partition("-MIG-")[2]:
-        return _partitioned(host, {profile: plain // max(replicas, 1)}, {profile: WHOLE_GPU}, 1)
+        resource = SHARED_GPU if offered(SHARED_GPU) else WHOLE_GPU
+        likely = ceil(round(offered(resource) * divided.fraction_of(resource), 6))
+        return _partitioned(host, {profile: instances(resource)}, {profile: resource}, likely)
 
-    slices = {name: min(number, MOST_CARDS * 7) for name, number in mig.slices_in(host.node.allocatable).items()}
-    cards = (
-        _partitioned(host, slices, {name: mig.resource_of(name) for name in slices}, count - plain) if slices else []
-    )
+    resources = {
+        name.removesuffix(".shared"): resource
+        for resource in host.node.allocatable
+        for name in mig.slices_in({resource: offered(resource)})
+    }
+    slices = {name: instances(resource) for name, resource in resources.items()}
+    unpartitioned = instances(WHOLE_GPU) + instances(SHARED_GPU)
+    cards = _partitioned(host, slices, resources, count - unpartitioned) if slices else []
     rest = count - len(cards)
     if virtual := next((resource for resource in VOLCANO_VGPUS if offered(resource)), ""):
-        return cards + _divided("vgpu", [(virtual, "")] * offered(virtual), rest)
+        return cards + _divided("vgpu", [(virtual, "")] * offered(virtual), rest if count else offered(virtual))
     if shares := offered(SHARED_GPU):
         cards += _divided(
             "time-sliced", [(SHARED_GPU, "")] * shares, shares // replicas if replicas > 1 else rest - plain

@@ -45,7 +45,7 @@ def _fields(host: Host, workloads: Mapping[str, UUID]) -> dict[str, Any]:
         "state": NodeState.LEAVING if host.leaving else state,
         "spared_because": host.untouchable_because,
         "gpus": len(picture["cards"]),
-        "allocated_percent": allocated_percent(picture),
+        "allocated_percent": allocated_percent(host, len(picture["cards"])),
         "sharing": " ".join(sorted({card["kind"] for card in picture["cards"]})),
         "user_names": "\n".join(user["name"] for user in picture["users"]),
         "picture": picture,

@@ -17,7 +17,7 @@ from core.workloads import marks, models, shapes
 from core.workloads.adapters import ADAPTERS
 from core.workloads.adapters.base import Loss, Stop, WorkloadType
 from core.workloads.assemble import ALREADY_STOPPED
-from core.workloads.past_pods import is_divided, pods_between
+from core.workloads.past_pods import pods_between
 from core.workloads.pods import Gpus, Pod
 from core.workloads.snapshot import Attachment, BuiltIn, Snapshot, Status, Workload
 from core.workloads.steps.base import Ref
@@ -54,7 +54,7 @@ def rate_in(cluster: Cluster) -> Callable[[Pod], float | None]:
     rates = gpu_hour_prices(cluster)
 
     def per_hour(pod: Pod) -> float | None:
-        return rates.get(pod.node, Rate()).per_hour(divided=is_divided(pod))
+        return rates.get(pod.node, Rate()).dollars_per_card_hour
 
     return per_hour
 
@@ -71,7 +71,7 @@ def _workload(row: models.Workload, passing: set[str]) -> Workload:
         WorkloadType(row.type),
         Status(row.status),
         (),
-        Gpus(**row.gpu_kinds),
+        Gpus(**row.gpu_kinds, fraction=row.gpu_fraction),
         Stop((), row.irreversible_because, Loss(tuple(row.losses), row.loss_may_be_scratch)),
         queue=row.queue,
         policy=Attachment(row.policy_name, row.policy_source),

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from core.actions import services as actions
 from core.actions.api import ActionSerializer
 from core.actions.models import Action
-from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
+from core.api.serializers import Cards, CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
 from core.workloads import services
 from core.workloads.filters import WorkloadFilter
@@ -50,6 +50,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
     idle = IdleSerializer(source="*")
     policy = AttachmentSerializer(source="*")
     tags = texts()
+    gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
     losses = texts(help_text="What a stop would lose, though the workload could be resumed.")
     policies = ReachingPolicySerializer(many=True)
     observed_at = serializers.DateTimeField(source="cluster.observed_at", allow_null=True)
@@ -60,16 +61,17 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
             *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
             *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses"),
-            *("exempt_until", "first_seen_at", "ended_at", "observed_at"),
+            *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at"),
         ]
 
 
 class PodSerializer(serializers.ModelSerializer[PodRecord]):
     gpus = serializers.IntegerField()
+    gpu_cards = Cards()
 
     class Meta:
         model = PodRecord
-        fields = ["name", "uid", "node", "gpus", "running_since", "ended_at"]
+        fields = ["name", "uid", "node", "gpus", "gpu_cards", "running_since", "ended_at"]
 
 
 class OutlookSerializer(serializers.Serializer[Any]):

@@ -12,6 +12,7 @@ from core.workloads import marks
 from core.workloads.adapters import ADAPTERS
 from core.workloads.adapters.base import QUEUE_ANNOTATION, Owned, Stop, WorkloadType
 from core.workloads.adapters.replicas import Scaled
+from core.workloads.cards import ClusterCards
 from core.workloads.keda import Scalers
 from core.workloads.losses import loss_of
 from core.workloads.objects import (
@@ -25,6 +26,7 @@ from core.workloads.objects import (
 )
 from core.workloads.pod_reading import pods_from
 from core.workloads.pods import Gpus, with_helpers_marked
+from core.workloads.requests import requests_of
 from core.workloads.snapshot import Status, Workload
 from core.workloads.steps.base import Ref
 from core.workloads.unmeasured import accelerators_by_node
@@ -60,14 +62,16 @@ def assemble(
     shared, accelerators = shared_nodes(objects[NODE]), accelerators_by_node(objects[NODE])
     group_queues = {key_of(group): queue_of(group) for group in objects[POD_GROUP]}
     reserved, priorities = set(system_namespaces), objects.priority_values()
-    scalers = Scalers(objects[SCALED_OBJECT])
+    scalers, cards = Scalers(objects[SCALED_OBJECT]), ClusterCards(objects[NODE])
     workloads = []
     for family in _families(objects):
         ref = family.ref
         try:
-            workload = _workload(family, shared, accelerators, group_queues, priorities, scalers)
+            workload = _workload(family, shared, accelerators, cards, group_queues, priorities, scalers)
         except ODD_OBJECT:
-            workload = _workload(replace(family, top=None), shared, accelerators, group_queues, priorities, scalers)
+            workload = _workload(
+                replace(family, top=None), shared, accelerators, cards, group_queues, priorities, scalers
+            )
         if workload is None:
             continue
         is_system = marks.is_system_namespace(ref.namespace, reserved)
@@ -151,11 +155,12 @@ def _workload(
     family: _Family,
     shared: set[str],
     accelerators: dict[str, int],
+    cards: ClusterCards,
     group_queues: dict[tuple[str, str], str],
     priorities: dict[str, int],
     scalers: Scalers,
 ) -> Workload | None:
-    pods = with_helpers_marked(pods_from(family.pods, shared, accelerators))
+    pods = with_helpers_marked(pods_from(family.pods, shared, accelerators, cards))
     placed = [pod for pod in pods if pod.node]
     gpus = Gpus.sum(pod.gpus for pod in placed or pods)
     status = Status.RUNNING if placed else Status.WAITING
@@ -187,7 +192,9 @@ def _workload(
     # One of each pod, so that a Deployment scaled to zero keeps its type.
     per_replica = Gpus.sum(pod_set.gpus_each for pod_set in pod_sets)
     if not pods:
-        gpus = Gpus.sum(pod_set.gpus for pod_set in pod_sets)
+        gpus = Gpus.sum(
+            replace(one.gpus, fraction=cards.resolve(one.spec, requests_of(one.spec)).fraction) for one in pod_sets
+        )
     obstacle = adapter.stop_obstacle(top)
     stop = Stop(()) if obstacle else scalers.with_pause(ref, adapter.stop(top, family.owned))
     for item in (*family.owned, Owned(ref.resource, top)):

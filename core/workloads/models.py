@@ -2,12 +2,14 @@ from typing import Self
 from uuid import uuid4
 
 from django.db import models
+from django.template.defaultfilters import pluralize
 
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.clusters.models import Cluster
 from core.workloads.adapters.base import WorkloadType
 from core.workloads.attachments import ORIGIN_LABELS, policy_label
+from core.workloads.pods import rounded_cards
 from core.workloads.snapshot import Status
 
 TYPE_CHOICES = [(member.value, member.label) for member in WorkloadType]
@@ -26,6 +28,32 @@ def owner_names(namespace_field: str = "namespace") -> dict[str, models.Subquery
     return {name: models.Subquery(mapping.values(f"{name}__name")[:1]) for name in ("workspace", "project")}
 
 
+class HoldsGpus(models.Model):
+    """A row whose `gpus` counts devices, of which a slice or a share is one. Totals add up `CARDS` instead."""
+
+    # The mean part of a card that each device is.
+    gpu_fraction = models.FloatField(default=1)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def gpu_cards(self) -> float:
+        return rounded_cards(self.gpus * self.gpu_fraction)  # type: ignore[attr-defined]
+
+    @property
+    def part_of_cards(self) -> str:
+        """Such as "0.14 of a card". Empty for whole cards."""
+        if self.gpu_fraction == 1:
+            return ""
+        return (
+            f"{self.gpu_cards} of a card" if self.gpu_cards < 1 else f"{self.gpu_cards} card{pluralize(self.gpu_cards)}"
+        )
+
+
+CARDS = models.ExpressionWrapper(models.F("gpus") * models.F("gpu_fraction"), models.FloatField())
+
+
 class WorkloadQuerySet(models.QuerySet["Workload"]):
     def visible_to(self, actor: Actor) -> Self:
         return actor.restrict(self).select_related("cluster").annotate(**owner_names())
@@ -34,7 +62,7 @@ class WorkloadQuerySet(models.QuerySet["Workload"]):
         return self.filter(ended_at=None)
 
 
-class Workload(models.Model):
+class Workload(HoldsGpus):
     """A workload as the last pass saw it. Planners never read this; they get a fresh snapshot."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
@@ -104,7 +132,7 @@ class Workload(models.Model):
         return ORIGIN_LABELS.get(self.policy_source, "")
 
 
-class PodRecord(models.Model):
+class PodRecord(HoldsGpus):
     """Which workload a pod belonged to. Metrics outlive pods, and name only the pod."""
 
     workload = models.ForeignKey(Workload, models.CASCADE, related_name="pods")

@@ -22,6 +22,7 @@ from core.errors import Unreachable
 from core.workloads import shapes
 from core.workloads.adapters import ADAPTERS
 from core.workloads.assemble import shared_nodes
+from core.workloads.cards import ClusterCards
 from core.workloads.discovery import possibly_served
 from core.workloads.objects import Objects, is_live
 from core.workloads.pod_reading import pods_from
@@ -76,4 +77,4 @@ def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
 def live_pods(kube: KubeClient, namespace: str = "") -> list[Pod]:
     nodes: list[Any] = kube.list(NODE, shape=shapes.NodeObject)
     pods: list[Any] = kube.list(POD, namespace, shape=shapes.PodObject)
-    return list(pods_from(filter(is_live, pods), shared_nodes(nodes), accelerators_by_node(nodes)))
+    return list(pods_from(filter(is_live, pods), shared_nodes(nodes), accelerators_by_node(nodes), ClusterCards(nodes)))

@@ -21,19 +21,25 @@ def pods_between(records: QuerySet[PodRecord], since: datetime, until: datetime)
     """Each once. A pod that passes found under two owners has a record for each, and goes to the later one."""
     running = records.filter(running_since__lt=until).exclude(ended_at__lte=since).order_by("pk")
     rows = running.values_list(
-        *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds"),
+        *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds", "gpu_fraction"),
         *("cpu_request_cores", "memory_request_bytes", "shares_card", "unmeasured_device"),
         *("ended_at", "workload_id", "workload__queue"),
     )
     found: dict[str, RecordedPod] = {}
-    for uid, namespace, name, node, started_at, kinds, cpu, memory, shares_card, unmeasured, *rest in rows:
+    for uid, namespace, name, node, started_at, kinds, fraction, cpu, memory, shares_card, unmeasured, *rest in rows:
         # A later record starts at its containers' latest restart.
         started_at = found[uid].started_at if uid in found else started_at
-        pod = Pod(uid, namespace, name, node, started_at, Gpus(**kinds), cpu, memory, shares_card, unmeasured)
+        pod = Pod(
+            uid,
+            namespace,
+            name,
+            node,
+            started_at,
+            Gpus(**kinds, fraction=fraction),
+            cpu,
+            memory,
+            shares_card,
+            unmeasured,
+        )
         found[uid] = RecordedPod(pod, started_at, *rest)
     return list(found.values())
-
-
-def is_divided(pod: Pod) -> bool:
-    """Whether it is priced by the slice or the share, and not by the card."""
-    return pod.shares_card or pod.gpus.whole < pod.gpus.total

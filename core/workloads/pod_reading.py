@@ -6,19 +6,22 @@ from typing import NamedTuple
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
+from core.workloads.cards import ClusterCards
 from core.workloads.objects import per_spec
-from core.workloads.pods import Gpus, Pod
-from core.workloads.requests import gpus_in, requests_of, requests_while_running
+from core.workloads.pods import Pod
+from core.workloads.requests import Requests, requests_of, requests_while_running
 from core.workloads.unmeasured import unmeasured_request, unrequested_device
 
 
-def pods_from(manifests: Iterable[Manifest], shared: set[str], accelerators: Mapping[str, int]) -> tuple[Pod, ...]:
+def pods_from(
+    manifests: Iterable[Manifest], shared: set[str], accelerators: Mapping[str, int], cards: ClusterCards
+) -> tuple[Pod, ...]:
     """`shared` and `accelerators` go by the names of nodes."""
-    return tuple(_pod(manifest, asked, shared, accelerators) for manifest, asked in per_spec(manifests, _asked))
+    return tuple(_pod(manifest, asked, shared, accelerators, cards) for manifest, asked in per_spec(manifests, _asked))
 
 
 class _Asked(NamedTuple):
-    gpus: Gpus
+    requests: Requests
     cpu_cores: float
     memory_bytes: float
     unmeasured_device: str
@@ -26,14 +29,15 @@ class _Asked(NamedTuple):
 
 def _asked(spec: Manifest) -> _Asked:
     requests = requests_of(spec)
-    gpus = gpus_in(requests)
     running = requests_while_running(spec) if "initContainers" in spec or "overhead" in spec else requests
     device = unmeasured_request(spec, requests)
-    return _Asked(gpus, running.get("cpu", 0.0), running.get("memory", 0.0), device)
+    return _Asked(requests, running.get("cpu", 0.0), running.get("memory", 0.0), device)
 
 
-def _pod(manifest: Manifest, asked: _Asked, shared: set[str], accelerators: Mapping[str, int]) -> Pod:
-    metadata, gpus = manifest["metadata"], asked.gpus
+def _pod(
+    manifest: Manifest, asked: _Asked, shared: set[str], accelerators: Mapping[str, int], cards: ClusterCards
+) -> Pod:
+    metadata, gpus = manifest["metadata"], cards.resolve(manifest.get("spec", {}), asked.requests)
     node = manifest.get("spec", {}).get("nodeName", "")
     return Pod(
         metadata["uid"],

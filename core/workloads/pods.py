@@ -1,7 +1,7 @@
 """A pod, reduced to what policies need to know."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 
@@ -17,31 +17,47 @@ class Gpus:
     mig: int = 0
     time_sliced: int = 0
     virtual: int = 0
+    # The mean part of a card that each one is. Only a node can tell, so `cards.py` sets it.
+    fraction: float = field(default=1, compare=False)
 
     @property
     def total(self) -> int:
+        """Devices, which limits count."""
         return self.whole + self.mig + self.time_sliced + self.virtual
+
+    @property
+    def cards(self) -> float:
+        """What totals count."""
+        return self.total * self.fraction
 
     @classmethod
     def sum(cls, parts: Iterable["Gpus"]) -> "Gpus":
         whole = mig = time_sliced = virtual = 0
+        cards = 0.0
         for part in parts:
             whole += part.whole
             mig += part.mig
             time_sliced += part.time_sliced
             virtual += part.virtual
-        return cls(whole, mig, time_sliced, virtual)
+            cards += part.cards
+        return cls(whole, mig, time_sliced, virtual, cards / (whole + mig + time_sliced + virtual) if cards else 1)
 
     def __add__(self, other: "Gpus") -> "Gpus":
-        return Gpus(
-            self.whole + other.whole,
-            self.mig + other.mig,
-            self.time_sliced + other.time_sliced,
-            self.virtual + other.virtual,
-        )
+        return Gpus.sum((self, other))
 
     def __mul__(self, count: int) -> "Gpus":
-        return Gpus(self.whole * count, self.mig * count, self.time_sliced * count, self.virtual * count)
+        return Gpus(self.whole * count, self.mig * count, self.time_sliced * count, self.virtual * count, self.fraction)
+
+
+def rounded_cards(cards: float) -> float:
+    """As people read it: 3, 0.14 or 2.5. A little is never shown as none."""
+    rounded = max(round(cards, 2), 0.01) if cards > 1e-6 else 0
+    return int(rounded) if rounded == int(rounded) else rounded
+
+
+def gpus_in_words(cards: float) -> str:
+    rounded = rounded_cards(cards)
+    return f"{rounded:,} GPU{'' if rounded == 1 else 's'}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from operator import attrgetter
 from typing import Any
 
@@ -17,8 +17,10 @@ from core.workloads.usage.idle import IdleRule, Verdict
 
 # At the least. It is Prometheus' default retention.
 KEPT_AFTER_END = timedelta(days=15)
-# Of a pod's record, all that can change while it lives, apart from its start.
+# Of a pod's record, all that can change while it lives, apart from its start and its part of a card.
 CHANGING_FIELDS = ("node", "shares_card", "cpu_request_cores", "memory_request_bytes", "unmeasured_device")
+# A pod that is gone at the next pass ended at some time since the last. Beyond this, its hours are not assumed.
+LONGEST_UNSEEN = timedelta(minutes=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +57,8 @@ def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assess
             gone = {"idle_state": "unknown", "idle_reason": "It has finished or been deleted.", "idle_since": None}
             changes.set(row, {"status": Status.ENDED, "ended_at": now, "policies": [], **gone})
     changes.save()
-    _store_pods(snapshot, present, [row.pk for row in (*present.values(), *rows.values())])
+    pods_ended_at = min(now, (cluster.observed_at or now) + LONGEST_UNSEEN)
+    _store_pods(snapshot, present, [row.pk for row in (*present.values(), *rows.values())], pods_ended_at)
     return present
 
 
@@ -85,6 +88,7 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
         "priority_class": workload.priority_class,
         "priority_value": workload.priority_value,
         "gpus": workload.gpus.total,
+        "gpu_fraction": workload.gpus.fraction,
         "gpu_kinds": _kinds(workload.gpus),
         "policy_name": workload.policy.name,
         "policy_source": workload.policy.source,
@@ -105,13 +109,15 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
     }
 
 
-def _store_pods(snapshot: Snapshot, rows: Mapping[str, models.Workload], live_ids: list[int]) -> None:
+def _store_pods(
+    snapshot: Snapshot, rows: Mapping[str, models.Workload], live_ids: list[int], ended_at: datetime
+) -> None:
     live = models.PodRecord.objects.filter(ended_at=None).order_by().annotate(started=Q(running_since__isnull=False))
     # Tuples, since making a model of each of 10,000 rows would take longer than all the rest.
-    stored = live.values_list("workload_id", "uid", "pk", "started", *CHANGING_FIELDS)
+    stored = live.values_list("workload_id", "uid", "pk", "started", "gpu_fraction", *CHANGING_FIELDS)
     # By ids, since PostgreSQL plans a join badly until it has analysed a new cluster's rows.
     records = {record[:2]: record[2:] for ids in batches(live_ids) for record in stored.filter(workload_id__in=ids)}
-    created, changes, changing = [], Changes(), attrgetter(*CHANGING_FIELDS)
+    created, changes, changing = [], Changes(), attrgetter("gpus.fraction", *CHANGING_FIELDS)
     for workload in snapshot.workloads:
         row_id = rows[workload.uid].pk
         for pod in workload.pods:
@@ -127,11 +133,11 @@ def _store_pods(snapshot: Snapshot, rows: Mapping[str, models.Workload], live_id
     changes.save()
     insert(created)
     for gone in batches([record[0] for record in records.values()]):
-        models.PodRecord.objects.filter(pk__in=gone).update(ended_at=snapshot.taken_at)
+        models.PodRecord.objects.filter(pk__in=gone).update(ended_at=ended_at)
 
 
 def _named(values: tuple[Any, ...]) -> dict[str, Any]:
-    return dict(zip(CHANGING_FIELDS, values, strict=True))
+    return dict(zip(("gpu_fraction", *CHANGING_FIELDS), values, strict=True))
 
 
 def _kinds(gpus: Gpus) -> dict[str, int]:

@@ -27,7 +27,8 @@ def state_badge(workload: Workload) -> str:
 
 
 def gpu_kinds(workload: Workload) -> str:
-    return ", ".join(label for kind, label in GPU_KINDS.items() if kind in workload.gpu_kinds)
+    kinds = [label for kind, label in GPU_KINDS.items() if kind in workload.gpu_kinds]
+    return ", ".join(kinds + [workload.part_of_cards] * bool(workload.part_of_cards))
 
 
 def policy_links(actor: Actor, workload: Workload, options: Options) -> list[Link]:

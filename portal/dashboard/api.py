@@ -5,16 +5,17 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.api.serializers import Cards
 from core.api.views import PortalView
 from portal.dashboard.figures import figures
 from portal.dashboard.findings import findings
 
 
 class GpuUseSerializer(serializers.Serializer[Any]):
-    allocated = serializers.IntegerField()
-    used = serializers.IntegerField()
-    idle = serializers.IntegerField()
-    unknown = serializers.IntegerField()
+    allocated = Cards()
+    used = Cards()
+    idle = Cards()
+    unknown = Cards()
 
 
 class WorkspaceUseSerializer(GpuUseSerializer):
@@ -33,9 +34,11 @@ class AdviceSerializer(serializers.Serializer[Any]):
 class OverviewSerializer(serializers.Serializer[Any]):
     gpus = GpuUseSerializer()
     by_workspace = WorkspaceUseSerializer(many=True)
-    capacity = serializers.IntegerField(allow_null=True, help_text="Null for workspace roles.")
-    gpus_waiting = serializers.IntegerField()
-    gpus_reclaimed = serializers.IntegerField(help_text="Held before by workloads that are still stopped.")
+    capacity = serializers.IntegerField(
+        allow_null=True, help_text="Cards, however they are divided. Null for workspace roles."
+    )
+    gpus_waiting = Cards()
+    gpus_reclaimed = Cards(help_text="Held before by workloads that are still stopped.")
     pending = serializers.IntegerField()
     recommended = serializers.IntegerField()
     scheduled = serializers.IntegerField()

@@ -11,7 +11,8 @@ from core.accounts.models import Namespace
 from core.actions.models import QUEUED, Action, State
 from core.admission.models import Outcome, Violation
 from core.clusters.models import Cluster
-from core.workloads.models import Workload
+from core.workloads.models import CARDS, Workload
+from core.workloads.pods import rounded_cards
 from core.workloads.snapshot import Status
 from queues.jobs.models import Job
 from recycling.models import Strategy
@@ -19,12 +20,12 @@ from recycling.models import Strategy
 
 @dataclass(frozen=True)
 class GpuUse:
-    """GPUs held by running workloads. A slice or a share counts as one."""
+    """GPUs held by running workloads. A slice or a share counts as its part of a card."""
 
-    allocated: int
-    used: int
-    idle: int
-    unknown: int
+    allocated: float
+    used: float
+    idle: float
+    unknown: float
     workspace: str | None = None
 
 
@@ -34,8 +35,8 @@ class Figures:
     by_workspace: list[GpuUse]
     # None for workspace roles.
     capacity: int | None
-    gpus_waiting: int
-    gpus_reclaimed: int
+    gpus_waiting: float
+    gpus_reclaimed: float
     pending: int
     recommended: int
     scheduled: int
@@ -47,16 +48,17 @@ class Figures:
 
 def figures(actor: Actor) -> Figures:
     workloads = actor.restrict(Workload.objects.all())
-    by_workspace = _by_workspace(workloads.filter(status=Status.RUNNING, gpus__gt=0))
+    total, by_workspace = _held(workloads.filter(status=Status.RUNNING, gpus__gt=0))
     actions = actor.restrict(Action.objects.all())
+    capacity = Cluster.objects.aggregate(cards=Sum("gpu_capacity", default=0))["cards"]
     return Figures(
-        gpus=GpuUse(workspace=None, **{name: sum(getattr(use, name) for use in by_workspace) for name in _use()}),
+        gpus=total,
         by_workspace=by_workspace,
-        capacity=_total(Cluster.objects.all(), "gpu_capacity") if actor.reads_everything else None,
-        gpus_waiting=_total(workloads.filter(status=Status.WAITING), "gpus"),
+        capacity=capacity if actor.reads_everything else None,
+        gpus_waiting=_cards(workloads.filter(status=Status.WAITING)),
         jobs_waiting=actor.restrict(Job.objects.filter(status="pending")).count(),
         slipped_through=actor.restrict(Violation.objects.filter(outcome=Outcome.SLIPPED, resolved_at=None)).count(),
-        gpus_reclaimed=_total(actions.stops().filter(in_effect=True), "gpus"),
+        gpus_reclaimed=_cards(actions.stops().filter(in_effect=True)),
         **actions.filter(state__in=[State.PENDING, State.RECOMMENDED, *QUEUED]).aggregate(
             pending=Count("id", filter=Q(state=State.PENDING)),
             recommended=Count("id", filter=Q(state=State.RECOMMENDED)),
@@ -68,21 +70,27 @@ def figures(actor: Actor) -> Figures:
     )
 
 
-def _by_workspace(running: QuerySet[Any]) -> list[GpuUse]:
-    """The largest first. Summed by namespace, which spares the database a look-up for each workload."""
+def _held(running: QuerySet[Any]) -> tuple[GpuUse, list[GpuUse]]:
+    """In all, and by workspace with the largest first. Summing by namespace spares a look-up for each workload."""
     owners = dict(Namespace.objects.values_list("name", "workspace__name"))
     sums: dict[str | None, Counter[str]] = defaultdict(Counter)
     for row in running.order_by().values("namespace").annotate(**_use()):
         sums[owners.get(row.pop("namespace"))].update(row)
-    found = (GpuUse(workspace=workspace, **use) for workspace, use in sums.items())
-    return sorted(found, key=lambda use: (-use.allocated, use.workspace is None, use.workspace))
+
+    def rounded(workspace: str | None, use: Counter[str]) -> GpuUse:
+        return GpuUse(workspace=workspace, **{name: rounded_cards(use[name]) for name in _use()})
+
+    found = (rounded(workspace, use) for workspace, use in sums.items())
+    return rounded(None, sum(sums.values(), Counter())), sorted(
+        found, key=lambda use: (-use.allocated, use.workspace is None, use.workspace)
+    )
 
 
 def _use() -> dict[str, Sum]:
     states = {"used": "busy", "idle": "idle", "unknown": "unknown"}
-    by_state = {name: Sum("gpus", filter=Q(idle_state=state), default=0) for name, state in states.items()}
-    return {"allocated": Sum("gpus", default=0), **by_state}
+    by_state = {name: Sum(CARDS, filter=Q(idle_state=state), default=0.0) for name, state in states.items()}
+    return {"allocated": Sum(CARDS, default=0.0), **by_state}
 
 
-def _total(rows: QuerySet[Any], field: str) -> int:
-    return rows.aggregate(total=Sum(field, default=0))["total"]
+def _cards(rows: QuerySet[Any]) -> float:
+    return rounded_cards(rows.aggregate(total=Sum(CARDS, default=0.0))["total"])

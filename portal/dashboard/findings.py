@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from core.accounts.actor import Actor
 from core.changes import some_of
-from core.workloads.models import Workload
+from core.workloads.models import CARDS, Workload
 from portal.reports.models import Survey
 from queues.models import Queue, QueueSource
 from queues.spec import ROOT, Spec
@@ -33,7 +33,7 @@ def findings(actor: Actor) -> list[Advice]:
 
 def _idle_holders(actor: Actor) -> Iterator[Advice]:
     idle = Workload.objects.visible_to(actor).filter(idle_state="idle", gpus__gt=0)
-    for workload in idle.order_by("-gpus", "idle_since", "id")[:IDLE_HOLDERS]:
+    for workload in idle.order_by(CARDS.desc(), "idle_since", "id")[:IDLE_HOLDERS]:
         remedy, url = "Open", reverse("workload-detail", args=[workload.uuid])
         if workload.spared_because or workload.policies:
             standing = workload.spared_because or f"It is under {workload.policies[0]['name']}."
@@ -41,7 +41,7 @@ def _idle_holders(actor: Actor) -> Iterator[Advice]:
             standing = "No policy reaches it."
             if actor.is_admin:
                 remedy, url = "Create Strategy", reverse("strategy-create", query={"scope": workload.type})
-        title = f"{workload.name} holds {workload.gpus} idle GPU{pluralize(workload.gpus)}"
+        title = f"{workload.name} holds {workload.gpu_cards} idle GPU{pluralize(workload.gpu_cards)}"
         text = f"{workload.kind_title} in {workload.namespace}. {standing}"
         yield Advice("idle", workload.cluster.name, title, text, remedy, url)
 

@@ -9,6 +9,7 @@ from core.audit.models import Entry
 from core.options.models import Options
 from core.ui.parts import Link, Segment
 from core.ui.views import Page
+from core.workloads.models import CARDS
 from portal.dashboard.figures import GpuUse, figures
 from portal.dashboard.findings import findings
 from portal.dashboard.policies import policy_lines
@@ -29,7 +30,7 @@ class Overview(Page):
         of_capacity = "" if numbers.capacity is None else f"of {numbers.capacity:,}, with "
         largest = max((use.allocated for use in numbers.by_workspace), default=0)
         actions = Action.objects.visible_to(actor).defer("evidence")
-        pending = actions.filter(state=State.PENDING).order_by("-gpus", "idle_since", "id")
+        pending = actions.filter(state=State.PENDING).order_by(CARDS.desc(), "idle_since", "id")
         scheduled = actions.stops().filter(state=State.SCHEDULED)
         scheduled = scheduled.order_by(F("snoozed_until").asc(nulls_first=True), "stop_from", "id")
         return super().get_context_data(
@@ -62,5 +63,5 @@ def _segments(use: GpuUse) -> list[Segment]:
     ]
 
 
-def _rest(label: str, gpus: int) -> Segment:
+def _rest(label: str, gpus: float) -> Segment:
     return Segment(label, max(0, gpus), "neutral")

@@ -23,7 +23,7 @@ from core.actions.models import OPEN, Action, State
 from core.admission.models import Webhook
 from core.notifications.models import Channel, Delivery
 from core.options.models import Options
-from core.workloads.models import IdleState, Workload
+from core.workloads.models import CARDS, IdleState, Workload
 from core.workloads.snapshot import Status as WorkloadStatus
 from portal.health import Handler
 from portal.monitoring.models import Role
@@ -114,9 +114,13 @@ def _clusters(statuses: list[ClusterStatus], names: Mapping[int, str]) -> Iterat
     yield _gauge("automation_paused", "1 while automation is paused, here or everywhere.", "cluster", paused)
     broken = {name: bool(problem) for name, problem in Webhook.objects.values_list("cluster__name", "problem")}
     yield _gauge("admission_failing", "1 if admission is on and its probe does not come through.", "cluster", broken)
-    yield _gauge("gpu_capacity", "GPUs in the cluster.", "cluster", {one.name: one.gpu_capacity for one in clusters})
+    yield _gauge(
+        "gpu_capacity", "GPU cards in the cluster.", "cluster", {one.name: one.gpu_capacity for one in clusters}
+    )
     running = Workload.objects.present().filter(status=WorkloadStatus.RUNNING).order_by()
-    held = Counter({(pk, use): n for pk, use, n in running.values_list("cluster", "idle_state").annotate(Sum("gpus"))})
+    held = Counter(
+        {(pk, use): n for pk, use, n in running.values_list("cluster", "idle_state").annotate(cards=Sum(CARDS))}
+    )
     gpus = {(name, use): held[pk, use] for pk, name in names.items() for use in IdleState.values}
     yield _gauge("gpus_allocated", "GPUs of running workloads, by whether those are idle.", "cluster use", gpus)
 
@@ -129,14 +133,14 @@ def _actions(names: Mapping[int, str]) -> Iterator[GaugeMetricFamily]:
     totals = rows.annotate(
         **{state.value: Count("pk", filter=Q(state=state)) for state in OPEN},
         failures=Count("pk", filter=failed),
-        reclaimed=Sum("gpus", filter=stopped),
+        reclaimed=Sum(CARDS, filter=stopped),
         # A wake that is on time is running within seconds.
         late=Count("pk", filter=stopped & Q(wake_at__lt=now - timedelta(minutes=5))),
         abandoned=Count("pk", filter=Q(state=State.RUNNING, lease_until__lt=now - timedelta(minutes=1))),
     )
     by_cluster: dict[int, Any] = {row["cluster"]: row for row in totals}
 
-    def each(column: str) -> dict[str, int]:
+    def each(column: str) -> dict[str, float]:
         return {name: by_cluster.get(pk, {}).get(column) or 0 for pk, name in names.items()}
 
     by_state = {(name, state.value): count for state in OPEN for name, count in each(state.value).items()}

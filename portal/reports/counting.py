@@ -37,7 +37,7 @@ def held_hours(pod: Pod, ended_at: datetime | None, usage: Usage, stretch: Stret
         used, idle = _used_and_idle(devices, index, gpus)
         for state, count in (("used", used), ("idle", idle), ("unknown", gpus - used - idle)):
             if count:
-                hours[day, state] += count * length
+                hours[day, state] += count * pod.gpus.fraction * length
     return hours
 
 

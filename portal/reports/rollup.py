@@ -16,7 +16,7 @@ from core.clusters.models import Cluster
 from core.nodes.rates import Rate, gpu_hour_prices
 from core.rows import BATCH, Changes
 from core.workloads.models import PodRecord
-from core.workloads.past_pods import RecordedPod, is_divided, pods_between
+from core.workloads.past_pods import RecordedPod, pods_between
 from core.workloads.services import read_usage
 from core.workloads.usage.history import BUCKET, Usage
 from portal.reports.counting import Stretch, held_hours
@@ -44,13 +44,11 @@ class _Totals:
         rows = Namespace.objects.values_list("name", "workspace_id", "workspace__name", "project__name")
         self._owners = {name: (pk, workspace, project or "") for name, pk, workspace, project in rows}
 
-    def add(
-        self, day: date, namespace: str, queue: str, rate: Rate, state: str, hours: float, *, divided: bool
-    ) -> None:
+    def add(self, day: date, namespace: str, queue: str, rate: Rate, state: str, hours: float) -> None:
         owner, workspace, project = self._owners.get(namespace, (None, "", ""))
         amounts = self.amounts[_Key(day, owner, workspace, project, queue, rate.model)]
         amounts[f"{state}_hours"] += hours
-        if (price := rate.per_hour(divided=divided)) is not None:
+        if (price := rate.dollars_per_card_hour) is not None:
             amounts[f"{state}_dollars"] += hours * price
         else:
             amounts["unpriced_reclaimed_hours" if state == "reclaimed" else "unpriced_hours"] += hours
@@ -101,22 +99,21 @@ def _add_held(
     rates: Mapping[str, Rate],
 ) -> None:
     for pod, _, ended_at, _, queue in pods:
-        rate, divided = rates.get(pod.node, Rate()), is_divided(pod)
+        rate = rates.get(pod.node, Rate())
         for (day, state), hours in held_hours(pod, ended_at, usage, stretch).items():
-            totals.add(day, pod.namespace, queue, rate, state, hours, divided=divided)
+            totals.add(day, pod.namespace, queue, rate, state, hours)
 
 
 def _add_reclaimed(totals: _Totals, stops: list[Any], stretch: Stretch, rates: Mapping[str, Rate]) -> None:
     for stop in stops:
         by_day: dict[date, float] = defaultdict(float)
         for _, day, hours in stretch.overlap(stop["finished_at"], stop["ended_at"]):
-            by_day[day] += hours * stop["gpus"]
-        nodes, kinds = stop["node_names"] or [""], stop["workload__gpu_kinds"] or {}
-        queue, divided = stop["workload__queue"] or "", bool(kinds) and "whole" not in kinds
+            by_day[day] += hours * stop["gpus"] * stop["gpu_fraction"]
+        nodes, queue = stop["node_names"] or [""], stop["workload__queue"] or ""
         for day, hours in by_day.items():
             for node in nodes:
                 rate = rates.get(node, Rate())
-                totals.add(day, stop["namespace"], queue, rate, "reclaimed", hours / len(nodes), divided=divided)
+                totals.add(day, stop["namespace"], queue, rate, "reclaimed", hours / len(nodes))
 
 
 def _store(cluster: Cluster, totals: _Totals) -> None:
@@ -135,9 +132,7 @@ def _store(cluster: Cluster, totals: _Totals) -> None:
 def _stops(cluster: Cluster, stretch: Stretch) -> QuerySet[Action, Any]:
     lasting = Q(in_effect=True) | Q(ended_at__gt=stretch.start)
     stops = cluster.actions.stops().filter(lasting, finished_at__lt=stretch.end, gpus__gt=0).exclude(state=State.FAILED)
-    return stops.values(
-        "namespace", "gpus", "node_names", "finished_at", "ended_at", "workload__queue", "workload__gpu_kinds"
-    )
+    return stops.values("namespace", "gpus", "gpu_fraction", "node_names", "finished_at", "ended_at", "workload__queue")
 
 
 def _gpu_pods(cluster: Cluster) -> QuerySet[PodRecord]:

@@ -6,7 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.serializers import texts
+from core.api.serializers import Cards, texts
 from core.api.views import ReadOnlyViewSet
 from core.workloads.models import Workload
 from core.workloads.priorities import PriorityLabelField
@@ -23,13 +23,14 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     cause = serializers.CharField(help_text="The code of its main cause of waiting. Empty unless it is pending.")
     priority_label = PriorityLabelField()
     observed_at = serializers.DateTimeField(allow_null=True)
+    gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
     class Meta:
         model = Job
         fields = [
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "queue"),
             *("status", "phase", "cause", "gpus", "min_members", "priority_class", "resumes_left", "workload"),
-            *("priority_value", "priority_label", "created_at", "observed_at"),
+            *("priority_value", "priority_label", "gpu_cards", "created_at", "observed_at"),
         ]
 
 

@@ -8,6 +8,8 @@ from django.db.models import Count, Sum, Window
 from django.db.models.functions import RowNumber
 
 from core.accounts.actor import Actor
+from core.workloads.models import CARDS
+from core.workloads.pods import rounded_cards
 from queues.jobs.models import STATUSES, Job
 
 MOST_NAMES = 5
@@ -16,7 +18,8 @@ MOST_NAMES = 5
 @dataclass
 class JobSummary:
     count: int = 0
-    gpus: int = 0
+    gpus: float = 0
+    gpu_devices: int = 0
     # The largest few, as `namespace/name`.
     names: list[str] = field(default_factory=list)
 
@@ -29,15 +32,16 @@ def by_queue(actor: Actor, queues: Iterable[Any]) -> dict[tuple[int, str], dict[
     alike = ["cluster", "queue", "status"]
     rows = jobs.annotate(
         count=Window(Count("pk"), alike),
-        total=Window(Sum("gpus"), alike),
-        place=Window(RowNumber(), alike, ["-gpus", "namespace", "name"]),
+        cards=Window(Sum(CARDS), alike),
+        devices=Window(Sum("gpus"), alike),
+        place=Window(RowNumber(), alike, [CARDS.desc(), "namespace", "name"]),
     )
     largest = rows.filter(place__lte=MOST_NAMES).order_by("place")
-    for cluster, queue, status, count, gpus, namespace, name in largest.values_list(
-        *alike, "count", "total", "namespace", "name"
+    for cluster, queue, status, count, cards, devices, namespace, name in largest.values_list(
+        *alike, "count", "cards", "devices", "namespace", "name"
     ):
         if (cluster, queue) in found:
             summary = found[cluster, queue][status]
-            summary.count, summary.gpus = count, gpus
+            summary.count, summary.gpus, summary.gpu_devices = count, rounded_cards(cards), devices
             summary.names.append(f"{namespace}/{name}")
     return found

@@ -6,7 +6,7 @@ from django.db import models
 
 from core.accounts.actor import Actor
 from core.clusters.models import Cluster
-from core.workloads.models import Workload, kind_title, owner_names
+from core.workloads.models import HoldsGpus, Workload, kind_title, owner_names
 from queues.jobs.diagnosis.causes import Code
 from queues.jobs.listing import Status
 
@@ -39,7 +39,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return actor.restrict(self).select_related("cluster", "workload").annotate(**owner_names())
 
 
-class Job(models.Model):
+class Job(HoldsGpus):
     """A Volcano Job, or a PodGroup that none owns, as the last pass saw it. The row goes when the object does."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)

@@ -46,6 +46,7 @@ def record(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> 
         pods = members[key_of(group)] if group else []
         fields = seen[job["metadata"]["uid"]] = _fields(resource, job, pods)
         fields["workload_id"] = workloads.id_for(job, pods)
+        fields["gpu_fraction"] = workloads.gpu_fractions.get(fields["workload_id"], 1)
         fields["priority_value"] = priorities.get(fields["priority_class"], 0)
         if status_of(job) == Status.PENDING:
             waiting.append((job, group))
@@ -57,8 +58,9 @@ def record(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> 
 
 class _Workloads:
     def __init__(self, cluster: Cluster, snapshot: Snapshot) -> None:
-        rows = cluster.workloads.order_by().values_list("namespace", "uid", "id")
-        self.ids = {(namespace, uid): pk for namespace, uid, pk in rows}
+        rows = cluster.workloads.order_by().values_list("namespace", "uid", "id", "gpu_fraction")
+        self.ids = {(namespace, uid): pk for namespace, uid, pk, _ in rows}
+        self.gpu_fractions: dict[int | None, float] = {pk: fraction for _, _, pk, fraction in rows}
         self.of_pod = {pod.uid: workload.uid for workload in snapshot.workloads for pod in workload.pods}
 
     def id_for(self, job: Manifest, pods: list[Manifest]) -> int | None:

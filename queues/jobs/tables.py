@@ -30,6 +30,9 @@ class JobTable(Table):
         owner = f" of a {record.workload.kind_title}" if record.workload and record.kind == "PodGroup" else ""
         return two_lines(record.title, record.kind_title + owner, reverse("job-detail", args=[record.uuid]))
 
+    def render_gpus(self, record: Job) -> str:
+        return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
+
     def render_queue(self, record: Job) -> str:
         return two_lines(record.queue, f"on {record.cluster}")
 

@@ -11,13 +11,13 @@ from core.replay.engine import results
 from core.replay.engine.past import Past, PastWorkload
 from core.replay.engine.scan import Scan
 from core.replay.engine.stops import Ending, PastStop, Trial, runs_unasked
-from core.workloads.pods import Pod
+from core.workloads.pods import Pod, rounded_cards
 from core.workloads.usage import bits
 from core.workloads.usage.history import BUCKET, Usage
 
 HOUR = timedelta(hours=1)
 
-# Dollars for an hour of one of a pod's cards, slices or shares. None where that is not known.
+# Dollars for an hour of a whole card on a pod's node. None where that is not known.
 Rate = Callable[[Pod], float | None]
 
 
@@ -101,7 +101,7 @@ def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage
     gpu_hours, dollars = 0.0, None
     for pod in scan.pods:
         if buckets := (pod.measured & stopped).bit_count():
-            hours, price = pod.pod.gpus.total * buckets * (BUCKET / HOUR), rate(pod.pod)
+            hours, price = pod.pod.gpus.cards * buckets * (BUCKET / HOUR), rate(pod.pod)
             gpu_hours += hours
             if price is None:
                 outcome.unpriced_gpu_hours += hours
@@ -115,7 +115,7 @@ def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage
         minutes, soonest = (stop.until - stop.at) / timedelta(minutes=1), outcome.soonest_regret_minutes
         outcome.regret_count += 1
         outcome.soonest_regret_minutes = minutes if soonest is None else min(minutes, soonest)
-    gpus, needs_approval = stop.decision.workload.gpus.total, not runs_unasked(stop.decision)
+    gpus, needs_approval = rounded_cards(stop.decision.workload.gpus.cards), not runs_unasked(stop.decision)
     return results.Stop(key, stop.at, stop.until, stop.ending, gpus, needs_approval, gpu_hours, dollars)
 
 

@@ -18,7 +18,7 @@ class Stop(Struct):
     at: datetime
     until: datetime
     ending: Ending
-    gpus: int
+    gpus: int | float
     needs_approval: bool
     estimated_gpu_hours: float
     estimated_dollars: float | None
@@ -60,7 +60,7 @@ class Unattributed(Struct):
     cluster: str
     namespace: str
     pod: str
-    gpus: int
+    gpus: int | float
     since: datetime
     until: datetime
 

@@ -12,7 +12,7 @@ from core.clusters.resources import DEPLOYMENT, NODE, POD, POD_GROUP, QUEUE, RES
 from core.workloads.objects import Objects, group_key, key_of, per_spec, queue_of
 from core.workloads.placement.demands import Demand, find_demands
 from core.workloads.placement.fit import Node, add_to, plus, pod_requests
-from core.workloads.requests import Requests, amounts, gpus_in
+from core.workloads.requests import Requests, amounts
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +55,11 @@ class Capacity:
     holdings: Mapping[str, Holding] = field(default_factory=dict)
     volcano_is_down: bool = False
 
-    @property
-    def gpus(self) -> int:
-        return sum(gpus_in(node.allocatable).total for node in self.nodes)
+    def mean_fraction(self, resource: str) -> float:
+        """The part of a card that one device of this resource is, over all that the nodes offer."""
+        offered = [(node, count) for node in self.nodes if (count := node.allocatable.get(resource, 0)) > 0]
+        cards = sum(count * node.cards.fraction_of(resource) for node, count in offered)
+        return cards / sum(count for _, count in offered) if offered else 1
 
     def lineage(self, name: str) -> list[Queue]:
         """The queue, then its ancestors."""

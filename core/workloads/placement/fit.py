@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from core.clusters.manifests import field_at
 from core.clusters.resources import Manifest
+from core.workloads.cards import NodeCards, Vgpus, registered_cards, vgpus_of
 from core.workloads.requests import HAMI_SHARES, Requests, amounts, gpus_in, requests_of
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -21,6 +22,8 @@ class Node:
     taints: tuple[Manifest, ...] = ()
     # Neither cordoned nor known to be down.
     available: bool = True
+    # The memory of each card that a vGPU plugin has registered.
+    registered: tuple[int, ...] = ()
 
     @classmethod
     def empty(cls, manifest: Manifest) -> Self:
@@ -34,12 +37,17 @@ class Node:
             manifest["metadata"].get("labels") or {},
             tuple(taint for taint in spec.get("taints") or () if taint.get("effect") != "PreferNoSchedule"),
             available=not spec.get("unschedulable") and not is_down,
+            registered=registered_cards(manifest),
         )
+
+    @property
+    def cards(self) -> NodeCards:
+        return NodeCards(self.labels, self.allocatable, self.registered)
 
     def holding(self, requests: Requests, times: int = 1) -> Self:
         """A negative `times` frees them."""
         free = plus(self.free, requests, -times)
-        return type(self)(self.name, self.allocatable, free, self.labels, self.taints, self.available)
+        return type(self)(self.name, self.allocatable, free, self.labels, self.taints, self.available, self.registered)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +62,7 @@ class Ask:
     tolerations: tuple[Manifest, ...] = ()
     # A rule that may keep the pods off a node, and that is not worked out here.
     unchecked_rule: str = ""
+    vgpus: Vgpus = ()
 
     @classmethod
     def of(cls, spec: Manifest, count: int = 1) -> Self:
@@ -65,6 +74,7 @@ class Ask:
             tuple(map(dict, field_at(spec, ("affinity", "nodeAffinity", REQUIRED, "nodeSelectorTerms")) or ())),
             tuple(map(dict, spec.get("tolerations") or ())),
             _unchecked_rule(spec, requests),
+            vgpus_of(spec, requests),
         )
 
     @property

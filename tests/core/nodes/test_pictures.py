@@ -44,7 +44,7 @@ def test_slices_stand_at_their_placements_on_the_known_layout():
         [("3g.20gb", 0, 4), ("1g.5gb", 4, 1)]
     ]
     assert picture["users"][0]["holds"] == "1 \N{MULTIPLICATION SIGN} 3g.20gb"
-    assert allocated_percent(picture) == 80
+    assert allocated_percent(drawn, 1) == 50
     assert sketch(replace(drawn, layout=(("1g.5gb",), ("3g.20gb",)))) == ["mig .", "mig 0"]
     assert sketch(replace(drawn, layout=(("7g.40gb",),))) == ["mig 0."]
 
