@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import msgspec
 
-from core.clusters.manifests import annotation, field_at, nested
+from core.clusters.manifests import annotation, field_at, has_condition, nested
 from core.clusters.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
 from core.errors import Conflict, Unreachable
 from core.nodes.gpu_operator import gpu_resources
 from core.nodes.steps.base import UNDO_PREFIX, NodeStep, Run, read_present
 from core.nodes.steps.drain import evict
 from core.workloads.adapters import ADAPTERS
-from core.workloads.adapters.base import has_condition
 from core.workloads.objects import controller_uid, is_live
 from core.workloads.requests import requests_of
 from core.workloads.steps.base import Ref
