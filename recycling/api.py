@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api.previews import PreviewSerializer
-from core.api.serializers import EditableSerializer, Number, parsed
+from core.api.serializers import Cards, EditableSerializer, Number, parsed
 from core.api.views import EditableViewSet
 from recycling import preview, services
 from recycling.filters import StrategyFilter
@@ -16,7 +16,7 @@ from recycling.models import Strategy
 
 class ReclaimedSerializer(serializers.Serializer[Any]):
     stops = serializers.IntegerField()
-    gpus = serializers.IntegerField(source="gpus_reclaimed")
+    gpus = Cards(source="gpus_reclaimed")
 
 
 class StrategySerializer(EditableSerializer):

@@ -31,6 +31,7 @@ from core.nodes.changes import ChangeKind
 from core.nodes.groups import Answers, ask_providers
 from core.options.models import Options
 from core.trial import Trial
+from core.workloads.pods import rounded_cards
 from core.workloads.services import observe
 from core.workloads.snapshot import Snapshot
 
@@ -57,7 +58,8 @@ class Effect:
     namespace: str
     name: str
     title: str
-    gpus: int
+    # A slice or a share is its part of a card.
+    cards: float
     policy: str
     reason: str
     # After its notice, and within its window.
@@ -66,6 +68,10 @@ class Effect:
     moved_uids: frozenset[str] = frozenset()
     # The limit on automatic stops, if that holds this one back.
     held_by_limit: int | None = None
+
+    @property
+    def gpus(self) -> float:
+        return rounded_cards(self.cards)
 
     @property
     def key(self) -> str:
@@ -84,8 +90,8 @@ class Impact:
     keys: set[str] = field(default_factory=set)
 
     @property
-    def gpus_stopped(self) -> int:
-        return sum(effect.gpus for effect in self.effects if effect.kind == STOP)
+    def gpus_stopped(self) -> float:
+        return rounded_cards(sum(effect.cards for effect in self.effects if effect.kind == STOP))
 
 
 def impact_of(actor: Actor, change: Callable[[], object]) -> Impact:
@@ -240,7 +246,7 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
                 ref.namespace,
                 ref.name,
                 f"Stop {ref.resource.kind} {ref.namespace}/{ref.name}",
-                workload.gpus.total,
+                workload.gpus.cards,
                 policy.name,
                 proposal.reason,
                 starts_at,

@@ -10,6 +10,7 @@ from core.actions.proposals import Decision, Planner, Policy, naming
 from core.clusters.models import Cluster
 from core.errors import Unreachable
 from core.workloads.models import kind_title
+from core.workloads.pods import rounded_cards
 from core.workloads.snapshot import Snapshot, Workload
 from core.workloads.usage.idle import IdleRule
 
@@ -26,13 +27,18 @@ class Row:
     namespace: str
     name: str
     kind: str
-    gpus: int
+    # A slice or a share is its part of a card.
+    cards: float
     outcome: Outcome
     reason: str
     undoable: bool
     losses: tuple[str, ...] = ()
     # Whatever the mode.
     needs_approval: bool = False
+
+    @property
+    def gpus(self) -> float:
+        return rounded_cards(self.cards)
 
 
 @dataclass
@@ -52,14 +58,14 @@ class Preview:
         return [row for row in self.workloads if row.outcome == Outcome.SPARED]
 
     @property
-    def gpus_freed(self) -> int:
-        return sum(row.gpus for row in self.stopped)
+    def gpus_freed(self) -> float:
+        return rounded_cards(sum(row.cards for row in self.stopped))
 
     def add(self, cluster: Cluster, workload: Workload, outcome: Outcome, reason: str, must_ask: bool = False) -> None:
         ref = workload.ref
         kind = kind_title(ref.resource.api_version, ref.resource.kind)
         undoable = not workload.stop.irreversible_because
-        gpus = workload.gpus.total
+        gpus = workload.gpus.cards
         risks = undoable, workload.stop.loss.parts, must_ask
         self.workloads.append(Row(cluster.name, ref.namespace, ref.name, kind, gpus, outcome, reason, *risks))
 

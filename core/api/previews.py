@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from core.actions.previews import Outcome
-from core.api.serializers import texts
+from core.api.serializers import Cards, texts
 
 
 class PreviewRowSerializer(serializers.Serializer[Any]):
@@ -11,7 +11,7 @@ class PreviewRowSerializer(serializers.Serializer[Any]):
     namespace = serializers.CharField()
     name = serializers.CharField()
     kind = serializers.CharField()
-    gpus = serializers.IntegerField()
+    gpus = Cards()
     outcome = serializers.ChoiceField([outcome.value for outcome in Outcome])
     reason = serializers.CharField()
     undoable = serializers.BooleanField()
@@ -25,7 +25,7 @@ class EffectSerializer(serializers.Serializer[Any]):
     namespace = serializers.CharField(allow_blank=True, help_text="Empty for a node or a node group.")
     name = serializers.CharField()
     title = serializers.CharField()
-    gpus = serializers.IntegerField()
+    gpus = Cards()
     policy = serializers.CharField()
     reason = serializers.CharField()
     starts_at = serializers.DateTimeField(help_text="After its notice, and within its window.")
@@ -40,6 +40,6 @@ class ImpactSerializer(serializers.Serializer[Any]):
 
 class PreviewSerializer(serializers.Serializer[Any]):
     impact = ImpactSerializer(allow_null=True, help_text="Of saving it. Null if saving would be refused.")
-    gpus_freed = serializers.IntegerField()
+    gpus_freed = Cards()
     workloads = PreviewRowSerializer(many=True)
     errors = texts()  # type: ignore[assignment]

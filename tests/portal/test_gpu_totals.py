@@ -74,6 +74,8 @@ def test_two_slices_are_two_sevenths_from_the_finding_to_the_report(slices, pipe
     assert total["allocated_hours"] == pytest.approx(2 / 7 * 2.9, abs=0.03)
     assert total["estimated_allocated_dollars"] == pytest.approx(7 * total["allocated_hours"], abs=0.05)
 
+    preview = api.post("/api/v1/recycle-strategies/preview/", strategy).json()
+    assert preview["gpus_freed"] == preview["workloads"][0]["gpus"] == 0.29
     saved = pipeline.strategy(**strategy)
     assert pipeline.stop().state == "done"
     assert get("overview")["gpus_reclaimed"] == get(f"recycle-strategies/{saved.uuid}")["reclaimed"]["gpus"] == 0.29
