@@ -10,6 +10,8 @@ _SECRET_NAME = re.compile(
     r"\Aauth\Z|passw(or)?d|connection_?string|(secret|token|credentials?|[_-]key|apikey)\Z",
     re.IGNORECASE,
 )
+# A password in an address, or the signature of a shared one.
+_SECRET_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@:]+@|[?&]sig=")
 
 
 def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") -> Any:
@@ -25,7 +27,24 @@ def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") 
     if _SECRET_NAME.search(name):
         return HIDDEN
     variable, _, content = value.partition("=")
-    return f"{variable}={HIDDEN}" if content and _SECRET_NAME.search(variable) else value
+    is_in_url = _SECRET_IN_URL.search(value)
+    if content and (_SECRET_NAME.search(variable) or (is_in_url and variable.isidentifier())):
+        return f"{variable}={HIDDEN}"
+    return HIDDEN if is_in_url else value
+
+
+def without_hidden(value: Any) -> Any:
+    """A copy that leaves out each key and variable whose value was hidden."""
+    if isinstance(value, dict):
+        return {key: without_hidden(item) for key, item in value.items() if not _is_hidden(item)}
+    if isinstance(value, list):
+        return [without_hidden(item) for item in value if not _is_hidden(item)]
+    return value
+
+
+def _is_hidden(item: Any) -> bool:
+    text = item.get("value") if isinstance(item, dict) else item
+    return isinstance(text, str) and has_hidden(text)
 
 
 def has_hidden(value: Any) -> bool:

@@ -26,12 +26,17 @@ def encrypt_again(actor: Actor) -> int:
     for model, field in encrypted_fields():
         rows = model._base_manager.all()
         filled = [row for row in rows.select_for_update().order_by("pk") if getattr(row, field)]
+        name = f"{model._meta.label}.{field}"
+        counts[name] = 0
         for row in filled:
             try:
                 rows.filter(pk=row.pk).update(**{field: encrypt(decrypt(getattr(row, field)))})
             except Unreachable:
-                unreadable.append(f"{model._meta.verbose_name} {row}")
-        counts[f"{model._meta.label}.{field}"] = len(filled)
+                # Nobody can enter a past version again, so it must not stand in the way for good.
+                if not getattr(row, "is_history", False):
+                    unreadable.append(f"{model._meta.verbose_name} {row}")
+            else:
+                counts[name] += 1
     if unreadable:
         raise Conflict(
             f"None of the keys can read the secrets of {some_of(unreadable)}. "

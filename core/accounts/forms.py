@@ -58,7 +58,10 @@ class UserForm(forms.Form):
     email = forms.CharField(required=False, widget=forms.EmailInput)
     password = _password("new-password", required=False, help_text=f"{PASSWORD_HELP} Needed to sign in.")
     is_active = forms.BooleanField(
-        label="Active", required=False, initial=True, help_text="An inactive user cannot sign in or use tokens."
+        label="Active",
+        required=False,
+        initial=True,
+        help_text="Turning this off signs them out, and revokes their tokens for good.",
     )
     role = forms.ChoiceField(
         label="Platform role",

@@ -1,4 +1,6 @@
+import json
 from datetime import timedelta
+from typing import Any
 from uuid import uuid4
 
 from django.conf import settings
@@ -7,6 +9,8 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils import timezone
 
+from core.clusters.encryption import decrypt_json, encrypt
+from core.credentials import hide_credentials
 from core.editing import Editable, validate_dns_label
 
 
@@ -30,6 +34,8 @@ class User(AbstractBaseUser, Editable):
     email = models.EmailField(blank=True)
     role = models.CharField("platform role", max_length=20, choices=PlatformRole, blank=True)
     is_active = models.BooleanField("active", default=True)
+    # Raising it ends their sessions for good.
+    session_number = models.PositiveIntegerField(default=0, editable=False)
 
     objects = BaseUserManager["User"]()
 
@@ -37,6 +43,9 @@ class User(AbstractBaseUser, Editable):
 
     class Meta:
         ordering = ["username"]
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + (f"-{self.session_number}" if self.session_number else "")
 
     @property
     def has_identity(self) -> bool:
@@ -48,13 +57,24 @@ class Workspace(Editable):
     """A tenant."""
 
     name = models.CharField(max_length=63, unique=True, validators=[validate_dns_label])
-    checkpoint_storage = models.JSONField(null=True, blank=True)
+    # Its checkpoint storage: whole, and with the credentials hidden, which is what is left if the key is lost.
+    encrypted_storage = models.TextField(blank=True, editable=False)
+    shown_storage = models.JSONField(null=True, blank=True, editable=False)
 
     class Meta:
         ordering = ["name"]
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def checkpoint_storage(self) -> Any:
+        return decrypt_json(self.encrypted_storage, f"the workspace {self}") or self.shown_storage
+
+    @checkpoint_storage.setter
+    def checkpoint_storage(self, storage: Any) -> None:
+        self.shown_storage = hide_credentials(storage)
+        self.encrypted_storage = "" if self.shown_storage == storage else encrypt(json.dumps(storage))
 
 
 class Project(Editable):

@@ -1,9 +1,15 @@
 """Encryption of credentials at rest."""
 
+import json
+import logging
+from typing import Any
+
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 
 from core.errors import Unreachable
+
+logger = logging.getLogger(__name__)
 
 
 def _cipher() -> MultiFernet:
@@ -22,3 +28,12 @@ def decrypt(stored: str) -> str:
             "The cluster's credentials were encrypted with a key that the portal no longer has. "
             "Restore the key, or enter the credentials again."
         ) from None
+
+
+def decrypt_json(stored: str, owner: object) -> Any:
+    """None if nothing is stored, or if the key is lost: the owner then goes on without its credentials."""
+    try:
+        return json.loads(decrypt(stored)) if stored else None
+    except Unreachable:
+        logger.error("No encryption key can read the credentials of %s. Restore the key, or enter them again.", owner)
+        return None

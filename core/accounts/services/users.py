@@ -9,6 +9,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from core.accounts import throttle
 from core.accounts.actor import Actor
 from core.accounts.models import Membership, PlatformRole, User, WorkspaceRole
+from core.accounts.services.tokens import delete_token
 from core.accounts.services.workspaces import workspace_named
 from core.audit import services as audit
 from core.audit.models import Entry
@@ -56,6 +57,11 @@ def update_user(actor: Actor, user: User, *, version: int | None = None, passwor
             _refuse_if_last(user, admins)
         if roles is not None:
             grant(user, roles)
+        if before["is_active"] and not user.is_active:
+            # Whoever holds an old cookie or token must not get in when the user is let back in.
+            user.session_number += 1
+            for token in user.tokens.all():
+                delete_token(actor, token)
         user.password = password_hash or user.password
         secrets = ["password"] if password else []
         commit_edit(actor, user, subject_of(user), before, state_of(user), secrets=secrets, reversible=not secrets)

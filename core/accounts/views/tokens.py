@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -8,8 +9,9 @@ from django.utils.cache import add_never_cache_headers
 from core.accounts import services, visibility
 from core.accounts.filters import TokenSearch
 from core.accounts.forms import TokenForm
-from core.accounts.models import Token
+from core.accounts.models import Token, User
 from core.accounts.tables import TokenTable
+from core.editing import locked, saving
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
@@ -41,7 +43,13 @@ class CreateToken(FormPage):
         return {"actor": self.actor}
 
     def save(self, **fields: Any) -> HttpResponse:
-        token, secret = services.create_token(self.actor, **fields)
+        with saving():
+            # A reload sends the form again.
+            user = locked(User.objects.get(pk=(fields.get("user") or self.request.user).pk))
+            if any(not token.is_expired for token in user.tokens.filter(name=fields["name"])):
+                problem = f"{user} already has a token named {fields['name']}. Revoke it, or give another name."
+                raise ValidationError({"name": problem})
+            token, secret = services.create_token(self.actor, **fields)
         self.title = "Your new token"
         # Shown in this reply: a redirect would have to keep the secret in the session or a cookie.
         context = {"view": self, "token": token, "secret": secret, "api": self.request.build_absolute_uri("/api/v1/")}

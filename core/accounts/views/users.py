@@ -72,7 +72,7 @@ class EditUser(OneUser):
 
 
 class DeleteUser(OneUser, ConfirmPage):
-    consequence = "This cannot be undone. The audit log keeps what they did. To shut them out for now, deactivate them."
+    consequence = "This cannot be undone. The audit log keeps what they did. To keep the account, deactivate them."
 
     @property
     def title(self) -> str:
