@@ -1,5 +1,7 @@
 """Limits on settings, so that a wrong one stops the start rather than a task weeks later."""
 
+from urllib.parse import parse_qs, urlencode, urlsplit
+
 from django.core.exceptions import ImproperlyConfigured
 
 MOST_DAYS = 36_500
@@ -15,3 +17,14 @@ def one_of(value: str, *choices: str) -> str:
     if value not in choices:
         raise ImproperlyConfigured(f"give {' or '.join(choices)}, not {value!r}.")
     return value
+
+
+def verified(redis_url: str) -> str:
+    """Kombu checks no certificate for rediss:// unless the address says so. What the address says stays."""
+    parts = urlsplit(redis_url)
+    if parts.scheme != "rediss":
+        return redis_url
+    given = {name: values[-1] for name, values in parse_qs(parts.query).items()}
+    is_off = given.get("ssl_cert_reqs") in ("none", "CERT_NONE")
+    checks = {} if is_off else {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    return parts._replace(query=urlencode(checks | given)).geturl()

@@ -7,7 +7,7 @@ from csp.constants import NONE, SELF
 
 from portal.keys import stored_key
 from portal.provider_settings import check_provider
-from portal.setting_checks import days, one_of
+from portal.setting_checks import days, one_of, verified
 
 env = environ.Env()
 env.prefix = "GPUPORTAL_"
@@ -233,7 +233,8 @@ else:
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 20,
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+                # With less than FULL, a power cut can lose the record of a stop that has reached the cluster.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
             },
         }
     }
@@ -288,7 +289,7 @@ SPECTACULAR_SETTINGS = {
 
 REDIS_URL = env.str("REDIS_URL", default="")
 if REDIS_URL:
-    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_URL = verified(REDIS_URL)
     # A message is only a hint, so its sender does not wait for a broker that is away.
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
         "max_retries": 0,
