@@ -73,8 +73,32 @@ def delete_cluster(actor: Actor, cluster: Cluster) -> None:
         raise Conflict(f"An action is running in {cluster}. Try again once that has finished.")
     if cluster.admission != Admission.OFF:
         raise Conflict(f"Turn admission off in {cluster} first, which removes the webhook from it.")
+    groups = _typed_node_groups(cluster)
+    summary = " ".join([f"Disconnected the cluster {cluster}.", *(f"{loss}." for loss in lost_with(cluster))])
     delete_unless_used(cluster)
-    audit.record(actor, "deleted", _subject(cluster), f"Disconnected the cluster {cluster}.", before=_state(cluster))
+    audit.record(actor, "deleted", _subject(cluster), summary, before=_state(cluster) | {"node_groups": groups})
+
+
+def lost_with(cluster: Cluster) -> list[str]:
+    """What people have entered for it, which connecting it again does not bring back."""
+    queues = cluster.queues.exclude(alias="", recyclable=True, workspaces=None)
+    chosen = cluster.workloads.exclude(policy_choice=None)
+    losses = [
+        (
+            "The prices and settings of {} are deleted, and stay in the audit log",
+            "node group",
+            len(_typed_node_groups(cluster)),
+        ),
+        ("The alias, Recyclable switch and workspaces of {} are deleted", "queue", queues.count()),
+        ("The policies chosen by hand for {} are forgotten", "workload", chosen.count()),
+    ]
+    return [text.format(f"{count:,} {noun}{'s' * (count > 1)}") for text, noun, count in losses if count]
+
+
+def _typed_node_groups(cluster: Cluster) -> list[State]:
+    untouched: State = {"price_per_hour": None, "transfer_per_gpu_hour": 0, "typed_gpus_per_node": None}
+    untouched |= dict.fromkeys(("typed_pool", "typed_location", "typed_capacity_type"), "")
+    return list(cluster.node_groups.exclude(**untouched).values("name", *untouched))
 
 
 @saving()

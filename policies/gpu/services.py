@@ -4,6 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
+from django.dispatch import Signal
 
 from core.accounts.actor import Actor, require
 from core.actions.models import PolicyNotes
@@ -22,6 +23,8 @@ from policies.gpu.format import Manifest, as_yaml, manifest_from
 from policies.gpu.models import POLICY_TYPE, Copy, GpuPolicy, SyncState, Version
 
 SYNC = "policies.gpu.tasks.sync_policies"
+# Sent with `policy` and the manual `choices` that were deleted with it.
+brought_back = Signal()
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ def delete_policy(actor: Actor, policy: GpuPolicy) -> None:
     policy = locked(policy)
     # With its age, a policy that is brought back keeps its place among those that overlap it.
     before = _state(policy) | {"version": policy.version, "created_at": policy.created_at.isoformat()}
+    choices = policy.choices.order_by("pk").values_list("workload__uuid", "by_platform_admin")
+    before["choices"] = [{"workload": str(uuid), "by_platform_admin": by_admin} for uuid, by_admin in choices]
     delete_unless_used(policy)
     _record(actor, "deleted", policy, before, None)
     _follow_change(policy, "Its policy was deleted.")
@@ -143,8 +148,16 @@ def _replace(actor: Actor, policy: GpuPolicy, data: dict[str, Any], version: int
 
 def _bring_back(actor: Actor, uuid: UUID, before: State) -> None:
     fields = {"uuid": uuid, "paused": before["paused"], "version": before["version"] + 1}
+    # The log has one such entry for each version.
+    events = [f"{POLICY_TYPE}.{verb}" for verb in ("created", "imported", "updated")]
+    saves = list(Entry.objects.filter(object_uuid=uuid, event__in=events).order_by("pk"))
     policy = add_policy(actor, manifest_from(before["manifest"]), "Brought back from the audit log.", **fields)
     GpuPolicy.objects.filter(pk=policy.pk).update(created_at=datetime.fromisoformat(before["created_at"]))
+    for number, save in zip(range(before["version"], 0, -1), reversed(saves), strict=False):
+        manifest = (save.after or {})["manifest"]
+        version = policy.versions.create(number=number, manifest=manifest, author=save.actor[:150], note=save.comment)
+        Version.objects.filter(pk=version.pk).update(created_at=save.at)
+    brought_back.send(GpuPolicy, policy=policy, choices=before.get("choices", []))
 
 
 def _follow_change(policy: GpuPolicy, why: str) -> None:

@@ -71,6 +71,14 @@ def release_workloads(instance: GpuPolicy, **signal: Any) -> None:
         fall_back(Workload.objects.present().filter(policy_name=instance.name).select_related("cluster"))
 
 
+def choose_again(policy: GpuPolicy, choices: list[dict[str, Any]], **signal: Any) -> None:
+    """Called when a GpuPolicy's deletion is reverted. A choice that was made since stays."""
+    by_admin = {choice["workload"]: choice["by_platform_admin"] for choice in choices}
+    for row in Workload.objects.filter(uuid__in=by_admin, policy_choice=None):
+        Choice.objects.create(workload=row, gpu_policy=policy, by_platform_admin=by_admin[str(row.uuid)])
+        _show(row, Attachment(policy.name, Origin.MANUAL), "")
+
+
 def subject_of(row: Workload) -> audit.Subject:
     workspace = Workspace.objects.filter(namespaces__name=row.namespace).first()
     # Under the workload's own UUID, the entry would keep an earlier change of priority from being reverted.

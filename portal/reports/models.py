@@ -1,6 +1,8 @@
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
+from django.db.models.signals import post_save, pre_delete
+from django.dispatch import receiver
 
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
@@ -18,6 +20,8 @@ class UsageDay(models.Model):
     day = models.DateField(db_index=True)
     cluster = models.CharField(max_length=63)
     owner = models.ForeignKey(Workspace, models.SET_NULL, null=True, related_name="+")
+    # Its owner's UUID while that is deleted, so that a revert gives the rows back and a namesake gets none.
+    deleted_owner = models.UUIDField(null=True)
     workspace = models.TextField(blank=True)
     project = models.TextField(blank=True)
     queue = models.TextField(blank=True)
@@ -39,6 +43,17 @@ class UsageDay(models.Model):
 
     def __str__(self) -> str:
         return f"{self.cluster} on {self.day}"
+
+
+@receiver(pre_delete, sender=Workspace)
+def remember_owner(instance: Workspace, **_: Any) -> None:
+    UsageDay.objects.filter(owner=instance).update(deleted_owner=instance.uuid)
+
+
+@receiver(post_save, sender=Workspace)
+def give_back_to_owner(instance: Workspace, created: bool, **_: Any) -> None:
+    if created:
+        UsageDay.objects.filter(owner=None, deleted_owner=instance.uuid).update(owner=instance, deleted_owner=None)
 
 
 class Survey(models.Model):
