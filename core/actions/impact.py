@@ -16,6 +16,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from core.accounts.actor import Actor
+from core.accounts.models import Namespace
 from core.actions import gate
 from core.actions.models import Action, State
 from core.actions.nodes import store as node_store
@@ -222,7 +223,12 @@ class _Records:
     def __init__(self, cluster: Cluster) -> None:
         self.approved = approved_policies(cluster)
         self.wary = node_store.wary_policies(cluster)
-        self.blocked = set(cluster.actions.stops().filter(state=State.BLOCKED).values_list("target_uid", flat=True))
+        stops = cluster.actions.stops()
+        self.blocked = set(stops.filter(state=State.BLOCKED).values_list("target_uid", flat=True))
+        # No channel took their notice, so they wait for a person for as long as the workspace has one that is on.
+        with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values("name")
+        untold = stops.owing_notice().filter(state=State.PENDING, namespace__in=with_channels)
+        self.untold = set(untold.values_list("target_uid", flat=True))
 
 
 def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Iterator[Effect]:
@@ -232,6 +238,7 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
         for uid in plan.decisions
         if (proposal := plan.proposal_for(uid, records.approved.get(uid)))
         and proposal.policy.uuid != records.approved.get(uid)
+        and uid not in records.untold
         and proposal.policy.mode == Mode.AUTOMATIC
         and not proposal.policy.must_ask(proposal.workload)
     ]
