@@ -11,6 +11,7 @@ from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import time_machine
 
@@ -51,6 +52,7 @@ def main():
 
     from core.actions import tasks
     from core.clusters.models import Cluster, Pass
+    from core.clusters.prometheus import Prometheus
 
     # What a worker has loaded by the time that it takes its first task, or loads once in its life.
     for module in (settings.ROOT_URLCONF, "celery.apps.worker", "kubernetes.client", "kubernetes.config"):
@@ -58,7 +60,8 @@ def main():
     cluster, at_rest = Cluster.objects.get(), memory_mib()
     for number, line in enumerate(sys.stdin):
         prefix = os.environ.get("BENCHMARK_PROFILE")
-        with time_machine.travel(float(line)):
+        # Prometheus's clock stays behind when this process travels to the fleet's time.
+        with time_machine.travel(float(line)), mock.patch.object(Prometheus, "synchronized", lambda self: self):
             queued, _ = Pass.objects.get_or_create(cluster=cluster, state="queued")
             with counting() as counts, cProfile.Profile() if prefix else nullcontext() as profile:
                 started, cpu = time.perf_counter(), time.process_time()

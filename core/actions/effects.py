@@ -1,11 +1,13 @@
 """An action's steps on the live cluster: sending them, seeing their effect, and taking them back."""
 
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from typing import Any
 
 from django.utils import timezone
 
+from core.actions.last_reading import require_fresh
 from core.actions.models import Action
 from core.actions.writing import read_and_write
 from core.clusters.connect import kube_for
@@ -32,8 +34,8 @@ class Effects:
         seen = step.target.read(self.kube)
         return step.was_sent(self.writer, seen) if seen else isinstance(step, Delete)
 
-    def send(self, step: Step, checked: Workload) -> None:
-        """`checked` is the workload as it was when it was last found idle."""
+    def send(self, step: Step, checked: Workload, read_at: datetime | None = None) -> None:
+        """`checked` is the workload as it was found idle. Nothing is written once `read_at` is too long ago."""
         changed = Conflict(f"{self.action.target} changed just before it was to be stopped.")
 
         def check(workload: Manifest | None) -> None:
@@ -50,6 +52,8 @@ class Effects:
                 check(seen)
             if not step.is_ready(seen):
                 raise changed
+            if read_at:
+                require_fresh(read_at)
             step.apply(self.writer, seen)
 
         if not self._write(step, apply):

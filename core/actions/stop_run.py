@@ -3,12 +3,12 @@
 import logging
 from contextlib import suppress
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from core.accounts.actor import Actor
-from core.actions import evidence, gate, records, resumes
+from core.actions import evidence, gate, last_reading, records, resumes
 from core.actions.effects import Effects
 from core.actions.models import State
 from core.actions.notices import link_to, post_event
@@ -61,17 +61,19 @@ class StopRun(LeasedRun):
         return bool(action.steps_sent)
 
     def _send(self, effects: Effects) -> bool:
-        checked = self._check_again()
-        if checked is None:
+        cleared = self._check_again()
+        if cleared is None:
             return False
+        checked, read_at = cleared
         for number, step in enumerate(effects.steps, 1):
             self._save(steps_begun=number, started_at=self.action.started_at or timezone.now())
-            effects.send(step, checked)
+            # What cannot be taken back is better finished than left half done.
+            effects.send(step, checked, read_at if number == 1 or self.action.undoable else None)
             self._save(steps_sent=number)
         return True
 
-    def _check_again(self) -> Workload | None:
-        """Plan afresh for this one workload. Returns it if the stop may go ahead."""
+    def _check_again(self) -> tuple[Workload, datetime] | None:
+        """Plan afresh for this one workload. If the stop may go ahead, returns it and when it was last seen idle."""
         action = self.action
         snapshot = observe(action.cluster, "" if action.needed_by else action.namespace)
         alone = tuple(workload for workload in snapshot.workloads if workload.uid == action.target_uid)
@@ -86,6 +88,9 @@ class StopRun(LeasedRun):
             raise Conflict(plan.why_not(workload))
         if why := mismatch(action, proposal):
             raise Conflict(why)
+        read_at = snapshot.taken_at
+        if proposal.is_due:
+            read_at = last_reading.confirm_idle(action.cluster, proposal, snapshot.taken_at)
         if self._is_held_back():
             return None
         if not proposal.is_due:
@@ -102,7 +107,7 @@ class StopRun(LeasedRun):
                 pod_uids=[pod.uid for pod in proposal.workload.pods],
                 node_names=sorted({pod.node for pod in proposal.workload.pods if pod.node}),
             )
-            return proposal.workload
+            return proposal.workload, read_at
         return None
 
     def _confirm_stop(self, effects: Effects) -> None:

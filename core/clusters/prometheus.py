@@ -2,16 +2,18 @@
 
 import base64
 import json
+import math
 import re
 import ssl
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import groupby, islice
 from operator import methodcaller
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import httpx
 import msgspec
@@ -22,6 +24,9 @@ CONNECT_SECONDS = 5
 ANSWER_SECONDS = 60
 MAX_ANSWER_BYTES = 256 * 2**20
 MAX_SELECTOR_LENGTH = 2000
+# A smaller difference between two clocks cannot be told from the time that a request takes.
+_SAME_CLOCK_SECONDS = 2
+_MOST_REPEATED_AT_ONCE = 64
 # Few enough to stay in the processor's cache.
 _BLOCK_NUMBERS = 2000
 
@@ -35,6 +40,7 @@ _COMPLETE_ANSWERS = {
 _MATCHER = re.compile(r'\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*"((?:[^"\\\x00-\x1f]|\\["\\])*)"\s*(?:,\s*|\Z)')
 # Before answers had `infos`, these came among the warnings. A `rate` of DCGM's energy counter draws one, for its name.
 _HINT = "PromQL info:"
+CLOCK_QUERY = "vector(time())"
 _UNREADABLE = "Prometheus's answer holds a series that cannot be read."
 _STATUS_HINTS = {
     401: "Check the token, or the user name and password.",
@@ -186,6 +192,17 @@ class Prometheus:
     ca_pem: str = field(default="", repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     selector: str = ""
+    # How far its clock is ahead of this machine's. Zero until it is `synchronized`.
+    clock_lead: timedelta = timedelta(0)
+
+    def synchronized(self) -> Self:
+        """Ask for its clock, by which its samples are dated. A slow answer errs late, which hides no sample."""
+        sent_at = time.time()
+        answer = list(map(_result, self._ask("query", "vector", {"query": CLOCK_QUERY}, msgspec.Raw)))
+        if not answer or not answer[0].points or not 0 < answer[0].points[0][1] < 2**33:
+            raise Unreachable(f"Prometheus did not tell its time when asked for {CLOCK_QUERY}.")
+        lead = answer[0].points[0][1] - sent_at
+        return replace(self, clock_lead=timedelta(seconds=math.ceil(lead) if abs(lead) > _SAME_CLOCK_SECONDS else 0))
 
     def select(self, metric: str, *matchers: Matcher) -> str:
         """The metric's series in this cluster, as PromQL."""
@@ -280,6 +297,29 @@ class Prometheus:
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
             text = text.replace(secret, "***")
         return " ".join(text.split())[:300]
+
+
+@dataclass(frozen=True)
+class RepeatingPrometheus(Prometheus):
+    """Remembers its queries. Sent again all at once, they take the time of one, where a reader needs many in turn."""
+
+    _asked: list[tuple[str, dict[str, str]]] = field(default_factory=list, repr=False)
+    _answers: dict[str, tuple[int, bytearray]] = field(default_factory=dict, repr=False)
+
+    def repeat(self, *, seconds_later: int) -> None:
+        """Send every query so far for a later time, and keep the answers for the reader that asks next."""
+        later = [(endpoint, _moved(form, seconds_later)) for endpoint, form in self._asked]
+        with ThreadPoolExecutor(_MOST_REPEATED_AT_ONCE, thread_name_prefix="repeat") as threads:
+            sent = {str(query): threads.submit(Prometheus._post, self, *query) for query in later}
+        self._answers.update({query: answer.result() for query, answer in sent.items()})
+
+    def _post(self, endpoint: str, form: dict[str, str]) -> tuple[int, bytearray]:
+        self._asked.append((endpoint, form))
+        return self._answers.get(str((endpoint, form))) or super()._post(endpoint, form)
+
+
+def _moved(form: dict[str, str], seconds: int) -> dict[str, str]:
+    return form | {name: f"{float(form[name]) + seconds:.3f}" for name in ("time", "start", "end") if name in form}
 
 
 @lru_cache(maxsize=32)

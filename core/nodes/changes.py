@@ -74,6 +74,8 @@ class Change:
     needs_approval_because: str = ""
     # What goes with the pods that it ends.
     losses: tuple[str, ...] = ()
+    # The UID of each workload that it resizes, with the GPU memory that it was sized for.
+    memory_peaks_mib: tuple[tuple[str, float], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.clusters.connect import kube_for, prometheus_for
 from core.clusters.models import Cluster
+from core.clusters.prometheus import Prometheus
 from core.clusters.resources import DEPLOYMENT, NAMESPACE
 from core.errors import Unreachable
 from core.garbage import collecting_afterwards
@@ -69,19 +70,26 @@ def system_namespaces() -> frozenset[str]:
 def reading_ahead(cluster: Cluster, now: datetime) -> Iterator[QuickReader | None]:
     """Lets Prometheus work while the cluster is being listed. Trouble shows later, in `read_usage`."""
     try:
-        prometheus = prometheus_for(cluster)
+        prometheus = prometheus_for(cluster).synchronized()
     except Unreachable:
         yield None
         return
-    with closing(HeadStart(prometheus, now)) as reader:
+    with closing(HeadStart(prometheus, now + prometheus.clock_lead)) as reader:
         yield reader
 
 
 def read_usage(cluster: Cluster, pods: Iterable[Pod], now: datetime, **options: Any) -> Usage:
+    quick = options.get("quick")
     try:
-        return collect(prometheus_for(cluster), list(pods), now=now, **options)
+        return usage_from(quick.prometheus if quick else prometheus_for(cluster).synchronized(), pods, now, **options)
     except Unreachable as error:
         return Usage.failed(now, str(error))
+
+
+def usage_from(prometheus: Prometheus, pods: Iterable[Pod], now: datetime, **options: Any) -> Usage:
+    """Asks by Prometheus's clock, and dates the answer by the portal's, as `now` is."""
+    usage = collect(prometheus, list(pods), now=now + prometheus.clock_lead, **options)
+    return replace(usage, taken_at=now)
 
 
 def assign_owners(cluster: Cluster, snapshot: Snapshot) -> Snapshot:

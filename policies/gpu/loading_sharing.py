@@ -77,7 +77,8 @@ def _peaks(cluster: Cluster, workloads: Sequence[Workload], now: datetime, *, fr
     }
     if unread := [item for item in measurable if item.uid not in kept]:
         try:
-            found = read_peaks(prometheus_for(cluster), unread, now, quick=not fresh)
+            prometheus = prometheus_for(cluster).synchronized()
+            found = read_peaks(prometheus, unread, now + prometheus.clock_lead, quick=not fresh)
             kept |= {item.uid: _Reading(now, _pod_uids(item), found[item.uid]) for item in unread}
         except Unreachable:
             # An outage says nothing either way. A plan made without the peaks would withdraw what was approved.

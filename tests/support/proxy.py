@@ -1,9 +1,12 @@
-"""A window on what a portal sends to the sandbox's API server."""
+"""A window on what a portal sends to the sandbox's API server and Prometheus."""
 
 import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl
+
+import httpx
 
 from core.clusters.kube import ApiError
 
@@ -44,5 +47,33 @@ def recording_proxy(sandbox_cluster, folder):
         kubeconfig.write_text(json.dumps(document))
         try:
             yield kubeconfig, requests
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def prometheus_proxy(url, on_query):
+    """Gives the address of a proxy that calls `on_query` with each request's form, and then passes it on."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            form = dict(parse_qsl(self.rfile.read(int(self.headers["Content-Length"])).decode()))
+            on_query(form)
+            answer = client.post(self.path, data=form)
+            self.send_response(answer.status_code)
+            self.send_header("Content-Length", str(len(answer.content)))
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        def log_message(self, *_):
+            pass
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 128
+
+    with httpx.Client(base_url=url, timeout=60, trust_env=False) as client, Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()

@@ -134,6 +134,12 @@ def pipeline(cluster):
     return Pipeline(cluster)
 
 
+@pytest.fixture
+def one_clock(monkeypatch):
+    """For a test that travels in time: Prometheus's clock is taken to travel too."""
+    monkeypatch.setattr("core.clusters.prometheus.Prometheus.synchronized", lambda self: self)
+
+
 def busy_until(hours_ago):
     """A `compute` signal."""
     moment = time.time() - hours_ago * 3600

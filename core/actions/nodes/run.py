@@ -9,7 +9,7 @@ from typing import Any
 from django.utils import timezone
 
 from core.accounts.actor import Actor
-from core.actions import gate, records
+from core.actions import gate, last_reading, records
 from core.actions.models import RESIZES, WAITING, State
 from core.actions.nodes import store
 from core.actions.nodes.hosts import read_host
@@ -24,6 +24,7 @@ from core.clusters.models import Cluster
 from core.clusters.resources import NODE, POD
 from core.errors import Conflict, Unreachable
 from core.leases import INTERRUPTIONS
+from core.nodes.changes import Change
 from core.nodes.reading import read_volumes
 from core.nodes.revert_room import why_no_room
 from core.nodes.steps.base import NodeStep, Run
@@ -31,6 +32,7 @@ from core.nodes.steps.drain import CORDONED_BY, lift_cordon
 from core.nodes.steps.gpu_requests import MoveRequestBack
 from core.nodes.steps.gpu_switch import DrainIfSwitched
 from core.workloads.services import observe
+from core.workloads.snapshot import Snapshot
 from core.workloads.steps.base import Ref
 
 # After a pause this long, nothing more is begun on the strength of the check that came before it.
@@ -110,13 +112,21 @@ class NodeRun(LeasedRun):
                 gate.withdraw(action, plan.why_not(action) if change is None else why)
         elif change.blocked_by:
             self._requeue(change.blocked_by, State.BLOCKED, blocked_by=change.blocked_by)
-        elif not self._is_held_back():
+        elif self._has_kept_its_peaks(change, snapshot) and not self._is_held_back():
             doubt = store.approval_needed(action, change, store.wary_policies(action.cluster))
             if action.approved_at or (change.grant.mode == Mode.AUTOMATIC and not doubt):
                 self._save(started_at=timezone.now(), advanced_at=timezone.now(), **store.described(change))
                 return True
             self._requeue(doubt, State.PENDING)
         return False
+
+    def _has_kept_its_peaks(self, change: Change, snapshot: Snapshot) -> bool:
+        try:
+            last_reading.confirm_peaks(self.action.cluster, change, snapshot)
+        except Unreachable as error:
+            self._requeue(str(error), stop_from=timezone.now() + RETRY_AFTER)
+            return False
+        return True
 
     def _attempt(self, work: Callable[[], bool], *, has_deadline: bool = True) -> str | None:
         """Why the work failed, or nothing if it is done. None if a worker is to come back to it."""

@@ -3,6 +3,7 @@
 import math
 import struct
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
+from core.clusters.prometheus import CLOCK_QUERY
 from portal.sandbox.metrics.promql import LabelSet, Stored, evaluate
 from portal.sandbox.metrics.series import Series
 from portal.sandbox.processes import LOOPBACK, remembered_port
@@ -43,6 +45,9 @@ class BuiltinMetrics:
         return None if self._newest_ms is None else self._newest_ms / 1000
 
     def answer(self, form: Mapping[str, str], *, ranged: bool) -> dict[str, Any]:
+        if form["query"] == CLOCK_QUERY:
+            now = time.time()
+            return {"resultType": "vector", "result": [{"metric": {}, "value": (now, _text(now))}]}
         if ranged:
             steps = range(_ms(form["start"]), _ms(form["end"]) + 1, _ms(form["step"]))
         else:
@@ -132,7 +137,11 @@ def start_builtin(folder: Path) -> Iterator[BuiltinMetrics]:
         def log_message(self, format: str, *args: Any) -> None:
             """Requests would otherwise be printed among the portal's own output."""
 
-    with ThreadingHTTPServer((LOOPBACK, port), Handler) as server:
+    class Server(ThreadingHTTPServer):
+        # The last reading before a stop may send all of its queries at once.
+        request_queue_size = 128
+
+    with Server((LOOPBACK, port), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), name="builtin-metrics", daemon=True).start()
         try:
             yield metrics

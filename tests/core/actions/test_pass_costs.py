@@ -35,6 +35,7 @@ def fleet(db, tmp_path):
 
 
 @pytest.mark.real
+@pytest.mark.usefixtures("one_clock")
 def test_a_pass_asks_no_more_of_twice_the_fleet_and_writes_only_what_changed(fleet, time_machine, monkeypatch):
     monkeypatch.setattr(kube_module, "PAGE_SIZE", 4 * teams.PODS)
 

@@ -3,6 +3,8 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from core.accounts.actor import Actor
 from core.clusters import resources
 from core.options.models import Options
@@ -17,6 +19,7 @@ STEP = timedelta(minutes=5)
 STEPS = 16
 
 
+@pytest.mark.usefixtures("one_clock")
 def test_replay_names_the_workloads_that_passes_stop_at_the_same_times(work, pipeline, make_namespace, time_machine):
     end = datetime.fromtimestamp(time.time() // 300 * 300, UTC)
     start, serving = end - STEPS * STEP, make_namespace()

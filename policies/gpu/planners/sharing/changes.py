@@ -66,6 +66,7 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
         windows=(policy.window,) if policy.window else (),
         workload_uids=tuple(sorted(uids | {item.workload_uid for item in evicted if item.workload_uid})),
         blocked_by=choice.blocked_by,
+        memory_peaks_mib=tuple((candidate.workload.uid, candidate.peak.memory_mib) for candidate in chosen),
         losses=losses_of([*evicted, *(pod for candidate in chosen for pod, _ in candidate.pods)]),
         needs_approval_because=WAITING if waits else risks,
     )

@@ -1,5 +1,6 @@
 """Sharing policies on the real API server, scheduler and Prometheus. Stand-ins play NVIDIA's programs."""
 
+import time
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from core.actions import executor, runs, services
 from core.actions.models import Action
 from core.actions.nodes.run import NodeRun
 from core.clusters.kube import ApiError, KubeClient
+from core.clusters.models import Cluster
 from core.clusters.resources import DEPLOYMENT, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
 from core.errors import Conflict
 from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG
@@ -18,8 +20,10 @@ from policies.gpu.services import update_policy
 from policies.gpu.status import status_for
 from portal.sandbox import manifests
 from portal.sandbox.cluster import gpu_operator
+from portal.sandbox.metrics.dcgm import device_series
 from tests.policies.gpu.sharing.rig import GPU, H100, MEDIUM, MIG, OPS, SHARED, SMALL, T4, Rig
 from tests.support import wait_until
+from tests.support.proxy import prometheus_proxy
 
 pytestmark = pytest.mark.real
 
@@ -302,3 +306,34 @@ def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refuse
     assert rig.offered("shared") == {GPU: 1} and PLUGIN_CONFIG not in rig.node("shared")["metadata"]["labels"]
     assert rig.held() == dict.fromkeys(before, GPU)
     assert SHARED not in str(rig.kube.get(NOTEBOOK, "a", rig.namespace)["spec"])
+
+
+def grow_to_30_gib(rig):
+    pod, now = rig.running()["one"]["metadata"]["name"], time.time()
+    use = {"node": "a100", "compute": 8, "memory": 75, "memory_total_mib": 40 * 1024}
+    rig.metrics.write(device_series(rig.namespace, pod, start=now, end=now, **use))
+
+
+def test_the_last_check_sees_the_newest_peak_when_the_portals_clock_is_behind(pair, time_machine):
+    grow_to_30_gib(pair)
+    time_machine.move_to(timezone.now() - timedelta(minutes=10))
+    action = pair.carry_out("a100")
+    assert (action.state, action.steps_begun) == ("withdrawn", 0)
+
+
+@pytest.mark.usefixtures("one_clock")
+def test_memory_that_grows_during_the_last_check_leaves_the_node_alone(pair, pipeline):
+    waiting = [pair]
+
+    def grow(form):
+        if "FB_USED" in form["query"] and waiting:
+            grow_to_30_gib(waiting.pop())
+
+    pipeline.approve("a100")
+    Action.objects.update(state="running", lease_until=timezone.now())
+    with prometheus_proxy(pair.metrics.url, grow) as url:
+        Cluster.objects.update(prometheus_url=url)
+        executor.execute(pipeline.action("a100").pk)
+    action = pipeline.action("a100")
+    assert (action.state, action.steps_begun, pair.is_cordoned("a100")) == ("scheduled", 0, False)
+    assert "more GPU memory than was planned" in action.detail
