@@ -47,7 +47,8 @@ class Target:
 
     @property
     def effect(self) -> kinds.Effect:
-        return kinds.effect_of(self.resource, self.manifest)
+        effect = kinds.effect_of(self.resource, self.manifest)
+        return replace(effect, text=" ".join([effect.text, *self.workload.losses])) if effect.restarts else effect
 
     @property
     def fields(self) -> kinds.Fields:

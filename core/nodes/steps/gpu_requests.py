@@ -74,10 +74,9 @@ class Resize(msgspec.Struct, frozen=True):
             if old in (resources.get(part) or ()):
                 resources[part][new] = resources[part].pop(old)
         target = self.workload
-        metadata = {"uid": target.uid, "resourceVersion": seen["metadata"]["resourceVersion"], "annotations": marks}
-        patch = nested({(*POD_SPEC, "containers"): containers, ("metadata",): metadata})
+        patch = nested({(*POD_SPEC, "containers"): containers, ("metadata", "annotations"): marks})
         try:
-            written = kube.patch(target.resource, target.name, target.namespace, patch, dry_run=dry_run)
+            written = target.patch(kube, seen, patch, dry_run=dry_run)
         except Unreachable as error:
             if getattr(error, "status", 0) in (400, 403, 422):
                 raise Conflict(f"{target} may not ask for {new}. {error}") from None
@@ -158,12 +157,14 @@ class MoveRequestBack(NodeStep, frozen=True, tag="move-request-back"):
         seen = self.resize.workload.read(run.kube)
         if seen is None or self._is_as_written(run, seen):
             return ""
-        is_back = not _is_marked(run, seen) and self.resize.asks(seen, self.resize.before)
+        # Its owner's apply puts the request back, and leaves the marks.
+        is_back = self.resize.asks(seen, self.resize.before)
         return "" if is_back else f"The GPU request of {self.resize.workload} has changed since."
 
     def advance(self, run: Run) -> str:
         resize = self.resize
-        if (seen := resize.workload.read(run.kube)) and self._is_as_written(run, seen):
+        seen = resize.workload.read(run.kube)
+        if seen and _is_marked(run, seen) and any(resize.asks(seen, name) for name in (resize.after, resize.before)):
             marks = {**dict.fromkeys(MARKS), **dict(resize.earlier_marks)}
             resize.write(run.kube, seen, resize.after, resize.before, marks)
         return ""

@@ -5,7 +5,6 @@ from enum import StrEnum
 import msgspec
 
 from core.clusters.manifests import annotation, field_at
-from core.clusters.manifests import has_condition as has_condition
 from core.clusters.resources import POD, Manifest, Resource
 from core.workloads.pods import Gpus
 from core.workloads.requests import MOST_GPUS, gpus_in, requests_of

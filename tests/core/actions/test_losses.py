@@ -6,8 +6,10 @@ from django.urls import reverse
 from core.accounts.actor import Actor
 from core.actions import services
 from core.clusters import resources
+from core.notifications import messages
 from portal.sandbox import manifests
 from tests.support import wait_until
+from tests.support.work import STRATEGY
 
 GOES = "The files in the volume work are deleted."
 SCRATCH = "gpuportal/scratch"
@@ -65,6 +67,18 @@ def test_a_policy_that_calls_local_data_scratch_stops_it_unasked(work, pipeline)
     pipeline.run_pass()
     pipeline.execute()
     assert (pipeline.action().state, pipeline.action().losses) == ("done", [GOES])
+
+
+def test_the_preview_and_the_notice_say_what_goes(work, pipeline, people, api_as):
+    work.start(build=with_files)
+    preview = api_as(people.admin).post("/api/v1/recycle-strategies/preview/", STRATEGY, format="json").json()
+    [row] = [row for row in preview["workloads"] if row["namespace"] == work.namespace]
+    assert (row["losses"], row["needs_approval"], row["undoable"]) == ([GOES], True, True)
+
+    pipeline.strategy(mode="automatic", notice_minutes=30, local_data_is_scratch=True)
+    pipeline.run_pass()
+    [event] = work.events()
+    assert GOES in event["message"] and GOES in messages.notice(pipeline.action()).paragraphs
 
 
 def test_an_approval_does_not_cover_a_loss_that_its_approver_was_not_shown(work, pipeline):

@@ -13,6 +13,7 @@ from core.clusters import resources
 from core.options.models import Options
 from policies.gpu.format import manifest_from
 from policies.gpu.services import create_policy, delete_policy
+from tests.core.actions.test_losses import with_files
 from tests.support import wait_until
 
 OPS = Actor.system("ops")
@@ -54,6 +55,15 @@ def asleep(work, pipeline):
     pipeline.execute()
     assert work.replicas() == 0
     return policy
+
+
+@pytest.mark.parametrize(("is_scratch", "state"), [(False, "pending"), (True, "done")])
+def test_it_loses_local_files_unasked_only_if_it_calls_them_scratch(work, pipeline, is_scratch, state):
+    work.start(build=with_files)
+    save(work, mode="Automatic", localDataIsScratch=is_scratch)
+    pipeline.run_pass()
+    pipeline.execute()
+    assert pipeline.action().state == state
 
 
 def test_it_wakes_at_its_stored_time_whatever_became_of_the_policy(work, pipeline, asleep):

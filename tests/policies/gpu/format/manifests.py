@@ -20,6 +20,7 @@ COMMON = {
     "nodePools": ["a100"],
     "nodeSelector": {"nvidia.com/mig.capable": "true", "spare": ""},
     "window": "Mon-Fri 19:00-23:00 UTC",
+    "localDataIsScratch": True,
     "limits": {"minNodes": 0, "maxNodes": 8, "maxMonthlyCost": 40000, "maxGpuHour": 4.5},
 }
 OWN = {

@@ -35,6 +35,12 @@ def apps(count, node="a", **fields):
     return [App(f"{node}{index}", [node], **fields) for index in range(count)]
 
 
+def test_a_change_says_what_the_restarted_pods_lose():
+    work = [App("kept", ["a"]), App("lost", ["a"], volumes=[{"name": "work", "emptyDir": {}}])]
+    (change,), _ = plan([Machine("a")], work, sharing())
+    assert change.losses == ("Deployment ml/lost: The files in the volume work are deleted.",)
+
+
 def test_peaks_with_headroom_choose_the_smallest_profile_and_other_models_are_named():
     machines = [Machine("a", 4), Machine("h100", product=H100), Machine("t4", product=T4)]
     work = [App("small", ["a"], 3.5), App("medium", ["a"], 4.5), App("large", ["a"], 18)]
