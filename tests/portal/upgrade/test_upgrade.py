@@ -1,0 +1,131 @@
+"""Opens an installation as an earlier release wrote it. README.md says how that was recorded."""
+
+import json
+import sqlite3
+from contextlib import closing
+from functools import reduce
+from pathlib import Path
+from uuid import uuid4
+
+import psycopg
+import pytest
+
+from core.clusters import resources
+from portal.sandbox import manifests
+from tests.portal.upgrade.installation import MEMBER, MEMBER_PASSWORD, NAMESPACE, PASSWORD, SECRETS, load, run
+from tests.support import wait_until
+from tests.support.work import Work
+
+RECORDING = Path(__file__).with_name("format_1")
+RECORDED = json.loads((RECORDING / "replies.json").read_text())
+# What is shown differently on purpose, with its value today.
+CORRECTED = {}
+
+
+def rows(name):
+    return RECORDED["replies"][f"{name}/?page_size=1000"]["results"]
+
+
+def named(kind, name):
+    return next(row["uuid"] for row in rows(kind) if row["name"] == name)
+
+
+def differences(old, new, at=""):
+    """Today's value wherever it is not the old one. A reply may gain fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old:
+            yield from differences(old[key], new.get(key, "(missing)"), f"{at} {key}".strip())
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from differences(*pair, f"{at} {index}")
+    elif old != new:
+        yield at, new
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    if request.param == "sqlite":
+        return ""
+    server, name = request.getfixturevalue("postgres"), f"upgrade_{uuid4().hex}"
+    server.execute(f"CREATE DATABASE {name}")
+    return server.url(name)
+
+
+@pytest.fixture
+def new_uids(sandbox_cluster, make_namespace):
+    """Puts the stopped workloads and their queue on the cluster, marks and all. Gives each one's UID by its old one."""
+    kube, uids = sandbox_cluster.kube, {}
+    make_namespace(NAMESPACE)
+    classes = {item["metadata"]["name"] for item in kube.list(resources.PRIORITY_CLASS)}
+    for item in json.loads((RECORDING / "objects.json").read_text()):
+        old = item["metadata"].pop("uid")
+        del item["metadata"]["resourceVersion"], item["status"]
+        if item["kind"] == "Job":
+            # The API server makes these from the new UID.
+            del item["spec"]["selector"]
+            item["metadata"]["labels"] = item["spec"]["template"]["metadata"]["labels"] = {"work": "train"}
+        uids[old] = manifests.apply(kube, item)["metadata"]["uid"]
+    yield uids
+    kube.delete(resources.QUEUE, NAMESPACE)
+    for name in {item["metadata"]["name"] for item in kube.list(resources.PRIORITY_CLASS)} - classes:
+        kube.delete(resources.PRIORITY_CLASS, name)
+
+
+def stored_text(data_dir, database_url):
+    if not database_url:
+        with closing(sqlite3.connect(data_dir / "portal.sqlite3")) as database:
+            return "\n".join(database.iterdump())
+    with psycopg.connect(database_url) as database:
+        return database.execute("SELECT schema_to_xml('public', true, false, '')::text").fetchone()[0]
+
+
+def test_all_that_the_release_stored_is_there_and_stopped_work_resumes(
+    database_url, new_uids, sandbox_cluster, portal_account, sandbox_metrics, tmp_path
+):
+    def with_new_uids(text):
+        return reduce(lambda changed, pair: changed.replace(*pair), new_uids.items(), text)
+
+    data_dir, work = tmp_path / "data", Work(sandbox_cluster.kube, sandbox_metrics, NAMESPACE)
+    load(RECORDING, data_dir, database_url, with_new_uids)
+    expected = json.loads(with_new_uids(json.dumps(RECORDED["replies"])))
+    assert (work.replicas(), work.get("train", resources.JOB)["spec"]["suspend"]) == (0, True)
+    [stop_entry] = [row for row in rows("audit") if row["event"] == "action.done" and "/train" in row["summary"]]
+    pages = [f"/admin/ai/approvals/{row['uuid']}" for row in rows("actions")]
+    pages += ["/admin/ai/", *(f"/admin/ai/replays/{row['uuid']}" for row in rows("replays"))]
+    export = {"files": [{"name": "export.yaml", "text": (RECORDING / "export.yaml").read_text()}]}
+
+    # One process, since each takes seconds to start.
+    steps = {
+        "migrate": ["start"],
+        "replies": ["read", RECORDED["now"], list(expected)],
+        "secrets": ["secrets"],
+        "node steps": ["stored_steps"],
+        "admin's pages": ["sign_in", "admin", PASSWORD, *pages],
+        "member's pages": ["sign_in", MEMBER, MEMBER_PASSWORD, "/admin/ai/workloads"],
+        "connect": ["start", "--kubeconfig", portal_account.kubeconfig, "--prometheus", sandbox_metrics.url],
+        "first pass": ["work", "default", "run_pass"],
+        "resume": ["call", "post", f"workloads/{named('workloads', 'app')}/resume/"],
+        "revert": ["call", "post", f"audit/{stop_entry['uuid']}/revert/"],
+        "carry out": ["work", "default", "execute"],
+        "reverted": ["call", "get", "actions/?state=reverted"],
+        "delete a rule": ["call", "delete", f"policy-rules/{named('policy-rules', 'serving')}/"],
+        "apply": ["call", "post", "apply/", export],
+    }
+    seen = dict(zip(steps, run(data_dir, database_url, *steps.values()), strict=True))
+
+    assert dict(differences(expected, seen["replies"])) == CORRECTED
+    assert all(SECRETS[name] in seen["secrets"] for name in ("cluster", "prometheus", "channel"))
+    assert seen["node steps"].keys() == {"add-nodes", "repartition"} and all(seen["node steps"].values())
+    assert seen["admin's pages"] == dict.fromkeys(pages, 200)
+    assert seen["member's pages"] == {"/admin/ai/workloads": 200}
+    assert seen["first pass"] == []
+
+    assert sorted(row["target"]["name"] for row in seen["reverted"]["results"]) == ["app", "train"]
+    wait_until(lambda: (len(work.running()), len(work.running("train"))) == (2, 1), what="the resumed pods")
+    for resumed in (work.get(), work.get("train", resources.JOB)):
+        assert not [key for key in resumed["metadata"].get("annotations", {}) if key.startswith("gpuportal/")]
+
+    changes = [(change["action"], change["object"], change["state"]) for change in seen["apply"]["changes"]]
+    assert changes == [("create", "PolicyRule serving", "done")]
+    stored = stored_text(data_dir, database_url)
+    assert MEMBER in stored and not [name for name, secret in SECRETS.items() if secret in stored]
