@@ -19,6 +19,7 @@ from core.actions.schedules import parse_wake
 from core.actions.store import doubts, mismatch
 from core.errors import Conflict, Unreachable
 from core.leases import INTERRUPTIONS
+from core.workloads.pods import gpus_in_words
 from core.workloads.services import observe
 from core.workloads.snapshot import Workload
 
@@ -118,7 +119,7 @@ class StopRun(LeasedRun):
             self._come_back(timedelta(0), "Waiting for its pods to go.")
             return
         with self._committing(state=State.DONE, detail="", in_effect=True, finished_at=timezone.now()):
-            freed = f", freeing {action.gpus} GPU{'' if action.gpus == 1 else 's'}" if action.gpus else ""
+            freed = f", freeing {gpus_in_words(action.gpu_cards)}" if action.gpus else ""
             summary = f"Stopped {action.target}{freed}. {action.reason}"
             policy = Actor.policy(action.policy_name)
             records.record(policy, "done", action, summary, reversible=action.undoable, **records.changes(action))

@@ -1,4 +1,4 @@
-"""Pods and stops that were stored as whole GPUs get the part of a card that they were priced at."""
+"""Pods and stops that were stored as whole GPUs get the mean part of a card of their node's slices or shares."""
 
 from collections import defaultdict
 from statistics import fmean
@@ -15,9 +15,14 @@ def set_fractions(apps, editor):
         survey.save(update_fields=["rates"])
     for cluster, node, picture in apps.get_model("nodes", "Node").objects.values_list("cluster", "name", "picture"):
         cards = picture.get("cards", ())
-        if counts := [len(card["parts"]) for card in cards if card["kind"] != "whole" and card["parts"]]:
-            parts[cluster, node] = len(counts) / sum(counts)
-            if len(counts) == len(cards):
+        if divided := [card for card in cards if card["kind"] != "whole" and card["parts"]]:
+            # The smallest MIG slice has an eighth of the memory, but a seventh of the compute.
+            parts[cluster, node] = fmean(
+                max(part["size"] / card["width"], 1 / 7 if card["kind"] == "mig" else 0)
+                for card in divided
+                for part in card["parts"]
+            )
+            if len(divided) == len(cards):
                 all_divided.add((cluster, node))
 
     pods, by_workload = apps.get_model("workloads", "PodRecord").objects, defaultdict(dict)

@@ -19,7 +19,22 @@ from tests.support.work import Work
 RECORDING = Path(__file__).with_name("format_1")
 RECORDED = json.loads((RECORDING / "replies.json").read_text())
 # What is shown differently on purpose, with its value today.
-CORRECTED = {}
+CORRECTED = {
+    # A MIG slice counted as a whole GPU. Two run, and one is stopped.
+    "clusters/?page_size=1000 results 0 gpu_capacity": 15,
+    "overview/ capacity": 15,
+    "overview/ gpus allocated": 3.29,
+    "overview/ gpus unknown": 0.29,
+    "overview/ by_workspace 0 allocated": 3.29,
+    "overview/ by_workspace 0 unknown": 0.29,
+    "overview/ gpus_reclaimed": 3.14,
+    "recycle-strategies/?page_size=1000 results 0 reclaimed gpus": 2.14,
+    "queues/?page_size=1000 results 0 share_percent": 53.3,
+    "queues/?page_size=1000 results 1 share_percent": 46.7,
+    # Low outranked work without a class.
+    "priority/ low_value": 0,
+    "priority/ version": 3,
+}
 
 
 def rows(name):
@@ -91,7 +106,7 @@ def test_all_that_the_release_stored_is_there_and_stopped_work_resumes(
     assert (work.replicas(), work.get("train", resources.JOB)["spec"]["suspend"]) == (0, True)
     [stop_entry] = [row for row in rows("audit") if row["event"] == "action.done" and "/train" in row["summary"]]
     pages = [f"/admin/ai/approvals/{row['uuid']}" for row in rows("actions")]
-    pages += ["/admin/ai/", *(f"/admin/ai/replays/{row['uuid']}" for row in rows("replays"))]
+    pages += ["/admin/ai/schedule", *(f"/admin/ai/replays/{row['uuid']}" for row in rows("replays"))]
     export = {"files": [{"name": "export.yaml", "text": (RECORDING / "export.yaml").read_text()}]}
 
     # One process, since each takes seconds to start.
