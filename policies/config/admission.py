@@ -1,10 +1,10 @@
 """Loads the config policies as an admission step."""
 
-import json
 from datetime import datetime
 from functools import lru_cache
 
 from core.clusters.models import Cluster
+from core.credentials import without_hidden
 from core.options.models import Options
 from policies.config.engine import ConfigStep, Version
 from policies.config.models import PolicyVersion
@@ -26,8 +26,10 @@ def config_step(cluster: Cluster | None) -> ConfigStep:
 @lru_cache(maxsize=1)
 def _build(rows: tuple[Row, ...], may_tighten: bool, exempt_namespaces: frozenset[str], ceiling: int) -> ConfigStep:
     """Versions never change, so the same rows give the same step."""
-    stored = PolicyVersion.objects.values_list("id", "data_json", "created_at")
-    versions = {pk: Version(pk, json.loads(data), since) for pk, data, since in stored}
+    # A credential whose key is lost is not forced on pods as its placeholder.
+    versions = {
+        one.pk: Version(one.pk, without_hidden(one.data), one.created_at) for one in PolicyVersion.objects.all()
+    }
     in_force = {
         (workspace or "", workload_type): versions[pk] for pk, _, workload_type, workspace in rows if workload_type
     }

@@ -6,6 +6,9 @@ from uuid import UUID, uuid4
 from django.db import models
 
 from core.accounts.models import Workspace
+from core.clusters.encryption import decrypt_json, encrypt
+from core.credentials import hide_credentials
+from core.yaml_writer import as_yaml
 
 POLICY_TYPE = "config-policy"
 GLOBAL_SCOPE = UUID(int=0)
@@ -49,8 +52,9 @@ class PolicyVersion(models.Model):
 
     policy = models.ForeignKey(ConfigPolicy, models.PROTECT, related_name="versions")
     number = models.PositiveIntegerField()
-    # YAML, as it was written. Empty where the policy was deleted.
-    text = models.TextField(blank=True)
+    # The YAML as it was written, and its data. Empty where the policy was deleted.
+    encrypted_document = models.TextField(blank=True)
+    # With its credentials hidden, so that limits hold even if the key is lost.
     # Text rather than JSONField, with which PostgreSQL would reorder the keys.
     data_json = models.TextField()
     author = models.CharField(max_length=253)
@@ -64,12 +68,32 @@ class PolicyVersion(models.Model):
         constraints = [models.UniqueConstraint(fields=["policy", "number"], name="one_config_version_per_number")]
 
     def __str__(self) -> str:
-        return f"version {self.number}"
+        return f"version {self.number} of the config policy {self.policy}"
+
+    @staticmethod
+    def columns_for(text: str, data: dict[str, Any]) -> dict[str, str]:
+        document = encrypt(json.dumps([text, data])) if text else ""
+        return {"encrypted_document": document, "data_json": json.dumps(hide_credentials(data))}
 
     @cached_property
+    def _document(self) -> tuple[str, dict[str, Any]]:
+        if document := decrypt_json(self.encrypted_document, self):
+            return document[0], document[1]
+        data = json.loads(self.data_json)
+        return "" if self.deleted else as_yaml(data), data
+
+    @property
+    def text(self) -> str:
+        return self._document[0]
+
+    @property
     def data(self) -> dict[str, Any]:
-        return json.loads(self.data_json)
+        return self._document[1]
 
     @property
     def deleted(self) -> bool:
-        return not self.text
+        return not self.encrypted_document
+
+    @property
+    def is_history(self) -> bool:
+        return self.policy.current_id != self.pk

@@ -1,6 +1,5 @@
 """Every change to a config policy. A change is first worked out as a draft, which a dry run shows."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -136,11 +135,10 @@ def store(
     added = PolicyVersion.objects.create(
         policy=policy,
         number=policy.version,
-        text=draft.text,
-        data_json=json.dumps(draft.data),
         author=actor.name,
         by_admin=actor.is_admin,
         restored_from=restored_from,
+        **PolicyVersion.columns_for(draft.text, draft.data),
     )
     policy.current, policy.workspace = (None, None) if added.deleted else (added, slot.workspace)
     policy.save()
