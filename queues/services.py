@@ -83,6 +83,15 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
         return _save_edit(actor, queue, before, wanted)
 
 
+@saving()
+def stop_recycling(actor: Actor, queue: Queue) -> None:
+    """Unlike `update_queue`, it never calls the cluster, and so can be part of a larger transaction."""
+    actor.require_admin()
+    with sync.exclusive(queue.cluster):
+        queue = _current(queue)
+        _save_edit(actor, queue, store.audited(queue), draft(queue.cluster, queue, {"recyclable": False}))
+
+
 @reverting()
 def revert_queue(actor: Actor, entry: Entry) -> None:
     queue = Queue.objects.filter(uuid=entry.object_uuid).first()

@@ -70,6 +70,10 @@ class Queues(Kind):
             if key.name == ROOT:
                 continue
             fields = _as_stored(one.fields, queue.spec) if queue else one.fields
+            if queue and queue.recyclable and fields.get("recyclable") is False:
+                # It commits with the strategies that it is to hold off, even if a write to the cluster then fails.
+                yield Step(key, partial(_spare, context.actor, key))
+                queue.recyclable = False
             if queue is None or changes_spec(queue, fields) or _changes_own(queue, fields):
                 live = seen[key.within].read()
                 yield Step(
@@ -148,6 +152,11 @@ def _save(actor: Actor, cluster: Cluster, key: Key, fields: Data) -> None:
         services.update_queue(actor, queue, **fields)
     else:
         services.create_queue(actor, cluster=cluster, name=key.name, **fields)
+
+
+def _spare(actor: Actor, key: Key) -> None:
+    if queue := _find(key):
+        services.stop_recycling(actor, queue)
 
 
 def _delete(actor: Actor, key: Key) -> None:

@@ -68,6 +68,18 @@ def test_a_write_that_fails_midway_is_reported_and_the_next_apply_completes_it(f
     assert files.apply(*documents) == {}
 
 
+def test_a_queue_is_spared_with_the_policies_even_if_a_write_to_the_cluster_fails(files, kube, monkeypatch):
+    files.apply(queue("code-a"))
+
+    def failing(*_, **__):
+        raise ApiError(500, "It is down.")
+
+    with monkeypatch.context() as broken:
+        broken.setattr(KubeClient, "patch", failing)
+        files.send(queue("code-a", {"weight": 7}, recyclable="false"), gpu_policy("eager"), status=207)
+    assert not Queue.objects.get(name="code-a").recyclable
+
+
 def test_a_bad_queue_stops_the_good_ones_before_any_is_written(files, kube):
     parent = queue("code-a", {"capability": {"cpu": 1}})
     child = queue("code-b", {"parent": "code-a", "capability": {"cpu": 2}})
