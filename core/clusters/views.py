@@ -153,11 +153,15 @@ class DisconnectCluster(OneCluster, ConfirmPage):
     admin_only = True
     submit_label = "Disconnect"
     consequence = "Nothing changes in the cluster. This cannot be undone, and the audit log is kept."
-    touches = [
-        "Its stored credentials are deleted",
-        "Its workloads, passes and actions are removed from the portal",
-        "Stopped workloads stay stopped, and can no longer be resumed from here",
-    ]
+
+    @property
+    def touches(self) -> list[str]:
+        return [
+            "Its stored credentials are deleted",
+            "Its workloads, passes, actions and violations are removed from the portal",
+            *services.lost_with(self.cluster),
+            "Stopped workloads stay stopped, and can no longer be resumed or woken from here",
+        ]
 
     @property
     def title(self) -> str:

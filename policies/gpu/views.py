@@ -146,9 +146,14 @@ class ResumePolicy(PolicyStep):
 
 class DeletePolicy(PolicyStep):
     submit_label = "Delete"
-    consequence = f"Its resource is removed from each cluster, and its versions are lost. {STILL_WAKES}"
+    consequence = f"Its resource is removed from each cluster. {STILL_WAKES}"
     back_url = LIST_URL
     danger = True
+
+    @property
+    def touches(self) -> list[str]:
+        choices = self.policy.choices.select_related("workload")
+        return [*super().touches, *(f"{one.workload} loses its manual choice of this policy" for one in choices)]
 
     def save(self, **fields: Any) -> str:
         self.checked(services.delete_policy, self.actor, self.policy)

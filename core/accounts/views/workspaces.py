@@ -17,6 +17,8 @@ from core.ui.views import ConfirmPage, FormPage
 LIST = Link("Workspaces", "/admin/ai/settings/workspaces")
 NEXT_STEPS = "Next, add its people under Users, create a training queue for it, and set its limits in Config Policies."
 
+STORAGE_IS_LOST = "Its checkpoint storage is lost for good, since the audit log holds no credentials"
+
 
 class Workspaces(ListPage):
     template_name = "settings/workspaces.html"
@@ -85,6 +87,7 @@ class DeleteWorkspace(OneWorkspace, ConfirmPage):
         return [
             *(f"The namespace {one} becomes unmapped" for one in self.object.namespaces.all()),
             *(f"{one.user} loses their role in it" for one in self.object.memberships.select_related("user")),
+            *([STORAGE_IS_LOST] if self.object.encrypted_storage else []),
         ]
 
     def save(self, **fields: Any) -> str:
