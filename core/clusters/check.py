@@ -205,6 +205,7 @@ def judge_coverage(found: Survey, *, pods_known: bool) -> Finding:
     details = (
         f"Metrics: {', '.join(found.metrics_found) or 'none'}",
         f"Labels that name the pod: {', '.join(found.pod_labels) or 'none'}",
+        *(found.guards_without_input if found.metrics_found else ()),
     )
     summary = f"{found.gpu_pods_with_metrics} of {found.gpu_pods} running GPU pods have metrics."
     if not found.metrics_found:
@@ -222,6 +223,9 @@ def judge_coverage(found: Survey, *, pods_known: bool) -> Finding:
     elif found.gpu_pods_with_metrics < found.gpu_pods:
         state = Health.WARNING
         remedy = "The others are never found idle. Unless they just started, check the exporter on their nodes."
+    elif found.guards_without_input:
+        state, summary = Health.WARNING, f"{summary} Some checks that guard busy work have no input."
+        remedy = "Have the missing metrics exported and kept, if your GPUs have them."
     else:
         state, remedy = Health.OK, ""
     return Finding("metrics", state, summary, remedy, details)

@@ -25,7 +25,7 @@ from core.replay.models import Replay
 from core.workloads import marks
 from core.workloads.assemble import shared_nodes
 from core.workloads.models import kind_title
-from core.workloads.pods import Pod
+from core.workloads.pods import Pod, with_helpers_marked
 from core.workloads.services import system_namespaces
 from core.workloads.usage.collect import collect_past
 from core.workloads.usage.history import BUCKET, Sighting, Usage
@@ -140,7 +140,7 @@ class _InCluster:
             elif any((past.until or result.until) - past.since >= shortest for past in judged):
                 rivals = [one for one in policies.values() if one.mode == Mode.AUTOMATIC and not one.only_when_needed]
                 self.reached.append(comparison.Reached(item, kind, rivals))
-        return [past.pod for one in self.reached for past in one.item.pods]
+        return [pod for one in self.reached for pod in with_helpers_marked([past.pod for past in one.item.pods])]
 
 
 def _is_of_a_workload(seen: Sighting) -> bool:

@@ -1,4 +1,7 @@
-"""Plays NVIDIA's DCGM exporter: readings for every GPU of the sandbox, under the name of the pod that holds it."""
+"""Plays NVIDIA's DCGM exporter: readings for every GPU of the sandbox, under the name of the pod that holds it.
+
+For pods without GPUs, it plays cAdvisor's CPU counter.
+"""
 
 import json
 import math
@@ -12,11 +15,12 @@ from core.clusters.kube import KubeClient
 from core.clusters.resources import NODE, POD, Manifest
 from core.nodes.gpu_operator import SHARED_GPU
 from core.nodes.mig import resource_of
+from core.workloads.requests import gpus_in, requests_of
 from portal.sandbox.controllers.nvidia import LAYOUT, layout_of
 from portal.sandbox.manifests import GPU
 from portal.sandbox.metrics import Metrics, Series
 from portal.sandbox.metrics.dcgm import card_uuid, device_series
-from portal.sandbox.profiles import DAY_SECONDS, EARLIER_POD, profile_of
+from portal.sandbox.profiles import DAY_SECONDS, EARLIER_POD, USAGE, profile_of
 
 STEP_SECONDS = 15
 FINE_SECONDS = 1_800
@@ -59,7 +63,8 @@ class Telemetry:
         if end <= self._written_until:
             return
         held: dict[Device, list[Manifest]] = {}
-        for device, pod in self._assign().items():
+        running = {pod["metadata"]["uid"]: pod for pod in self._kube.list(POD) if _started_at(pod)}
+        for device, pod in self._assign(running).items():
             held.setdefault(replace(device, share=0), []).extend([pod] if pod else [])
         for first, last, step in _spans(max(self._written_until, end - HISTORY_SECONDS), end):
             self._metrics.write(
@@ -70,10 +75,10 @@ class Telemetry:
                     *_series(device, pods, first, last, step),
                 )
             )
+            self._metrics.write(one for pod in running.values() for one in _cpu_series(pod, first, last, step))
             self._written_until = last
 
-    def _assign(self) -> dict[Device, Manifest | None]:
-        pods = {pod["metadata"]["uid"]: pod for pod in self._kube.list(POD) if _started_at(pod)}
+    def _assign(self, pods: dict[str, Manifest]) -> dict[Device, Manifest | None]:
         devices = [device for node in self._kube.list(NODE) for device in _devices(node)]
         held = {device: pods.get(self._holders.get(device.key, "")) for device in devices}
         for pod in pods.values():
@@ -160,7 +165,7 @@ def _series(device: Device, pods: list[Manifest], first: float, last: float, ste
         return min(100, sum(profile.memory(at, device.memory_mib) for profile, since in users if at >= since))
 
     for metadata, since in owners or [({"namespace": "", "name": ""}, first)]:
-        yield from device_series(
+        made = device_series(
             metadata["namespace"],
             metadata["name"],
             start=max(first, since),
@@ -176,3 +181,26 @@ def _series(device: Device, pods: list[Manifest], first: float, last: float, ste
             mig_profile=device.mig_profile,
             mig_id=device.mig_id,
         )
+        yield from made
+        # The video engines rest. A history of that would only slow a start.
+        if made and step == STEP_SECONDS and not device.mig_profile:
+            for name in ("DCGM_FI_DEV_ENC_UTIL", "DCGM_FI_DEV_DEC_UTIL"):
+                yield Series(name, made[0].labels, [(at, 0.0) for at, _ in made[0].samples])
+
+
+def _cpu_series(pod: Manifest, first: float, last: float, step: int) -> Iterator[Series]:
+    """Of a pod without GPUs that says how it is used: a hundredth of its request if idle, else nearly all of it."""
+    metadata, requests, since = pod["metadata"], requests_of(pod["spec"]), _started_at(pod) or first
+    annotations = metadata.get("annotations", {})
+    profile = profile_of(metadata["name"], annotations)
+    if USAGE not in annotations or profile.usage == "no-metrics" or gpus_in(requests).total:
+        return
+    idle_from = max(since, profile.idle_since) if profile.usage.startswith("idle") else math.inf
+
+    def seconds_used(at: float) -> float:
+        return requests.get("cpu", 1) * (0.01 * (at - since) + 0.8 * (min(at, idle_from) - since))
+
+    # A rate needs two samples in each five minutes.
+    times = range(int(first) - step + min(step, 60), int(last) + 1, min(step, 60))
+    labels = {"namespace": metadata["namespace"], "pod": metadata["name"], "container": "main"}
+    yield Series("container_cpu_usage_seconds_total", labels, [(at, seconds_used(at)) for at in times if at >= since])

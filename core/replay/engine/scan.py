@@ -12,7 +12,7 @@ from operator import and_, or_
 from core.replay.engine.past import Past, PastPod, PastWorkload
 from core.workloads.pods import Pod
 from core.workloads.usage import bits
-from core.workloads.usage.history import BUCKET, LABEL_DELAY
+from core.workloads.usage.history import BUCKET, LABEL_DELAY, cores_at_work
 from core.workloads.usage.idle import IdleRule
 
 
@@ -41,7 +41,7 @@ class PodScan:
         return self._computing[threshold]
 
     def may_be_idle(self, rule: IdleRule) -> int:
-        if not (self.pod.gpus.total or rule.judge_cpu):
+        if self.pod.unmeasured_device or not (self.pod.gpus.total or rule.judge_cpu):
             return 0
         possible = self.alive & bits.between(0, self._usage.bucket_at(self._since + rule.duration) + 1) & self._fresh
         if not possible:
@@ -51,6 +51,16 @@ class PodScan:
             possible &= self._with_memory
             loud |= self._holding_memory(rule.memory_below)
         return possible & ~bits.spread(loud, buckets_in(rule.duration))
+
+    @cached_property
+    def helping(self) -> int:
+        """The buckets in which it did enough CPU work to spare the GPU pods beside it."""
+        limit = _surely(cores_at_work(self.pod))
+        return _any(bits.at_least(device.cores, limit, self._own) for device in self._devices)
+
+    def may_be_idle_helper(self, rule: IdleRule) -> int:
+        measured = _any(bits.with_readings(device.cores) for device in self._devices)
+        return measured & ~bits.spread(self.helping, buckets_in(rule.duration))
 
     @cached_property
     def _fresh(self) -> int:
@@ -93,18 +103,22 @@ class Scan:
         self.pods = [PodScan(past, pod) for pod in item.pods]
         self.alive = _any(scan.alive for scan in self.pods)
         self._with_gpus = _any(scan.alive for scan in self.pods if scan.pod.gpus.total)
+        self._without_gpus = [scan for scan in self.pods if not scan.pod.gpus.total]
 
     def pods_at(self, bucket: int) -> tuple[Pod, ...]:
         return tuple(scan.pod for scan in self.pods if scan.alive >> bucket & 1)
 
     def may_be_idle(self, rule: IdleRule) -> int:
-        return self.alive & ~_any(self._deciding(scan, scan.alive & ~scan.may_be_idle(rule)) for scan in self.pods)
+        ruled_out = _any(self._deciding(scan, scan.alive & ~scan.may_be_idle(rule)) for scan in self.pods)
+        by_helpers = _any(scan.alive & ~scan.may_be_idle_helper(rule) for scan in self._without_gpus)
+        return self.alive & ~ruled_out & ~(by_helpers & self._with_gpus)
 
     def working(self, threshold: float) -> int:
-        return _any(self._deciding(scan, scan.computing(threshold)) for scan in self.pods)
+        helping = _any(scan.helping for scan in self._without_gpus) & self._with_gpus
+        return helping | _any(self._deciding(scan, scan.computing(threshold)) for scan in self.pods)
 
     def _deciding(self, scan: PodScan, buckets: int) -> int:
-        """A pod without GPUs has a say only while no pod has any."""
+        """A pod without GPUs is held to the policy's thresholds only while no pod has any."""
         return buckets if scan.pod.gpus.total else buckets & ~self._with_gpus
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Protocol
 
 from core.clusters.prometheus import Prometheus
 from core.errors import Unreachable
 from core.workloads.pods import Pod
-from core.workloads.usage.containers import Cpus, VirtualGpus
+from core.workloads.usage.containers import Cpus, CpusWithoutMemory, VirtualGpus
 from core.workloads.usage.dcgm import Dcgm, may_share
 from core.workloads.usage.history import BUCKET, MISSING, Device, Usage
 from core.workloads.usage.past import PastDcgm
@@ -160,7 +160,8 @@ def _devices(pods: Sequence[Pod], request: _Request, dcgm: Dcgm, *, with_cpu: bo
     request.load(virtual, virtual_pods)
     devices |= {pod.uid: found for pod in virtual_pods if (found := virtual.devices(pod))}
 
-    cpu_pods = [pod for pod in pods if with_cpu and not pod.gpus.total]
-    cpus = Cpus(request.reader, now)
-    request.load(cpus, cpu_pods)
+    cpu_pods = [pod for pod in pods if pod.is_helper or (with_cpu and not pod.gpus.total)]
+    cpus = (Cpus if with_cpu else CpusWithoutMemory)(request.reader, now)
+    # Helpers are few among a cluster's containers, so they are asked for by name.
+    (request if with_cpu else replace(request, only_these_pods=True)).load(cpus, cpu_pods)
     return devices | {pod.uid: cpus.devices(pod) for pod in cpu_pods}

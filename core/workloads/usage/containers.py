@@ -10,7 +10,7 @@ from itertools import repeat, zip_longest
 from core.clusters.prometheus import Matcher, one_of
 from core.workloads.pods import Pod
 from core.workloads.usage import rows
-from core.workloads.usage.history import BUCKET, INVALID, MISSING, Device, Usage
+from core.workloads.usage.history import BUCKET, INVALID, MISSING, Device, Usage, cores_at_work
 from core.workloads.usage.readers import Labels, Question, Reader
 from core.workloads.usage.rows import Metric, Narrowing, Row, Source
 
@@ -92,8 +92,8 @@ class _PerContainer:
 class VirtualGpus(_PerContainer):
     # Both run from 0 to 100, whatever the name says.
     COMPUTE = (
-        Metric("hami_container_device_utilization_ratio", 100),
-        Metric("Device_utilization_desc_of_container", 100),
+        Metric("hami_container_device_utilization_ratio", 100, is_whole_percent=True),
+        Metric("Device_utilization_desc_of_container", 100, is_whole_percent=True),
     )
     USED = _bytes("hami_vgpu_memory_used_bytes", "vGPU_device_memory_usage_in_bytes")
     LIMIT = _bytes("hami_vgpu_memory_limit_bytes", "vGPU_device_memory_limit_in_bytes")
@@ -114,6 +114,11 @@ class VirtualGpus(_PerContainer):
         if false_zeros := {at for at, (value, since) in pairs if value == 0 and 0 <= since < _RECENT_KERNEL_SECONDS}:
             compute = array("f", [INVALID if at in false_zeros else value for at, value in enumerate(compute)])
             names += " (0 while kernels ran)"
+        # So only the time of the last kernel makes a 0 a reading.
+        timed = {at for at, since in enumerate(readings.seconds_since_kernel) if MISSING < since < INVALID}
+        if unproven := {at for at, value in enumerate(compute) if value == 0} - timed:
+            compute = array("f", [MISSING if at in unproven else value for at, value in enumerate(compute)])
+            names += f" (a 0 counts only beside {' or '.join(metric.name for metric in self.LAST_KERNEL)})"
         return Device(
             compute=compute,
             memory=rows.percent_of(readings.used, readings.limit, lambda _, limit: limit),
@@ -130,6 +135,13 @@ class Cpus(_PerContainer):
     METRICS = COMPUTE + USED
     PARTS = (("exported_container", "container"),)
 
+    def compute_peak(self, pod: Pod) -> float:
+        if not pod.is_helper:
+            return super().compute_peak(pod)
+        # No threshold of a policy applies to it: it is at work, or not.
+        cores = max((max(device.cores, default=MISSING) for device in self.devices(pod)), default=MISSING)
+        return INVALID if cores >= cores_at_work(pod) else min(cores, 0)
+
     def devices(self, pod: Pod) -> tuple[Device, ...]:
         containers = self._of(pod)
         if not containers:
@@ -140,9 +152,10 @@ class Cpus(_PerContainer):
             compute=_of_request(cores, pod.cpu_request_cores),
             memory=_of_request(used, pod.memory_request_bytes / _MIB),
             memory_mib=used,
+            cores=cores,
             reporting=any(container.reporting for container in containers),
             compute_metric=self.COMPUTE[0].name,
-            memory_metric=self.USED[0].name,
+            memory_metric=Cpus.USED[0].name,
         )
         return (device,)
 
@@ -154,6 +167,11 @@ class Cpus(_PerContainer):
         first = clock.buckets_since(pod.running_since) - 1
         if 0 <= first < len(cores) - 1 and cores[first] != MISSING and cores[first + 1] == MISSING:
             cores[first] *= BUCKET / (clock.end_of(first) - pod.running_since)
+
+
+class CpusWithoutMemory(Cpus):
+    USED = ()
+    METRICS = Cpus.COMPUTE
 
 
 def _sum(container_rows: Sequence[Row]) -> "array[float]":

@@ -5,35 +5,24 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from functools import reduce
+from functools import cached_property, reduce
 
 import msgspec
 
-from core.clusters.prometheus import Matcher, one_of
+from core.clusters.prometheus import one_of
 from core.workloads.pods import Pod
 from core.workloads.usage import bits, rows
-from core.workloads.usage.history import LABEL_DELAY, MISSING, Device, Usage, has_reading
+from core.workloads.usage.history import INVALID, LABEL_DELAY, MISSING, Device, Usage, has_reading
+from core.workloads.usage.names import Metrics, Signal, find_metrics
 from core.workloads.usage.readers import Labels, Question, Reader
 from core.workloads.usage.rows import Metric, Narrowing, Row, Source
 
-_MOST_MIB = 2**24
-# Under MIG this metric is absent or a constant 0.
-_NOT_MIG = (Matcher("GPU_I_ID", "=", ""),)
-UTILIZATION = (
-    Metric("DCGM_FI_DEV_GPU_UTIL", 100, only=_NOT_MIG),
-    Metric("DCGM_FI_DEV_GPU_UTIL_RATIO", 1, scale=100, only=_NOT_MIG, may_be_percent=True),
-)
-ENGINE = (
-    Metric("DCGM_FI_PROF_GR_ENGINE_ACTIVE", 1, scale=100),
-    Metric("DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO", 1, scale=100),
-)
-COMPUTE = (*UTILIZATION, *ENGINE)
-USED = Metric("DCGM_FI_DEV_FB_USED", _MOST_MIB)
-FREE = Metric("DCGM_FI_DEV_FB_FREE", _MOST_MIB, function="min_over_time")
-ENERGY = Metric("DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", 2**62, typecode="d")
-METRICS = (*COMPUTE, USED, FREE, ENERGY)
+_COMPUTE = (Signal.ENGINE, Signal.UTILIZATION)
+_OTHER_ENGINES = (Signal.VIDEO, Signal.UNITS)
+_SCALE_LOOKBACK = timedelta(hours=1)
+_POWER_LOOKBACK = timedelta(days=7)
 
 _UUID_LABELS = ("UUID", "uuid")
 _NODE_LABELS = ("Hostname", "hostname")
@@ -77,17 +66,27 @@ class Dcgm:
         self._by_owner: dict[tuple[str, str], list[_Gpu]] = defaultdict(list)
         self._by_node: dict[str, dict[_Gpu, None]] = defaultdict(dict)
         self._energy: dict[str, Row] = {}
+        # Of cards without an energy counter: the power draw, in the buckets in which it did not move.
+        self._steady_power: dict[str, Row] = {}
+        self._in_percent: dict[Metric, bool] = {}
+
+    @cached_property
+    def metrics(self) -> Metrics:
+        return find_metrics(self._source.reader.prometheus, self._source.now)
+
+    def _of(self, *signals: Signal) -> list[Metric]:
+        return [metric for signal in signals for metric in self.metrics[signal]]
 
     def find(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
         """Narrow to whole cards, since what they report under other names counts too."""
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         if nodes := {pod.node for pod in pods if pod.node}:
             matchers += [one_of(label, nodes) for label in _NODE_LABELS]
-        return _cards(map(self._gpu, self._source.seen((*COMPUTE, USED), lookback, matchers)))
+        return _cards(map(self._gpu, self._source.seen(self._of(*_COMPUTE, Signal.USED), lookback, matchers)))
 
     def find_held(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
         """As `find`, without the cards that cannot speak for these pods: many pods' nodes are most of the fleet."""
-        metrics, names = (*COMPUTE, USED, FREE), {(pod.namespace, pod.name) for pod in pods}
+        metrics, names = self._of(*_COMPUTE, Signal.USED, Signal.FREE), {(pod.namespace, pod.name) for pod in pods}
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         found = [labels for labels in self._source.seen(metrics, lookback, matchers) if rows.owner(labels) in names]
         sharers = {rows.owner(labels) for labels in found if labels.get("vgpu")}
@@ -100,35 +99,81 @@ class Dcgm:
 
     def questions(self, buckets: range, narrowing: Narrowing) -> list[Question]:
         """Those that `load` asks, in its order."""
-        sources = ((self._card_source if metric is ENERGY else self._source, metric) for metric in METRICS)
-        return [source.question(metric, buckets, narrowing) for source, metric in sources]
+        of_devices = self._of(*_COMPUTE, *_OTHER_ENGINES, Signal.USED, Signal.FREE)
+        return [
+            *(self._source.question(metric, buckets, narrowing) for metric in of_devices),
+            *(self._card_source.question(metric, buckets, narrowing) for metric in self._of(Signal.ENERGY)),
+        ]
 
     def load(self, buckets: range, narrowing: Narrowing) -> None:
         start = buckets.start
         # A quick reader gives every metric of a device the same labels. Keeping them keeps their ids apart.
         known: dict[int, tuple[Labels, _Readings]] = {}
 
-        def rows_of(metric: Metric) -> Iterator[tuple[_Readings, Row]]:
-            for labels, row in self._source.rows(metric, buckets, narrowing):
-                found = known.get(id(labels)) or known.setdefault(id(labels), (labels, self._readings(labels)))
-                yield found[1], row
+        def rows_of(*signals: Signal) -> Iterator[tuple[Metric, _Readings, Row]]:
+            for metric in self._of(*signals):
+                for labels, row in self._source.rows(metric, buckets, narrowing):
+                    found = known.get(id(labels)) or known.setdefault(id(labels), (labels, self._readings(labels)))
+                    yield metric, found[1], row
 
-        for metric in COMPUTE:
-            is_engine = metric in ENGINE
-            for readings, row in rows_of(metric):
+        for signal in _COMPUTE:
+            for metric, readings, row in rows_of(signal):
                 # The larger of the two, because the profiling metric can stick at 0 under load.
-                readings.compute = rows.with_highest(readings.compute, row, start)
-                readings.has_engine_metric |= is_engine
-        for readings, row in rows_of(USED):
+                readings.compute = rows.with_highest(readings.compute, self._sure(metric, row, readings.compute), start)
+                readings.has_engine_metric |= signal is Signal.ENGINE
+        for metric, readings, row in rows_of(*_OTHER_ENGINES):
+            readings.compute = rows.raised_by(readings.compute, self._sure(metric, row))
+        for _, readings, row in rows_of(Signal.USED):
             readings.used = rows.with_highest(readings.used, row, start)
-        for readings, row in rows_of(FREE):
+        for _, readings, row in rows_of(Signal.FREE):
             readings.free = rows.with_lowest(readings.free, row, start)
-        for labels, row in self._card_source.rows(ENERGY, buckets, narrowing):
-            card = _card(labels)
-            self._energy[card] = rows.with_highest(self._energy.get(card, ()), row, start, ENERGY.typecode)
+        for metric in self._of(Signal.ENERGY):
+            for labels, row in self._card_source.rows(metric, buckets, narrowing):
+                card = _card(labels)
+                self._energy[card] = rows.with_highest(self._energy.get(card, ()), row, start, metric.typecode)
+        if without_counter := [gpu for gpu in self._gpus.values() if gpu.card not in self._energy]:
+            for metric in self._of(Signal.POWER):
+                self._load_steady_power(metric, buckets, narrowing or _cards(without_counter))
+
+    def _sure(self, metric: Metric, row: Row, profiled: Row = ()) -> Row:
+        """A 1 is 1%, or full load as a ratio. The profiler settles that, or a higher value from each scrape job."""
+        if not metric.is_whole_percent or 1 not in row:
+            return row
+        unsure = [at for at, value in enumerate(row) if value == 1 and not (at < len(profiled) and profiled[at] > 0)]
+        if unsure and metric not in self._in_percent:
+            by_job = replace(self._source, labels=("job",))
+            peaks = [peak for _, peak in by_job.at_present("max_over_time", [metric], _SCALE_LOOKBACK, None) if peak]
+            self._in_percent[metric] = bool(peaks) and all(1 < peak <= metric.highest for peak in peaks)
+        if not unsure or self._in_percent[metric]:
+            return row
+        marked = array("f", row)
+        for at in unsure:
+            marked[at] = INVALID
+        return marked
+
+    def _load_steady_power(self, metric: Metric, buckets: range, narrowing: Narrowing) -> None:
+        """A live card's power draw wavers, even at rest. One that has not moved for a week is no measurement."""
+        source, steady = self._card_source, {}
+        highs = {_card(labels): row for labels, row in source.rows(metric, buckets, narrowing)}
+        for labels, lows in source.rows(replace(metric, function="min_over_time"), buckets, narrowing) if highs else ():
+            pairs = zip(lows, highs.get(_card(labels), ()), strict=False)
+            steady[_card(labels)] = array(metric.typecode, [low if low == high else MISSING for low, high in pairs])
+        if not any(map(has_reading, steady.values())):
+            return
+        lowest, highest = (
+            {
+                _card(labels): value
+                for labels, value in source.at_present(function, [metric], _POWER_LOOKBACK, narrowing)
+            }
+            for function in ("min_over_time", "max_over_time")
+        )
+        for card, row in steady.items():
+            if lowest.get(card) != highest.get(card):
+                held = self._steady_power.get(card, ())
+                self._steady_power[card] = rows.with_highest(held, row, buckets.start, metric.typecode)
 
     def load_reporting(self, narrowing: Narrowing) -> None:
-        for labels in self._source.reporting(COMPUTE, narrowing):
+        for labels in self._source.reporting(self._of(*_COMPUTE), narrowing):
             self._readings(labels).reporting = True
 
     def compute_peak(self, pod: Pod) -> float:
@@ -180,12 +225,12 @@ class Dcgm:
             memory=rows.percent_of(used, own.free, operator.add),
             memory_mib=used,
             compute_of_others=of_others,
-            frozen=_standstills(self._energy.get(gpu.card, ())),
+            frozen=_standstills(self._energy.get(gpu.card) or self._steady_power.get(gpu.card, ())),
             compute_slices=gpu.slices,
             shared=shared,
             reporting=own.reporting,
         )
-        return msgspec.structs.replace(device, compute_metric=ENGINE[0].name) if is_mig else device
+        return msgspec.structs.replace(device, compute_metric=self.metrics[Signal.ENGINE][0].name) if is_mig else device
 
     def _gpu(self, labels: Labels) -> _Gpu:
         card, instance = _card(labels), labels.get("GPU_I_ID", "")

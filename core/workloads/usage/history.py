@@ -31,6 +31,8 @@ class Device(msgspec.Struct, frozen=True):
     compute: Sequence[float]
     memory: Sequence[float] = ()
     memory_mib: Sequence[float] = ()
+    # Of a pod without GPUs: the CPU cores that it used, on average.
+    cores: Sequence[float] = ()
     # Compute that the same card reported under another pod's name, or under none.
     compute_of_others: Sequence[float] = ()
     # True for each bucket in which the card's energy counter stood still.
@@ -88,6 +90,14 @@ class Sighting:
 def deciding_pods(pods: Sequence[Pod]) -> Sequence[Pod]:
     """A workload's GPU pods, or all of its pods if it has none."""
     return [pod for pod in pods if pod.gpus.total] or pods
+
+
+def cores_at_work(helper: Pod) -> float:
+    """From how many CPU cores a pod without GPUs is at work, and not only waiting for the GPU pods.
+
+    Waiting has a cost that does not grow with the request: a Ray head spends some tenths of a core on it.
+    """
+    return min(0.5, max(0.05, helper.cpu_request_cores / 2)) if helper.cpu_request_cores else 0.5
 
 
 def has_reading(readings: Sequence[float]) -> bool:

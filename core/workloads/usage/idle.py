@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, NamedTuple
 
 from core.workloads.pods import Pod
-from core.workloads.usage.history import BUCKET, INVALID, Device, Usage, deciding_pods, peak
+from core.workloads.usage.history import BUCKET, INVALID, Device, Usage, cores_at_work, deciding_pods, peak
 from core.workloads.usage.window import Window
 
 STALE_AFTER = timedelta(minutes=5)
@@ -51,7 +51,8 @@ def judge(
     for pod in pods:
         if pod.unmeasured_device:
             return Verdict("unknown", f"Pod {pod.name} holds {pod.unmeasured_device}, whose use is not measured.")
-    pods = sorted(deciding_pods(pods), key=lambda pod: pod.name)
+    everyone = sorted(pods, key=lambda pod: pod.name)
+    pods = deciding_pods(everyone)
     if obstacle := _obstacle(pods, usage, rule, now):
         return Verdict("unknown", obstacle)
 
@@ -64,14 +65,22 @@ def judge(
             window = windows[born] = windows.get(born) or Window(usage, born=born, end=end, duration=rule.duration)
             watched.append(_Watched(pod, window, window.held(usage.of(pod))))
 
-    state, reason = _decide(pods, watched, rule, end, resumed_at)
+    helpers = list(_helpers(everyone, usage, rule, end)) if len(pods) < len(everyone) else []
+    state, reason = _decide(pods, watched, helpers, rule, end, resumed_at)
     return Verdict(
         state,
         reason,
-        idle_since=_quiet_since(watched, rule, known=state == "idle") if len(watched) == len(pods) else None,
+        idle_since=_quiet_since(watched, helpers, rule, known=state == "idle") if len(watched) == len(pods) else None,
         compute_peak=_peak_of(w.window.of(device.compute) for w in watched for device in w.devices),
         memory_peak=_peak_of(w.window.of(device.memory) for w in watched for device in w.devices),
     )
+
+
+def _helpers(pods: Sequence[Pod], usage: Usage, rule: IdleRule, end: datetime) -> Iterator[_Watched]:
+    """The pods without GPUs. One that does not count as running may still have a container at work."""
+    for pod in pods:
+        if not pod.gpus.total and (born := pod.running_since or end - rule.duration) <= end:
+            yield _Watched(pod, Window(usage, born=born, end=end, duration=rule.duration), list(usage.of(pod)))
 
 
 def _obstacle(pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime) -> str:
@@ -87,7 +96,12 @@ def _obstacle(pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime) 
 
 
 def _decide(
-    pods: Sequence[Pod], watched: list[_Watched], rule: IdleRule, end: datetime, resumed_at: datetime | None
+    pods: Sequence[Pod],
+    watched: list[_Watched],
+    helpers: list[_Watched],
+    rule: IdleRule,
+    end: datetime,
+    resumed_at: datetime | None,
 ) -> tuple[State, str]:
     for pod, window, devices in watched:
         if any(map(window.is_frozen, devices)):
@@ -108,8 +122,16 @@ def _decide(
         return "busy", (
             f"Busy: {compute} use reached {_percent(highest)} within {_span(rule.duration)}; idle is below {threshold}."
         )
+    for pod, window, devices in helpers:
+        cores = _peak_of(window.of(device.cores) for device in devices)
+        if cores is not None and cores >= _limit(cores_at_work(pod)):
+            return "busy", (
+                f"Busy: pod {pod.name}, which has no GPU, used {round(cores, 2):g} CPU cores within "
+                f"{_span(rule.duration)}; idle is below {cores_at_work(pod):g}."
+            )
 
     doubt = _too_early(pods, rule, end, resumed_at) or _first(_compute_doubts(w, rule) for w in watched)
+    doubt = doubt or _first(_helper_doubts(w) for w in helpers if w.pod.running_since)
     if rule.memory_below is not None:
         memory = _peak_of(window.of(device.memory) for window, device in own)
         if memory is not None and memory >= _limit(rule.memory_below):
@@ -156,6 +178,13 @@ def _compute_doubts(watched: _Watched, rule: IdleRule) -> Iterator[str]:
         yield f"Only {len(devices)} of the {pod.gpus.total} GPUs of pod {pod.name} have metrics."
 
 
+def _helper_doubts(watched: _Watched) -> Iterator[str]:
+    if not watched.devices:
+        yield f"Pod {watched.pod.name} has no GPU and no readings of its CPU use, so it may be at work."
+    for device in watched.devices:
+        yield from _data_doubts(watched, device, device.cores, device.compute_metric)
+
+
 def _memory_doubts(watched: _Watched, memory_below: float) -> Iterator[str]:
     pod, window, devices = watched
     if not pod.gpus.total and not pod.memory_request_bytes:
@@ -186,7 +215,7 @@ def _has_every_device(watched: _Watched) -> bool:
     return len(watched.devices) >= max(1, watched.pod.gpus.total) or any(device.shared for device in watched.devices)
 
 
-def _quiet_since(watched: list[_Watched], rule: IdleRule, *, known: bool) -> datetime | None:
+def _quiet_since(watched: list[_Watched], helpers: list[_Watched], rule: IdleRule, *, known: bool) -> datetime | None:
     if not all(map(_has_every_device, watched)):
         return None
     starts = []
@@ -201,6 +230,12 @@ def _quiet_since(watched: list[_Watched], rule: IdleRule, *, known: bool) -> dat
             others = device.compute_of_others[window.newest : window.settled]
             if busy := [bucket for bucket, value in enumerate(others, window.newest) if value >= limit]:
                 starts.append(window.usage.end_of(busy[0]))
+    for pod, window, devices in helpers:
+        if pod.running_since:
+            # A helper's start does not start the clock again. Only its work does, or a gap in its readings.
+            cores = devices[0].cores if devices else ()
+            quiet = window.quiet_since(cores, _limit(cores_at_work(pod)), (), known=known)
+            starts += [quiet] if quiet > window.born else []
     since = max(starts)
     return since if since < watched[0].window.end else None
 

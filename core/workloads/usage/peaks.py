@@ -12,8 +12,9 @@ from itertools import chain
 from core.clusters.prometheus import Matcher, Prometheus, Result, one_of
 from core.clusters.resources import DEPLOYMENT
 from core.workloads.snapshot import Workload
-from core.workloads.usage import dcgm, rows
+from core.workloads.usage import rows
 from core.workloads.usage.history import INVALID
+from core.workloads.usage.names import Signal, find_metrics
 from core.workloads.usage.needs import LEAST_HISTORY, Peak, why_unmeasurable
 from core.workloads.usage.readers import Labels, Question, QuickReader, Reader
 from core.workloads.usage.rows import Metric
@@ -28,6 +29,8 @@ _SUFFIX = "-[a-z0-9]{1,10}-[a-z0-9]{5}"
 _OF_DEPLOYMENT = re.compile(f"(.+){_SUFFIX}")
 # Names stand in a query once for each pair of labels.
 _MOST_NAMED_PODS = 200
+# A process that has opened a card holds more. A lower reading may be a false 0, or in another unit.
+_LEAST_MIB = 200
 
 _Name = tuple[str, str]
 
@@ -42,6 +45,9 @@ class _History:
     memory_quarters: set[int] = field(default_factory=set)
     compute_hours: set[int] = field(default_factory=set)
     has_recent_compute: bool = False
+    # In the last day.
+    quarters_with_memory_in_use: set[int] = field(default_factory=set)
+    has_computed: bool = False
     is_frozen: bool = False
 
     @property
@@ -50,8 +56,17 @@ class _History:
 
     @property
     def covers_a_day(self) -> bool:
-        pairs = ((self.memory_quarters, _QUARTER), (self.compute_hours, _HOUR))
-        return all(len(seen) * length >= (1 - TOLERATED_GAPS) * LEAST_HISTORY for seen, length in pairs)
+        return _is_a_day(self.memory_quarters, _QUARTER) and _is_a_day(self.compute_hours, _HOUR)
+
+    @property
+    def shows_use(self) -> bool:
+        """An exporter that cannot see a pod's processes reports 0 for it, and the profiler can stick at 0."""
+        in_use = self.quarters_with_memory_in_use
+        return self.has_computed and 0 in in_use and _is_a_day(in_use, _QUARTER)
+
+
+def _is_a_day(seen: set[int], length: timedelta) -> bool:
+    return len(seen) * length >= (1 - TOLERATED_GAPS) * LEAST_HISTORY
 
 
 def read_peaks(
@@ -94,47 +109,66 @@ def _peak(workload: Workload, histories: dict[_Name, _History], earlier: list[_H
     if any(history.is_frozen for _, history in own):
         return "Its GPU's readings have stopped changing, so the exporter may be stuck."
     since = now - LEAST_HISTORY
-    if not any(history.covers_a_day for pod, history in own if pod.running_since and pod.running_since <= since):
+    of_a_day = [history for pod, history in own if pod.running_since and pod.running_since <= since]
+    if not any(history.covers_a_day for history in of_a_day):
         return "Its GPU's readings of the last day have gaps."
     counted = [*earlier, *(history for _, history in own)]
     peak = Peak(max(item.memory_mib for item in counted), max(item.compute_percent for item in counted))
     if INVALID in (peak.memory_mib, peak.compute_percent):
         return "Its GPU reported an impossible value in the last 7 days, which may hide its peak."
-    # A process that has opened a card holds some memory, so nothing is known of what this one will need.
-    return peak if peak.memory_mib else "It has not used its GPU's memory yet."
+    if peak.memory_mib < _LEAST_MIB:
+        return "It has not used its GPU's memory yet."
+    if not all(history.shows_use for history in of_a_day if history.covers_a_day):
+        return "Its GPU's memory or compute read 0 for much of the last day, which may be false."
+    return peak
 
 
 class _Histories:
     def __init__(self, reader: Reader, now: datetime, narrowing: list[tuple[Matcher, ...]]) -> None:
         self._reader, self._now, self._narrowing = reader, now, narrowing
         self._histories: dict[_Name, _History] = defaultdict(_History)
+        self._metrics = find_metrics(reader.prometheus, now)
 
     def read(self) -> dict[_Name, _History]:
-        self._reader.expect([self._quarters(), *map(self._hours, dcgm.COMPUTE)])
-        self._read_memory()
-        for metric in dcgm.COMPUTE:
-            self._read_compute(metric)
-        for labels, points in self._at_present("rate", dcgm.ENERGY, _QUARTER):
-            self._histories[rows.owner(labels)].is_frozen |= points[-1][1] == 0
+        memory = self._metrics[Signal.USED]
+        main = [*self._metrics[Signal.UTILIZATION], *self._metrics[Signal.ENGINE]]
+        others = [*self._metrics[Signal.VIDEO], *self._metrics[Signal.UNITS]]
+        self._reader.expect([*map(self._quarters, memory), *map(self._hours, main + others)])
+        for metric in memory:
+            self._read_memory(metric)
+        for metric in main + others:
+            self._read_compute(metric, is_main=metric in main)
+        for metric in self._metrics[Signal.ENERGY]:
+            for labels, points in self._at_present("rate", metric, _QUARTER):
+                self._histories[rows.owner(labels)].is_frozen |= points[-1][1] == 0
         return dict(self._histories)
 
-    def _read_memory(self) -> None:
-        for labels, points in self._at_present("max_over_time", dcgm.USED, LOOKBACK):
+    def _read_memory(self, metric: Metric) -> None:
+        for labels, points in self._at_present("max_over_time", metric, LOOKBACK):
             history = self._histories[rows.owner(labels)]
-            if not math.isnan(mib := points[-1][1]):
-                history.memory_mib = max(history.memory_mib, mib if 0 <= mib <= dcgm.USED.highest else INVALID)
-        for group, points in self._over_time(self._quarters()):
-            self._histories[rows.owner(group)].memory_quarters |= self._covered(points, _QUARTER)
+            if not math.isnan(value := points[-1][1]):
+                mib = value * metric.scale if 0 <= value <= metric.highest else INVALID
+                history.memory_mib = max(history.memory_mib, mib)
+        for group, points in self._over_time(self._quarters(metric)):
+            history = self._histories[rows.owner(group)]
+            history.memory_quarters |= self._covered(points, _QUARTER)
+            in_use = [(at, value) for at, value in points if value * metric.scale >= _LEAST_MIB]
+            history.quarters_with_memory_in_use |= self._covered(in_use, _QUARTER)
 
-    def _read_compute(self, metric: Metric) -> None:
+    def _read_compute(self, metric: Metric, *, is_main: bool) -> None:
         """Whole clock hours give the same answer in every pass. The hour up to now adds what they leave out."""
-        hours = self._over_time(self._hours(metric))
-        latest = self._at_present("avg_over_time", metric, _HOUR)
+        hours = list(self._over_time(self._hours(metric)))
+        latest = self._at_present("avg_over_time", metric, _HOUR) if hours or is_main else []
+        # An average does not show its scale, but the peak does. A peak of 1 is read as the higher of the two.
+        peaks = self._at_present("max_over_time", metric, LOOKBACK) if hours and _has_two_scales(metric) else []
+        in_percent = {rows.owner(labels) for labels, points in peaks if points[-1][1] > 1}
         for labels, points in chain(hours, latest):
-            history = self._histories[rows.owner(labels)]
-            history.compute_hours |= self._covered(points, _HOUR)
-            history.compute_percent = max(history.compute_percent, _busiest(metric, points))
-        for labels, points in latest:
+            history = self._histories[owner := rows.owner(labels)]
+            history.compute_percent = max(history.compute_percent, _busiest(metric, points, owner in in_percent))
+            history.has_computed |= bool(self._covered([point for point in points if point[1] > 0], _HOUR))
+            if is_main:
+                history.compute_hours |= self._covered(points, _HOUR)
+        for labels, points in latest if is_main else ():
             self._histories[rows.owner(labels)].has_recent_compute |= not math.isnan(points[-1][1])
 
     def _covered(self, points: list[tuple[float, float]], length: timedelta) -> set[int]:
@@ -143,8 +177,8 @@ class _Histories:
         ages = (int((now - at) // seconds) for at, value in points if not math.isnan(value))
         return {age for age in ages if 0 <= age < count}
 
-    def _quarters(self) -> Question:
-        return self._question("max_over_time", dcgm.USED, _QUARTER, self._now, LEAST_HISTORY // _QUARTER)
+    def _quarters(self, metric: Metric) -> Question:
+        return self._question("max_over_time", metric, _QUARTER, self._now, LEAST_HISTORY // _QUARTER)
 
     def _hours(self, metric: Metric) -> Question:
         end = self._now.astimezone(UTC).replace(minute=0, second=0, microsecond=0)
@@ -160,13 +194,15 @@ class _Histories:
 
     def _question(self, function: str, metric: Metric, step: timedelta, end: datetime, steps: int) -> Question:
         selectors = (self._reader.prometheus.select(metric.name, *_WHOLE_CARDS, *only) for only in self._narrowing)
-        terms = tuple(f"{function}({selector}[{step.total_seconds():.0f}s])" for selector in selectors)
+        terms = tuple(metric.term(function, selector, step) for selector in selectors)
         return Question(terms, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS), end, step, steps)
 
 
-def _busiest(metric: Metric, points: list[tuple[float, float]]) -> float:
+def _has_two_scales(metric: Metric) -> bool:
+    return metric.is_whole_percent or metric.may_be_percent
+
+
+def _busiest(metric: Metric, points: list[tuple[float, float]], in_percent: bool) -> float:
     values = [value for _, value in points if not math.isnan(value)] or [0.0]
-    highest = max(values)
-    if min(values) >= 0 and highest <= metric.highest:
-        return round(highest * metric.scale, 4)
-    return round(highest, 4) if metric.may_be_percent and min(values) >= 0 and highest <= 100 else INVALID
+    percent = max(values) * (1 if in_percent or (_has_two_scales(metric) and max(values) > 1) else 100)
+    return round(percent, 4) if min(values) >= 0 and percent <= 100 else INVALID

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import zip_longest
 
 from core.clusters.prometheus import Block, Matcher
 from core.errors import Unreachable
@@ -32,8 +33,15 @@ class Metric:
     only: tuple[Matcher, ...] = ()
     # Named a ratio, but an alias of a field in whole percent, so either scale may arrive.
     may_be_percent: bool = False
+    # Its source gives whole percent, so a value between 0 and 1 is a ratio that a collector made of it.
+    is_whole_percent: bool = False
+    # Only its readings above 0 are asked for.
+    above_zero: bool = False
     # Of `array`. Counters need double precision.
     typecode: str = "f"
+
+    def term(self, function: str, selector: str, within: timedelta) -> str:
+        return f"{function}({selector}[{within.total_seconds():.0f}s]){' > 0' if self.above_zero else ''}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,9 +54,17 @@ class Source:
 
     def seen(self, metrics: Iterable[Metric], within: timedelta, narrowing: Narrowing) -> list[Labels]:
         """The label sets that had a sample of any of these metrics."""
-        terms = (term for metric in metrics for term in self._terms(metric, "max_over_time", within, narrowing))
+        return [labels for labels, _ in self.at_present("max_over_time", metrics, within, narrowing)]
+
+    def at_present(
+        self, function: str, metrics: Iterable[Metric], within: timedelta, narrowing: Narrowing
+    ) -> list[tuple[Labels, float]]:
+        """For each label set, the value of the first of these metrics that has one, as it is stored."""
+        terms = (term for metric in metrics for term in self._terms(metric, function, within, narrowing))
         question = Question(tuple(terms), self.labels, self.now, within, 1)
-        return [result.labels for result in self.reader.prometheus.query(question.grouped, at=self.now)]
+        return [
+            (labels, points[-1][1]) for labels, points in self.reader.prometheus.query(question.grouped, at=self.now)
+        ]
 
     def reporting(self, metrics: Iterable[Metric], narrowing: Narrowing) -> list[Labels]:
         return self.seen(metrics, LATELY, narrowing)
@@ -83,7 +99,7 @@ class Source:
     def _terms(self, metric: Metric, function: str, within: timedelta, narrowing: Narrowing) -> tuple[str, ...]:
         alternatives = [()] if narrowing is None else [(matcher,) for matcher in narrowing]
         selectors = (self.reader.prometheus.select(metric.name, *metric.only, *extra) for extra in alternatives)
-        return tuple(f"{function}({selector}[{within.total_seconds():.0f}s])" for selector in selectors)
+        return tuple(metric.term(function, selector, within) for selector in selectors)
 
 
 def _usual_rows(block: Block, metric: Metric, asked: list[float], blank: "array[float]") -> list[Row] | None:
@@ -95,6 +111,8 @@ def _usual_rows(block: Block, metric: Metric, asked: list[float], blank: "array[
     if times != asked[first : first + length]:
         return None
     if math.isnan(sum(values)) or min(values) < 0 or max(values) > metric.highest:
+        return None
+    if metric.is_whole_percent and any(0 < value < 1 for value in set(values)):
         return None
     if (scale := metric.scale) != 1:
         values = [value * scale for value in values]
@@ -125,6 +143,8 @@ def _fill(row: "array[float]", points: list[tuple[float, float]], metric: Metric
 
 
 def _reading(metric: Metric, value: float) -> float:
+    if metric.is_whole_percent and 0 < value < 1:
+        return value * 100
     if 0 <= value <= metric.highest:
         return value * metric.scale
     if math.isnan(value):
@@ -151,6 +171,12 @@ def with_highest(held: Row, new: Row, start: int = 0, typecode: str = "f") -> Ro
     merged, both = _joined(held, new, start, typecode)
     merged[both] = array(typecode, [a if a > b else b for a, b in zip(held[both], new[both], strict=True)])
     return merged
+
+
+def raised_by(held: Row, other: Row) -> Row:
+    """`other` can raise a reading, but not stand in for one. Where it alone has one, the peak is not known."""
+    pairs = zip_longest(held, other, fillvalue=MISSING)
+    return array("f", [a if a >= b else INVALID if a == MISSING else b for a, b in pairs])
 
 
 def with_lowest(held: Row, new: Row, start: int = 0) -> Row:

@@ -1,19 +1,18 @@
 """What a Prometheus knows about a cluster's GPUs, for the connection check."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 from core.clusters.prometheus import Prometheus
 from core.errors import Unreachable
 from core.workloads.pods import Pod
-from core.workloads.usage import dcgm, rows
+from core.workloads.usage import rows
 from core.workloads.usage.collect import collect
 from core.workloads.usage.containers import Cpus, VirtualGpus
 from core.workloads.usage.history import BUCKET, peak
+from core.workloads.usage.names import Metrics, Signal, find_metrics
 from core.workloads.usage.readers import Reader
-
-_GPU_METRICS = (*dcgm.METRICS, *VirtualGpus.METRICS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +23,8 @@ class Survey:
     # Running ones only, since no other can have metrics.
     gpu_pods: int
     gpu_pods_with_metrics: int
+    # For each check whose metric is missing, what follows from that.
+    guards_without_input: tuple[str, ...] = ()
 
 
 def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey:
@@ -32,8 +33,9 @@ def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey
     names = {(pod.namespace, pod.name) for pod in gpu_pods}
     source = rows.Source(Reader(prometheus), now, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS))
     found, pod_labels = [], set()
-    for metric in _GPU_METRICS:
-        if series := source.seen([metric], BUCKET, None):
+    metrics = find_metrics(prometheus, now)
+    for metric in (*(one for signal in Signal for one in metrics[signal]), *VirtualGpus.METRICS):
+        if series := source.seen([replace(metric, above_zero=False)], BUCKET, None):
             found.append(metric.name)
         for labels in series:
             if rows.owner(labels) in names:
@@ -45,4 +47,29 @@ def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey
     if usage.error:
         raise Unreachable(usage.error)
     measured = sum(any(peak(device.compute[:1]) is not None for device in usage.of(pod)) for pod in gpu_pods)
-    return Survey(tuple(found), tuple(sorted(pod_labels)), len(gpu_pods), measured)
+    return Survey(tuple(found), tuple(sorted(pod_labels)), len(gpu_pods), measured, tuple(_guards(metrics, found)))
+
+
+def _guards(metrics: Metrics, found: list[str]) -> Iterator[str]:
+    def has(names: Iterable[rows.Metric]) -> bool:
+        return any(metric.name in found for metric in names)
+
+    def missing(*signals: Signal) -> str:
+        of_signals = [metric for signal in signals for metric in metrics[signal]]
+        return "" if has(of_signals) else " or ".join(metrics[signal][0].name for signal in signals)
+
+    if not missing(Signal.UTILIZATION, Signal.ENGINE):
+        for signals, consequence in (
+            ([Signal.UTILIZATION], "a profiler that sticks at 0 under load goes unseen"),
+            ([Signal.ENGINE], "MIG instances are never found idle, and a false 0 of utilization goes unseen"),
+            ([Signal.VIDEO], "work that only encodes or decodes video goes unseen"),
+            ([Signal.USED], "policies with a memory threshold find nothing idle, and Sharing proposes nothing"),
+            ([Signal.FREE], "policies with a memory threshold find nothing idle"),
+            ([Signal.ENERGY, Signal.POWER], "a frozen exporter goes unseen"),
+        ):
+            if names := missing(*signals):
+                yield f"No {names}: {consequence}."
+    if has(VirtualGpus.COMPUTE) and not has(VirtualGpus.LAST_KERNEL):
+        yield f"No {VirtualGpus.LAST_KERNEL[0].name}: a vGPU's 0 may be false, so it is never found idle."
+    if not has(Cpus.COMPUTE):
+        yield f"No {Cpus.COMPUTE[0].name}: a workload with a pod that has no GPU is never found idle."

@@ -1,4 +1,4 @@
-"""The only PromQL that the portal sends: `function(metric{...}[300s])`, bare or in `max by`, joined by `or`."""
+"""The only PromQL that the portal sends: `function(metric{...}[300s])`, with `> 0`, `max by` and `or`."""
 
 import json
 import math
@@ -14,8 +14,9 @@ _MATCHER = r'(\w+)(=~|!~|!=|=)("(?:[^"\\]|\\.)*")'
 _TERM = re.compile(
     # `or` is associative, so brackets around its terms change nothing.
     r"(?P<opened>\(*)(?P<grouped>max by \((?P<by>[\w,]*)\) \()?"
-    r"(?P<function>max_over_time|min_over_time|avg_over_time|rate)\((?P<metric>\w+)"
-    rf"\{{(?P<matchers>(?:{_MATCHER},?)*)\}}\[(?P<seconds>\d+)s\]\)(?(grouped)\))(?P<closed>\)*)(?: or (?=.)|\Z)"
+    r"(?P<function>max_over_time|min_over_time|avg_over_time|last_over_time|rate)\((?P<metric>\w*)"
+    rf"\{{(?P<matchers>(?:{_MATCHER},?)*)\}}\[(?P<seconds>\d+)s\]\)(?P<positive> > 0)?"
+    r"(?(grouped)\))(?P<closed>\)*)(?: or (?=.)|\Z)"
 )
 
 
@@ -33,7 +34,7 @@ def evaluate(
     result: dict[LabelSet, dict[int, float]] = {}
     position = depth = 0
     while depth >= 0 and (term := _TERM.match(query, position)):
-        for labels, points in _term(term, store.get(term["metric"], {}), steps_ms).items():
+        for labels, points in _term(term, store, steps_ms).items():
             result[labels] = points | result.get(labels, {})
         position, depth = term.end(), depth + len(term["opened"]) - len(term["closed"])
         if position == len(query) and not depth:
@@ -42,17 +43,22 @@ def evaluate(
 
 
 def _term(
-    term: re.Match[str], candidates: Mapping[LabelSet, Stored], steps_ms: Sequence[int]
+    term: re.Match[str], store: Mapping[str, Mapping[LabelSet, Stored]], steps_ms: Sequence[int]
 ) -> dict[LabelSet, dict[int, float]]:
-    tests = [_test(*matcher) for matcher in re.findall(_MATCHER, term["matchers"])]
+    matchers = re.findall(_MATCHER, term["matchers"])
+    tests = [_test(*matcher) for matcher in matchers]
+    of_name = [test for test, matcher in zip(tests, matchers, strict=True) if matcher[0] == "__name__"]
+    names = [term["metric"]] if term["metric"] else [n for n in store if all(t({"__name__": n}) for t in of_name)]
     groups: dict[LabelSet, dict[int, float]] = {}
-    for series in candidates.values():
+    for series in (one for name in names for one in store.get(name, {}).values()):
         if not all(test(series.labels) for test in tests):
             continue
         kept = term["by"].split(",") if term["grouped"] else series.labels.keys() - {"__name__"}
         labels = tuple((name, series.labels[name]) for name in sorted(kept) if name in series.labels)
         group = groups.setdefault(labels, {})
         for step, value in _over_time(term["function"], series, int(term["seconds"]) * 1000, steps_ms):
+            if term["positive"] and not value > 0:
+                continue
             if step not in group or value > group[step] or math.isnan(group[step]):
                 group[step] = value
     return {labels: points for labels, points in groups.items() if points}
@@ -76,6 +82,8 @@ def _over_time(function: str, series: Stored, range_ms: int, steps_ms: Sequence[
         if function == "rate":
             if stop - first > 1:
                 yield step, _rate(times[first:stop], values[first:stop], step, range_ms)
+        elif first < stop and function == "last_over_time":
+            yield step, values[stop - 1]
         elif first < stop and function == "avg_over_time":
             yield step, sum(values[first:stop]) / (stop - first)
         elif first < stop:

@@ -39,7 +39,8 @@ def some_device(chance):
         return Device([MISSING] * stop + [90.0] * (BUCKETS - stop), compute_of_others=[90.0] * stop)
     return Device(
         some_row(chance, 0.12),
-        some_row(chance, 0.03),
+        memory := some_row(chance, 0.03),
+        cores=memory[::-1],
         compute_of_others=some_row(chance, 0.03),
         frozen=bytes(chance.random() < 0.01 for _ in range(BUCKETS)),
         compute_slices=chance.choice([1, 1, 3]),

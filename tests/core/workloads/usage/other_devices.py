@@ -152,6 +152,18 @@ def a_vgpu_that_reads_zero_while_it_works(s, names):
     vgpu(s, names, last_kernel=s.between(3 * HOUR, 3 * HOUR - MINUTE, 0, otherwise=HOUR))
 
 
+@expect("unknown", "a 0 counts only beside", names=["hami", "volcano"])
+def a_vgpu_that_reads_zero_without_a_kernel_metric(s, names):
+    s.pod(gpus=VIRTUAL)
+    vgpu(s, names)
+
+
+@expect("busy", "93%")
+def a_vgpu_whose_use_was_made_a_ratio(s):
+    s.pod(gpus=VIRTUAL)
+    vgpu(s, "hami", compute=0.93)
+
+
 @expect("idle")
 def a_vgpu_whose_last_kernel_ran_before_the_window(s):
     s.pod(gpus=VIRTUAL)
@@ -174,7 +186,7 @@ def a_busy_vgpu_asked_for_as_a_whole_card(s, names):
 @expect("busy", "holds 90%", names=["hami", "volcano"])
 def a_vgpu_near_its_memory_limit(s, names):
     s.pod(gpus=VIRTUAL)
-    vgpu(s, names, used=9)
+    vgpu(s, names, used=9, last_kernel=HOUR)
 
 
 def cpu(s, cores, gib=1, requested=2, age=9 * HOUR):
@@ -212,3 +224,44 @@ def a_cpu_pod_holds_memory(s):
 @expect("unknown", "requests no CPU")
 def a_cpu_pod_without_a_request(s):
     cpu(s, cores=0, requested=0)
+
+
+def beside_an_idle_gpu(s, cores, requested=4, since=5 * HOUR, age=9 * HOUR):
+    s.pod()
+    s.gpu()
+    s.pod("helper", gpus=Gpus(), age=age, cpu_request_cores=requested, is_helper=True)
+    if cores is not None:
+        labels = {"namespace": s.name, "pod": "helper", "container": "ray"}
+        s.raw("container_cpu_usage_seconds_total", lambda at: (at - s.ago(since)) * cores, since, **labels)
+
+
+@expect("busy", "helper, which has no GPU", use=[(4, 4), (1, 64), (0.25, 0.25), (1, 0)])
+def a_cpu_worker_beside_an_idle_gpu(s, use):
+    beside_an_idle_gpu(s, *use)
+
+
+@expect("busy", "helper, which has no GPU")
+def a_cpu_worker_that_rests_since_two_hours(s):
+    beside_an_idle_gpu(s, None)
+    labels = {"namespace": s.name, "pod": "helper", "container": "ray"}
+    s.raw("container_cpu_usage_seconds_total", lambda at: min(at, s.ago(2 * HOUR)) - s.ago(5 * HOUR), **labels)
+
+
+@expect("idle", use=[(0.3, 1), (0.3, 0), (0.02, 0.01)])
+def a_head_or_launcher_that_only_waits(s, use):
+    beside_an_idle_gpu(s, *use)
+
+
+@expect("idle")
+def a_new_launcher_that_only_waits(s):
+    beside_an_idle_gpu(s, 0.01, since=10 * MINUTE, age=10 * MINUTE)
+
+
+@expect("unknown", "may be at work")
+def a_helper_without_readings(s):
+    beside_an_idle_gpu(s, None)
+
+
+@expect("unknown", "less than 95%")
+def a_helper_without_history(s):
+    beside_an_idle_gpu(s, 0, since=20 * MINUTE)

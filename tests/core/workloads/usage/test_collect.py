@@ -43,7 +43,7 @@ def test_every_way_of_collecting_gives_the_deserved_verdict(metrics, scene, case
     case.build(scene)
     prometheus = own_store(scene, metrics)
 
-    options = {"now": scene.now, "lookback": scene.rule.duration, "with_cpu": True}
+    options = {"now": scene.now, "lookback": scene.rule.duration, "with_cpu": scene.rule.judge_cpu}
     ways = ({"only_these_pods": True}, {"ceiling_percent": 5})
 
     fleet_wide = verdict(scene, prometheus)
@@ -159,6 +159,22 @@ def test_the_survey_names_the_metrics_and_labels_and_counts_pods(metrics, scene)
     assert found.metrics_found == (UTIL, ENGINE)
     assert found.pod_labels == ("exported_pod", "pod_name")
     assert (found.gpu_pods, found.gpu_pods_with_metrics) == (3, 2)
+    missing = [guard.split()[1].rstrip(":") for guard in found.guards_without_input]
+    assert missing == [
+        *(f"DCGM_FI_DEV_{name}" for name in ("ENC_UTIL", "FB_USED", "FB_FREE", "TOTAL_ENERGY_CONSUMPTION")),
+        "container_cpu_usage_seconds_total",
+    ]
+
+
+def test_the_survey_finds_renamed_metrics_and_misses_no_guard(metrics, scene):
+    other_devices.beside_an_idle_gpu(scene, cores=0)
+    scene.raw("dcgm_dec_utilization", 0, **scene.series[0].labels)
+    whole_cards.collected(scene, "units")
+
+    found = survey(own_store(scene, metrics), scene.pods, scene.now)
+
+    assert f"{UTIL}_ratio" in found.metrics_found
+    assert (found.gpu_pods_with_metrics, found.guards_without_input) == (1, ())
 
 
 def test_an_idle_pod_becomes_unknown_when_prometheus_goes_down(scene, tmp_path):

@@ -21,6 +21,10 @@ def usage(compute, taken_at=NOW, **rows):
     return Usage(taken_at, {POD.uid: (Device(compute, **rows),)})
 
 
+def with_launcher(cores):
+    return Usage(NOW, {POD.uid: (Device(QUIET),), LAUNCHER.uid: (Device((), cores=cores),)})
+
+
 def aged(minutes):
     return replace(POD, running_since=NOW - minutes * MINUTE)
 
@@ -29,7 +33,11 @@ def aged(minutes):
     ("pods", "readings", "state", "words"),
     [
         ([POD], usage(QUIET), "idle", "Idle: compute use stayed below 5% for 1 hour."),
-        ([POD, LAUNCHER], usage(QUIET), "idle", "Idle"),
+        ([POD, LAUNCHER], usage(QUIET), "unknown", "may be at work"),
+        ([POD, LAUNCHER], with_launcher([0.01]), "idle", "Idle"),
+        ([POD, LAUNCHER], with_launcher([2.0]), "busy", "used 2 CPU cores"),
+        ([POD, replace(LAUNCHER, running_since=None)], usage(QUIET), "idle", "Idle"),
+        ([POD, replace(LAUNCHER, running_since=None)], with_launcher([2.0]), "busy", "used 2 CPU cores"),
         ([POD, PENDING], usage(QUIET), "unknown", "train-1 is not running"),
         ([POD, PENDING], usage([50.0] * 24), "busy", "reached 50%"),
         ([], usage(QUIET), "unknown", "No pod"),
@@ -78,6 +86,17 @@ def test_idle_since_is_the_start_of_the_present_quiet_stretch(pod, compute, resu
     since = judge([pod], usage(compute), DEFAULT_RULE, NOW, resumed_at=resumed).idle_since
 
     assert since == (minutes and NOW - minutes * MINUTE)
+
+
+@pytest.mark.parametrize(
+    ("age", "cores", "minutes"), [(500, [0.0] * 3 + [2.0] * 21, 15), (500, [2.0, *QUIET], None), (4, [0.0], 120)]
+)
+def test_a_helpers_work_starts_the_clock_again_but_its_start_does_not(age, cores, minutes):
+    launcher = replace(LAUNCHER, running_since=NOW - age * MINUTE)
+
+    assert judge([POD, launcher], with_launcher(cores), DEFAULT_RULE, NOW).idle_since == (
+        minutes and NOW - minutes * MINUTE
+    )
 
 
 @pytest.mark.parametrize("pod", [POD, aged(10)])

@@ -46,6 +46,15 @@ SCENES = {
     "blank-compute": ({"compute": during(EARLIER - 300, EARLIER, 2147483632, 5)}, "impossible"),
     "frozen": ({"frozen_at": EARLIER}, "stuck"),
     "unused": ({"memory": 0}, "not used"),
+    "memory-in-gib": ({"memory": 50, "memory_total_mib": 80}, "not used"),
+    "zero-compute": ({"compute": 0}, "may be false"),
+    "zero-compute-for-a-day": ({"compute": during(END - 26 * HOUR, END, 0, 5)}, "may be false"),
+    "zero-memory-lately": ({"memory": during(END - HOUR, END, 0, 10)}, "may be false"),
+    "zero-memory-for-hours": ({"memory": during(EARLIER - 4 * HOUR, EARLIER, 0, 10)}, "may be false"),
+    "ratio": ({"compute": 0.93, "engine": None}, Peak(1000, 93)),
+    "full-ratio": ({"compute": 1, "engine": None}, Peak(1000, 100)),
+    "encoder": ({}, Peak(1000, 70)),
+    "renamed": ({}, USUAL),
 }
 
 
@@ -66,7 +75,8 @@ def prometheus(metrics):
     written = [one for name, (fields, _) in SCENES.items() for one in series(name, **fields)]
     written += series("web-5d4f8-aaaaa") + series("web-5d4f8-bbbbb", start=END - HOUR, compute=20)
     written += series("web-7c9b6-ccccc", end=END - 26 * HOUR, memory=40) + series("web-two-5d4f8-ddddd", memory=90)
-    metrics.write(written)
+    written += [replace(one, name="DCGM_FI_DEV_ENC_UTIL") for one in series("encoder", compute=70)[:1]]
+    metrics.write(replace(one, name=one.name.lower()) if "renamed" in one.labels.values() else one for one in written)
     return Prometheus(metrics.url)
 
 

@@ -163,8 +163,8 @@ def test_nothing_is_asked_twice_however_many_pods_there_are(metrics, monkeypatch
     monkeypatch.setattr(Prometheus, "_post", record)
     quickly(prometheus, scene.pods, scene.now, lookback=RULE.duration, ceiling_percent=5, shortest=RULE.duration)
 
-    # Seven metrics, for the last hour and for the rest.
-    assert len([query for query in sent if scene.name in query]) == 14
+    # One search for other names, then eight metrics for the last hour and for the rest.
+    assert len([query for query in sent if scene.name in query]) == 17
 
 
 def test_the_history_of_a_few_pods_leaves_out_other_cards_of_their_nodes(metrics, monkeypatch):

@@ -297,3 +297,129 @@ def one_of_two_exporters_that_spell_the_uuids_label_differently_saw_work(s, work
     s.pod()
     for layout in ("exported", "legacy"):
         s.gpu(layout=layout, compute=s.between(3 * HOUR, 2 * HOUR, 90 if layout == worker else 0))
+
+
+ENGINES_IN_PERCENT = ["DCGM_FI_DEV_ENC_UTIL", "DCGM_FI_DEV_DEC_UTIL", "dcgm_enc_utilization"]
+ENGINES_AS_RATIOS = [
+    *(f"DCGM_FI_PROF_{name}_ACTIVE" for name in ("NVDEC3", "NVJPG0", "NVOFA0", "SM", "PIPE_TENSOR", "PIPE_FP16")),
+    "DCGM_FI_PROF_NVDEC_UTIL_0_RATIO",
+    "DCGM_FI_DEV_ENC_UTIL",
+]
+
+
+@expect("busy", "70%", engine=[*((name, 70) for name in ENGINES_IN_PERCENT), *((n, 0.7) for n in ENGINES_AS_RATIOS)])
+def only_another_engine_works(s, engine):
+    s.pod()
+    s.gpu()
+    s.raw(engine[0], s.between(3 * HOUR, 2 * HOUR, engine[1]), **s.series[0].labels)
+    s.raw("DCGM_FI_PROF_NVDEC0_ACTIVE", 0.01, **s.series[0].labels)
+
+
+@expect("idle")
+def the_other_engines_rest(s):
+    s.pod()
+    s.gpu()
+    s.raw("DCGM_FI_DEV_ENC_UTIL", 0, **s.series[0].labels)
+    s.raw("DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", 0.000001, **s.series[0].labels)
+
+
+@expect("unknown", value=[0, 2])
+def a_quiet_encoder_does_not_stand_in_for_compute(s, value):
+    s.pod()
+    s.gpu(compute=None)
+    s.raw("DCGM_FI_DEV_ENC_UTIL", value, **s.series[0].labels)
+
+
+@expect("busy", "93%")
+def utilization_as_a_ratio_under_its_usual_name(s):
+    s.pod()
+    s.gpu(compute=0.93, engine=None)
+
+
+@expect("unknown", "impossible", engine=[None, 0])
+def a_one_that_may_be_full_load(s, engine):
+    s.pod()
+    s.gpu(compute=1, engine=engine)
+
+
+@expect("unknown", "impossible")
+def a_one_from_another_scrape_job_than_the_one_in_percent(s):
+    s.pod()
+    s.gpu(compute=1, engine=None, labels={"job": "collector"})
+    s.gpu("neighbour", card=1, compute=60)
+
+
+@expect("idle")
+def a_one_beside_a_card_that_shows_the_scale(s):
+    s.pod()
+    s.gpu(compute=1, engine=None)
+    s.gpu("neighbour", card=1, compute=60)
+
+
+@expect("unknown", "impossible")
+def the_profiling_metric_in_percent_under_its_usual_name(s):
+    s.pod()
+    s.gpu(compute=None, engine=80)
+    s.rename(ENGINE, ENGINE, 100)
+
+
+def collected(s, how):
+    """Every name, as a collector or an old exporter changes it."""
+    energy, used, free = "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", "DCGM_FI_DEV_FB_USED", "DCGM_FI_DEV_FB_FREE"
+    old = (UTIL, ENGINE, used, free, energy)
+    first = ("gpu_utilization", "fi_prof_gr_engine_active", "fb_used", "fb_free", "total_energy_consumption")
+    changes = {
+        "lower-case": [(name.lower(), 1) for name in old],
+        "prefix": [(f"otel_{name}", 1) for name in old],
+        "1.x": [(f"dcgm_{name}", 1) for name in first],
+        "counter-suffix": [*((name, 1) for name in old[:4]), (f"{energy}_total", 1)],
+        "units": [
+            (f"{UTIL}_ratio", 0.01),
+            (f"{ENGINE}_percent", 100),
+            (f"{used}_bytes", 2**20),
+            (f"{free}_bytes", 2**20),
+            (f"{energy}_joules_total", 0.001),
+        ],
+    }
+    for name, (new, factor) in zip(old, changes[how], strict=True):
+        s.rename(name, new, factor)
+
+
+COLLECTORS = ["lower-case", "prefix", "1.x", "counter-suffix", "units"]
+
+
+@expect("idle", how=COLLECTORS)
+def at_rest_behind_a_collector(s, how):
+    s.pod()
+    s.gpu(compute=2, memory=30)
+    collected(s, how)
+
+
+@expect("busy", "80%", how=COLLECTORS)
+def only_the_profiler_shows_work_behind_a_collector(s, how):
+    s.pod()
+    s.gpu(engine=80)
+    collected(s, how)
+
+
+@expect("unknown", "frozen", how=COLLECTORS)
+def frozen_behind_a_collector(s, how):
+    s.pod()
+    s.gpu(frozen_at=s.ago(20 * MINUTE))
+    collected(s, how)
+
+
+def with_power_only(s, wavers_until):
+    s.pod()
+    s.gpu(without=["CONSUMPTION"])
+    s.raw("DCGM_FI_DEV_POWER_USAGE", lambda at: 60 + min(at, s.ago(wavers_until)) % 7 / 10, **s.series[0].labels)
+
+
+@expect("unknown", "frozen", minutes=[20, 280])
+def the_power_draw_stands_still_where_there_is_no_energy_counter(s, minutes):
+    with_power_only(s, minutes * MINUTE)
+
+
+@expect("idle", hours=[0, 6])
+def the_power_draw_wavers_or_never_did(s, hours):
+    with_power_only(s, hours * HOUR)
