@@ -7,6 +7,7 @@ from datetime import datetime
 from enum import Enum, auto
 
 from core.clusters.prometheus import Matcher, Prometheus, one_of
+from core.workloads.usage.history import BUCKET
 from core.workloads.usage.rows import Metric
 
 
@@ -84,7 +85,9 @@ def find_metrics(prometheus: Prometheus, now: datetime) -> Metrics:
         Matcher("__name__", "=~", f"(?i){'|'.join(_PATTERNS)}"),
         one_of("__name__", USUAL)._replace(operator="!~"),
     )
-    found = prometheus.query(f"max by (__name__) (last_over_time({others}[3600s]))", at=now)
+    found = prometheus.query_range(
+        f"max by (__name__) (last_over_time({others}[3600s]))", end=now, step=BUCKET, steps=1
+    )
     metrics: Metrics = defaultdict(list)
     for name in (*USUAL, *sorted(labels.get("__name__", "") for labels, _ in found)):
         for (signal, _, metric), pattern in zip(_FIELDS, _PATTERNS, strict=True):
