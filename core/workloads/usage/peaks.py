@@ -158,9 +158,10 @@ class _Histories:
     def _read_compute(self, metric: Metric, *, is_main: bool) -> None:
         """Whole clock hours give the same answer in every pass. The hour up to now adds what they leave out."""
         hours = list(self._over_time(self._hours(metric)))
-        latest = self._at_present("avg_over_time", metric, _HOUR) if hours or is_main else []
+        latest = self._at_present("avg_over_time", metric, _HOUR)
         # An average does not show its scale, but the peak does. A peak of 1 is read as the higher of the two.
-        peaks = self._at_present("max_over_time", metric, LOOKBACK) if hours and _has_two_scales(metric) else []
+        needs_peaks = _has_two_scales(metric) and (hours or latest)
+        peaks = self._at_present("max_over_time", metric, LOOKBACK) if needs_peaks else []
         in_percent = {rows.owner(labels) for labels, points in peaks if points[-1][1] > 1}
         for labels, points in chain(hours, latest):
             history = self._histories[owner := rows.owner(labels)]

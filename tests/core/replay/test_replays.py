@@ -15,6 +15,7 @@ from core.workloads.models import PodRecord
 from policies.gpu.format import manifest_from
 from policies.gpu.services import create_policy
 from portal.monitoring.retention import prune
+from portal.sandbox.metrics import Series
 from recycling.models import Strategy
 from recycling.services import create_strategy, update_strategy
 from tests.portal.routes import gpu_manifest
@@ -61,6 +62,19 @@ def test_a_draft_is_replayed_through_the_api(recorded, week, people, api_as):
     assert [pod.pod for pod in result.unattributed] == ["stranger-x7k2p"]
     assert [(one.name, one.reason) for one in result.spared] == [("guarded", "It is under the Protected policy.")]
     assert not Strategy.objects.exists() and not recorded.actions.exists()
+
+
+def test_cpu_work_beside_the_gpus_and_unmeasured_devices_count_in_the_past_too(recorded, week, sandbox_metrics):
+    PodRecord.objects.filter(uid="forgotten").update(unmeasured_device="amd.com/gpu")
+    recorded.workloads.get(name="daily").pods.create(uid="cpu", name="daily-cpu", running_since=week.ago(70))
+    # It rests, and then works for the last 30 hours.
+    samples = [(week.ago(minutes / 60).timestamp(), 60.0 * max(0, 1800 - minutes)) for minutes in range(4200, -1, -2)]
+    labels = {"namespace": "research", "pod": "daily-cpu", "container": "main", "cluster": week.selector.split('"')[1]}
+    sandbox_metrics.write([Series("container_cpu_usage_seconds_total", labels, samples)])
+
+    stops = finished(ask(thresholds=[], durations_hours=[])).found.settings[0].stops
+
+    assert [stop.at for stop in stops] == [week.ago(138), week.ago(88), week.ago(64)]
 
 
 def test_a_pod_that_was_seen_under_two_owners_goes_to_the_later_one(recorded, week):

@@ -75,7 +75,7 @@ def prometheus(metrics):
     written = [one for name, (fields, _) in SCENES.items() for one in series(name, **fields)]
     written += series("web-5d4f8-aaaaa") + series("web-5d4f8-bbbbb", start=END - HOUR, compute=20)
     written += series("web-7c9b6-ccccc", end=END - 26 * HOUR, memory=40) + series("web-two-5d4f8-ddddd", memory=90)
-    written += [replace(one, name="DCGM_FI_DEV_ENC_UTIL") for one in series("encoder", compute=70)[:1]]
+    written += [replace(one, name="DCGM_FI_DEV_ENC_UTIL") for one in series("encoder", start=END - 600, compute=70)[:1]]
     metrics.write(replace(one, name=one.name.lower()) if "renamed" in one.labels.values() else one for one in written)
     return Prometheus(metrics.url)
 
