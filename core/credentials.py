@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from core.accounts.actor import Actor
 
 HIDDEN = "********"
 # The fields of a registry login and of each kind of storage, and whatever is named like a secret.
@@ -12,6 +15,17 @@ _SECRET_NAME = re.compile(
 )
 # A password in an address, or the signature of a shared one.
 _SECRET_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@:]+@|[?&]sig=")
+# A password in YAML text, with the lines that its value goes on over.
+PASSWORD = re.compile(
+    r'^(?P<key>(?P<indent> *)"?[\w.]*password"?):.*(?:\n(?P=indent) .*)*', re.MULTILINE | re.IGNORECASE
+)
+
+
+def hide_passwords(value: Any) -> Any:
+    """For YAML text, such as a scheduler's elasticsearch.password, and for a mapping of such texts."""
+    if isinstance(value, dict):
+        return {key: hide_passwords(item) for key, item in value.items()}
+    return PASSWORD.sub(rf'\g<key>: "{HIDDEN}"', value) if isinstance(value, str) else value
 
 
 def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") -> Any:
@@ -61,3 +75,8 @@ def texts_in(value: Any) -> Iterator[str]:
             yield from texts_in(item)
     elif isinstance(value, str):
         yield value
+
+
+def text_for(actor: "Actor", value: Any) -> Any:
+    """Only platform admins, who may write a scheduler's configuration, see its passwords."""
+    return value if actor.is_admin else hide_passwords(value)

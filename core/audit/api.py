@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
@@ -23,6 +25,9 @@ class EntrySerializer(serializers.ModelSerializer[Entry]):
     class Meta:
         model = Entry
         fields = [*export.FIELDS, "reversible", "can_revert"]
+
+    def to_representation(self, instance: Entry) -> dict[str, Any]:
+        return export.shown_to(Actor.of(self.context["request"]), super().to_representation(instance))
 
     def get_can_revert(self, entry: Entry) -> bool:
         return services.offers_revert(Actor.of(self.context["request"]), entry)
@@ -57,4 +62,6 @@ class AuditViewSet(ReadOnlyViewSet):
     def export(self, request: Request) -> StreamingHttpResponse:
         """Download every entry that matches the filters."""
         check_query(request, ["format"], filtered_by=self)
-        return export.download(self.filter_queryset(self.get_queryset()), request.query_params.get("format", "csv"))
+        return export.download(
+            self.actor, self.filter_queryset(self.get_queryset()), request.query_params.get("format", "csv")
+        )

@@ -12,7 +12,9 @@ from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
+from core.accounts.actor import Actor
 from core.audit.models import Entry
+from core.credentials import text_for
 
 FIELDS = (
     "uuid",
@@ -37,8 +39,8 @@ FIELDS = (
 FORMULA_SIGNS = ("=", "+", "-", "@")
 
 
-def download(entries: QuerySet[Entry], file_format: str) -> StreamingHttpResponse:
-    rows = entries.values(*FIELDS).iterator(chunk_size=500)
+def download(actor: Actor, entries: QuerySet[Entry], file_format: str) -> StreamingHttpResponse:
+    rows = (shown_to(actor, row) for row in entries.values(*FIELDS).iterator(chunk_size=500))
     if file_format == "csv":
         response = StreamingHttpResponse(_csv(rows), content_type="text/csv; charset=utf-8")
     elif file_format == "json":
@@ -48,6 +50,11 @@ def download(entries: QuerySet[Entry], file_format: str) -> StreamingHttpRespons
     name = f"audit-{timezone.localtime():%Y%m%d-%H%M%S}.{file_format}"
     response["Content-Disposition"] = f'attachment; filename="{name}"'
     return response
+
+
+def shown_to(actor: Actor, row: Any) -> Any:
+    """Entries keep a scheduler's whole configuration, so that it can be restored."""
+    return row | {name: text_for(actor, row[name]) for name in ("before", "after")}
 
 
 def _csv(rows: Iterable[Any]) -> Iterator[str]:

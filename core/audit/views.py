@@ -52,7 +52,7 @@ class Export(PortalView):
         if not filters.is_valid():
             # The list says which filter is wrong.
             return HttpResponseRedirect(reverse("audit", query=request.GET))
-        return export.download(filters.qs, self.file_format)
+        return export.download(self.actor, filters.qs, self.file_format)
 
 
 class EntryPage(Page):
@@ -76,6 +76,7 @@ class EntryDetail(EntryPage):
         return [*links, revert_link(self.entry)] if services.offers_revert(self.actor, self.entry) else links
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context |= export.shown_to(self.actor, {"before": self.entry.before, "after": self.entry.after})
         return super().get_context_data(entry=self.entry, tone=OUTCOME_TONES.get(self.entry.outcome), **context)
 
 

@@ -15,6 +15,7 @@ SCHEDULER_LABEL = "app=volcano-scheduler"
 STOCK_NAMESPACE = "volcano-system"
 STOCK_NAME = "volcano"
 _NAME_FLAG = re.compile(r"""--scheduler-name[= ]+["']?([^\s"']+)""")
+_NODES_FLAG = re.compile(r"""--node-selector[= ]|--scheduler-sharding-mode[= ]+["']?(hard|soft)""")
 _CONFIGURATION_FLAG = re.compile(r"""--scheduler-conf[= ]+["']?([^\s"']+)""")
 
 
@@ -35,6 +36,7 @@ class Scheduler:
     mounts_sub_path: bool = False
     container: str = ""
     pod_selector: str = SCHEDULER_LABEL
+    uses_only_some_nodes: bool = False
 
     def __str__(self) -> str:
         return f"{self.namespace}/{self.name}"
@@ -93,6 +95,7 @@ def read_scheduler(deployment: Manifest) -> Scheduler:
         mounts_sub_path=mounts_sub_path,
         container=container["name"],
         pod_selector=",".join(f"{key}={value}" for key, value in labels.items()) or SCHEDULER_LABEL,
+        uses_only_some_nodes=bool(_NODES_FLAG.search(_command_line(container))),
     )
 
 

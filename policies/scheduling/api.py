@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -13,6 +14,7 @@ from core.api.serializers import parsed
 from core.api.views import EditableViewSet
 from core.clusters.connect import kube_for
 from core.clusters.scheduler_config import live_configs
+from core.credentials import text_for
 from policies.scheduling import applying, checks, services, status, volcano
 from policies.scheduling import serializers as shapes
 from policies.scheduling.filters import PolicyFilter
@@ -57,7 +59,8 @@ class SchedulingPolicyViewSet(EditableViewSet):
         """What each scheduler's ConfigMap holds now. To import one, create a policy with its config."""
         require(self.actor.reads_everything, "Only platform roles may read a scheduler's configuration.")
         cluster = parsed(shapes.SchedulingClusterSerializer, request.query_params.dict())["cluster"]
-        return Response(shapes.SchedulingLiveSerializer(live_configs(kube_for(cluster)), many=True).data)
+        configs = [replace(one, text=text_for(self.actor, one.text)) for one in live_configs(kube_for(cluster))]
+        return Response(shapes.SchedulingLiveSerializer(configs, many=True).data)
 
     @extend_schema(responses=shapes.SchedulingVersionSerializer(many=True))
     @action(detail=True, **UNFILTERED)

@@ -14,6 +14,7 @@ from core.audit import services as audit
 from core.clusters.connect import kube_for
 from core.clusters.scheduler_config import live_config
 from core.clusters.volcano import Scheduler
+from core.credentials import text_for
 from core.editing import locked, saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
@@ -61,7 +62,7 @@ def plan_enabling(actor: Actor, policy: SchedulingPolicy) -> Plan:
         choice.other_namespaces,
         choice.question,
         replaces=target.policy if target else None,
-        diff=compare(live.text, policy.config),
+        diff=compare(text_for(actor, live.text), text_for(actor, policy.config)),
         warnings=list(dict.fromkeys([*policy.warnings, *warnings])),
         fingerprint=fingerprint_of(f"{scheduler.namespace}/{scheduler.config_map}", live.text),
     )

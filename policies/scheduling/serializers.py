@@ -5,8 +5,8 @@ from rest_framework import serializers
 from core.accounts.actor import Actor
 from core.api.serializers import EditableSerializer, StrictSerializer, texts
 from core.clusters.fields import ClusterField
+from core.credentials import text_for
 from policies.scheduling.models import Load, PolicyVersion, SchedulingPolicy
-from policies.scheduling.passwords import config_for
 from policies.scheduling.records import FIELDS
 from policies.scheduling.status import Standing
 from policies.scheduling.volcano import VERSIONS
@@ -30,7 +30,7 @@ class TemplateField(serializers.ChoiceField):
 
 class ConfigField(serializers.CharField):
     def to_representation(self, value: str) -> str:
-        return config_for(Actor.of(self.context["request"]), value)
+        return text_for(Actor.of(self.context["request"]), value)
 
 
 class SchedulingPolicySerializer(EditableSerializer):

@@ -12,12 +12,12 @@ from core.changes import Problems, assign
 from core.clusters.connect import kube_for
 from core.clusters.models import Cluster
 from core.clusters.volcano import find_schedulers
+from core.credentials import text_for
 from core.editing import saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import applying, checks, records, schedulers, volcano
 from policies.scheduling.models import PolicyVersion, SchedulingPolicy
-from policies.scheduling.passwords import config_for
 
 MAX_NOTE_LENGTH = 1000
 
@@ -99,7 +99,7 @@ def find_version(actor: Actor, policy: SchedulingPolicy, number: object, field: 
 
 def compare_versions(actor: Actor, policy: SchedulingPolicy, old: object, new: object) -> Diff:
     versions = find_version(actor, policy, old, "from"), find_version(actor, policy, new, "to")
-    return compare(*(config_for(actor, version.config) for version in versions))
+    return compare(*(text_for(actor, version.config) for version in versions))
 
 
 def summary_for(actor: Actor) -> tuple[int, list[str]]:

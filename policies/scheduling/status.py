@@ -13,6 +13,7 @@ from core.clusters.kube import KubeClient
 from core.clusters.resources import POD, Manifest
 from core.clusters.scheduler_config import read_config
 from core.clusters.volcano import Scheduler
+from core.credentials import text_for
 from core.errors import Unreachable
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import scheduler_log, schedulers, writes
@@ -57,10 +58,10 @@ def status_of(actor: Actor, policy: SchedulingPolicy) -> Status:
     target = Target.objects.filter(Q(policy=policy) | Q(intent_policy=policy)).first()
     if target is None:
         return Status(Standing.DISABLED, "This policy is not in force.", timezone.now())
-    return inspect(target)
+    return inspect(target, actor)
 
 
-def inspect(target: Target) -> Status:
+def inspect(target: Target, reader: Actor | None = None) -> Status:
     now, place = timezone.now(), str(target)
     if target.intent or target.policy is None or target.written_at is None:
         detail = "A write is under way. If it was interrupted, the portal completes or drops it within a few minutes."
@@ -71,7 +72,8 @@ def inspect(target: Target) -> Status:
         return Status(Standing.MISSING, f"The ConfigMap {target} no longer exists. {LEAVE}", now, place)
     if live.text != target.written:
         detail = f"The ConfigMap {target} was changed outside the portal, by hand or by Helm."
-        drift, seen = compare(target.written, live.text), fingerprint_of(target, live.text)
+        texts = (text_for(reader, text) if reader else text for text in (target.written, live.text))
+        drift, seen = compare(*texts), fingerprint_of(target, live.text)
         return Status(Standing.DRIFTED, detail, now, place, scheduler, target.written_at, drift=drift, fingerprint=seen)
     if scheduler is None:
         detail = f"No scheduler reads the ConfigMap {target} any more, so this policy has no effect."

@@ -1,5 +1,6 @@
 """The pages that show scheduling policies."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ from core.clusters.connect import kube_for
 from core.clusters.models import Cluster
 from core.clusters.scheduler_config import live_configs
 from core.clusters.volcano import config_in_force
+from core.credentials import text_for
 from core.errors import Unreachable
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -21,7 +23,6 @@ from core.ui.views import Page
 from policies.scheduling import services
 from policies.scheduling.filters import PolicySearch
 from policies.scheduling.models import Load, SchedulingPolicy, Target
-from policies.scheduling.passwords import config_for
 from policies.scheduling.status import status_of
 from policies.scheduling.tables import PolicyTable, policy_links
 
@@ -74,7 +75,7 @@ class PolicyDetail(PolicyPage):
             context["diff"] = services.compare_versions(self.actor, policy, old, new)
         except ValidationError as error:
             context["diff_error"] = error.messages[0]
-        context["config"] = config_for(self.actor, policy.config)
+        context["config"] = text_for(self.actor, policy.config)
         history = Paginator(versions, VERSIONS_PER_PAGE).get_page(query.get("page"))
         return super().get_context_data(policy=policy, history=history, numbers=numbers, old=old, new=new, **context)
 
@@ -122,5 +123,7 @@ class InForce(Page):
             return redirect(enabled[0].policy)
         if not self.actor.reads_everything:
             configs, error = [main] if main else [], error and "The cluster could not be reached."
-        shown = [(config, sorted(config.plugins)) for config in configs]
+        shown = [
+            (replace(config, text=text_for(self.actor, config.text)), sorted(config.plugins)) for config in configs
+        ]
         return self.render_to_response(self.get_context_data(cluster=cluster, configs=shown, error=error))

@@ -8,6 +8,7 @@ from core.accounts.models import Namespace
 from core.actions.models import Action
 from core.actions.proposals import Mode
 from core.clusters import resources
+from core.clusters.volcano import read_scheduler
 from core.workloads.adapters.base import Stop, WorkloadType
 from core.workloads.objects import Objects
 from core.workloads.placement.capacity import Capacity, Holding, Queue, Quota
@@ -148,6 +149,12 @@ def configured(*plugins, **fields):
     return one_node().config(replace(STOCK, plugins=STOCK.plugins | set(plugins), **fields))
 
 
+def started_with(flag):
+    template = {"spec": {"containers": [{"name": "scheduler", "args": [flag]}]}}
+    deployment = {"metadata": {"namespace": "volcano-system", "name": "scheduler"}, "spec": {"template": template}}
+    return read_scheduler(deployment | {"status": {"readyReplicas": 1}})
+
+
 def with_quota(spec):
     scene = one_node()
     scene.add(resources.RESOURCE_QUOTA, {"metadata": {"namespace": "research", "name": "q"}, "spec": spec})
@@ -191,6 +198,7 @@ def test_the_diagnosis_agrees_to_a_stop_that_lets_the_job_start(scene):
         (configured(text="predicate.ProportionalEnable: true"), "predicate.ProportionalEnable"),
         (configured(problem="It may not be read."), "cannot read"),
         (one_node().config(), "cannot read"),
+        (configured(scheduler=started_with("--node-selector=pool:a")), "some of the nodes"),
         (one_node(pod=CLAIM), "volume"),
         (one_node(pod=CLAIM, made=1), "volume"),
         (one_node(pod={"runtimeClassName": "kata"}), "overhead"),

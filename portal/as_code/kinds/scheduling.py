@@ -6,11 +6,10 @@ from functools import partial
 from django.core.exceptions import ValidationError
 
 from core.accounts.actor import Actor
-from core.credentials import HIDDEN
+from core.credentials import HIDDEN, PASSWORD, hide_passwords
 from core.errors import Conflict
 from policies.scheduling import applying, checks, records, services
 from policies.scheduling.models import SchedulingPolicy, Target
-from policies.scheduling.passwords import PASSWORD, hide_passwords
 from policies.scheduling.serializers import SchedulingPolicySerializer
 from portal.as_code.hidden import NOT_STORED
 from portal.as_code.kinds import base

@@ -71,8 +71,11 @@ class Diagnoser:
             self.promised[demand.queue] = plus(self.promised[demand.queue], demand.requests)
         self.waiting = waiting
         self.total: Requests = {}
+        # Older versions share out only the nodes that are ready.
+        self.available: Requests = {}
         for node in self.capacity.nodes:
             add_to(self.total, node.allocatable)
+            add_to(self.available, node.allocatable if node.available else {})
         self.specs = {queue["metadata"]["name"]: Spec.of(queue) for queue in snapshot.objects[QUEUE]}
         # By the scheduler's plugins, which decide whose caps hold.
         self.sharings: dict[frozenset[str] | None, Sharing] = {}
@@ -136,7 +139,7 @@ class Diagnoser:
             return False
         queues = {name: with_enforced_cap(one, config.plugins, is_own=False) for name, one in capacity.queues.items()}
         own = with_enforced_cap(queue, config.plugins, is_own=True)
-        sharing = Sharing(self.specs, self.waiting, self.total, queues)
+        sharing = Sharing(self.specs, self.waiting, self.available, queues)
         if sharing.cause(demand, own, config.plugins, fits=True):
             return False
         group = self.rules.groups.get(demand.uid, {})

@@ -24,6 +24,8 @@ EXTRA_PREDICATE = re.compile(r"predicate\.(Proportional|GPUSharing|GPUNumber|VGP
 def unchecked_setting(config: LiveConfig | None) -> str:
     if config is None or config.problem:
         return "a scheduler whose configuration it cannot read"
+    if config.scheduler.uses_only_some_nodes:
+        return "a scheduler that uses only some of the nodes"
     if plugins := config.plugins - KNOWN_PLUGINS:
         return f"the scheduler's plugin {min(plugins)[:60]}"
     if actions := set(config.actions) - KNOWN_ACTIONS:

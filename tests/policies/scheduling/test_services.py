@@ -129,8 +129,10 @@ def test_a_workspace_role_learns_of_no_other_namespace(policies, live, people, a
     assert "allocate" in page and "volcano-system" not in page
 
 
-@pytest.mark.parametrize(("role", "is_shown"), [("viewer", True), ("workspace_admin", False), ("member", False)])
-def test_a_schedulers_password_is_hidden_from_workspace_roles(policies, people, api_as, client_as, role, is_shown):
+@pytest.mark.parametrize(
+    ("role", "is_shown"), [("admin", True), ("viewer", False), ("workspace_admin", False), ("member", False)]
+)
+def test_a_schedulers_password_is_shown_only_to_admins(policies, people, api_as, client_as, role, is_shown):
     policy, user = policies.create(namespace="research"), getattr(people, role)
     policies.edit(policy, config=f"{PLAIN}metrics:\n  elasticsearch.password: s3cret\n")
     paths = (
@@ -147,3 +149,21 @@ def test_a_schedulers_password_is_hidden_from_workspace_roles(policies, people, 
 def test_a_correction_that_is_made_twice_is_told_once(policies):
     policy = policies.create(config=template("1.15").replace("enablePreemptable", "enablepreemptable"))
     assert policy["config"] == template("1.15") and len(policy["warnings"]) == 1
+
+
+def test_a_viewer_finds_a_schedulers_password_neither_in_the_cluster_nor_in_the_audit_log(
+    policies, live, people, api_as, client_as
+):
+    secret = f"{PLAIN}metrics:\n  elasticsearch.password: s3cret\n"
+    api, pages = api_as(people.viewer), client_as(people.viewer)
+    live.edit(secret)
+    replies = [pages.get("/admin/ai/manage/schedule-config/in-force?cluster=default"), api.get(f"{API}live/")]
+    policy = policies.create()
+    replies.append(api.get(f"{API}{policy['uuid']}/plan/"))
+    policies.post(policy, "enable")
+    live.edit(secret)
+    replies += [api.get(f"{API}{policy['uuid']}/status/"), api.get("/api/v1/audit/")]
+    replies.append(pages.get(f"/admin/ai/audit/{policies.entries()[0]['uuid']}"))
+    for text in (*(reply.text for reply in replies), api.get("/api/v1/audit/export/").getvalue().decode()):
+        assert "elasticsearch.password" in text and "s3cret" not in text
+    assert "s3cret" in str(policies.entries())
