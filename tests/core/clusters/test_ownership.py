@@ -54,6 +54,11 @@ def run_on(kube):
     return Run("action", kube, None, None, {}, None)
 
 
+def carry_out(step, kube, target):
+    """Tries again when a controller's write gets in between, as a worker does."""
+    read_and_write(kube, target, lambda _: step.advance(run_on(kube)))
+
+
 def test_after_a_stop_and_a_revert_every_field_has_its_earlier_manager(work, pipeline, helm, chart):
     before = managers(work.get())
     pipeline.strategy()
@@ -90,11 +95,11 @@ def test_a_field_that_the_portal_kept_at_the_stop_is_freed_by_the_revert(work, p
 def test_an_apply_never_leaves_a_resized_workload_asking_for_both_resources(work, helm, chart):
     before, run = managers(work.get()), run_on(work.kube)
     resize = Resize(Ref.to(resources.DEPLOYMENT, work.get()), "main", GPU, SHARED)
-    MoveRequest(resize).advance(run)
-    MoveRequestBack(resize).advance(run)
+    carry_out(MoveRequest(resize), work.kube, resize.workload)
+    carry_out(MoveRequestBack(resize), work.kube, resize.workload)
     assert managers(work.get()) == before
 
-    MoveRequest(resize).advance(run)
+    carry_out(MoveRequest(resize), work.kube, resize.workload)
     assert resize.asks(helm(chart), GPU) and not MoveRequestBack(resize).obstacle(run)
 
 
@@ -113,7 +118,7 @@ def test_a_cordon_leaves_the_portal_managing_nothing_on_the_node(work, helm):
     )
     try:
         for step in (Cordon(node), Uncordon(node)):
-            read_and_write(work.kube, node, lambda _, step=step: step.advance(run_on(work.kube)))
+            carry_out(step, work.kube, node)
             assert "gpuportal" not in managers(node.read(work.kube))
     finally:
         work.kube.delete(resources.NODE, node.name)
