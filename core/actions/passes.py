@@ -128,7 +128,7 @@ def _run(current: Pass) -> None:
         notices.deliver(cluster)
         gate.release(cluster.pk)
     with timed("record"):
-        idle_uids = frozenset(uid for uid, assessment in assessments.items() if assessment.verdict.state == "idle")
+        idle_uids = frozenset(uid for uid, one in assessments.items() if one.verdict.shown_state == "idle")
         for path in settings.RECORDERS:
             try:
                 import_string(path)(cluster, snapshot, idle_uids)

@@ -192,7 +192,8 @@ def _metrics(cluster: Cluster, pods: list[Pod] | None, now: datetime) -> Iterato
         yield Finding("prometheus", Health.WARNING, summary, "Edit the cluster and give its Prometheus URL.")
         return
     try:
-        found = survey(prometheus_for(cluster), pods or [], now)
+        prometheus = prometheus_for(cluster).synchronized()
+        found = survey(prometheus, pods or [], now + prometheus.clock_lead)
     except Unreachable as error:
         remedy = "Check the URL, the credentials and the CA, and that the portal's machine can reach that address."
         yield Finding("prometheus", Health.FAILED, str(error), remedy)

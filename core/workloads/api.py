@@ -21,6 +21,7 @@ from core.workloads.priorities import PriorityLabelField
 
 class IdleSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(IdleState.choices, source="idle_state")
+    holds_memory = serializers.BooleanField(help_text="It is idle, but its policy's memory threshold spares it.")
     reason = serializers.CharField(source="idle_reason")
     since = serializers.DateTimeField(source="idle_since", allow_null=True, help_text="Quiet since, at the latest.")
     compute_peak = serializers.FloatField(allow_null=True)

@@ -11,6 +11,7 @@ from core.workloads.adapters.base import WorkloadType
 from core.workloads.attachments import ORIGIN_LABELS, policy_label
 from core.workloads.pods import rounded_cards
 from core.workloads.snapshot import Status
+from core.workloads.usage.idle import HOLDING_REASON
 
 TYPE_CHOICES = [(member.value, member.label) for member in WorkloadType]
 STATUS_CHOICES = [(member.value, member.capitalize()) for member in Status]
@@ -120,8 +121,20 @@ class Workload(HoldsGpus):
         return kind_title(self.api_version, self.kind)
 
     @property
+    def holds_memory(self) -> bool:
+        """It is idle, but the memory threshold of its policy spares it."""
+        return self.idle_reason.startswith(HOLDING_REASON)
+
+    @property
     def tags(self) -> list[str]:
         return [self.tag] if self.tag else []
+
+    @property
+    def spared_by_memory(self) -> str:
+        if not self.holds_memory or not self.policies:
+            return ""
+        name, threshold = self.policies[0]["name"], self.idle_rule["memory_below"]
+        return f"{self.idle_reason} {name} spares work that holds {threshold:g}% or more."
 
     @property
     def policy_label(self) -> str:

@@ -30,7 +30,9 @@ def outlook(workload: Workload) -> Outlook:
     if not workload.policies:
         return Outlook("Nothing: no policy reaches it.")
     policy = workload.policies[0]
-    if workload.idle_since is None or workload.idle_state == "idle":
+    if workload.holds_memory and workload.idle_since is None:
+        return Outlook(f"Nothing for now. {workload.spared_by_memory}")
+    if workload.idle_since is None or (workload.idle_state == "idle" and not workload.holds_memory):
         return Outlook(f"Nothing for now. {policy['outcome']}")
     due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
     cluster = workload.cluster

@@ -89,7 +89,7 @@ def read_usage(cluster: Cluster, pods: Iterable[Pod], now: datetime, **options: 
 def usage_from(prometheus: Prometheus, pods: Iterable[Pod], now: datetime, **options: Any) -> Usage:
     """Asks by Prometheus's clock, and dates the answer by the portal's, as `now` is."""
     usage = collect(prometheus, list(pods), now=now + prometheus.clock_lead, **options)
-    return replace(usage, taken_at=now)
+    return replace(usage, taken_at=now, clock_lead=prometheus.clock_lead)
 
 
 def assign_owners(cluster: Cluster, snapshot: Snapshot) -> Snapshot:

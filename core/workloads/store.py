@@ -98,7 +98,7 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
         "spared_because": workload.spared_because,
         "irreversible_because": workload.stop.irreversible_because,
         **({"losses": list(loss.parts), "loss_may_be_scratch": loss.may_be_scratch} if workload.pods else {}),
-        "idle_state": verdict.state,
+        "idle_state": verdict.shown_state,
         "idle_reason": verdict.reason,
         "idle_since": idle_since,
         "compute_peak": rounded(verdict.compute_peak),

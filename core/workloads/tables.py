@@ -23,7 +23,8 @@ GPU_KINDS = {"mig": "MIG", "time_sliced": "time-sliced", "virtual": "vGPU"}
 def state_badge(workload: Workload) -> str:
     """Idle, busy or unknown while it runs, and otherwise its status."""
     state = workload.idle_state if workload.status == Status.RUNNING else workload.status
-    return badge(state.capitalize(), TONES.get(state, "neutral"))
+    holding = ", holds memory" if state == "idle" and workload.holds_memory else ""
+    return badge(state.capitalize() + holding, TONES.get(state, "neutral"))
 
 
 def gpu_kinds(workload: Workload) -> str:
@@ -105,7 +106,7 @@ class WorkloadTable(Table):
             detail = (
                 "Exempt" if record.exempt_until == FOREVER else format_html("Exempt, ends {}", age(record.exempt_until))
             )
-        elif record.idle_state == "idle" and record.idle_since:
+        elif record.idle_state == "idle" and record.idle_since and not record.holds_memory:
             detail = format_html("Since {}", age(record.idle_since))
         else:
             detail = record.idle_reason if needs_words else ""

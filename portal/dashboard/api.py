@@ -15,6 +15,7 @@ class GpuUseSerializer(serializers.Serializer[Any]):
     allocated = Cards()
     used = Cards()
     idle = Cards()
+    holding_memory = Cards(help_text="Those of the idle ones that a memory threshold spares.")
     unknown = Cards()
 
 

@@ -14,6 +14,7 @@ from core.clusters.models import Cluster
 from core.workloads.models import CARDS, Workload
 from core.workloads.pods import rounded_cards
 from core.workloads.snapshot import Status
+from core.workloads.usage.idle import HOLDING_REASON
 from queues.jobs.models import Job
 from recycling.models import Strategy
 
@@ -26,6 +27,8 @@ class GpuUse:
     used: float
     idle: float
     unknown: float
+    # Part of `idle`.
+    holding_memory: float
     workspace: str | None = None
 
 
@@ -89,7 +92,8 @@ def _held(running: QuerySet[Any]) -> tuple[GpuUse, list[GpuUse]]:
 def _use() -> dict[str, Sum]:
     states = {"used": "busy", "idle": "idle", "unknown": "unknown"}
     by_state = {name: Sum(CARDS, filter=Q(idle_state=state), default=0.0) for name, state in states.items()}
-    return {"allocated": Sum(CARDS, default=0.0), **by_state}
+    holding = Sum(CARDS, filter=Q(idle_reason__startswith=HOLDING_REASON), default=0.0)
+    return {"allocated": Sum(CARDS, default=0.0), "holding_memory": holding, **by_state}
 
 
 def _cards(rows: QuerySet[Any]) -> float:

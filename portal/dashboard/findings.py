@@ -36,7 +36,8 @@ def _idle_holders(actor: Actor) -> Iterator[Advice]:
     for workload in idle.order_by(CARDS.desc(), "idle_since", "id")[:IDLE_HOLDERS]:
         remedy, url = "Open", reverse("workload-detail", args=[workload.uuid])
         if workload.spared_because or workload.policies:
-            standing = workload.spared_because or f"It is under {workload.policies[0]['name']}."
+            spared = workload.spared_because or workload.spared_by_memory
+            standing = spared or f"It is under {workload.policies[0]['name']}."
         else:
             standing = "No policy reaches it."
             if actor.is_admin:

@@ -28,6 +28,7 @@ class Overview(Page):
         numbers = figures(actor)
         free = [] if numbers.capacity is None else [_rest("Free", numbers.capacity - numbers.gpus.allocated)]
         of_capacity = "" if numbers.capacity is None else f"of {numbers.capacity:,}, with "
+        holding = numbers.gpus.holding_memory
         largest = max((use.allocated for use in numbers.by_workspace), default=0)
         actions = Action.objects.visible_to(actor).defer("evidence")
         pending = actions.filter(state=State.PENDING).order_by(CARDS.desc(), "idle_since", "id")
@@ -36,6 +37,7 @@ class Overview(Page):
         return super().get_context_data(
             figures=numbers,
             policies=policy_lines(actor, numbers),
+            idle_hint=f"doing no work; {holding:,} spared for holding memory" if holding else "held, and doing no work",
             allocated_hint=f"{of_capacity}{numbers.gpus_waiting:,} more asked for",
             fleet=[*_segments(numbers.gpus), *free],
             workspaces=[

@@ -55,6 +55,8 @@ class Usage:
     # How far back history was asked for.
     lookback: timedelta = timedelta(0)
     error: str = ""
+    # How far Prometheus's clock is ahead of the one that `taken_at` goes by.
+    clock_lead: timedelta = timedelta(0)
 
     @classmethod
     def failed(cls, now: datetime, message: str) -> "Usage":

@@ -1,7 +1,7 @@
 """The one definition of idle: every device of every pod peaked below the thresholds for the whole duration."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import chain
 from typing import Literal, NamedTuple
@@ -12,7 +12,9 @@ from core.workloads.usage.window import Window
 
 STALE_AFTER = timedelta(minutes=5)
 
-State = Literal["idle", "busy", "unknown"]
+# `holding` does no work, but holds more memory than the rule allows. It is shown as idle, and never stopped.
+State = Literal["idle", "holding", "busy", "unknown"]
+HOLDING_REASON = "Idle, but holds"
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,10 @@ class Verdict:
     compute_peak: float | None = None
     memory_peak: float | None = None
 
+    @property
+    def shown_state(self) -> State:
+        return "idle" if self.state == "holding" else self.state
+
 
 class _Watched(NamedTuple):
     pod: Pod
@@ -48,6 +54,9 @@ def judge(
     pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime, *, resumed_at: datetime | None = None
 ) -> Verdict:
     """Judge a workload by all of its live pods. `now` may lie in the past, inside the usage."""
+    if lead := usage.clock_lead:
+        # Pods are dated by the cluster's clock, as their readings are.
+        pods = [replace(pod, running_since=pod.running_since - lead) if pod.running_since else pod for pod in pods]
     for pod in pods:
         if pod.unmeasured_device:
             return Verdict("unknown", f"Pod {pod.name} holds {pod.unmeasured_device}, whose use is not measured.")
@@ -134,8 +143,8 @@ def _decide(
     doubt = doubt or _first(_helper_doubts(w) for w in helpers if w.pod.running_since)
     if rule.memory_below is not None:
         memory = _peak_of(window.of(device.memory) for window, device in own)
-        if memory is not None and memory >= _limit(rule.memory_below):
-            return "busy", f"{'Holds' if doubt else 'Idle, but holds'} {_percent(memory)} of its memory."
+        if not doubt and memory is not None and memory >= _limit(rule.memory_below):
+            return "holding", f"{HOLDING_REASON} {_percent(memory)} of its memory."
         doubt = doubt or _first(_memory_doubts(w, rule.memory_below) for w in watched)
     if doubt:
         return "unknown", doubt

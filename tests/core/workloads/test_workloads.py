@@ -33,7 +33,8 @@ def test_the_api_lists_filters_and_draws_workloads(people, api_as, work, pipelin
     assert found["next"]["text"] == "Nothing: no policy reaches it."
     points = api.get(f"{address}usage/", {"hours": 2.5}).json()["points"]
     assert [(point["compute"], point["memory"]) for point in (points[0], points[-1])] == [(80, 40), (0, 40)]
-    assert api.get("/api/v1/overview/").json()["gpus"] == {"allocated": 3, "used": 1, "idle": 2, "unknown": 0}
+    gpus = api.get("/api/v1/overview/").json()["gpus"]
+    assert gpus == {"allocated": 3, "used": 1, "idle": 2, "holding_memory": 0, "unknown": 0}
 
 
 def test_its_page_says_what_happens_next_and_when(people, client_as, work, pipeline):

@@ -94,7 +94,7 @@ def a_zero_for_the_pod_on_a_busy_card(s, labels):
     s.gpu("", compute=95)
 
 
-@expect("busy", "holds 80%", device=[(WHOLE, ""), (MIG, "1g.10gb")])
+@expect("holding", "holds 80%", device=[(WHOLE, ""), (MIG, "1g.10gb")])
 def the_exporter_cannot_see_the_processes_that_hold_the_memory(s, device):
     gpus, profile = device
     s.pod(gpus=gpus)
@@ -183,7 +183,7 @@ def a_busy_vgpu_asked_for_as_a_whole_card(s, names):
     vgpu(s, names, compute=40)
 
 
-@expect("busy", "holds 90%", names=["hami", "volcano"])
+@expect("holding", "holds 90%", names=["hami", "volcano"])
 def a_vgpu_near_its_memory_limit(s, names):
     s.pod(gpus=VIRTUAL)
     vgpu(s, names, used=9, last_kernel=HOUR)
@@ -216,7 +216,7 @@ def a_new_cpu_pod_is_not_averaged_over_time_before_its_start(s):
     s.judged_by(duration=timedelta(minutes=1))
 
 
-@expect("busy", "holds 75%")
+@expect("holding", "holds 75%")
 def a_cpu_pod_holds_memory(s):
     cpu(s, cores=0, gib=6)
 

@@ -179,7 +179,7 @@ def one_compute_metric_is_enough(s, metric):
     s.gpu(without=[metric])
 
 
-@expect("busy", "Idle, but holds 96% of its memory.")
+@expect("holding", "Idle, but holds 96% of its memory.")
 def full_memory_with_little_traffic(s):
     s.pod()
     s.gpu(memory=100 * 31566 / 32768, memory_total_mib=32768)
