@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -24,8 +24,9 @@ from core.replay.kinds import KINDS, Draft
 from core.replay.models import Replay
 from core.workloads import marks
 from core.workloads.assemble import shared_nodes
+from core.workloads.cards import ClusterCards
 from core.workloads.models import kind_title
-from core.workloads.pods import Pod, with_helpers_marked
+from core.workloads.pods import Pod, rounded_cards, with_helpers_marked
 from core.workloads.services import system_namespaces
 from core.workloads.usage.collect import collect_past
 from core.workloads.usage.history import BUCKET, Sighting, Usage
@@ -118,11 +119,17 @@ class _InCluster:
         result, name, policy = self.result, self.cluster.name, self.draft.policy
         self.reported = dcgm.buckets_with_readings()
         recorded = loading.recorded_workloads(self.cluster, result.since, result.until)
-        sightings = filter(_is_of_a_workload, dcgm.sightings())
+        cards = ClusterCards(self.nodes.values())
+        sightings = (
+            replace(seen, gpus=cards.on(seen.node).resolve_seen(seen.gpus))
+            for seen in filter(_is_of_a_workload, dcgm.sightings())
+        )
         workloads, left = attribute(recorded, sightings, shared_nodes(list(self.nodes.values())))
         self.history.pods_attributed_by_name = _count_pods(workloads) - _count_pods(recorded)
         result.unattributed += (
-            results.Unattributed(name, seen.namespace, seen.name, seen.gpus.total, seen.since, seen.until)
+            results.Unattributed(
+                name, seen.namespace, seen.name, rounded_cards(seen.gpus.cards), seen.since, seen.until
+            )
             for seen in left
         )
         bare, planners = Past(name, Usage(result.until), self.nodes), self._planners_with(policy)

@@ -65,6 +65,13 @@ class NodeCards:
         cards = sum(count * fraction for count, fraction in devices)
         return replace(gpus, fraction=cards / sum(count for count, _ in devices))
 
+    def resolve_seen(self, gpus: Gpus) -> Gpus:
+        """For a pod that only the metrics name. They tell a slice's size, but not how many may share a card."""
+        resource = WHOLE_GPU + SHARED if self.allocatable.get(WHOLE_GPU + SHARED) else WHOLE_GPU
+        if resource != WHOLE_GPU and self.allocatable.get(WHOLE_GPU) and not gpus.time_sliced:
+            return gpus
+        return replace(gpus, fraction=gpus.fraction / self.replicas(resource))
+
     def fraction_of(self, resource: str) -> float:
         """Of one device of this resource, were the node's cards divided evenly."""
         if profile := self._profile(resource):

@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property, reduce
 from operator import or_
+from statistics import fmean
 
 from core.workloads.pods import Gpus, Pod
 from core.workloads.usage import bits
-from core.workloads.usage.dcgm import Dcgm, _Gpu
+from core.workloads.usage.dcgm import _MOST_SLICES, Dcgm, _Gpu
 from core.workloads.usage.history import BUCKET, Device, Sighting
 
 # A name that comes back after a longer silence is taken to be another pod's.
@@ -46,7 +47,8 @@ class PastDcgm(Dcgm):
                     "time_sliced" if gpu.by_owner[name].shares else "mig" if gpu.instance else "whole" for gpu in held
                 )
                 since, until = self._clock.end_of(run[-1]), self._clock.end_of(run.start)
-                yield Sighting(*name, node_of.get(held[0], ""), Gpus(**kinds), since, until)
+                fraction = fmean(gpu.slices / _MOST_SLICES if gpu.instance else 1 for gpu in held)
+                yield Sighting(*name, node_of.get(held[0], ""), Gpus(**kinds, fraction=fraction), since, until)
 
     def _device(self, gpu: _Gpu, pod: Pod, *, shared: bool) -> Device:
         """Merging every holder of a card for each of them would take time by the square of their number."""

@@ -16,6 +16,7 @@ from policies.gpu.format import manifest_from
 from policies.gpu.services import create_policy
 from portal.monitoring.retention import prune
 from portal.sandbox.metrics import Series
+from portal.sandbox.metrics.dcgm import card_uuid, device_series
 from recycling.models import Strategy
 from recycling.services import create_strategy, update_strategy
 from tests.portal.routes import gpu_manifest
@@ -75,6 +76,23 @@ def test_cpu_work_beside_the_gpus_and_unmeasured_devices_count_in_the_past_too(r
     stops = finished(ask(thresholds=[], durations_hours=[])).found.settings[0].stops
 
     assert [stop.at for stop in stops] == [week.ago(138), week.ago(88), week.ago(64)]
+
+
+def test_slices_free_their_part_of_a_card(recorded, week, sandbox_metrics):
+    """`daily` is recorded as half a card. `vanished` is known only by its readings, of a slice with two sevenths."""
+    PodRecord.objects.filter(uid="daily").update(gpu_fraction=0.5)
+    recorded.prometheus_selector = f'cluster="{(label := uuid4().hex)}"'
+    recorded.save()
+    for pod, profile in (("daily-0", ""), ("vanished-0", "2g.20gb")):
+        where = {"uuid": card_uuid(label, len(pod)), "mig_profile": profile, "labels": {"cluster": label}}
+        sandbox_metrics.write(device_series("research", pod, start=week.ago(10), end=week.end, step=300, **where))
+
+    result = finished(ask(thresholds=[], durations_hours=[])).found
+
+    [stop] = result.settings[0].stops
+    assert (stop.gpus, [pod.gpus for pod in result.unattributed]) == (0.5, [0.29])
+    assert stop.estimated_gpu_hours == pytest.approx(8 / 2, abs=0.1)
+    assert stop.estimated_dollars == pytest.approx(2 * stop.estimated_gpu_hours)
 
 
 def test_a_pod_that_was_seen_under_two_owners_goes_to_the_later_one(recorded, week):

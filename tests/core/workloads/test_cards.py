@@ -94,6 +94,15 @@ def test_a_pod_that_waits_counts_as_the_most_that_it_could_get():
     assert resolve([], spec({SMALL: 1})).cards == 1 / 7
 
 
+def test_a_pod_that_only_the_metrics_name_gets_its_nodes_share():
+    def seen(manifest, gpus):
+        return ClusterCards([manifest]).on("n").resolve_seen(gpus).cards
+
+    assert seen(SLICED, Gpus(whole=1)) == 1 / 4
+    assert (seen(RENAMED, Gpus(time_sliced=1)), seen(RENAMED, Gpus(whole=1))) == (1 / 5, 1)
+    assert seen(MIXED, Gpus(mig=1, fraction=2 / 7)) == 2 / 7
+
+
 def test_sums_keep_both_devices_and_cards():
     summed = Gpus(mig=1, fraction=1 / 4) * 2 + Gpus(whole=1)
     assert (summed.total, summed.cards) == (3, 1.5)

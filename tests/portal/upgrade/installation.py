@@ -77,12 +77,15 @@ def read(now, paths):
 
 def secrets():
     """Those that no reply shows."""
+    from core.accounts.models import Workspace
     from core.clusters.encryption import decrypt
     from core.clusters.models import Cluster
     from core.notifications.models import Channel
 
     urls = [decrypt(channel.encrypted_url) for channel in Channel.objects.all()]
-    return json.dumps([Cluster.objects.get(name="east").read_credentials(), urls])
+    return json.dumps(
+        [Cluster.objects.get(name="east").read_credentials(), urls, Workspace.objects.get().checkpoint_storage]
+    )
 
 
 def stored_steps():

@@ -129,7 +129,7 @@ def test_all_that_the_release_stored_is_there_and_stopped_work_resumes(
     seen = dict(zip(steps, run(data_dir, database_url, *steps.values()), strict=True))
 
     assert dict(differences(expected, seen["replies"])) == CORRECTED
-    assert all(SECRETS[name] in seen["secrets"] for name in ("cluster", "prometheus", "channel"))
+    assert all(SECRETS[name] in seen["secrets"] for name in ("cluster", "prometheus", "channel", "storage"))
     assert seen["node steps"].keys() == {"add-nodes", "repartition"} and all(seen["node steps"].values())
     assert seen["admin's pages"] == dict.fromkeys(pages, 200)
     assert seen["member's pages"] == {"/admin/ai/workloads": 200}
