@@ -80,7 +80,7 @@ def test_pass_after_pass_gives_the_same_verdicts_proposals_and_notice_times(metr
         assert quick == decisions(scene.pods, collect(prometheus, scene.pods, now=now, **options), rules)
         made += quick
 
-    assert {decision.verdict.state for decision in made} == {"idle", "busy", "unknown"}
+    assert {decision.verdict.shown_state for decision in made} == {"idle", "busy", "unknown"}
     assert {decision.is_due for decision in made if decision.stop_from} == {True, False}
 
 
