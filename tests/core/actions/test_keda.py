@@ -49,8 +49,8 @@ def written(work, resource=DEPLOYMENT):
 def once_paused(monkeypatch, react):
     send = Effects.send
 
-    def send_and_react(effects, step, checked):
-        send(effects, step, checked)
+    def send_and_react(effects, step, *checked):
+        send(effects, step, *checked)
         if isinstance(step, PauseScaler):
             react()
 
