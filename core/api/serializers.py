@@ -17,7 +17,7 @@ NUMBER_FOR_TEXT = "This is text, so put it in quotes."
 class Cards(serializers.FloatField):
     """GPUs, with a slice or a share as its part of a card. A whole number is written as an integer."""
 
-    def to_representation(self, value: float) -> float:
+    def to_representation(self, value: float) -> Any:
         return rounded_cards(value)
 
 
