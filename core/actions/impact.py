@@ -204,7 +204,8 @@ def _effects(trial: Trial, automation: _Automation, now: datetime) -> tuple[list
     snapshot, planners, records = trial.run(
         lambda: (annotate(cluster(), bare), Planners(cluster()), _Records(cluster()))
     )
-    effects, errors = [], list(snapshot.unread.values())
+    effects: list[Effect] = []
+    errors = list(snapshot.unread.values())
     if automation.stops:
         measured, plan = planners.plan(snapshot)
         effects += _stops(measured, plan, records, automation.stop_limit)
@@ -255,7 +256,7 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
                 f"Stop {ref.resource.kind} {ref.namespace}/{ref.name}",
                 workload.gpus.cards,
                 policy.name,
-                proposal.reason,
+                " ".join([proposal.reason, *workload.stop.loss.parts]),
                 starts_at,
                 held_by_limit=limit if place >= limit or ref.uid in records.blocked else None,
             )
@@ -280,7 +281,7 @@ def _node_changes(snapshot: Snapshot, plan: NodePlan, records: _Records) -> Iter
                 change.title,
                 change.gpus,
                 change.grant.name,
-                change.reason,
+                " ".join([change.reason, *change.losses]),
                 starts_at,
                 change.comparison.moves,
                 frozenset(change.workload_uids),

@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse_lazy
 
+from core.actions.impact_views import ChecksImpact
 from core.admission.filters import ViolationSearch
 from core.admission.models import Violation
 from core.admission.services import why_not_enforced
@@ -46,7 +47,7 @@ class ModeForm(forms.Form):
     )
 
 
-class SetMode(FormPage):
+class SetMode(ChecksImpact, FormPage):
     admin_only = True
     form_class = ModeForm
     breadcrumbs = [Link("Admission", "/admin/ai/admission")]
@@ -63,5 +64,5 @@ class SetMode(FormPage):
         return {"initial": {"admission": self.object.admission}}
 
     def save(self, **fields: Any) -> str:
-        cluster = update_cluster(self.actor, self.object, **fields)
+        cluster = self.checked(update_cluster, self.actor, self.object, **fields)
         return f"Admission in {cluster} is set to {cluster.admission}."

@@ -361,13 +361,15 @@ def test_no_cluster_is_called_or_written_to_inside_the_trial(transactional_db, s
     from core.errors import Conflict
     from core.trial import Trial
 
-    calls = []
+    calls, pool = [], kube_for(scene.cluster).pool
 
     def watched(send):
         def call(*arguments, **options):
-            # No trial waits for the thread that asks node providers.
-            if not threading.current_thread().name.startswith("providers"):
-                calls.append(database_of_request.in_atomic_block and send.__qualname__)
+            # The sandbox's controllers have a client of their own. No trial waits for the thread that asks providers.
+            thread = threading.current_thread().name
+            is_portals = isinstance(arguments[0], Prometheus) or arguments[0].pool is pool
+            if is_portals and not thread.startswith("providers"):
+                calls.append(database_of_request.in_atomic_block and f"{send.__qualname__} in {thread}")
             return send(*arguments, **options)
 
         return call
@@ -379,7 +381,7 @@ def test_no_cluster_is_called_or_written_to_inside_the_trial(transactional_db, s
     monkeypatch.setattr(Prometheus, "_post", watched(Prometheus._post))
     page = admin.post(f"/{path}")
     assert "app" in named(page) and not page.context["impact"].errors
-    assert calls and not any(calls)
+    assert set(calls) == {False}
 
     with pytest.raises(Conflict, match="writes to a cluster"):
         Trial(lambda: kube_for(scene.cluster).delete(resources.DEPLOYMENT, "app", scene.work.namespace)).run(
@@ -396,7 +398,7 @@ def sharing(namespace):
 # Pages that save without the check, by the name of their module or class.
 UNCHECKED = {
     "It is about who may sign in": r"sign_in|views\.(users|groups|tokens)",
-    "It allows no action": r"CreateChannel|SendTest|replay|admission|\.config\.",
+    "It allows no action": r"CreateChannel|SendTest|replay|\.config\.",
     "It changes how Volcano schedules, not what the portal may do": r"scheduling|^priority|(Open|Close|Delete)Queue",
     "It is a person's own decision on an action": r"core\.actions\.views",
     "It saves nothing, or only ends automation": r"Preview|RunPass|DisconnectCluster|^django\.",

@@ -52,6 +52,7 @@ def test_an_admin_creates_one_policy_by_form_and_another_as_yaml(live_server, pe
     expect(page.locator(".yaml-marks .tone-danger")).to_have_count(1)
     page.get_by_label("Manifest (YAML)").fill(as_yaml(pool))
     press("Create GPU Policy")
+    press("Make the change")
     expect(page.get_by_text("Created pool.")).to_be_visible()
 
     idle = manifest(name="idle", mode="Automatic", namespaces=["research"])
