@@ -25,7 +25,8 @@ def create_workspace(
     actor: Actor, *, name: str, namespaces: Iterable[str] = (), checkpoint_storage: Any = None, uuid: UUID | None = None
 ) -> Workspace:
     actor.require_admin()
-    workspace = Workspace(name=name, checkpoint_storage=checkpoint_storage, uuid=uuid or uuid4())
+    workspace = Workspace(name=name, uuid=uuid or uuid4())
+    workspace.checkpoint_storage = checkpoint_storage
     names = _validate(workspace, namespaces)
     workspace.save()
     _map(workspace, names)

@@ -45,7 +45,7 @@ class CreateToken(FormPage):
     def save(self, **fields: Any) -> HttpResponse:
         with saving():
             # A reload sends the form again.
-            user = locked(User.objects.get(pk=(fields.get("user") or self.request.user).pk))
+            user = locked(fields.get("user") or User.objects.get(username=self.actor.name))
             if any(not token.is_expired for token in user.tokens.filter(name=fields["name"])):
                 problem = f"{user} already has a token named {fields['name']}. Revoke it, or give another name."
                 raise ValidationError({"name": problem})
