@@ -212,3 +212,13 @@ def test_the_manuals_example_applies(files):
     page = (Path(__file__).parents[3] / "docs" / "policies-as-code.md").read_text()
 
     assert len(files.apply(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])) == 3
+
+
+def test_a_file_with_a_lower_level_of_10_applies_as_0_and_then_changes_nothing(files):
+    text = json.dumps(document("PriorityPolicy", "default", high_value=80, low_value=10))
+    for _ in range(2):
+        reply = files.api.post("/api/v1/apply/", {"files": [{"name": "a", "text": text}]})
+        assert reply.status_code == 200
+        saved = files.api.get("/api/v1/priority/").json()
+        assert (saved["high_value"], saved["low_value"], saved["version"]) == (80, 0, 2)
+    assert not reply.json()["changes"]
