@@ -8,7 +8,8 @@ from django.db import connections
 
 from tests.support import cannot_have
 
-BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell draws the same pages, and starts in a fraction of the time.
+BROWSER_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 QUIET_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 

@@ -31,8 +31,7 @@ WORKLOAD_KINDS = (
     resources.POD,
 )
 MADE_BY_CONTROLLERS = {resources.JOB, resources.REPLICA_SET, resources.POD_GROUP, resources.POD}
-# The servers' data is thrown away after the run, and memory is cheaper here than CPU.
-os.environ.setdefault("ETCD_UNSAFE_NO_FSYNC", "true")
+# For the Go servers, memory is cheaper here than CPU.
 os.environ.setdefault("GOGC", "400")
 
 
