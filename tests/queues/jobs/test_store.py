@@ -40,8 +40,8 @@ def test_each_job_is_counted_once_and_only_for_those_who_may_see_it(east, people
 
     everything = {status: summary.count for status, summary in counts(people.viewer).items()}
     assert everything == {"pending": 2, "running": 1, "aborted": 1, "completed": 1, "failed": 1, "terminated": 1}
-    assert counts(people.viewer)["pending"] == JobSummary(2, 19, ["vision/waiting", "research/of-a-plain-job"])
-    assert counts(people.member)["pending"] == JobSummary(1, 3, ["research/of-a-plain-job"])
+    assert counts(people.viewer)["pending"] == JobSummary(2, 19, 19, ["vision/waiting", "research/of-a-plain-job"])
+    assert counts(people.member)["pending"] == JobSummary(1, 3, 3, ["research/of-a-plain-job"])
 
 
 def test_an_aborted_job_is_unfinished():
