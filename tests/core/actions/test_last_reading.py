@@ -9,7 +9,9 @@ from django.utils import timezone
 from core.actions import executor, gate
 from core.actions.models import Action
 from core.clusters.models import Cluster
+from core.clusters.prometheus import RepeatingPrometheus
 from core.clusters.resources import POD
+from core.workloads.services import observe, usage_from
 from core.workloads.steps.base import Ref
 from portal.sandbox.metrics.dcgm import device_series
 from tests.support import wait_until
@@ -105,6 +107,23 @@ def test_a_pod_that_is_replaced_during_a_slow_check_is_not_stopped_unseen(work, 
     action = attempt(once(replace_pod))
     assert (action.state, work.replicas()) == ("scheduled", 1)
     assert "Its pods changed" in action.detail
+
+
+def test_after_its_queries_are_repeated_at_once_a_reading_waits_for_no_other(work, cluster):
+    work.start()
+    write_ahead(work, 95)
+    [workload], now, asked = observe(cluster, work.namespace).workloads, timezone.now().replace(microsecond=0), []
+
+    def newest(at):
+        usage = usage_from(prometheus, workload.pods, at, lookback=60 * MINUTE, only_these_pods=True)
+        return usage.of(workload.pods[0])[0].compute[0]
+
+    with prometheus_proxy(work.metrics.url, asked.append) as url:
+        prometheus = RepeatingPrometheus(url)
+        assert newest(now - MINUTE) == 0
+        prometheus.repeat(seconds_later=180)
+        asked.clear()
+        assert (newest(now + 2 * MINUTE), asked) == (95, [])
 
 
 @pytest.mark.real

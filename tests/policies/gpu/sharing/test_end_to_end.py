@@ -317,6 +317,7 @@ def grow_to_30_gib(rig):
 def test_the_last_check_sees_the_newest_peak_when_the_portals_clock_is_behind(pair, time_machine):
     grow_to_30_gib(pair)
     time_machine.move_to(timezone.now() - timedelta(minutes=10))
+    Action.objects.update(stop_from=timezone.now())
     action = pair.carry_out("a100")
     assert (action.state, action.steps_begun) == ("withdrawn", 0)
 
