@@ -98,7 +98,7 @@ def test_a_write_that_meets_409_is_made_again_on_what_is_there_now(work, pipelin
 
     def raced(kube, resource, name, namespace, body, **options):
         # The sandbox's controllers run in this process too.
-        if resource.kind != "Deployment" or options:
+        if resource.kind != "Deployment" or any(options.values()):
             return patch(kube, resource, name, namespace, body, **options)
         if not statuses:
             patch(work.kube, resource, name, namespace, {"status": {"collisionCount": 1}}, subresource="status")
