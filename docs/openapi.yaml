@@ -311,7 +311,7 @@ paths:
   /api/v1/actions/{uuid}/snooze/:
     post:
       operationId: actions_snooze_create
-      description: Hold it back for a while.
+      description: Hold it back for a while. A longer snooze stays as it is.
       parameters:
       - in: path
         name: uuid
@@ -435,11 +435,13 @@ paths:
           enum:
           - done
           - failed
+          - requested
         description: |-
           Outcome
 
           * `done` - Done
           * `failed` - Failed
+          * `requested` - Requested
       - name: page
         required: false
         in: query
@@ -620,11 +622,13 @@ paths:
           enum:
           - done
           - failed
+          - requested
         description: |-
           Outcome
 
           * `done` - Done
           * `failed` - Failed
+          * `requested` - Requested
       - in: query
         name: search
         schema:
@@ -3456,6 +3460,44 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/impact/:
+    post:
+      operationId: impact_create
+      description: |-
+        What a request would newly let automation stop, evict or buy. Nothing is saved.
+
+        If that request would be refused, the reply is its refusal.
+      tags:
+      - impact
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ImpactRequestRequest'
+        required: true
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Impact'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/jobs/:
     get:
       operationId: jobs_list
@@ -4772,6 +4814,33 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/PriorityOptions'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/priority/ranking/:
+    get:
+      operationId: priority_ranking_retrieve
+      description: Who can evict whom. Clusters that rank alike share a ranking.
+      tags:
+      - priority
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PriorityRankings'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -8397,11 +8466,16 @@ components:
           type: boolean
         irreversible_because:
           type: string
+        gpu_cards:
+          type: number
+          format: double
+          description: '`gpus` counts devices. Here a slice or a share is its part
+            of a card.'
         runs_at:
           type: string
           format: date-time
           nullable: true
-          description: The earliest start, while it is queued.
+          description: The earliest start, while it is scheduled.
         notice_until:
           type: string
           format: date-time
@@ -8447,11 +8521,18 @@ components:
           type: string
           format: date-time
           nullable: true
+        losses:
+          type: array
+          items:
+            type: string
+          description: What goes with its pods, and does not come back with a revert.
       required:
       - cluster
       - created_at
       - evidence
+      - gpu_cards
       - idle_since
+      - losses
       - mode
       - policy
       - reason
@@ -8558,7 +8639,9 @@ components:
           type: integer
           nullable: true
         gpus:
-          type: integer
+          type: number
+          format: double
+          description: A slice or a share counts as its part of a card.
         reliable:
           type: boolean
           description: False with several schedulers, which overwrite one another.
@@ -8586,7 +8669,9 @@ components:
           type: integer
           nullable: true
         gpus:
-          type: integer
+          type: number
+          format: double
+          description: A slice or a share counts as its part of a card.
         reliable:
           type: boolean
           description: False with several schedulers, which overwrite one another.
@@ -9457,6 +9542,48 @@ components:
       - gpus_per_node
       - location
       - pool
+    Effect:
+      type: object
+      properties:
+        cluster:
+          type: string
+        kind:
+          type: string
+          description: '`stop`, or the kind of an action on nodes.'
+        namespace:
+          type: string
+          description: Empty for a node or a node group.
+        name:
+          type: string
+        title:
+          type: string
+        gpus:
+          type: number
+          format: double
+        policy:
+          type: string
+        reason:
+          type: string
+        starts_at:
+          type: string
+          format: date-time
+          description: After its notice, and within its window.
+        moves:
+          type: array
+          items:
+            type: string
+          description: One sentence for each workload that is evicted or resized.
+      required:
+      - cluster
+      - gpus
+      - kind
+      - moves
+      - name
+      - namespace
+      - policy
+      - reason
+      - starts_at
+      - title
     EffectiveConfig:
       type: object
       properties:
@@ -9546,10 +9673,12 @@ components:
       enum:
       - done
       - failed
+      - requested
       type: string
       description: |-
         * `done` - Done
         * `failed` - Failed
+        * `requested` - Requested
     ExplainedPolicy:
       type: object
       properties:
@@ -9810,8 +9939,14 @@ components:
     GpuPolicyPreview:
       type: object
       properties:
+        impact:
+          allOf:
+          - $ref: '#/components/schemas/Impact'
+          nullable: true
+          description: Of saving it. Null if saving would be refused.
         gpus_freed:
-          type: integer
+          type: number
+          format: double
         workloads:
           type: array
           items:
@@ -9827,6 +9962,7 @@ components:
       required:
       - errors
       - gpus_freed
+      - impact
       - workloads
     GpuPolicyRequest:
       type: object
@@ -10001,15 +10137,24 @@ components:
       type: object
       properties:
         allocated:
-          type: integer
+          type: number
+          format: double
         used:
-          type: integer
+          type: number
+          format: double
         idle:
-          type: integer
+          type: number
+          format: double
+        holding_memory:
+          type: number
+          format: double
+          description: Those of the idle ones that a memory threshold spares.
         unknown:
-          type: integer
+          type: number
+          format: double
       required:
       - allocated
+      - holding_memory
       - idle
       - unknown
       - used
@@ -10130,6 +10275,9 @@ components:
       properties:
         state:
           $ref: '#/components/schemas/IdleStateEnum'
+        holds_memory:
+          type: boolean
+          description: It is idle, but its policy's memory threshold spares it.
         reason:
           type: string
         since:
@@ -10153,6 +10301,7 @@ components:
             nullable: true
       required:
       - compute_peak
+      - holds_memory
       - memory_peak
       - reason
       - rule
@@ -10195,6 +10344,44 @@ components:
       - name
       - namespace
       - uuid
+    Impact:
+      type: object
+      properties:
+        effects:
+          type: array
+          items:
+            $ref: '#/components/schemas/Effect'
+          description: What would newly run, or run sooner, with nobody's approval.
+        has_hidden:
+          type: boolean
+          description: Whether there are further effects that the caller may not see.
+        errors:
+          type: array
+          items:
+            type: string
+          description: What could not be read, so that `effects` may be incomplete.
+      required:
+      - effects
+      - errors
+      - has_hidden
+    ImpactRequestRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        method:
+          $ref: '#/components/schemas/MethodEnum'
+        path:
+          type: string
+          minLength: 1
+          description: Such as `/api/v1/settings/`, without a query.
+          maxLength: 300
+        body:
+          type: object
+          additionalProperties: {}
+      required:
+      - method
+      - path
     Job:
       type: object
       properties:
@@ -10265,6 +10452,11 @@ components:
           readOnly: true
           description: The display name of its level, or else the name of its PriorityClass.
             Empty if it has none.
+        gpu_cards:
+          type: number
+          format: double
+          description: '`gpus` counts devices. Here a slice or a share is its part
+            of a card.'
         created_at:
           type: string
           format: date-time
@@ -10277,6 +10469,7 @@ components:
       - api_version
       - cause
       - cluster
+      - gpu_cards
       - kind
       - name
       - namespace
@@ -10457,6 +10650,18 @@ components:
       required:
       - role
       - workspace
+    MethodEnum:
+      enum:
+      - POST
+      - PUT
+      - PATCH
+      - DELETE
+      type: string
+      description: |-
+        * `POST` - POST
+        * `PUT` - PUT
+        * `PATCH` - PATCH
+        * `DELETE` - DELETE
     ModeEnum:
       enum:
       - automatic
@@ -10734,11 +10939,13 @@ components:
         capacity:
           type: integer
           nullable: true
-          description: Null for workspace roles.
+          description: Cards, however they are divided. Null for workspace roles.
         gpus_waiting:
-          type: integer
+          type: number
+          format: double
         gpus_reclaimed:
-          type: integer
+          type: number
+          format: double
           description: Held before by workloads that are still stopped.
         pending:
           type: integer
@@ -11712,7 +11919,7 @@ components:
           type: integer
           maximum: 1000000000
           minimum: -2147483648
-          description: The value of gpuportal-low.
+          description: The value of gpuportal-low. One above 0 is saved as 0.
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -11949,6 +12156,8 @@ components:
           type: boolean
         only_when_needed:
           type: boolean
+        local_data_is_scratch:
+          type: boolean
         enabled:
           type: boolean
         version:
@@ -12035,6 +12244,9 @@ components:
           type: string
         gpus:
           type: integer
+        gpu_cards:
+          type: number
+          format: double
         running_since:
           type: string
           format: date-time
@@ -12044,6 +12256,7 @@ components:
           format: date-time
           nullable: true
       required:
+      - gpu_cards
       - gpus
       - name
       - uid
@@ -12181,8 +12394,14 @@ components:
     Preview:
       type: object
       properties:
+        impact:
+          allOf:
+          - $ref: '#/components/schemas/Impact'
+          nullable: true
+          description: Of saving it. Null if saving would be refused.
         gpus_freed:
-          type: integer
+          type: number
+          format: double
         workloads:
           type: array
           items:
@@ -12194,6 +12413,7 @@ components:
       required:
       - errors
       - gpus_freed
+      - impact
       - workloads
     PreviewRow:
       type: object
@@ -12207,19 +12427,29 @@ components:
         kind:
           type: string
         gpus:
-          type: integer
+          type: number
+          format: double
         outcome:
           $ref: '#/components/schemas/PreviewRowOutcomeEnum'
         reason:
           type: string
         undoable:
           type: boolean
+        losses:
+          type: array
+          items:
+            type: string
+        needs_approval:
+          type: boolean
+          description: Its stop waits for a person, whatever the mode.
       required:
       - cluster
       - gpus
       - kind
+      - losses
       - name
       - namespace
+      - needs_approval
       - outcome
       - reason
       - undoable
@@ -12306,7 +12536,7 @@ components:
           type: integer
           maximum: 1000000000
           minimum: -2147483648
-          description: The value of gpuportal-low.
+          description: The value of gpuportal-low. One above 0 is saved as 0.
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -12384,6 +12614,53 @@ components:
       description: |-
         * `higher_wins` - higher_wins
         * `lower_wins` - lower_wins
+    PriorityRank:
+      type: object
+      properties:
+        priority_class:
+          type: string
+          description: Empty for work without a class.
+        label:
+          type: string
+        value:
+          type: integer
+        can_evict:
+          type: array
+          items:
+            type: string
+          description: The labels of those below it.
+      required:
+      - can_evict
+      - label
+      - priority_class
+      - value
+    PriorityRanking:
+      type: object
+      properties:
+        clusters:
+          type: array
+          items:
+            type: string
+        was_read:
+          type: boolean
+          description: If not, the ranks are what the policy asks for.
+        ranks:
+          type: array
+          items:
+            $ref: '#/components/schemas/PriorityRank'
+      required:
+      - clusters
+      - ranks
+      - was_read
+    PriorityRankings:
+      type: object
+      properties:
+        rankings:
+          type: array
+          items:
+            $ref: '#/components/schemas/PriorityRanking'
+      required:
+      - rankings
     Process:
       type: object
       properties:
@@ -12540,6 +12817,10 @@ components:
           allOf:
           - $ref: '#/components/schemas/Allocated'
           readOnly: true
+        gpu_devices:
+          type: integer
+          readOnly: true
+          description: Allocated, as its cap on GPUs counts them.
         jobs:
           allOf:
           - $ref: '#/components/schemas/JobCounts'
@@ -12587,6 +12868,7 @@ components:
       - allocated
       - created_at
       - creator
+      - gpu_devices
       - ignored
       - jobs
       - name
@@ -12695,7 +12977,8 @@ components:
         stops:
           type: integer
         gpus:
-          type: integer
+          type: number
+          format: double
       required:
       - gpus
       - stops
@@ -12705,7 +12988,8 @@ components:
         stops:
           type: integer
         gpus:
-          type: integer
+          type: number
+          format: double
       required:
       - gpus
       - stops
@@ -13704,6 +13988,8 @@ components:
           type: boolean
         only_when_needed:
           type: boolean
+        local_data_is_scratch:
+          type: boolean
         enabled:
           type: boolean
         reclaimed:
@@ -13776,6 +14062,8 @@ components:
         include_cpu_workloads:
           type: boolean
         only_when_needed:
+          type: boolean
+        local_data_is_scratch:
           type: boolean
         enabled:
           type: boolean
@@ -14178,6 +14466,16 @@ components:
           type: array
           items:
             type: string
+        losses:
+          type: array
+          items:
+            type: string
+          description: What a stop would lose, though the workload could be resumed.
+        gpu_cards:
+          type: number
+          format: double
+          description: '`gpus` counts devices. Here a slice or a share is its part
+            of a card.'
         exempt_until:
           type: string
           format: date-time
@@ -14198,9 +14496,11 @@ components:
       - api_version
       - cluster
       - first_seen_at
+      - gpu_cards
       - gpu_kinds
       - idle
       - kind
+      - losses
       - name
       - namespace
       - observed_at
@@ -14283,6 +14583,16 @@ components:
           type: array
           items:
             type: string
+        losses:
+          type: array
+          items:
+            type: string
+          description: What a stop would lose, though the workload could be resumed.
+        gpu_cards:
+          type: number
+          format: double
+          description: '`gpus` counts devices. Here a slice or a share is its part
+            of a card.'
         exempt_until:
           type: string
           format: date-time
@@ -14311,9 +14621,11 @@ components:
       - api_version
       - cluster
       - first_seen_at
+      - gpu_cards
       - gpu_kinds
       - idle
       - kind
+      - losses
       - name
       - namespace
       - next
@@ -14433,18 +14745,27 @@ components:
       type: object
       properties:
         allocated:
-          type: integer
+          type: number
+          format: double
         used:
-          type: integer
+          type: number
+          format: double
         idle:
-          type: integer
+          type: number
+          format: double
+        holding_memory:
+          type: number
+          format: double
+          description: Those of the idle ones that a memory threshold spares.
         unknown:
-          type: integer
+          type: number
+          format: double
         workspace:
           type: string
           nullable: true
       required:
       - allocated
+      - holding_memory
       - idle
       - unknown
       - used
