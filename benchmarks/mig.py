@@ -9,8 +9,8 @@ import sys
 import time
 from collections import Counter
 
-from core.nodes.changes import Change
-from core.nodes.mig import model_of
+from actions.proposals.nodes import Change
+from clusters.pods.mig import model_of
 from policies.gpu.planners.scope import Scope
 from tests.support.mig_search import fewest_by_search
 from tests.support.sharing import A30, A100, GPU, H100, NOW, App, Machine, carried_out, plan, planner, read, sharing

@@ -10,7 +10,7 @@ from itertools import combinations
 from random import Random
 from time import process_time
 
-from core.nodes.fleet import Fleet, Host, Resident
+from clusters.nodes.fleet import Fleet, Host, Resident
 from tests.policies.gpu.scaling import builders as make
 from tests.policies.gpu.scaling.builders import GPU, Plan
 

@@ -71,7 +71,7 @@ def samples(use, pattern, first, last):
 
 
 def load(metrics, gpus, start):
-    from core.clusters.models import Cluster, Connection
+    from clusters.connections.models import Cluster, Connection
 
     # With no API server, so that listing nodes fails at once. That is one request.
     absent = {"connection": Connection.FILE, "kubeconfig_path": "/absent"}
@@ -113,8 +113,8 @@ def queries_answered(url):
 
 def replayed(url, **settings):
     """From the request to the stored result. Gives the result, seconds, seconds of CPU, and queries."""
+    from actions.replay import runs, services
     from core.accounts.actor import Actor
-    from core.replay import runs, services
 
     before, started, cpu = queries_answered(url), time.perf_counter(), time.process_time()
     replay = services.request_replay(Actor.system(), "recycle-strategy", draft=STRATEGY, days=DAYS, **settings)

@@ -1,0 +1,1 @@
+"""Accounts, the audit log, settings, and helpers for pages and the API."""

@@ -1,0 +1,1 @@
+"""The policies that admins write, with their planners, pages and API."""

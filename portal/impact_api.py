@@ -12,8 +12,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.actions.impact import impact_of
-from core.api.previews import ImpactSerializer
+from actions.impact.check import impact_of
+from actions.impact.serializers import ImpactSerializer
 from core.api.serializers import StrictSerializer, parsed
 from core.api.views import PortalView
 

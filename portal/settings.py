@@ -81,16 +81,16 @@ WEBHOOK_CA = env.str("WEBHOOK_CA", default="") if _mounted_certificate else WEBH
 
 # Apps plug into the pass through these lists.
 ANNOTATORS = [
-    "core.workloads.services.assign_owners",
-    "core.actions.resumes.recall_history",
+    "clusters.workloads.services.assign_owners",
+    "actions.runner.resumes.recall_history",
     "queues.recyclable.spare_protected_work",
     "queues.installation.add_scheduler_configs",
     "policies.rules.annotator.attach_policies",
 ]
 # Those that need only the portal's own records, and so work on the past too.
-REPLAY_ANNOTATORS = ["core.workloads.services.assign_owners", "queues.recyclable.spare_protected_work"]
+REPLAY_ANNOTATORS = ["clusters.workloads.services.assign_owners", "queues.recyclable.spare_protected_work"]
 PLANNERS = ["recycling.services.planner_for", "policies.gpu.loading.planner_for"]
-# Each is given the cluster, its snapshot and its fleet, and returns a `core.nodes.changes.NodePlanner`.
+# Each is given the cluster, its snapshot and its fleet, and returns a `actions.proposals.nodes.NodePlanner`.
 NODE_PLANNERS: list[str] = [
     "policies.gpu.loading_sharing.planner_for",
     "policies.gpu.loading_scaling.planner_for",
@@ -101,8 +101,8 @@ RECORDERS = [
     "policies.gpu.sync.copies.keep_in_step",
     "queues.sync.record_pass",
     "queues.jobs.store.record",
-    "core.admission.services.keep_up",
-    "core.admission.violations.record_slips",
+    "actions.admission.services.keep_up",
+    "actions.admission.violations.record_slips",
     "portal.reports.surveys.request_survey",
 ]
 
@@ -115,7 +115,7 @@ ADMISSION_STEPS = [
 ]
 # Each says what else the connection check should ask for.
 CLUSTER_PERMISSIONS = [
-    "core.nodes.permissions.needed_permissions",
+    "clusters.nodes.permissions.needed_permissions",
     "policies.rules.permissions.needed_permissions",
     "policies.gpu.sharing_permissions.needed_permissions",
 ]
@@ -142,13 +142,13 @@ INSTALLED_APPS = [
     "core.accounts",
     "core.audit",
     "core.options",
-    "core.clusters",
-    "core.workloads",
-    "core.nodes",
-    "core.actions",
-    "core.admission",
-    "core.notifications",
-    "core.replay",
+    "clusters.connections",
+    "clusters.workloads",
+    "clusters.nodes",
+    "actions",
+    "actions.admission",
+    "actions.notifications",
+    "actions.replay",
     "core.ui",
     "queues",
     "queues.jobs",
@@ -159,6 +159,7 @@ INSTALLED_APPS = [
     "policies.rules",
     "policies.scheduling",
     "portal",
+    "portal.admin",
     "portal.monitoring",
     "portal.reports",
 ]
@@ -269,19 +270,19 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
-        "ActionStateEnum": "core.actions.models.State",
-        "WorkloadTypeEnum": "core.workloads.models.TYPE_CHOICES",
+        "ActionStateEnum": "actions.models.State",
+        "WorkloadTypeEnum": "clusters.workloads.models.TYPE_CHOICES",
         "StrategyTypeEnum": "recycling.models.Level",
-        "WorkloadStatusEnum": "core.workloads.models.STATUS_CHOICES",
+        "WorkloadStatusEnum": "clusters.workloads.models.STATUS_CHOICES",
         "JobStatusEnum": "queues.jobs.models.STATUS_CHOICES",
         "QueueStateEnum": "queues.models.QueueState",
         "SchedulingStateEnum": "policies.scheduling.status.Standing",
         "PlatformRoleEnum": "core.accounts.models.PlatformRole",
         "WorkspaceRoleEnum": "core.accounts.models.WorkspaceRole",
         "MappedRoleEnum": "core.accounts.models.ROLE_CHOICES",
-        "DeliveryStateEnum": "core.notifications.models.Progress",
-        "ReplayStateEnum": "core.replay.models.ReplayState",
-        "HealthEnum": "core.clusters.check.Health",
+        "DeliveryStateEnum": "actions.notifications.models.Progress",
+        "ReplayStateEnum": "actions.replay.models.ReplayState",
+        "HealthEnum": "portal.admin.clusters.connection_check.Health",
     },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

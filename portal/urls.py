@@ -2,21 +2,21 @@ from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.generic import RedirectView
 from rest_framework.routers import SimpleRouter
 
-from core.accounts import api as accounts_api
-from core.actions import api as actions_api
-from core.admission.api import ViolationViewSet
+from actions.admission.api import ViolationViewSet
+from actions.approvals import api as actions_api
+from actions.node_pages.api import NodeGroupViewSet, NodeViewSet
+from actions.notifications.api import ChannelViewSet, DeliveryViewSet
+from actions.replay.api import ReplayViewSet
+from actions.workload_pages.api import WorkloadViewSet
 from core.api.missing import Missing
-from core.audit.api import AuditViewSet
-from core.clusters.api import ClusterViewSet
-from core.nodes.api import NodeGroupViewSet, NodeViewSet
-from core.notifications.api import ChannelViewSet, DeliveryViewSet
-from core.options.api import SettingsView
-from core.replay.api import ReplayViewSet
 from core.ui.routes import page
-from core.workloads.api import WorkloadViewSet
 from policies.gpu.api import GpuPolicyViewSet
 from policies.rules.api import PolicyRuleViewSet
 from policies.scheduling.api import SchedulingPolicyViewSet
+from portal.admin.accounts import api as accounts_api
+from portal.admin.audit.api import AuditViewSet
+from portal.admin.clusters.api import ClusterViewSet
+from portal.admin.options.api import SettingsView
 from portal.as_code.api import ApplyView, ExportView
 from portal.dashboard.api import OverviewView
 from portal.dashboard.views import Overview
@@ -55,16 +55,16 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", RedirectView.as_view(url="/admin/ai/schedule")),
     page("admin", RedirectView.as_view(url="/admin/ai/schedule")),
     path("", include("core.ui.urls")),
-    path("", include("core.options.urls")),
-    path("", include("core.clusters.urls")),
-    path("", include("core.accounts.urls")),
-    path("", include("core.audit.urls")),
-    path("", include("core.workloads.urls")),
-    path("", include("core.actions.urls")),
-    path("", include("core.nodes.urls")),
-    path("", include("core.admission.urls")),
-    path("", include("core.notifications.urls")),
-    path("", include("core.replay.urls")),
+    path("", include("portal.admin.options.urls")),
+    path("", include("portal.admin.clusters.urls")),
+    path("", include("portal.admin.accounts.urls")),
+    path("", include("portal.admin.audit.urls")),
+    path("", include("actions.workload_pages.urls")),
+    path("", include("actions.approvals.urls")),
+    path("", include("actions.node_pages.urls")),
+    path("", include("actions.admission.urls")),
+    path("", include("actions.notifications.urls")),
+    path("", include("actions.replay.urls")),
     path("", include("recycling.urls")),
     path("", include("priority.urls")),
     path("", include("policies.config.urls")),

@@ -8,8 +8,8 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 django.setup()
 
-from core.admission.memory import Memory  # noqa: E402
-from core.admission.webhook import Application  # noqa: E402
+from actions.admission.rules_cache import Memory  # noqa: E402
+from actions.admission.webhook import Application  # noqa: E402
 
 # While the rules are read again, an answer waits this long for its turn after each read or write. Usually it is 5 ms.
 sys.setswitchinterval(0.0005)

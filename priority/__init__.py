@@ -1,0 +1,1 @@
+"""Default priorities, and the priority of single workloads."""

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from core.admission.steps import PriorityClass, Ruling, Step
-from core.admission.subject import Subject
-from core.clusters.models import Cluster
+from actions.admission.steps import PriorityClass, Ruling, Step
+from actions.admission.subject import Subject
+from clusters.connections.models import Cluster
 from priority.levels import Level
 from priority.models import PriorityPolicy
 

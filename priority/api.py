@@ -7,11 +7,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from actions.admission.services import enforcement_warnings
+from clusters.workloads.models import TYPE_CHOICES, Workload
 from core.accounts.authentication import AdminWrites, TokenAllows
-from core.admission.services import enforcement_warnings
 from core.api.serializers import CommentSerializer, EditableSerializer, StrictSerializer, parsed
 from core.api.views import PortalView
-from core.workloads.models import TYPE_CHOICES, Workload
 from priority import services, workloads
 from priority.levels import DEFAULTED_TYPES, Level
 from priority.models import PriorityPolicy

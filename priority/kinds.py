@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import (
+from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import (
     CRON_JOB,
     DEPLOYMENT,
     JOB,
@@ -16,7 +17,6 @@ from core.clusters.resources import (
     Manifest,
     Resource,
 )
-from core.workloads.adapters import ADAPTERS
 
 Path = tuple[str, ...]
 Fields = dict[Path, object]

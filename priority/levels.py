@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from core.workloads.adapters.base import WorkloadType
+from clusters.adapters.base import WorkloadType
 
 DEFAULTED_TYPES = (WorkloadType.CONTAINER_INSTANCE, WorkloadType.INFERENCE_SERVICE, WorkloadType.CUSTOM_SERVICE)
 

@@ -2,8 +2,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models
 from django.utils import timezone
 
-from core.admission.steps import PriorityClass
-from core.editing import Editable
+from actions.admission.steps import PriorityClass
+from core.db.versioning import Editable
 from priority.levels import DEFAULTED_TYPES, Level
 
 # Kubernetes keeps anything above a billion for its own classes.

@@ -3,10 +3,10 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
+from actions.admission.loading import read_classes
+from actions.admission.subject import Classes
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.admission.loading import read_classes
-from core.admission.subject import Classes
-from core.clusters.models import Cluster
 from core.errors import Unreachable
 from priority.levels import Level
 from priority.models import PriorityPolicy

@@ -7,12 +7,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from actions.admission.services import enforcement_warnings, policies_changed
 from core.accounts.actor import Actor
-from core.admission.services import enforcement_warnings, policies_changed
 from core.audit import services as audit
+from core.audit.audited_edits import Problems, State, assign, reverting
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, reverting
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
 from core.errors import Conflict
 from priority.levels import DEFAULTED_TYPES, Level
 from priority.models import BUILT_IN_LABELS, PriorityPolicy

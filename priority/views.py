@@ -9,10 +9,10 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from rest_framework import serializers
 
+from clusters.workloads.models import Workload
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, Page
-from core.workloads.models import Workload
 from priority import kinds, services, workloads
 from priority.api import changes_in, described
 from priority.levels import DEFAULTED_TYPES, LEVELS_BY_CLASS, Level

@@ -5,29 +5,28 @@ from dataclasses import dataclass, replace
 
 from django.core.exceptions import ValidationError
 
+from actions.admission.loading import rehearsal_rules
+from actions.admission.patches import mapping_at
+from actions.admission.rules import KINDS
+from actions.admission.stamps import stamp_on
+from actions.admission.subject import Classes
+from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import Ref
+from clusters.connections.connect import kube_for
+from clusters.kube.client import ApiError
+from clusters.kube.manifests import controller_of, field_at
+from clusters.kube.resources import PRIORITY_CLASS, Manifest, Resource
+from clusters.workloads.marks import is_system_namespace, left_to_others
+from clusters.workloads.models import Workload
+from clusters.workloads.priorities import may_change_priority
+from clusters.workloads.services import system_namespaces
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
-from core.admission.loading import rehearsal_rules
-from core.admission.patches import mapping_at
-from core.admission.rules import KINDS
-from core.admission.stamps import stamp_on
-from core.admission.subject import Classes
 from core.audit import services as audit
+from core.audit.audited_edits import State
 from core.audit.models import Entry
-from core.changes import State
-from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError
-from core.clusters.manifests import field_at
-from core.clusters.resources import PRIORITY_CLASS, Manifest, Resource
-from core.editing import saving
+from core.db.versioning import saving
 from core.errors import Conflict
-from core.workloads.adapters import ADAPTERS
-from core.workloads.marks import is_system_namespace, left_to_others
-from core.workloads.models import Workload
-from core.workloads.objects import controller_of
-from core.workloads.priorities import may_change_priority
-from core.workloads.services import system_namespaces
-from core.workloads.steps.base import Ref
 from priority import kinds
 from priority.levels import LEVELS_BY_CLASS, Level
 from priority.models import PriorityPolicy

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.admission.steps import Refusal, Ruling, Step
-from core.admission.subject import Subject
-from core.clusters.models import Cluster
+from actions.admission.steps import Refusal, Ruling, Step
+from actions.admission.subject import Subject
+from clusters.connections.models import Cluster
 from queues.models import Grant
 
 

@@ -8,11 +8,12 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.admission.services import why_not_enforced
-from core.api.serializers import Cards, EditableSerializer, StrictSerializer, parsed
+from actions.admission.services import why_not_enforced
+from clusters.connections.fields import ClusterField
+from clusters.connections.models import Cluster
+from clusters.pods.serializers import Cards
+from core.api.serializers import EditableSerializer, StrictSerializer, parsed
 from core.api.views import EditableViewSet
-from core.clusters.fields import ClusterField
-from core.clusters.models import Cluster
 from queues import services, sync
 from queues.drafts import preview_shares
 from queues.figures import Figures, figures_for

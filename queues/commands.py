@@ -5,12 +5,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import EVENT, QUEUE, VOLCANO_COMMAND
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Outcome
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import EVENT, QUEUE, VOLCANO_COMMAND
-from core.editing import saving
+from core.db.versioning import saving
 from queues import store
 from queues.jobs.listing import text
 from queues.models import CLOSED_STATES, Queue, QueueState

@@ -7,12 +7,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from clusters.connections.models import Cluster
+from clusters.kube.quantities import parse_quantity
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
-from core.changes import Problems, some_of
-from core.clusters.models import Cluster
-from core.clusters.quantities import parse_quantity
-from core.editing import DNS_LABEL
+from core.audit.audited_edits import Problems, some_of
+from core.db.versioning import DNS_LABEL
 from queues import rules
 from queues.installation import Installation
 from queues.models import CLOSED_STATES, Queue

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from django.db.models import Sum
 
+from clusters.pods.pod import rounded_cards
+from clusters.pods.requests import amounts, gpus_in
+from clusters.workloads.models import CARDS
 from core.accounts.actor import Actor
-from core.workloads.models import CARDS
-from core.workloads.pods import rounded_cards
-from core.workloads.requests import amounts, gpus_in
 from queues.drafts import closed_in, tree_of
 from queues.jobs.counts import JobSummary, by_queue
 from queues.jobs.models import Job

@@ -3,8 +3,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, ModelChoiceFilter
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from core.ui.lists import SearchFilter
 from queues.models import Queue, QueueState
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from core.clusters.scheduler_config import LiveConfig
-from core.workloads.requests import Requests
+from clusters.pods.requests import Requests
+from clusters.volcano.scheduler_config import LiveConfig
 from queues.rules import Breach, Tree
 from queues.shares import NEGLIGIBLE, full_demand
 from queues.spec import ROOT, Spec, amount, shown

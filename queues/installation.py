@@ -3,16 +3,16 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.resources import CRD, NODE, QUEUE
-from core.clusters.scheduler_config import live_configs
-from core.clusters.volcano import LiveConfig, config_in_force
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import CRD, NODE, QUEUE
+from clusters.placement.fit import Node, add_to
+from clusters.pods.requests import Requests
+from clusters.volcano.scheduler_config import live_configs
+from clusters.volcano.schedulers import LiveConfig, config_in_force
+from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
-from core.workloads.placement.fit import Node, add_to
-from core.workloads.requests import Requests
-from core.workloads.snapshot import Snapshot
 from queues.hazards import Hazards, has_hazards
 from queues.shares import SHARING_PLUGINS
 from queues.spec import ADVANCED_FIELDS

@@ -3,10 +3,10 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.clusters.models import Cluster
-from core.editing import Editable
+from core.db.versioning import Editable
 from queues.spec import ROOT, Spec
 
 

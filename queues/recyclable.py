@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from core.clusters.models import Cluster
-from core.clusters.resources import POD_GROUP, QUEUE
-from core.workloads.snapshot import Snapshot, Workload
+from clusters.connections.models import Cluster
+from clusters.kube.resources import POD_GROUP, QUEUE
+from clusters.workloads.snapshot import Snapshot, Workload
 from queues.spec import Spec
 
 

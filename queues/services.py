@@ -9,22 +9,23 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.utils import timezone
 
+from actions.admission.subject import Classes, subject_of
+from actions.passes import request_pass
+from clusters.adapters import ADAPTERS
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.field_ownership import give_back
+from clusters.kube.manifests import controller_uid, key_of
+from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
+from clusters.objects import ODD_OBJECT
+from clusters.workloads.observe import read_objects
 from core.accounts.actor import Actor
-from core.actions.passes import request_pass
-from core.admission.subject import Classes, subject_of
 from core.audit import services as audit
+from core.audit.audited_edits import State, commit_edit, reverting, some_of
 from core.audit.models import Entry
-from core.changes import State, commit_edit, reverting, some_of
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.ownership import give_back
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
-from core.editing import locked, saving
+from core.db.trial import current_trial
+from core.db.versioning import locked, saving
 from core.errors import Conflict, Unreachable
-from core.trial import current_trial
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT, controller_uid, key_of
-from core.workloads.observe import read_objects
 from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from core.clusters.quantities import parse_quantity
-from core.clusters.resources import Manifest
+from clusters.kube.quantities import parse_quantity
+from clusters.kube.resources import Manifest
 
 ROOT, DEFAULT = "root", "default"
 GPU = "nvidia.com/gpu"

@@ -5,12 +5,12 @@ from typing import Any
 
 from django.db.models import F
 
+from clusters.connections.models import Cluster
+from clusters.kube.resources import Manifest
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.changes import State
-from core.clusters.models import Cluster
-from core.clusters.resources import Manifest
-from core.rows import Changes
+from core.audit.audited_edits import State
+from core.db.bulk_write import Changes
 from queues.models import Queue, QueueSource, QueueState
 from queues.spec import Spec
 

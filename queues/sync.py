@@ -12,14 +12,14 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from core.clusters.connect import kube_for
-from core.clusters.kube import TIMEOUT_SECONDS, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.permissions import is_installed
-from core.clusters.resources import QUEUE, Manifest
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import TIMEOUT_SECONDS, KubeClient
+from clusters.kube.permissions import is_installed
+from clusters.kube.resources import QUEUE, Manifest
+from clusters.workloads.snapshot import Snapshot
+from core.db.write_lock import unless_busy
 from core.errors import Conflict, Unreachable
-from core.workloads.snapshot import Snapshot
-from core.write_lock import unless_busy
 from queues import commands, store
 from queues.installation import read_installation
 from queues.models import QueueSource

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django_tables2 import Column
 
-from core.clusters.models import Cluster
+from clusters.connections.models import Cluster
 from core.ui.parts import Link
 from core.ui.tables import BadgeColumn, Table, two_lines
 from core.ui.templatetags.ui import meter

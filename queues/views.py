@@ -10,11 +10,11 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse, reverse_lazy
 
-from core.actions.impact_views import ChecksImpact
-from core.changes import some_of
-from core.clusters.connect import kube_for
-from core.clusters.kube import KubeClient
-from core.clusters.models import Cluster
+from actions.impact.views import ChecksImpact
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import KubeClient
+from core.audit.audited_edits import some_of
 from core.errors import Unreachable
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage

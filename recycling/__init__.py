@@ -1,0 +1,1 @@
+"""Recycling strategies, which stop idle workloads."""

@@ -6,8 +6,9 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.previews import PreviewSerializer
-from core.api.serializers import Cards, EditableSerializer, Number, parsed
+from actions.impact.serializers import PreviewSerializer
+from clusters.pods.serializers import Cards
+from core.api.serializers import EditableSerializer, Number, parsed
 from core.api.views import EditableViewSet
 from recycling import preview, services
 from recycling.filters import StrategyFilter

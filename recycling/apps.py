@@ -5,10 +5,10 @@ class RecyclingConfig(AppConfig):
     name = "recycling"
 
     def ready(self) -> None:
-        from core.actions.impact import HAS_AUTOMATIC_POLICY
-        from core.actions.proposals import Mode
+        from actions.impact.check import HAS_AUTOMATIC_POLICY
+        from actions.replay.kinds import KINDS
         from core.audit.services import REVERTERS, Reverter
-        from core.replay.kinds import KINDS
+        from core.options.modes import Mode
         from recycling.models import POLICY_TYPE, Strategy
         from recycling.replay import KIND
         from recycling.services import revert_strategy

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.urls import reverse_lazy
 
+from actions.models import MODE_CHOICES
 from core.accounts.models import Project, Workspace
-from core.actions.models import MODE_CHOICES
 from recycling.models import SCOPE_CHOICES, Level
 
 

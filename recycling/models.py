@@ -6,14 +6,15 @@ from django.core.validators import MaxValueValidator
 from django.db import models
 from django.db.models.functions import Coalesce
 
+from actions.models import MODE_CHOICES, Action, State
+from actions.proposals.stops import Policy
+from clusters.adapters.base import WorkloadType
+from clusters.metrics.idle import IdleRule
+from clusters.workloads.models import CARDS
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Workspace
-from core.actions.models import MODE_CHOICES, Action, State
-from core.actions.proposals import Mode, Policy
-from core.editing import Editable
-from core.workloads.adapters.base import WorkloadType
-from core.workloads.models import CARDS
-from core.workloads.usage.idle import IdleRule
+from core.db.versioning import Editable
+from core.options.modes import Mode
 from recycling.planner import Reach
 
 POLICY_TYPE = "recycle-strategy"

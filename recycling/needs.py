@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from core.actions.proposals import WAITING_JOB, Decision, Mode
-from core.clusters.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
-from core.workloads.objects import ODD_OBJECT
-from core.workloads.placement.capacity import Capacity
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.index import NodeIndex
-from core.workloads.placement.room import make_room, started, without
-from core.workloads.snapshot import Snapshot
+from actions.proposals.stops import WAITING_JOB, Decision
+from clusters.kube.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
+from clusters.objects import ODD_OBJECT
+from clusters.placement.capacity import Capacity
+from clusters.placement.demands import Demand
+from clusters.placement.index import NodeIndex
+from clusters.workloads.freed_room import make_room, started, without
+from clusters.workloads.snapshot import Snapshot
+from core.options.modes import Mode
 from queues.jobs.diagnosis.diagnose import Diagnoser
 
 # Each takes several trial placements. Those further back get their turn as the ones ahead start.

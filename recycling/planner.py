@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.actions.proposals import Decision, Policy, decide_stop
-from core.workloads.snapshot import Snapshot, Workload
-from core.workloads.usage.idle import IdleRule
+from actions.proposals.stops import Decision, Policy, decide_stop
+from clusters.metrics.idle import IdleRule
+from clusters.workloads.snapshot import Snapshot, Workload
 from recycling.needs import keep_needed
 
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from actions.impact.check import Impact, impact_of
+from actions.impact.previews import Outcome, Preview, preview_in
+from actions.planning.stops import annotate
+from actions.proposals.stops import Policy
+from clusters.connections.models import Cluster
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
-from core.actions.impact import Impact, impact_of
-from core.actions.planning import annotate
-from core.actions.previews import Outcome, Preview, preview_in
-from core.actions.proposals import Policy
-from core.clusters.models import Cluster
-from core.workloads.services import observe
 from recycling import services
 from recycling.models import Strategy
 from recycling.planner import Reach, RecyclingPlanner, reaches_of

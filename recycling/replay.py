@@ -6,10 +6,10 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 
-from core.actions.proposals import Policy
+from actions.proposals.stops import Policy
+from actions.replay.kinds import Draft, Kind
+from clusters.connections.models import Cluster
 from core.api.serializers import parsed
-from core.clusters.models import Cluster
-from core.replay.kinds import Draft, Kind
 from recycling import preview, services
 from recycling.api import StrategySerializer
 from recycling.models import Strategy

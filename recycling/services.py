@@ -2,15 +2,15 @@ from itertools import count
 from typing import Any
 from uuid import UUID, uuid4
 
+from actions.passes import request_all_passes
+from actions.services import withdraw_for_policy
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Workspace
-from core.actions.passes import request_all_passes
-from core.actions.services import withdraw_for_policy
 from core.audit import services as audit
+from core.audit.audited_edits import Problems, State, assign, commit_edit, reverting, to_revert
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, commit_edit, reverting, to_revert
-from core.clusters.models import Cluster
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
 from recycling.models import POLICY_TYPE, Level, Strategy
 from recycling.planner import RecyclingPlanner
 

@@ -4,12 +4,12 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django_tables2 import Column
 
-from core.actions.tables import MODE_TONES
-from core.replay.links import replay_link
+from actions.approvals.tables import MODE_TONES
+from actions.replay.links import replay_link
+from clusters.pods.pod import gpus_in_words
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import badge
-from core.workloads.pods import gpus_in_words
 from recycling.models import POLICY_TYPE, Strategy
 
 

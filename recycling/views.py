@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
 from django.utils.html import format_html_join
 
-from core.actions.impact_views import ChecksImpact
-from core.actions.models import Action
-from core.actions.tables import withdrawals
-from core.editing import require_version
-from core.replay.links import taken_back
-from core.replay.services import request_replay
+from actions.approvals.tables import withdrawals
+from actions.impact.views import ChecksImpact
+from actions.models import Action
+from actions.replay.links import taken_back
+from actions.replay.services import request_replay
+from core.db.versioning import require_version
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from core.clusters.models import Cluster
-from core.clusters.resources import QUEUE
-from core.nodes.models import NodeGroup
+from clusters.connections.models import Cluster
+from clusters.kube.resources import QUEUE
+from clusters.nodes.models import NodeGroup
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -1,10 +1,10 @@
 """Plays the portal's users: they approve each stop once, and ask for some workloads back. Needs Django set up."""
 
+from actions import services
+from actions.models import OPEN, Action, Kind, State
+from clusters.connections.models import Cluster, Connection
 from core.accounts.actor import Actor
-from core.actions import services
-from core.actions.models import OPEN, Action, Kind, State
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection
 from core.errors import Conflict
 from core.options.models import Options
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from

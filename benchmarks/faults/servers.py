@@ -10,8 +10,8 @@ from subprocess import TimeoutExpired
 import httpx
 import redis
 
-from core.clusters import resources
-from core.clusters.kube import KubeClient
+from clusters.kube import resources
+from clusters.kube.client import KubeClient
 from portal.certificates import write_certificate
 from portal.sandbox.cluster import crds, real
 from portal.sandbox.cluster.access import Access

@@ -44,9 +44,9 @@ def arm(**_):
         import_string(path)
     import_module(settings.ROOT_URLCONF)
 
-    from core.actions import executor
-    from core.actions.runs import LeasedRun
-    from core.clusters.kube import KubeClient
+    from actions.runner import executor
+    from actions.runner.base import LeasedRun
+    from clusters.kube.client import KubeClient
 
     execute, begin, save, request = executor.execute, LeasedRun.__init__, LeasedRun._save, KubeClient.request
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from core.clusters.resources import DEPLOYMENT, MACHINE_DEPLOYMENT, NAMESPACE, NODE, POD
+from clusters.kube.resources import DEPLOYMENT, MACHINE_DEPLOYMENT, NAMESPACE, NODE, POD
 from core.errors import Unreachable
 from portal.sandbox import manifests, provider_manifests
 from portal.sandbox.controllers.kubelet import running_status

@@ -18,7 +18,7 @@ from django.utils import timezone
 from benchmarks.fleet import seed, teams
 from benchmarks.fleet.report import progress
 from benchmarks.fleet.servers import ROOT
-from core.clusters import resources as kinds
+from clusters.kube import resources as kinds
 from portal.cli.address import Address
 from portal.cli.webhook import command_for
 from portal.sandbox import manifests
@@ -37,9 +37,9 @@ TEAM_POLICY = "invariant_config: {environment: {environment_variables: [TEAM=%s]
 
 def save_policies(kubeconfig, count):
     """The fleet's, and for each team a config policy, reserved queues and stops. Default priorities are on."""
+    from clusters.connections.models import Admission, Cluster, Connection
     from core.accounts.actor import Actor
     from core.accounts.models import Workspace
-    from core.clusters.models import Admission, Cluster, Connection
     from policies.config.scopes import Slot
     from policies.config.services import store
     from priority.models import PriorityPolicy
@@ -59,9 +59,9 @@ def save_policies(kubeconfig, count):
 
 
 def _stop(cluster, namespace):
-    from core.actions.models import Action
-    from core.workloads.steps.base import Ref, SetField
-    from core.workloads.steps.storage import to_json
+    from actions.models import Action
+    from clusters.adapters.steps.base import Ref, SetField
+    from clusters.adapters.steps.storage import to_json
 
     uid, now = uuid4(), timezone.now()
     step = SetField(Ref(kinds.DEPLOYMENT, namespace, "demo", str(uid)), ("spec", "replicas"), 6, 0)
@@ -77,7 +77,7 @@ def serve(stack, address, module):
 
 def register_do_nothing(kube, address):
     """Like the portal's in all but its address and namespace."""
-    from core.admission.registration import NAME
+    from actions.admission.registration import NAME
 
     webhook = kube.get(kinds.WEBHOOK_CONFIGURATION, NAME)["webhooks"][0]
     webhook["clientConfig"]["url"] = address.tls_url
@@ -115,8 +115,8 @@ def main():
     ours, theirs = Address(LOOPBACK, free_port()), Address(LOOPBACK, free_port())
     os.environ.update(GPUPORTAL_WEBHOOK_URL=ours.tls_url, GPUPORTAL_SYSTEM_NAMESPACES=UNJUDGED)
     django.setup()
-    from core.admission import services
-    from core.clusters.connect import kube_for
+    from actions.admission import services
+    from clusters.connections.connect import kube_for
 
     progress("Saving the policies that admission holds pods to")
     cluster = save_policies(kubeconfig, count)

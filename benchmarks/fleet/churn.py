@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.fleet import teams
 from benchmarks.fleet.servers import create
-from core.clusters.resources import POD
+from clusters.kube.resources import POD
 from portal.sandbox.controllers.kubelet import running_status
 from portal.sandbox.manifests import timestamp
 

@@ -13,9 +13,9 @@ ROLES = ["platform_admin"] * 5 + ["approver"] * 5 + [""] * 10
 
 def main():
     enter()
+    from core.account_services import create_token
     from core.accounts.actor import Actor
     from core.accounts.models import User, Workspace, WorkspaceRole
-    from core.accounts.services import create_token
     from recycling.models import Strategy
     from tests.support.lists import list_routes
 

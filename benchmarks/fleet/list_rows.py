@@ -5,16 +5,16 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
+from actions.admission.models import Violation
+from actions.models import Action
+from actions.notifications.models import Channel, Delivery
+from actions.replay.models import Replay
+from actions.store.evidence import MOST_POINTS
+from clusters.connections.models import Cluster, Connection, Pass
+from clusters.nodes.models import Node, NodeGroup
+from clusters.workloads.models import Workload
 from core.accounts.models import GroupMapping, Membership, Namespace, Project, Token, User, Workspace
-from core.actions.evidence import MOST_POINTS
-from core.actions.models import Action
-from core.admission.models import Violation
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection, Pass
-from core.nodes.models import Node, NodeGroup
-from core.notifications.models import Channel, Delivery
-from core.replay.models import Replay
-from core.workloads.models import Workload
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
 from policies.scheduling.models import SchedulingPolicy

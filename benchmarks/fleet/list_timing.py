@@ -36,9 +36,9 @@ def fill(workloads):
 
 
 def client_of(username):
+    from core.account_services import create_token
     from core.accounts.actor import Actor
     from core.accounts.models import User
-    from core.accounts.services import create_token
 
     user, secret = User.objects.get(username=username), f"{username}-{time.time_ns()}-for-the-benchmark"
     create_token(Actor.person(user), user=user, name="benchmark", secret=secret)
@@ -91,7 +91,7 @@ def time_lists(databases, repeats):
 
 
 def time_sync(fleet, repeats):
-    from core.clusters.models import Cluster
+    from clusters.connections.models import Cluster
     from queues import sync
 
     Cluster.objects.filter(name="fleet").update(kubeconfig_path=fleet.kubeconfig)

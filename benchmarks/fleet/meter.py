@@ -9,7 +9,7 @@ import httpx
 from django.db import connection
 from psycopg import Copy
 
-from core.clusters.kube import KubeClient
+from clusters.kube.client import KubeClient
 
 
 @dataclass

@@ -15,20 +15,21 @@ import msgspec
 
 from benchmarks.fleet import seed, teams
 from benchmarks.fleet.worker import memory_mib
-from core.clusters import resources as kinds
-from core.clusters.scheduler_config import read_config
-from core.clusters.volcano import Scheduler
-from core.nodes.discovery.assemble import Assembler, Known
-from core.nodes.discovery.sources import machine_deployments, node_pools
-from core.nodes.gpu_operator import Configs, GpuOperator
-from core.nodes.hosts import hosts_of
-from core.workloads import shapes
-from core.workloads.assemble import assemble
-from core.workloads.objects import Objects, key_of
-from core.workloads.placement.capacity import read_capacity
-from core.workloads.snapshot import Snapshot
-from core.workloads.usage.history import Device, Usage
-from core.workloads.usage.needs import Peak
+from clusters.kube import decoded_fields
+from clusters.kube import resources as kinds
+from clusters.kube.manifests import key_of
+from clusters.metrics.history import Device, Usage
+from clusters.nodes.discovery.assemble import Assembler, Known
+from clusters.nodes.discovery.sources import machine_deployments, node_pools
+from clusters.nodes.gpu_operator import Configs, GpuOperator
+from clusters.nodes.hosts import hosts_of
+from clusters.objects import Objects
+from clusters.peaks.eligible import Peak
+from clusters.placement.capacity import read_capacity
+from clusters.volcano.scheduler_config import read_config
+from clusters.volcano.schedulers import Scheduler
+from clusters.workloads.assemble import assemble
+from clusters.workloads.snapshot import Snapshot
 from portal.sandbox.cluster import volcano
 from portal.sandbox.manifests import timestamp
 
@@ -51,7 +52,9 @@ def made_up(team_count):
         }
         stored = {"apiVersion": resource.api_version, "kind": resource.kind, **manifest}
         stored["metadata"] = manifest["metadata"] | assigned
-        shape = {kinds.POD: shapes.PodObject, kinds.NODE: shapes.NodeObject}.get(resource, shapes.Object)
+        shape = {kinds.POD: decoded_fields.PodObject, kinds.NODE: decoded_fields.NodeObject}.get(
+            resource, decoded_fields.Object
+        )
         by_resource[resource].append(msgspec.json.decode(msgspec.json.encode(stored), type=shape))
         return stored
 
@@ -149,7 +152,7 @@ class Planning:
 
 def main(pods, repeats):
     django.setup()
-    from core.garbage import collecting_afterwards
+    from core.gc_tuning import collecting_afterwards
 
     # So that imports count neither as time nor as memory.
     Planning(1).run()

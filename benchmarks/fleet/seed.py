@@ -65,8 +65,8 @@ def strategy_fields(number):
 
 
 def seed_policies(numbers):
+    from core.account_services import create_workspace
     from core.accounts.actor import Actor
-    from core.accounts.services import create_workspace
     from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
     from policies.gpu.services import add_policy
     from policies.rules.services import create_rule
@@ -87,9 +87,9 @@ def seed_policies(numbers):
 
 
 def price_groups(cluster):
-    from core.nodes.groups import store_groups
-    from core.nodes.reading import read_fleet
-    from core.workloads.services import observe
+    from clusters.nodes.groups import store_groups
+    from clusters.nodes.reading import read_fleet
+    from clusters.workloads.services import observe
 
     store_groups(cluster, read_fleet(cluster, observe(cluster)))
     cluster.node_groups.update(price_per_hour=Decimal(32), transfer_per_gpu_hour=0)
@@ -98,7 +98,7 @@ def price_groups(cluster):
 
 def main():
     fleet = enter()
-    from core.clusters.models import Cluster, Connection
+    from clusters.connections.models import Cluster, Connection
     from policies.gpu.sync.copies import sync
 
     call_command("migrate", verbosity=0)

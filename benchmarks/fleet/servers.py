@@ -15,8 +15,8 @@ from pathlib import Path
 
 from benchmarks.fleet import readings, teams
 from benchmarks.fleet.report import progress
-from core.clusters import resources as kinds
-from core.clusters.kube import KubeClient
+from clusters.kube import resources as kinds
+from clusters.kube.client import KubeClient
 from portal.certificates import write_certificate
 from portal.sandbox.cluster import crds, gpu_operator, real, volcano
 from portal.sandbox.cluster.access import Access

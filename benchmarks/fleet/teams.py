@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from core.clusters import resources as kinds
+from clusters.kube import resources as kinds
 from portal.sandbox import manifests, provider_manifests
 from portal.sandbox.controllers.kubelet import running_status
 from portal.sandbox.profiles import USAGE

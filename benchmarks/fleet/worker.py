@@ -50,9 +50,9 @@ def main():
     from django.conf import settings
     from django.db.models import Count
 
-    from core.actions import tasks
-    from core.clusters.models import Cluster, Pass
-    from core.clusters.prometheus import Prometheus
+    from actions import tasks
+    from clusters.connections.models import Cluster, Pass
+    from clusters.connections.prometheus import Prometheus
 
     # What a worker has loaded by the time that it takes its first task, or loads once in its life.
     for module in (settings.ROOT_URLCONF, "celery.apps.worker", "kubernetes.client", "kubernetes.config"):

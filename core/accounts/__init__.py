@@ -1,0 +1,1 @@
+"""Users, workspaces and roles, and who is acting."""

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 
 from core.accounts.actor import Actor
 from core.accounts.models import Token, User
-from core.write_lock import unless_busy
+from core.db.write_lock import unless_busy
 
 # Coarse, so that reading through the API is not a write each time.
 LAST_USE_PRECISION = timedelta(minutes=1)

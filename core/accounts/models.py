@@ -9,9 +9,9 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.utils import timezone
 
-from core.clusters.encryption import decrypt_json, encrypt
-from core.credentials import hide_credentials
-from core.editing import Editable, validate_dns_label
+from core.db.encryption import decrypt_json, encrypt
+from core.db.versioning import Editable, validate_dns_label
+from core.documents.credentials import hide_credentials
 
 
 class PlatformRole(models.TextChoices):

@@ -1,9 +1,12 @@
 """What each actor may see. Pages and the API start every list and look-up from here."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Project, Token, User, Workspace
+from core.documents.credentials import hide_passwords
 
 
 def workspaces(actor: Actor) -> QuerySet[Workspace]:
@@ -31,3 +34,8 @@ def tokens(actor: Actor) -> QuerySet[Token]:
 def group_mappings(actor: Actor) -> QuerySet[GroupMapping]:
     everything = GroupMapping.objects.select_related("workspace")
     return everything if actor.reads_everything else everything.none()
+
+
+def text_for(actor: Actor, value: Any) -> Any:
+    """Only platform admins, who may write a scheduler's configuration, see its passwords."""
+    return value if actor.is_admin else hide_passwords(value)

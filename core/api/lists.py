@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from core.api.queries import check_query
 from core.api.serializers import parsed
-from core.paging import MOST_COUNTED, CappedPaginator
+from core.db.paging import MOST_COUNTED, CappedPaginator
 
 MAX_PAGE_SIZE = 1000
 

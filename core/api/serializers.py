@@ -7,18 +7,9 @@ from typing import Any
 from django.db import models
 from rest_framework import serializers
 
-from core.workloads.pods import rounded_cards
-
 MOST_UNKNOWN_NAMED = 50
 # YAML has by now made 10 of `010`, and 1.1 of `1.10`.
 NUMBER_FOR_TEXT = "This is text, so put it in quotes."
-
-
-class Cards(serializers.FloatField):
-    """GPUs, with a slice or a share as its part of a card. A whole number is written as an integer."""
-
-    def to_representation(self, value: float) -> Any:
-        return rounded_cards(value)
 
 
 class Number(serializers.FloatField):

@@ -13,8 +13,8 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 
 from core.accounts.actor import Actor
+from core.accounts.visibility import text_for
 from core.audit.models import Entry
-from core.credentials import text_for
 
 FIELDS = (
     "uuid",

@@ -10,8 +10,8 @@ from django.db import connection
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
 from core.audit.models import Entry, Outcome
+from core.db.trial import current_trial
 from core.errors import Conflict
-from core.trial import current_trial
 
 
 @dataclass(frozen=True)

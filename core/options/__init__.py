@@ -1,0 +1,1 @@
+"""The settings that an admin edits in the portal."""

@@ -1,7 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from core.editing import Editable
+from core.db.versioning import Editable
 
 
 class DefaultMode(models.TextChoices):

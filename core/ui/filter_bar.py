@@ -1,5 +1,6 @@
 """The bar of filters above a list or a report."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -8,10 +9,14 @@ from django.http import HttpRequest
 
 from core.accounts import visibility
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from core.ui.forms import SuggestingInput
 
 MOST_SUGGESTED = 500
+# By the name of a filter: the rows whose names it offers.
+SUGGESTED_ROWS: dict[str, Callable[[Actor], QuerySet[Any]]] = {
+    "workspace": Actor.workspaces,
+    "project": visibility.projects,
+}
 
 
 def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any]:
@@ -33,12 +38,7 @@ def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any
 
 def _suggest_names(actor: Actor, form: BaseForm) -> None:
     """These filters match whole names, so offer the ones that this user may see."""
-    named: dict[str, QuerySet[Any]] = {
-        "workspace": actor.workspaces(),
-        "project": visibility.projects(actor),
-        "cluster": Cluster.objects.all(),
-    }
-    for name, rows in named.items():
+    for name, visible_to in SUGGESTED_ROWS.items():
         if name in form.fields and type(form.fields[name].widget) is TextInput:
-            names = rows.order_by("name").values_list("name", flat=True).distinct()
+            names = visible_to(actor).order_by("name").values_list("name", flat=True).distinct()
             form.fields[name].widget = SuggestingInput(list(names[:MOST_SUGGESTED]))

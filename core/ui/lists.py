@@ -1,16 +1,15 @@
 """A list page is declarations: rows, filters and a table. All of its state is in the URL."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.forms import TextInput
 from django_filters import CharFilter
 from django_tables2 import RequestConfig
 
-from core.clusters.models import Cluster
-from core.paging import CappedPaginator
+from core.accounts.models import Namespace
+from core.db.paging import CappedPaginator
 from core.ui.filter_bar import filter_bar
 from core.ui.parts import Link, Tab
 from core.ui.tables import Table
@@ -45,16 +44,12 @@ class ListPage(Page):
     empty_title: Any = "Nothing here yet"
     empty_text: Any = ""
     page_size = 50
-    # For rows that passes read from the clusters: the subtitle then says how old they are.
+    # For rows that passes read from the clusters: the subtitle then says how old the view's `observed_at` is.
     shows_age = False
 
     def get_queryset(self) -> QuerySet[Any]:
         """The rows that `self.actor` may see."""
         raise NotImplementedError
-
-    @property
-    def observed_at(self) -> datetime | None:
-        return Cluster.objects.aggregate(oldest=Min("observed_at"))["oldest"]
 
     @property
     def tab(self) -> Tab:
@@ -90,3 +85,12 @@ class ListPage(Page):
             table.paginator.set_count(count)
         table.page = table.paginator.get_page(wanted)
         return table
+
+
+class OwnerFilter(CharFilter):
+    """Declared as `workspace` or `project`. It finds their namespaces once, and not each row's owner."""
+
+    def filter(self, rows: QuerySet[Any], value: str | None) -> QuerySet[Any]:
+        if not value:
+            return rows
+        return rows.filter(namespace__in=Namespace.objects.filter(**{f"{self.field_name}__name": value}).values("name"))

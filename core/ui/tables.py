@@ -3,6 +3,7 @@ from datetime import datetime
 from typing import Any
 
 import django_tables2 as tables
+from django.urls import reverse
 from django.utils.html import format_html
 
 from core.accounts.actor import Actor
@@ -59,3 +60,18 @@ def two_lines(main: object, detail: object, url: str = "") -> str:
     """A cell with a quieter second line."""
     first = format_html('<a href="{}">{}</a>', url, main) if url else main
     return format_html('<div class="cell-main">{}</div><div class="cell-detail">{}</div>', first, detail)
+
+
+class ManagedTable(Table):
+    """Rows that platform admins edit and delete."""
+
+    def row_url(self, record: Any, verb: str) -> str:
+        return reverse(f"{record._meta.model_name}-{verb}", args=[record.uuid]) if self.actor.is_admin else ""
+
+    def row_actions(self, record: Any) -> list[Link]:
+        if not self.actor.is_admin:
+            return []
+        return [
+            Link("Edit", self.row_url(record, "edit"), "pencil", returns=True),
+            Link("Delete", self.row_url(record, "delete"), "trash-2", danger=True, returns=True),
+        ]

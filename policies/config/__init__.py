@@ -1,0 +1,1 @@
+"""Config policies: limits and forced settings for new workloads."""

@@ -3,8 +3,8 @@
 from datetime import datetime
 from functools import lru_cache
 
-from core.clusters.models import Cluster
-from core.credentials import without_hidden
+from clusters.connections.models import Cluster
+from core.documents.credentials import without_hidden
 from core.options.models import Options
 from policies.config.engine import ConfigStep, Version
 from policies.config.models import PolicyVersion

@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from core.api.parsers import YAML_TYPES, TextParser, for_json_and_yaml
 from core.api.serializers import parsed
 from core.api.views import PortalView
-from core.yaml_writer import as_yaml
+from core.documents.yaml_writer import as_yaml
 from policies.config import checks, serializers, services
 from policies.config.documents import without_reply_keys
 from policies.config.models import PolicyType, PolicyVersion

@@ -5,7 +5,7 @@ class ConfigPoliciesConfig(AppConfig):
     name = "policies.config"
 
     def ready(self) -> None:
-        from core.accounts.services.workspaces import STORAGE_RULES
+        from core.account_services.workspaces import STORAGE_RULES
         from core.audit.services import REVERTERS, Reverter
         from policies.config.documents import validate_storage
         from policies.config.models import POLICY_TYPE

@@ -5,16 +5,16 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from actions.admission.loading import rehearsal_rules
+from actions.admission.rules import resource_of
+from clusters.adapters import ADAPTERS
+from clusters.connections.models import Cluster
+from clusters.kube.resources import Manifest, Resource
+from clusters.objects import ODD_OBJECT
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.admission.loading import rehearsal_rules
-from core.admission.rules import resource_of
-from core.clusters.models import Cluster
-from core.clusters.resources import Manifest, Resource
-from core.credentials import hide_credentials, texts_in
+from core.documents.credentials import hide_credentials, texts_in
 from core.options.models import Options
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT
 from policies.config import engine
 from policies.config.engine import Effective
 from policies.config.models import PolicyType

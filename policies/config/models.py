@@ -6,9 +6,9 @@ from uuid import UUID, uuid4
 from django.db import models
 
 from core.accounts.models import Workspace
-from core.clusters.encryption import decrypt_json, encrypt
-from core.credentials import hide_credentials
-from core.yaml_writer import as_yaml
+from core.db.encryption import decrypt_json, encrypt
+from core.documents.credentials import hide_credentials
+from core.documents.yaml_writer import as_yaml
 
 POLICY_TYPE = "config-policy"
 GLOBAL_SCOPE = UUID(int=0)

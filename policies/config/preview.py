@@ -4,17 +4,17 @@ from dataclasses import dataclass, field, replace
 
 from django.utils import timezone
 
+from actions.admission.loading import rules_for
+from actions.admission.rules import Rules
+from actions.admission.services import enforcement_warnings
+from actions.admission.subject import Classes
+from actions.admission.violations import judge_running
+from clusters.connections.models import Cluster
+from clusters.workloads.models import kind_title
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
-from core.admission.loading import rules_for
-from core.admission.rules import Rules
-from core.admission.services import enforcement_warnings
-from core.admission.subject import Classes
-from core.admission.violations import judge_running
-from core.clusters.models import Cluster
 from core.errors import Unreachable
 from core.ui.line_diff import Diff, compare
-from core.workloads.models import kind_title
-from core.workloads.services import observe
 from policies.config.engine import ConfigStep, Version
 from policies.config.services import Draft
 

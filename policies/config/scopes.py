@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace, WorkspaceRole
-from core.credentials import hide_credentials
-from core.yaml_writer import as_yaml
+from core.documents.credentials import hide_credentials
+from core.documents.yaml_writer import as_yaml
 from policies.config.models import GLOBAL_SCOPE, ConfigPolicy, PolicyVersion
 
 

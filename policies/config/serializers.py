@@ -4,12 +4,12 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.api.names import ByName
 from core.api.serializers import StrictSerializer, texts
-from core.clusters.models import Cluster
-from core.documents import DocumentError, load_yaml
+from core.documents.reading import DocumentError, load_yaml
 from policies.config.checks import PRIORITY_ORDERS
 from policies.config.models import PolicyType, PolicyVersion
 

@@ -6,16 +6,16 @@ from typing import Any
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.utils.text import capfirst
 
+from actions.admission.services import enforcement_warnings, policies_changed
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace, WorkspaceRole
-from core.admission.services import enforcement_warnings, policies_changed
 from core.audit import services as audit
+from core.audit.audited_edits import State, reverting
 from core.audit.models import Entry
-from core.changes import State, reverting
-from core.credentials import hide_credentials
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
+from core.documents.credentials import hide_credentials
+from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
-from core.invalid import refusals_as_invalid
 from core.options.models import Options
 from policies.config import engine
 from policies.config.documents import as_stored, canonical, is_json, read_document

@@ -1,0 +1,1 @@
+"""GPU policies: ScaleToZero, Sharing, Autoscaling and Burst."""

@@ -5,12 +5,12 @@ from datetime import datetime
 
 from django.db.models import Q
 
-from core.actions.models import OPEN, Action, Kind, State
-from core.admission.steps import Refusal, Ruling, Step
-from core.admission.subject import Subject
-from core.clusters.models import Cluster
-from core.nodes.gpu_operator import SHARED_GPU
-from core.nodes.steps.gpu_requests import MoveRequest
+from actions.admission.steps import Refusal, Ruling, Step
+from actions.admission.subject import Subject
+from actions.models import OPEN, Action, Kind, State
+from actions.steps.gpu_requests import MoveRequest
+from clusters.connections.models import Cluster
+from clusters.nodes.gpu_operator import SHARED_GPU
 from core.options.models import DefaultMode, Options
 from policies.gpu.models import GpuPolicy, PolicyKind
 

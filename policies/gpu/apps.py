@@ -8,10 +8,10 @@ class GpuPoliciesConfig(AppConfig):
     name = "policies.gpu"
 
     def ready(self) -> None:
-        from core.actions.impact import HAS_AUTOMATIC_POLICY
+        from actions.impact.check import HAS_AUTOMATIC_POLICY
+        from actions.replay.kinds import KINDS
+        from clusters.connections.services import renamed
         from core.audit.services import REVERTERS, Reverter
-        from core.clusters.services import renamed
-        from core.replay.kinds import KINDS
         from policies.gpu.loading import has_automatic_policy
         from policies.gpu.models import POLICY_TYPE, PolicyKind
         from policies.gpu.replay import KIND
@@ -32,7 +32,7 @@ class GpuPoliciesConfig(AppConfig):
 
 def _refuse_if_named(old_name: str, **_: Any) -> None:
     """Such a policy would stop acting there, and the sync would remove its resource."""
-    from core.changes import some_of
+    from core.audit.audited_edits import some_of
     from core.errors import Conflict
     from policies.gpu.models import GpuPolicy
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
-from core.clusters.resources import NODE
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.resources import NODE
+from clusters.nodes.gpu_operator import PRODUCT
+from core.documents.findings_error import Invalid
 from core.errors import Unreachable
-from core.invalid import Invalid
-from core.nodes.gpu_operator import PRODUCT
 from policies.gpu.format import ATTACHABLE, Manifest, Spec, overlaps, profile_problem
 from policies.gpu.loading import pools_in, scope_of
 from policies.gpu.models import GpuPolicy
@@ -93,6 +93,6 @@ def _check_profiles(manifest: Manifest) -> list[str]:
             selected = (labels for name, labels in nodes.items() if scope.has_node(labels, pools.get(name, "")))
             products += [labels.get(PRODUCT, "") for labels in selected]
     # The cluster that did not answer may be the one that has them.
-    if not unasked and (problem := profile_problem(spec, products)):
+    if not unasked and (problem := profile_problem(spec.mig.allowed_profiles, products)):
         raise Invalid([manifest.finding(problem, "spec", "mig", "allowedProfiles")])
     return unasked

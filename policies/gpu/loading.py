@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from core.actions.proposals import Mode, Policy
-from core.clusters.models import Cluster
-from core.nodes.grants import Grant
+from actions.proposals.stops import Policy
+from clusters.connections.models import Cluster
+from clusters.metrics.idle import IdleRule
+from clusters.nodes.fleet import Grant
 from core.options.models import DefaultMode, Options
-from core.workloads.usage.idle import IdleRule
+from core.options.modes import Mode
 from policies.gpu.format import Spec
 from policies.gpu.models import POLICY_TYPE, GpuPolicy, PolicyKind
 from policies.gpu.planners.scale_to_zero import ScaleToZero, ScaleToZeroPlanner

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
-from core.clusters.models import Cluster
-from core.nodes.fleet import CapacityType, Fleet
-from core.workloads.snapshot import Snapshot
+from clusters.connections.models import Cluster
+from clusters.nodes.fleet import CapacityType, Fleet
+from clusters.workloads.snapshot import Snapshot
 from policies.gpu.format import Spec
 from policies.gpu.loading import grant_of, scope_of
 from policies.gpu.models import GpuPolicy, PolicyKind

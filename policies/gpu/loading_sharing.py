@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.admission.services import why_not_enforced
-from core.clusters.connect import kube_for, prometheus_for
-from core.clusters.models import Cluster
+from actions.admission.services import why_not_enforced
+from actions.planning.gpu_operator import read_gpu_operator
+from clusters.connections.connect import kube_for, prometheus_for
+from clusters.connections.models import Cluster
+from clusters.nodes.fleet import Fleet
+from clusters.peaks.eligible import Peak, why_unmeasurable
+from clusters.peaks.reading import read_peaks
+from clusters.workloads.snapshot import Snapshot, Workload
+from core.db.trial import outside_trial
 from core.errors import Unreachable
-from core.nodes.fleet import Fleet
-from core.nodes.gpu_operator_reading import read_gpu_operator
-from core.trial import outside_trial
-from core.workloads.snapshot import Snapshot, Workload
-from core.workloads.usage.needs import Peak, why_unmeasurable
-from core.workloads.usage.peaks import read_peaks
 from policies.gpu.loading import grant_of, scope_of
 from policies.gpu.models import GpuPolicy, PolicyKind
 from policies.gpu.planners.sharing.planner import SharingPlanner

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from core.accounts.actor import Actor
-from core.documents import YamlDocument, load_json, load_yaml, read_yaml
-from core.findings import dotted
-from core.invalid import refusals_as_invalid
+from core.documents.findings import dotted
+from core.documents.findings_error import refusals_as_invalid
+from core.documents.reading import YamlDocument, load_json, load_yaml, read_yaml
 from policies.gpu.format import Finding, Manifest, Refused, manifest_from, read_manifest
 from policies.gpu.models import GpuPolicy
 

@@ -4,9 +4,9 @@ from typing import Self
 
 from django.db import models
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.editing import Editable
+from core.db.versioning import Editable
 from policies.gpu.format import Manifest, manifest_from
 
 POLICY_TYPE = "gpu-policy"

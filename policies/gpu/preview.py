@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from actions.impact.check import Impact, impact_of
+from actions.impact.previews import Outcome, Preview, preview_in
+from actions.planning.stops import annotate
+from clusters.connections.models import Cluster
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
-from core.actions.impact import Impact, impact_of
-from core.actions.planning import annotate
-from core.actions.previews import Outcome, Preview, preview_in
-from core.clusters.models import Cluster
-from core.workloads.services import observe
 from policies.gpu import checks, services
 from policies.gpu.format import Manifest
 from policies.gpu.loading import planner_of, with_pools

@@ -7,10 +7,10 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 
-from core.actions.proposals import Policy
-from core.clusters.models import Cluster
-from core.invalid import refusals_as_invalid
-from core.replay.kinds import Draft, Kind
+from actions.proposals.stops import Policy
+from actions.replay.kinds import Draft, Kind
+from clusters.connections.models import Cluster
+from core.documents.findings_error import refusals_as_invalid
 from policies.gpu import checks
 from policies.gpu.format import manifest_from
 from policies.gpu.loading import planner_of, policy_of, with_pools

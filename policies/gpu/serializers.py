@@ -4,10 +4,10 @@ from uuid import UUID
 
 from rest_framework import serializers
 
+from actions.impact.serializers import PreviewSerializer
+from clusters.connections.fields import ClusterField
 from core.accounts.actor import Actor
-from core.api.previews import PreviewSerializer
 from core.api.serializers import StrictSerializer, texts
-from core.clusters.fields import ClusterField
 from policies.gpu import checks
 from policies.gpu.manifests import manifest_for
 from policies.gpu.models import GpuPolicy, Version

@@ -6,17 +6,17 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.dispatch import Signal
 
+from actions.models import PolicyNotes
+from actions.passes import request_all_passes
+from actions.services import withdraw_for_policy
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor, require
-from core.actions.models import PolicyNotes
-from core.actions.passes import request_all_passes
-from core.actions.services import withdraw_for_policy
 from core.audit import services as audit
+from core.audit.audited_edits import State, delete_unless_used, reverting, to_revert
 from core.audit.models import Entry
-from core.changes import State, delete_unless_used, reverting, to_revert
-from core.clusters.models import Cluster
-from core.editing import locked, saving
-from core.invalid import refusals_as_invalid
-from core.leases import hint
+from core.db.leases import hint
+from core.db.versioning import locked, saving
+from core.documents.findings_error import refusals_as_invalid
 from core.ui.line_diff import Diff, compare
 from policies.gpu import checks
 from policies.gpu.format import Manifest, as_yaml, manifest_from

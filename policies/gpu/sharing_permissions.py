@@ -1,5 +1,5 @@
-from core.clusters.permissions import Permission
-from core.clusters.resources import DEPLOYMENT, EVICTION, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
+from clusters.kube.permissions import Permission
+from clusters.kube.resources import DEPLOYMENT, EVICTION, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
 from policies.gpu.models import GpuPolicy, PolicyKind
 
 

@@ -8,10 +8,10 @@ from uuid import UUID
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from actions.gate import ALARM
+from actions.models import Action, PolicyNotes, State
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.actions.gate import ALARM
-from core.actions.models import Action, PolicyNotes, State
-from core.clusters.models import Cluster
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 
 MOST_NOTES_ON_RESOURCE = 50

@@ -4,10 +4,10 @@ from uuid import UUID
 from django.urls import reverse
 from django_tables2 import Column
 
-from core.actions.tables import MODE_TONES
-from core.changes import some_of
+from actions.approvals.tables import MODE_TONES
+from actions.replay.links import replay_link
+from core.audit.audited_edits import some_of
 from core.options.models import Options
-from core.replay.links import replay_link
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge

@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from core.clusters.models import Cluster
+from clusters.connections.models import Cluster
 from policies.gpu.sync.copies import sync
 
 

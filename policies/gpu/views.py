@@ -10,9 +10,9 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from core.actions.impact_views import ChecksImpact
-from core.actions.tables import STATE_TONES, withdrawals
-from core.clusters.models import Cluster
+from actions.approvals.tables import STATE_TONES, withdrawals
+from actions.impact.views import ChecksImpact
+from clusters.connections.models import Cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, Page, PostAction

@@ -1,0 +1,1 @@
+"""Policy rules, which decide the GPU policy that a workload is under."""

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
-from core.workloads.objects import ODD_OBJECT
-from core.workloads.snapshot import Snapshot
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.objects import ODD_OBJECT
+from clusters.workloads.snapshot import Snapshot
 from policies.rules.attaching import ODD_TEMPLATE, Catalog, Verdict, decide
 from policies.rules.catalog import load_catalog
 from policies.rules.config_maps import read_config_maps

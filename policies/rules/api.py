@@ -9,14 +9,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from actions.workload_pages.api import WorkloadDetailSerializer
+from clusters.connections.fields import ClusterField
+from clusters.workloads.models import Workload
 from core.accounts.actor import Actor
 from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
 from core.api.serializers import CommentSerializer, EditableSerializer, parsed, texts
 from core.api.views import EditableViewSet, PortalView
-from core.clusters.fields import ClusterField
-from core.editing import validate_dns_label
-from core.workloads.api import WorkloadDetailSerializer
-from core.workloads.models import Workload
+from core.db.versioning import validate_dns_label
 from policies.rules import matches, services
 from policies.rules.choices import choose_policy
 from policies.rules.explaining import Outcome

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.workloads.adapters.base import WorkloadType
-from core.workloads.attachments import BuiltIn, Origin
-from core.workloads.marks import POLICY_ANNOTATION
-from core.workloads.objects import storable
-from core.workloads.snapshot import Attachment, Workload
+from clusters.adapters.base import WorkloadType
+from clusters.objects import storable
+from clusters.workloads.attachments import BuiltIn, Origin
+from clusters.workloads.marks import POLICY_ANNOTATION
+from clusters.workloads.snapshot import Attachment, Workload
 from policies.rules.matcher import Match, Result, Rule
 
 PROTECTED = "It is under the Protected policy."

@@ -3,10 +3,10 @@
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
+from clusters.connections.models import Cluster
+from clusters.workloads.attachments import BUILT_IN_LABELS
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from core.options.models import DefaultMode, Options
-from core.workloads.attachments import BUILT_IN_LABELS
 from policies.gpu.format import ATTACHABLE
 from policies.gpu.loading import mode_of
 from policies.gpu.models import GpuPolicy, PolicyKind

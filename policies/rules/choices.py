@@ -5,18 +5,18 @@ from functools import cache
 from typing import Any
 from uuid import uuid5
 
+from actions import gate
+from actions.passes import request_pass
+from clusters.workloads.attachments import BuiltIn, Origin, may_choose_policy
+from clusters.workloads.models import Workload
+from clusters.workloads.snapshot import Attachment
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
-from core.actions import gate
-from core.actions.passes import request_pass
 from core.audit import services as audit
-from core.changes import Problems
-from core.editing import saving
+from core.audit.audited_edits import Problems
+from core.db.versioning import saving
 from core.errors import Conflict
 from core.options.models import Options
-from core.workloads.attachments import BuiltIn, Origin, may_choose_policy
-from core.workloads.models import Workload
-from core.workloads.snapshot import Attachment
 from policies.gpu.models import GpuPolicy
 from policies.rules.attaching import PROTECTED, UNKNOWN_POLICY
 from policies.rules.catalog import find_policy, load_catalog

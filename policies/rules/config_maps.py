@@ -5,10 +5,10 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import CONFIG_MAP
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.decoded_fields import Named
+from clusters.kube.resources import CONFIG_MAP
 from core.errors import Unreachable
-from core.workloads.shapes import Named
 from policies.rules.environment import digest
 
 # Beyond this many, one list takes the place of a request for each.

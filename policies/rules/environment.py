@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 
 # It lives only in this process, so a hash that got out could not be checked against guesses.
 _KEY = secrets.token_bytes(32)

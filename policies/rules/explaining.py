@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from core.workloads.attachments import Origin
-from core.workloads.objects import ODD_OBJECT
+from clusters.objects import ODD_OBJECT
+from clusters.workloads.attachments import Origin
 from policies.rules.attaching import Verdict
 from policies.rules.families import Family
 from policies.rules.matcher import SOURCES, Check, Match, Result, Rule, all_of, check

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from clusters.connections.models import Cluster
+from clusters.workloads.attachments import ORIGIN_LABELS, policy_label
+from clusters.workloads.models import Workload
+from clusters.workloads.services import observe
+from clusters.workloads.snapshot import Attachment
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from core.errors import Conflict, Unreachable
-from core.workloads.attachments import ORIGIN_LABELS, policy_label
-from core.workloads.models import Workload
-from core.workloads.services import observe
-from core.workloads.snapshot import Attachment
 from policies.rules.annotator import judge
 from policies.rules.catalog import load_catalog
 from policies.rules.explaining import Told, explain_rule

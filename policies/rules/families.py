@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from core.clusters.manifests import annotation, field_at
-from core.clusters.resources import JOB, Manifest
-from core.workloads.adapters import ADAPTERS
-from core.workloads.marks import POLICY_ANNOTATION
-from core.workloads.objects import controller_of
-from core.workloads.snapshot import Snapshot, Workload
+from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import annotation, controller_of, field_at
+from clusters.kube.resources import JOB, Manifest
+from clusters.workloads.marks import POLICY_ANNOTATION
+from clusters.workloads.snapshot import Snapshot, Workload
 
 CHOSEN = annotation(POLICY_ANNOTATION)
 

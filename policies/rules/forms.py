@@ -3,9 +3,9 @@ from typing import Any
 
 from django import forms
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.editing import validate_dns_label
+from core.db.versioning import validate_dns_label
 from policies.rules.catalog import policy_options
 from policies.rules.matcher import SOURCES
 

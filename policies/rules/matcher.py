@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import msgspec
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 from policies.rules.environment import ConfigMaps, containers_of, digest, look_up
 
 SOURCES = {"label": "label", "annotation": "annotation", "env": "environment variable"}

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
+from clusters.connections.models import Cluster
+from clusters.workloads.attachments import Origin
+from clusters.workloads.models import Workload
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from core.errors import Unreachable
-from core.workloads.attachments import Origin
-from core.workloads.models import Workload
-from core.workloads.services import observe
 from policies.rules.annotator import judge
 from policies.rules.catalog import load_catalog
 from policies.rules.explaining import Outcome, explain_rule

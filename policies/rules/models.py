@@ -1,9 +1,9 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
-from core.editing import Editable
-from core.workloads.attachments import BUILT_IN_LABELS
-from core.workloads.models import Workload
+from clusters.workloads.attachments import BUILT_IN_LABELS
+from clusters.workloads.models import Workload
+from core.db.versioning import Editable
 from policies.gpu.models import GpuPolicy
 from policies.rules.checks import NAME, NAME_IN_WORDS
 from policies.rules.matcher import Rule

@@ -1,7 +1,7 @@
-from core.clusters.permissions import Permission
-from core.clusters.resources import CONFIG_MAP, POD
-from core.workloads.attachments import Origin
-from core.workloads.models import Workload
+from clusters.kube.permissions import Permission
+from clusters.kube.resources import CONFIG_MAP, POD
+from clusters.workloads.attachments import Origin
+from clusters.workloads.models import Workload
 from policies.rules.models import PolicyRule
 
 

@@ -4,26 +4,26 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
 
+from actions.passes import request_pass
+from actions.runner.writing import read_and_write
+from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import Ref
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
+from clusters.objects import ODD_OBJECT, storable
+from clusters.workloads.marks import POLICY_ANNOTATION, is_system_namespace
+from clusters.workloads.models import Workload
+from clusters.workloads.services import system_namespaces
+from clusters.workloads.snapshot import Snapshot
 from core.accounts.actor import Actor
-from core.actions.passes import request_pass
-from core.actions.writing import read_and_write
 from core.audit import services as audit
 from core.audit.models import Outcome
-from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.manifests import field_at
-from core.clusters.models import Cluster
-from core.clusters.resources import CRON_JOB, JOB, POD, Manifest
-from core.editing import saving
+from core.db.trial import current_trial
+from core.db.versioning import saving
 from core.errors import Unreachable
-from core.trial import current_trial
-from core.workloads.adapters import ADAPTERS
-from core.workloads.marks import POLICY_ANNOTATION, is_system_namespace
-from core.workloads.models import Workload
-from core.workloads.objects import ODD_OBJECT, storable
-from core.workloads.services import system_namespaces
-from core.workloads.snapshot import Snapshot
-from core.workloads.steps.base import Ref
 from policies.rules.choices import fall_back, require_chooser, subject_of
 from policies.rules.explanation import read_families
 from policies.rules.families import CHOSEN, Family

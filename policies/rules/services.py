@@ -5,12 +5,12 @@ from uuid import UUID, uuid4
 
 from django.db.models import F, Max
 
+from actions.passes import request_all_passes
 from core.accounts.actor import Actor
-from core.actions.passes import request_all_passes
 from core.audit import services as audit
+from core.audit.audited_edits import Problems, State, assign, commit_edit, reverting, state_before
 from core.audit.models import Entry
-from core.changes import Problems, State, assign, commit_edit, reverting, state_before
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
 from core.errors import Conflict
 from policies.rules.catalog import find_policy
 from policies.rules.checks import clean_rules

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 from policies.rules.environment import containers_of
 from policies.rules.matcher import Rule
 

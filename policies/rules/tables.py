@@ -9,11 +9,11 @@ from django.utils.html import format_html
 from django_filters import CharFilter, FilterSet
 from django_tables2 import Column
 
+from clusters.workloads.attachments import policy_label
 from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import badge
-from core.workloads.attachments import policy_label
 from policies.rules.matches import Counts, counts_for
 from policies.rules.models import PolicyRule
 

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from core.actions.impact_views import ChecksImpact
+from actions.impact.views import ChecksImpact
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section

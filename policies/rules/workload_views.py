@@ -11,15 +11,15 @@ from django.shortcuts import get_object_or_404
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
 
-from core.actions.impact_views import ChecksImpact
-from core.changes import MOST_NAMED
-from core.clusters.models import Cluster
+from actions.impact.views import ChecksImpact
+from actions.workload_pages.views import WorkloadPage
+from clusters.connections.models import Cluster
+from clusters.workloads.attachments import policy_label
+from clusters.workloads.models import Workload
+from core.audit.audited_edits import MOST_NAMED
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
-from core.workloads.attachments import policy_label
-from core.workloads.models import Workload
-from core.workloads.views import WorkloadPage
 from policies.rules.choices import choose_policy, require_chooser
 from policies.rules.explanation import explain
 from policies.rules.forms import ChoiceForm, PlaceForm, RestoreForm

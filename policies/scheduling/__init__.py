@@ -1,0 +1,1 @@
+"""Scheduling policies: versioned configurations of Volcano's scheduler."""

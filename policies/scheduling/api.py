@@ -7,14 +7,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from clusters.connections.connect import kube_for
+from clusters.volcano.scheduler_config import live_configs
 from core.accounts.actor import require
+from core.accounts.visibility import text_for
 from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
 from core.api.queries import check_query
 from core.api.serializers import parsed
 from core.api.views import EditableViewSet
-from core.clusters.connect import kube_for
-from core.clusters.scheduler_config import live_configs
-from core.credentials import text_for
 from policies.scheduling import applying, checks, services, status, volcano
 from policies.scheduling import serializers as shapes
 from policies.scheduling.filters import PolicyFilter

@@ -9,13 +9,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 
+from clusters.connections.connect import kube_for
+from clusters.volcano.scheduler_config import live_config
+from clusters.volcano.schedulers import Scheduler
 from core.accounts.actor import Actor, require
+from core.accounts.visibility import text_for
 from core.audit import services as audit
-from core.clusters.connect import kube_for
-from core.clusters.scheduler_config import live_config
-from core.clusters.volcano import Scheduler
-from core.credentials import text_for
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import checks, records, schedulers, writes

@@ -2,8 +2,8 @@
 
 from django.core.exceptions import ValidationError
 
-from core.clusters.volcano import Scheduler
-from core.documents import DocumentError, load_yaml
+from clusters.volcano.schedulers import Scheduler
+from core.documents.reading import DocumentError, load_yaml
 from policies.scheduling import volcano
 from policies.scheduling.schedulers import template_for
 

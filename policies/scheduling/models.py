@@ -4,9 +4,9 @@ from uuid import uuid4
 from django.db import models
 from django.urls import reverse
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.editing import Editable, validate_dns_label
+from core.db.versioning import Editable, validate_dns_label
 
 POLICY_TYPE = "scheduling-policy"
 

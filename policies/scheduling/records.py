@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.changes import State
+from core.audit.audited_edits import State
 from policies.scheduling.models import POLICY_TYPE, PolicyVersion, SchedulingPolicy, Target
 
 FIELDS = ("name", "cluster", "volcano_version", "namespace", "config")

@@ -1,9 +1,9 @@
 """Undoes what the audit log records about a scheduling policy."""
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
+from core.audit.audited_edits import State, reverting
 from core.audit.models import Entry
-from core.changes import State, reverting
-from core.clusters.models import Cluster
 from core.errors import Conflict
 from policies.scheduling import applying, records, services
 from policies.scheduling.models import SchedulingPolicy

@@ -1,8 +1,8 @@
 """What the checks find in the configuration that a cluster's scheduler runs now, whoever wrote it."""
 
-from core.clusters.kube import KubeClient
-from core.clusters.scheduler_config import live_config
-from core.clusters.volcano import find_schedulers
+from clusters.kube.client import KubeClient
+from clusters.volcano.scheduler_config import live_config
+from clusters.volcano.schedulers import find_schedulers
 from policies.scheduling import volcano
 from policies.scheduling.schedulers import defaults, likeliest
 

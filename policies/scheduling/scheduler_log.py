@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from core.clusters.scheduler_config import LiveConfig
+from clusters.volcano.scheduler_config import LiveConfig
 from policies.scheduling.models import Load
 
 _LOG_LINE = re.compile(r"^[IWEF]\d{4} [\d:.]+ +\d+ (?P<file>[\w.]+):\d+\] ", re.MULTILINE)

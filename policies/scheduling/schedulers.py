@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import msgspec
 
-from core.changes import some_of
-from core.clusters.kube import KubeClient
-from core.clusters.resources import POD, VOLCANO_JOB
-from core.clusters.tenants import outside_workspaces
-from core.clusters.volcano import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import POD, VOLCANO_JOB
+from clusters.volcano.schedulers import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
+from clusters.volcano.trusted_schedulers import outside_workspaces
+from core.audit.audited_edits import some_of
 from core.errors import Conflict
 from policies.scheduling.models import Target
 from policies.scheduling.volcano import VERSIONS

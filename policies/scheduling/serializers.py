@@ -2,10 +2,10 @@ from typing import Any
 
 from rest_framework import serializers
 
+from clusters.connections.fields import ClusterField
 from core.accounts.actor import Actor
+from core.accounts.visibility import text_for
 from core.api.serializers import EditableSerializer, StrictSerializer, texts
-from core.clusters.fields import ClusterField
-from core.credentials import text_for
 from policies.scheduling.models import Load, PolicyVersion, SchedulingPolicy
 from policies.scheduling.records import FIELDS
 from policies.scheduling.status import Standing

@@ -6,14 +6,14 @@ from uuid import UUID, uuid4
 
 from django.core.exceptions import ValidationError
 
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.volcano.schedulers import find_schedulers
 from core.accounts.actor import Actor
+from core.accounts.visibility import text_for
 from core.audit import services as audit
-from core.changes import Problems, assign
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
-from core.clusters.volcano import find_schedulers
-from core.credentials import text_for
-from core.editing import saving
+from core.audit.audited_edits import Problems, assign
+from core.db.versioning import saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import applying, checks, records, schedulers, volcano

@@ -7,13 +7,13 @@ from urllib.parse import quote
 from django.db.models import Q, TextChoices
 from django.utils import timezone
 
+from clusters.connections.connect import kube_for
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import POD, Manifest
+from clusters.volcano.scheduler_config import read_config
+from clusters.volcano.schedulers import Scheduler
 from core.accounts.actor import Actor, require
-from core.clusters.connect import kube_for
-from core.clusters.kube import KubeClient
-from core.clusters.resources import POD, Manifest
-from core.clusters.scheduler_config import read_config
-from core.clusters.volcano import Scheduler
-from core.credentials import text_for
+from core.accounts.visibility import text_for
 from core.errors import Unreachable
 from core.ui.line_diff import Diff, compare
 from policies.scheduling import scheduler_log, schedulers, writes

@@ -11,11 +11,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
-from core.clusters.scheduler_config import live_configs
-from core.clusters.volcano import config_in_force
-from core.credentials import text_for
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.volcano.scheduler_config import live_configs
+from clusters.volcano.schedulers import config_in_force
+from core.accounts.visibility import text_for
 from core.errors import Unreachable
 from core.ui.lists import ListPage
 from core.ui.parts import Link

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from clusters.connections.models import Cluster
+from clusters.workloads.snapshot import Snapshot
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.clusters.models import Cluster
-from core.editing import saving
-from core.workloads.snapshot import Snapshot
+from core.db.versioning import saving
 from policies.scheduling import records, status, writes
 from policies.scheduling.models import Load, Target, Trouble
 from policies.scheduling.status import Standing, Status

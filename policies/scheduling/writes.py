@@ -13,15 +13,15 @@ from uuid import uuid4
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from clusters.connections.connect import kube_for
+from clusters.kube.client import ApiError
+from clusters.kube.field_ownership import give_back
+from clusters.kube.resources import CONFIG_MAP
 from core.accounts.actor import Actor
 from core.accounts.models import Token
 from core.audit import services as audit
 from core.audit.models import Outcome
-from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError
-from core.clusters.ownership import give_back
-from core.clusters.resources import CONFIG_MAP
-from core.editing import locked, saving
+from core.db.versioning import locked, saving
 from core.errors import Conflict, Unreachable
 from policies.scheduling import records
 from policies.scheduling.models import Load, SchedulingPolicy, Target

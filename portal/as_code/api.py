@@ -5,12 +5,12 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from clusters.connections.models import Cluster
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.names import ByName
 from core.api.parsers import JsonParser
 from core.api.serializers import BoundedList, StrictSerializer, parsed, texts
 from core.api.views import PortalView
-from core.clusters.models import Cluster
 from portal.as_code import applying, exporting
 from portal.as_code.kinds.base import Context
 from portal.as_code.reading import MAX_FILES, MAX_TOTAL_BYTES

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from core.admission.services import enforcement_warnings, policies_changed
+from actions.admission.services import enforcement_warnings, policies_changed
 from core.api.errors import DATABASE_AWAY, NO_DATABASE
-from core.editing import saving
+from core.db.versioning import saving
 from core.errors import Conflict, Unreachable
 from portal.as_code.kinds.base import Context, Key, Step
 from portal.as_code.planning import BY_NAME, plan

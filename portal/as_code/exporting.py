@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from clusters.connections.models import Cluster
+from clusters.kube.client import TIMEOUT_SECONDS
 from core.accounts.actor import Actor, require
-from core.clusters.kube import TIMEOUT_SECONDS
-from core.clusters.models import Cluster
-from core.credentials import HIDDEN
-from core.documents import MAX_BYTES, MAX_DOCUMENTS
+from core.documents.credentials import HIDDEN
+from core.documents.reading import MAX_BYTES, MAX_DOCUMENTS
 from portal.as_code.kinds import KINDS
 from queues import sync
 from queues.models import QueueSource

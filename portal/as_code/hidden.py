@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from core.credentials import HIDDEN, has_hidden
-from core.documents import Location
-from core.findings import dotted
+from core.documents.credentials import HIDDEN, has_hidden
+from core.documents.findings import dotted
+from core.documents.reading import Location
 
 NOT_STORED = f"{HIDDEN} stands for a credential that this portal does not have. Enter it."
 

@@ -7,8 +7,8 @@ from difflib import unified_diff
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from core.credentials import has_hidden
-from core.editing import saving
+from core.db.versioning import saving
+from core.documents.credentials import has_hidden
 from policies.config.documents import canonical
 from portal.as_code.hidden import with_credentials
 from portal.as_code.kinds import KINDS

@@ -10,9 +10,9 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from rest_framework import serializers
 
-from core.documents import MAX_BYTES, MAX_DOCUMENTS, DocumentError, Location, YamlDocument, read_yaml
+from core.documents.findings import dotted
+from core.documents.reading import MAX_BYTES, MAX_DOCUMENTS, DocumentError, Location, YamlDocument, read_yaml
 from core.errors import Conflict
-from core.findings import dotted
 
 MAX_FILES = 1000
 MAX_TOTAL_BYTES = 2 * MAX_BYTES

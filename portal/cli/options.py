@@ -31,7 +31,7 @@ def check_cluster(kubeconfig: Path | None, prometheus: str) -> None:
     if prometheus and not _is_web_address(prometheus):
         raise click.BadParameter("give an address such as http://prometheus:9090.", param_hint="--prometheus")
     if kubeconfig:
-        from core.clusters.kube import KubeClient
+        from clusters.kube.client import KubeClient
         from core.errors import Unreachable
 
         try:

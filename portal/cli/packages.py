@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 DISTRIBUTION = "gpu-policy-portal"
-PACKAGES = ("portal", "core", "policies", "priority", "queues", "recycling")
+PACKAGES = ("portal", "actions", "clusters", "core", "policies", "priority", "queues", "recycling")
 ROOT = Path(__file__).resolve().parents[2]
 # The start of a line in a distribution's list of files.
 _OURS = re.compile(rf"^({'|'.join(PACKAGES)})(?:/|\.py,)", re.MULTILINE)

@@ -85,7 +85,7 @@ def _start(
     """Start everything on `running`. Returns what has to be called, over and over, to keep watch."""
     click.echo(f"Preparing {data_dir}")
     load_django(data_dir)
-    from core.actions.passes import request_all_passes
+    from actions.passes import request_all_passes
     from portal.cli import startup
 
     webhook_command = command_for(hook)

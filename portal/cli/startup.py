@@ -12,13 +12,13 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
 from kombu.exceptions import OperationalError as BrokerError
 
+from clusters.connections.models import Admission, Cluster, Pass, PassState
+from clusters.connections.services import connect_file, connect_service_account, update_cluster
+from core.account_services import create_token, create_user, delete_token
 from core.accounts.actor import Actor
 from core.accounts.authentication import hash_secret
 from core.accounts.models import PlatformRole, User
-from core.accounts.services import create_token, create_user, delete_token
 from core.audit.models import Entry
-from core.clusters.models import Admission, Cluster, Pass, PassState
-from core.clusters.services import connect_file, connect_service_account, update_cluster
 from portal.health import reach_broker
 from portal.sandbox import seed, seed_nodes
 

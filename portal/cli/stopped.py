@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from core.actions import leftovers
-from core.clusters.kube import KubeClient
-from core.clusters.resources import NODE
+from actions import marked_objects
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import NODE
 from core.errors import Conflict, Unreachable
 from portal.cli.client.text import printable, table
 
@@ -28,7 +28,7 @@ def stopped(kubeconfig: Path, namespace: str, resume: bool, yes: bool) -> None:
     """
     try:
         kube = KubeClient.from_file(kubeconfig)
-        found, problems = leftovers.find(kube, namespace)
+        found, problems = marked_objects.find(kube, namespace)
     except Unreachable as error:
         raise click.ClickException(printable(error)) from None
     if found:
@@ -43,13 +43,13 @@ def stopped(kubeconfig: Path, namespace: str, resume: bool, yes: bool) -> None:
         raise click.ClickException("\n".join(map(printable, problems)))
 
 
-def _row(leftover: leftovers.Leftover) -> tuple[str, ...]:
+def _row(leftover: marked_objects.Leftover) -> tuple[str, ...]:
     target = leftover.target
     state = "only marked" if not leftover.in_effect else "cordoned" if target.resource == NODE else "stopped"
     return target.resource.kind, target.namespace, target.name, state, leftover.action_id
 
 
-def _resume(kube: KubeClient, found: list[leftovers.Leftover]) -> list[str]:
+def _resume(kube: KubeClient, found: list[marked_objects.Leftover]) -> list[str]:
     problems, failed = [], set()
     for leftover in found:
         target = leftover.target
@@ -58,7 +58,7 @@ def _resume(kube: KubeClient, found: list[leftovers.Leftover]) -> list[str]:
             problems.append(f"{target} is left as it is, with the rest of its action.")
             continue
         try:
-            leftovers.resume(kube, leftover)
+            marked_objects.resume(kube, leftover)
         except (Conflict, Unreachable) as error:
             if target.namespace:
                 failed.add((target.namespace, leftover.action_id))

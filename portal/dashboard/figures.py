@@ -6,15 +6,15 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
+from actions.admission.models import Outcome, Violation
+from actions.models import QUEUED, Action, State
+from clusters.connections.models import Cluster
+from clusters.metrics.idle import HOLDING_REASON
+from clusters.pods.pod import rounded_cards
+from clusters.workloads.models import CARDS, Workload
+from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
-from core.actions.models import QUEUED, Action, State
-from core.admission.models import Outcome, Violation
-from core.clusters.models import Cluster
-from core.workloads.models import CARDS, Workload
-from core.workloads.pods import rounded_cards
-from core.workloads.snapshot import Status
-from core.workloads.usage.idle import HOLDING_REASON
 from queues.jobs.models import Job
 from recycling.models import Strategy
 

@@ -2,8 +2,8 @@
 
 from django.template.defaultfilters import pluralize
 
+from actions.admission.services import gaps
 from core.accounts.actor import Actor
-from core.admission.services import gaps
 from policies.config.scopes import count_in_force
 from policies.gpu.status import summary as gpu_summary
 from policies.scheduling.services import summary_for

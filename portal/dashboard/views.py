@@ -3,13 +3,13 @@ from typing import Any
 from django.db.models import F
 from django.urls import reverse
 
-from core.actions.models import Action, State
-from core.actions.tables import decision_links
+from actions.approvals.tables import decision_links
+from actions.models import Action, State
+from clusters.workloads.models import CARDS
 from core.audit.models import Entry
 from core.options.models import Options
 from core.ui.parts import Link, Segment
 from core.ui.views import Page
-from core.workloads.models import CARDS
 from portal.dashboard.figures import GpuUse, figures
 from portal.dashboard.findings import findings
 from portal.dashboard.policies import policy_lines

@@ -1,0 +1,1 @@
+"""The portal's own health, metrics and data retention."""

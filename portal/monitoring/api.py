@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.actions.api import PassSerializer
+from actions.approvals.api import PassSerializer
 from core.api.serializers import texts
 from core.api.views import PortalView
 from portal.monitoring.status import status_for

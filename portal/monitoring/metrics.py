@@ -17,14 +17,14 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from rest_framework.exceptions import AuthenticationFailed
 
+from actions.admission.models import Webhook
+from actions.models import OPEN, Action, State
+from actions.notifications.models import Channel, Delivery
+from clusters.workloads.models import CARDS, IdleState, Workload
+from clusters.workloads.snapshot import Status as WorkloadStatus
 from core.accounts.actor import Actor
 from core.accounts.authentication import BearerAuthentication
-from core.actions.models import OPEN, Action, State
-from core.admission.models import Webhook
-from core.notifications.models import Channel, Delivery
 from core.options.models import Options
-from core.workloads.models import CARDS, IdleState, Workload
-from core.workloads.snapshot import Status as WorkloadStatus
 from portal.health import Handler
 from portal.monitoring.models import Role
 from portal.monitoring.status import ClusterStatus, Status

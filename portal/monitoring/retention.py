@@ -11,12 +11,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from core.actions.models import OPEN, Action, Kind, State
-from core.admission.models import Outcome, Violation
-from core.clusters.models import Pass
-from core.notifications.models import Delivery
-from core.replay import models as replays
-from core.workloads.models import PodRecord, Workload
+from actions.admission.models import Outcome, Violation
+from actions.models import OPEN, Action, Kind, State
+from actions.notifications.models import Delivery
+from actions.replay import models as replays
+from clusters.connections.models import Pass
+from clusters.workloads.models import PodRecord, Workload
 from portal.monitoring.models import Heartbeat
 from portal.monitoring.status import ENDED
 

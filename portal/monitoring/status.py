@@ -11,10 +11,10 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
 
+from actions.notifications.models import Channel
+from clusters.connections.models import Cluster, Pass, PassState
 from core.accounts.actor import Actor, require
-from core.changes import some_of
-from core.clusters.models import Cluster, Pass, PassState
-from core.notifications.models import Channel
+from core.audit.audited_edits import some_of
 from portal.monitoring.models import Heartbeat, Role
 
 MISSED_PASSES = 5

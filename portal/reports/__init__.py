@@ -1,0 +1,1 @@
+"""Reports of GPU-hours used, idle and reclaimed."""

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta, tzinfo
 
-from core.workloads.pods import Pod
-from core.workloads.usage.history import BUCKET, INVALID, MISSING, Device, Usage
-from core.workloads.usage.idle import DEFAULT_RULE
+from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage
+from clusters.metrics.idle import DEFAULT_RULE
+from clusters.pods.pod import Pod
 
 HOUR = timedelta(hours=1)
 

@@ -4,9 +4,9 @@ from django.db import models
 from django.db.models.signals import post_save, pre_delete
 from django.dispatch import receiver
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.clusters.models import Cluster
 
 
 class UsageQuerySet(models.QuerySet["UsageDay"]):

@@ -10,15 +10,15 @@ from django.db import transaction
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
+from actions.models import Action, State
+from clusters.connections.models import Cluster
+from clusters.metrics.history import BUCKET, Usage
+from clusters.nodes.rates import Rate, gpu_hour_prices
+from clusters.workloads.models import PodRecord
+from clusters.workloads.past_pods import RecordedPod, pods_between
+from clusters.workloads.services import read_usage
 from core.accounts.models import Namespace
-from core.actions.models import Action, State
-from core.clusters.models import Cluster
-from core.nodes.rates import Rate, gpu_hour_prices
-from core.rows import BATCH, Changes
-from core.workloads.models import PodRecord
-from core.workloads.past_pods import RecordedPod, pods_between
-from core.workloads.services import read_usage
-from core.workloads.usage.history import BUCKET, Usage
+from core.db.bulk_write import BATCH, Changes
 from portal.reports.counting import Stretch, held_hours
 from portal.reports.models import Survey, UsageDay
 

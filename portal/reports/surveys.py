@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.workloads.snapshot import Snapshot
+from core.db.leases import hint
 from core.errors import Unreachable
-from core.leases import hint
-from core.workloads.snapshot import Snapshot
 from policies.scheduling.risks import live_risks
 from portal.reports.models import Survey
 from portal.reports.rollup import count_next_stretch

@@ -1,0 +1,1 @@
+"""A cluster on this machine with example work, for trying the portal and for tests."""

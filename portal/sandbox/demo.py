@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import CRON_JOB, JOB, POD, Manifest
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from portal.sandbox import demo_nodes, demo_sharing, manifests
 from portal.sandbox.cluster import gpu_operator
 from portal.sandbox.controllers.volcano.groups import SCHEDULER_NAME

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 from portal.sandbox import manifests
 from portal.sandbox.profiles import USAGE
 from portal.sandbox.provider_manifests import BURST_TAINT, machine_deployment, node_pool

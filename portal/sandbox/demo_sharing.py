@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 from portal.sandbox import manifests
 from portal.sandbox.manifests import deployment, notebook, stateful_set
 from portal.sandbox.profiles import MEMORY_MIB, USAGE

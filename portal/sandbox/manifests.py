@@ -7,9 +7,9 @@ from copy import deepcopy
 from datetime import UTC, datetime
 from typing import Any
 
-from core.clusters import resources
-from core.clusters.kube import KubeClient
-from core.clusters.resources import Manifest, Resource
+from clusters.kube import resources
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import Manifest, Resource
 
 STARTED_AT = "sandbox.gpuportal/started-at"
 GPU = "nvidia.com/gpu"

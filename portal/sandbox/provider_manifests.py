@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from core.clusters.resources import MACHINE_DEPLOYMENT, NODE_POOL, Manifest
+from clusters.kube.resources import MACHINE_DEPLOYMENT, NODE_POOL, Manifest
 from portal.sandbox import manifests
 from portal.sandbox.manifests import DEFAULT_MODEL, GPU, Labels
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.db import transaction
 
+from clusters.connections.models import Cluster
+from clusters.kube.client import TIMEOUT_SECONDS
+from core.account_services import create_project, create_workspace
 from core.accounts.actor import Actor
-from core.accounts.services import create_project, create_workspace
 from core.audit.models import Entry
-from core.clusters.kube import TIMEOUT_SECONDS
-from core.clusters.models import Cluster
 from portal.sandbox.seed_config import seed_config_policies
 from portal.sandbox.seed_gpu import seed_gpu_policies
 from portal.sandbox.seed_rules import seed_policy_rules

@@ -2,12 +2,12 @@
 
 from decimal import Decimal
 
+from actions.node_pages.services import update_group
+from clusters.connections.models import Cluster
+from clusters.nodes.groups import store_groups
+from clusters.nodes.reading import read_fleet
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.nodes.groups import store_groups
-from core.nodes.reading import read_fleet
-from core.nodes.services import update_group
-from core.workloads.services import observe
 
 # Dollars a node-hour, and for transfer a GPU-hour.
 PRICES = {

@@ -1,7 +1,7 @@
 """The scheduling policies that the sandbox opens on. None is enabled, so its scheduler keeps Volcano's default."""
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
 from policies.scheduling.services import create_policy, update_policy
 from portal.sandbox.cluster.volcano import DEFAULT_CONFIGURATION, NAMESPACE
 

@@ -11,11 +11,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import NODE, POD, Manifest
-from core.nodes.gpu_operator import SHARED_GPU
-from core.nodes.mig import resource_of
-from core.workloads.requests import gpus_in, requests_of
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import NODE, POD, Manifest
+from clusters.nodes.gpu_operator import SHARED_GPU
+from clusters.pods.mig import resource_of
+from clusters.pods.requests import gpus_in, requests_of
 from portal.sandbox.controllers.nvidia import LAYOUT, layout_of
 from portal.sandbox.manifests import GPU
 from portal.sandbox.metrics import Metrics, Series

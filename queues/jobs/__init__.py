@@ -1,0 +1,1 @@
+"""The jobs in Volcano's queues, and why one waits."""

@@ -6,10 +6,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.serializers import Cards, texts
+from clusters.pods.serializers import Cards
+from clusters.workloads.models import Workload
+from clusters.workloads.priorities import PriorityLabelField
+from core.api.serializers import texts
 from core.api.views import ReadOnlyViewSet
-from core.workloads.models import Workload
-from core.workloads.priorities import PriorityLabelField
 from queues.jobs.explain import explain
 from queues.jobs.filters import JobFilter
 from queues.jobs.models import CAUSE_CHOICES, Job

@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import Count, Sum, Window
 from django.db.models.functions import RowNumber
 
+from clusters.pods.pod import rounded_cards
+from clusters.workloads.models import CARDS
 from core.accounts.actor import Actor
-from core.workloads.models import CARDS
-from core.workloads.pods import rounded_cards
 from queues.jobs.models import STATUSES, Job
 
 MOST_NAMES = 5

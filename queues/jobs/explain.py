@@ -6,8 +6,8 @@ from typing import Any
 
 from django.urls import reverse
 
+from clusters.workloads.models import Workload
 from core.accounts.actor import Actor
-from core.workloads.models import Workload
 from queues.jobs.models import Job
 
 

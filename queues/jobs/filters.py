@@ -1,7 +1,6 @@
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 
-from core.ui.lists import SearchFilter
-from core.workloads.filters import OwnerFilter
+from core.ui.lists import OwnerFilter, SearchFilter
 from queues.jobs.models import CAUSE_CHOICES, STATUS_CHOICES
 
 

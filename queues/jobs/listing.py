@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import POD_GROUP, VOLCANO_JOB, Manifest, Resource
-from core.workloads.objects import queue_of
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import POD_GROUP, VOLCANO_JOB, Manifest, Resource
+from clusters.objects import queue_of
 
 
 class Status(StrEnum):

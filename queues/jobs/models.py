@@ -4,9 +4,9 @@ from uuid import uuid4
 
 from django.db import models
 
+from clusters.connections.models import Cluster
+from clusters.workloads.models import HoldsGpus, Workload, kind_title, owner_names
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.workloads.models import HoldsGpus, Workload, kind_title, owner_names
 from queues.jobs.diagnosis.causes import Code
 from queues.jobs.listing import Status
 

@@ -10,19 +10,19 @@ from typing import Any
 
 from django.db import transaction
 
-from core.clusters.connect import kube_for
-from core.clusters.manifests import field_at
-from core.clusters.models import Cluster
-from core.clusters.resources import EVENT, POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
-from core.clusters.scheduler_config import live_configs
-from core.clusters.volcano import LiveConfig
+from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.volcano import volcano_retries
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.manifests import controller_uid, field_at, key_of, per_spec
+from clusters.kube.resources import EVENT, POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
+from clusters.objects import ODD_OBJECT, group_key, queue_of
+from clusters.pods.requests import MOST_GPUS, amounts, gpus_in, requests_of
+from clusters.volcano.scheduler_config import live_configs
+from clusters.volcano.schedulers import LiveConfig
+from clusters.workloads.snapshot import Snapshot
+from core.db.bulk_write import BATCH, Changes, batches
 from core.errors import Unreachable
-from core.rows import BATCH, Changes, batches
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import ODD_OBJECT, controller_uid, group_key, key_of, per_spec, queue_of
-from core.workloads.requests import MOST_GPUS, amounts, gpus_in, requests_of
-from core.workloads.snapshot import Snapshot
-from core.workloads.steps.volcano import volcano_retries
 from queues.jobs.diagnosis.diagnose import Diagnoser, Diagnosis, unknown
 from queues.jobs.diagnosis.messages import messages_of, namespaces_by_name, without_others
 from queues.jobs.listing import Status, job_uid, jobs_among, phase_of, status_of, text

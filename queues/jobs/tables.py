@@ -4,10 +4,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django_tables2 import Column
 
+from clusters.workloads.priorities import PriorityColumn
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
-from core.workloads.priorities import PriorityColumn
 from queues.jobs.models import Job
 
 TONES = {"pending": "warning", "running": "success", "aborted": "accent", "failed": "danger"}

@@ -4,7 +4,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from core.actions.tables import stop_in_effect
+from actions.approvals.tables import stop_in_effect
+from clusters.connections.models import oldest_observation
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import Page
@@ -18,6 +19,7 @@ class Jobs(ListPage):
     title = "Jobs"
     subtitle = "What Volcano runs, and why the rest waits."
     shows_age = True
+    observed_at = staticmethod(oldest_observation)
     table_class, filterset_class = JobTable, JobFilter
     main_filters = 4
     empty_icon = "list-ordered"

@@ -10,18 +10,18 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from actions import marked_objects, services
+from clusters import adapters
+from clusters.kube.resources import JOB_SET, Resource
+from clusters.workloads.observe import read_objects
 from core.accounts.actor import Actor
-from core.actions import leftovers, services
-from core.clusters.resources import JOB_SET, Resource
-from core.workloads import adapters
-from core.workloads.observe import read_objects
 from tests.support import operator_kinds, operators
 
 ROOT = Path(__file__).parents[2]
 KIND = """
-from core.clusters.resources import Resource
-from core.workloads.adapters.base import PodSet, WorkloadType
-from core.workloads.adapters.suspended import Suspended
+from clusters.kube.resources import Resource
+from clusters.adapters.base import PodSet, WorkloadType
+from clusters.adapters.suspended import Suspended
 
 
 class Simulation(Suspended):
@@ -35,8 +35,8 @@ PLANNER = """
 from datetime import timedelta
 from uuid import UUID
 
-from core.actions.proposals import Mode, Policy, decide_stop
-from core.workloads.usage.idle import IdleRule
+from actions.proposals.stops import Mode, Policy, decide_stop
+from clusters.metrics.idle import IdleRule
 
 POLICY = Policy("scratch", UUID(int=1), "Scratch work", 1, Mode.APPROVE, IdleRule(5, None, timedelta(hours=2)))
 
@@ -53,13 +53,13 @@ class ScratchPlanner:
 # In a process of its own, since some of these are worked out on import.
 WHAT_KNOWS_IT = """
 import io, json, sys
-import core.workloads
-core.workloads.__path__.insert(0, sys.argv[1])
+import clusters.workloads
+clusters.workloads.__path__.insert(0, sys.argv[1])
 import django
 django.setup()
 from django.core.management import call_command
-from core.admission import registration, review
-from core.workloads.permissions import needed_permissions
+from actions.admission import registration, review
+from clusters.workloads.permissions import needed_permissions
 print(json.dumps({
     "check": [verb for resource, verb in needed_permissions() if resource.kind == "Simulation"],
     "chart": call_command("workload_rules", stdout=io.StringIO()),
@@ -121,7 +121,7 @@ def test_a_new_planner_stops_and_resumes_a_new_kind(
 
     action = pipeline.stop("scratch")
     assert (action.state, action.policy_name, work.running("scratch")) == ("done", "Scratch work", [])
-    assert [str(one.target) for one in leftovers.find(work.kube, work.namespace)[0]] == [action.target]
+    assert [str(one.target) for one in marked_objects.find(work.kube, work.namespace)[0]] == [action.target]
     for page in (reverse("action-detail", args=[action.uuid]), reverse("workload-detail", args=[action.workload.uuid])):
         shown = client_as(people.viewer).get(page).text
         assert "Simulation" in shown and "Scratch work" in shown

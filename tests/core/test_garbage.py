@@ -2,7 +2,7 @@ import gc
 
 import pytest
 
-from core.garbage import collecting_afterwards
+from core.gc_tuning import collecting_afterwards
 
 
 def test_the_collector_is_back_once_the_first_to_pause_it_ends_however_it_does():

@@ -4,10 +4,10 @@ import pytest
 from cryptography.fernet import Fernet
 from django.core.management import CommandError, call_command
 
+from clusters.connections.models import Cluster
 from core.audit.models import Entry
-from core.clusters.encryption import encrypt
-from core.clusters.models import Cluster
-from core.rotation import encrypted_fields
+from core.db.encryption import encrypt
+from portal.admin.key_rotation import encrypted_fields
 from tests.portal.routes import plant
 from tests.support.documented import commands, shell
 

@@ -13,13 +13,13 @@ from hypothesis import strategies as st
 from kubernetes.utils import parse_quantity as kubernetes_quantity
 from pydantic import TypeAdapter, ValidationError
 
-from core.actions.schedules import DAYS, parse_wake, parse_window
-from core.clusters.prometheus import Matcher, parse_selector
-from core.clusters.quantities import parse_quantity
-from core.documents import DocumentError, load_json, load_yaml
-from core.findings import Refused
-from core.nodes.money import plain, read_dollars
-from core.nodes.price_file import read_prices
+from actions.node_pages.price_file import read_prices
+from actions.proposals.schedules import DAYS, parse_wake, parse_window
+from clusters.connections.prometheus import Matcher, parse_selector
+from clusters.kube.quantities import parse_quantity
+from clusters.nodes.money import plain, read_dollars
+from core.documents.findings import Refused
+from core.documents.reading import DocumentError, load_json, load_yaml
 from policies.gpu.format.values import Duration, Percent
 from tests.support.fuzzing import fuzzing
 

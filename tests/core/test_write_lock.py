@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from core.accounts.models import Token
-from core.write_lock import unless_busy
+from core.db.write_lock import unless_busy
 from queues.models import QueueSource
 
 pytestmark = [

@@ -16,19 +16,21 @@ import yaml
 from django.utils.module_loading import import_string
 from kubernetes.config import incluster_config
 
+from actions.admission.services import reconcile, why_not_enforced
+from actions.admission.webhook import Application
+from actions.runner.effects import Effects
+from clusters.connections import connect
+from clusters.connections.models import Cluster
+from clusters.connections.services import connect_service_account, update_cluster
+from clusters.kube import resources
+from clusters.kube.client import ApiError
+from clusters.kube.permissions import ONLY_ON, READING_VERBS, missing_permissions
+from clusters.workloads.attachments import BUILT_IN_LABELS, Origin
+from clusters.workloads.permissions import needed_permissions
 from core.accounts.actor import Actor
-from core.actions.effects import Effects
-from core.admission.services import reconcile, why_not_enforced
-from core.admission.webhook import Application
-from core.clusters import check, connect, resources
-from core.clusters.kube import ApiError
-from core.clusters.models import Cluster
-from core.clusters.permissions import ONLY_ON, READING_VERBS, missing_permissions
-from core.clusters.services import connect_service_account, update_cluster
-from core.workloads.attachments import BUILT_IN_LABELS, Origin
-from core.workloads.permissions import needed_permissions
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
+from portal.admin.clusters import connection_check
 from portal.cli import main
 from portal.sandbox.processes import LOOPBACK
 from tests.support import wait_until
@@ -84,7 +86,7 @@ def declared(settings, work, pipeline):
 
 
 def test_the_roles_grant_exactly_what_the_code_declares(declared):
-    needed, for_admission = as_rules(declared), as_rules(check.ADMISSION_PERMISSIONS)
+    needed, for_admission = as_rules(declared), as_rules(connection_check.ADMISSION_PERMISSIONS)
     its_owner = ("rbac.authorization.k8s.io", "clusterroles", "get", f"gpuportal-{RELEASE}-admission")
     reading = {rule for rule in needed if rule[2] in READING_VERBS}
     scheduler = {("", "configmaps", "get", "volcano-scheduler-configmap"), ("", "pods/log", "get", "")}
@@ -186,7 +188,7 @@ def test_the_read_only_variant_proposes_and_can_change_nothing(work, pipeline, s
     work.start()
     pipeline.strategy()
 
-    found = {one.name: one.state for one in check.check_connection(Actor.system(), pipeline.cluster).checks}
+    found = {one.name: one.state for one in connection_check.check_connection(Actor.system(), pipeline.cluster).checks}
     assert (found["reading"], found["acting"], found["volcano"]) == ("ok", "warning", "ok")
     assert pipeline.run_pass().errors == []
     action = pipeline.action()
@@ -269,7 +271,7 @@ def test_installed_it_admits_through_its_service_and_uninstalled_its_webhook_sta
             server.shutdown()
 
     assert why_not_enforced(cluster) == ""
-    found = {one.name: one.state for one in check.check_connection(Actor.system(), cluster).checks}
+    found = {one.name: one.state for one in connection_check.check_connection(Actor.system(), cluster).checks}
     assert (found["reading"], found["acting"], found["admission"]) == ("ok", "ok", "ok")
     assert missing_permissions(account.kube, [(SECRET, "get")], namespace)
     before = registered()

@@ -8,18 +8,18 @@ from uuid import uuid4
 from django.urls import get_resolver
 from django.utils import timezone
 
+from actions import records
+from actions.models import Action
+from actions.replay.services import request_replay
+from clusters.adapters.steps.base import Ref, SetField
+from clusters.adapters.steps.storage import to_json
+from clusters.connections.models import Cluster, Connection, Pass
+from clusters.kube.resources import DEPLOYMENT
+from clusters.nodes.models import Node, NodeGroup
+from clusters.workloads.models import PodRecord, Workload
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Membership, Namespace, Project, Token, User, Workspace, WorkspaceRole
-from core.actions import records
-from core.actions.models import Action
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection, Pass
-from core.clusters.resources import DEPLOYMENT
-from core.nodes.models import Node, NodeGroup
-from core.replay.services import request_replay
-from core.workloads.models import PodRecord, Workload
-from core.workloads.steps.base import Ref, SetField
-from core.workloads.steps.storage import to_json
 from policies.config.scopes import Slot
 from policies.config.services import store
 from policies.gpu import services as gpu_services
@@ -171,7 +171,7 @@ SAMPLES = {
     },
     **{f"admin/ai/nodes{part}": READS for part in ("", "/groups", "/groups/export.csv")},
     "admin/ai/nodes/groups/<uuid>/edit": Sample("node_group", {"price_per_hour": 3, **EDIT}),
-    # It saves only what it has previewed. tests/core/nodes has who may.
+    # It saves only what it has previewed. tests/clusters/nodes has who may.
     "admin/ai/nodes/groups/import": Sample(body={"text": PRICES}, saves=False),
     **{f"api/v1/{route}": READS for route in ("nodes", "node-groups", "node-groups/export")},
     "api/v1/nodes/<uuid>": Sample("node"),

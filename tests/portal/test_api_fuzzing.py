@@ -19,13 +19,13 @@ from schemathesis import GenerationMode
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
+from actions.notifications.services import create_channel
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.resources import GPU_POLICY
+from core.account_services import create_token
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.accounts.services import create_token
 from core.api.errors import NO_DATABASE
-from core.clusters.models import Cluster, Connection
-from core.clusters.resources import GPU_POLICY
-from core.notifications.services import create_channel
 from policies.gpu.sync.definition import ensure_definition
 from policies.scheduling.services import create_policy
 from portal.sandbox import manifests

@@ -4,12 +4,12 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from clusters.connections.models import Cluster
+from clusters.workloads.models import Workload
+from core.account_services import create_workspace, delete_workspace
 from core.accounts.actor import Actor
-from core.accounts.services import create_workspace, delete_workspace
 from core.audit.models import Entry
 from core.audit.services import revert
-from core.clusters.models import Cluster
-from core.workloads.models import Workload
 from policies.gpu import services as gpu
 from policies.gpu.models import GpuPolicy
 from policies.rules.choices import choose_policy

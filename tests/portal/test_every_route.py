@@ -15,11 +15,11 @@ from django.db import connection, transaction
 from django.test import Client
 from django.utils import timezone
 
+from actions import services as action_services
+from actions.models import Action
+from clusters.connections.models import Cluster, Connection, Pass
 from core.accounts.models import Token, Workspace
-from core.actions import services as action_services
-from core.actions.models import Action
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection, Pass
 from core.options.models import Options
 from tests.portal.routes import SAMPLES, all_routes, plant
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from core.clusters.models import Cluster, Connection
-from core.clusters.resources import NODE, QUEUE
-from core.nodes.models import NodeGroup
-from core.workloads.models import PodRecord
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.resources import NODE, QUEUE
+from clusters.nodes.models import NodeGroup
+from clusters.workloads.models import PodRecord
 from portal.reports import surveys
 from portal.sandbox import demo, manifests
 from portal.sandbox.cluster import start_cluster

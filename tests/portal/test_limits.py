@@ -13,9 +13,9 @@ from urllib.parse import urlencode
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core.admission import webhook
+from actions.admission import webhook
+from clusters.connections.models import Cluster, Connection
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection
 from tests.portal import routes
 from tests.portal.routes import IDENTIFIER, RULE, SCHEDULING_POLICY, STRATEGY, gpu_manifest
 from tests.support.actions import make_action

@@ -7,11 +7,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from core import paging
+from clusters.connections.models import Cluster, Connection
 from core.accounts.models import Membership, Token
-from core.audit.filters import EntryFilters
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection
+from core.db import paging
+from portal.admin.audit.filters import EntryFilters
 from tests.portal.routes import plant
 from tests.support.lists import list_routes
 

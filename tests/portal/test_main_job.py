@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core.clusters import resources
+from clusters.kube import resources
 from tests.support import wait_until
 from tests.support.proxy import recording_proxy
 from tests.support.work import STRATEGY, busy_until

@@ -8,7 +8,7 @@ from django.apps import apps
 from django.db import models
 from django.utils.html import escape
 
-from core.clusters.models import Cluster, Connection
+from clusters.connections.models import Cluster, Connection
 from policies.gpu.models import GpuPolicy
 from tests.portal.routes import all_routes, plant
 

@@ -6,9 +6,9 @@ import pytest
 from django.utils import timezone
 from django.utils.html import strip_tags
 
+from actions.models import Action
+from clusters.connections.models import Cluster, Connection
 from core.accounts.actor import Actor
-from core.actions.models import Action
-from core.clusters.models import Cluster, Connection
 from core.options.models import Options
 from core.ui.lists import ListPage
 from policies.config.scopes import Slot

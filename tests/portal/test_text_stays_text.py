@@ -8,11 +8,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from actions.notifications import messages
+from clusters.connections.models import Cluster
+from clusters.connections.prometheus import Matcher, Prometheus, one_of
 from core.accounts.actor import Actor
 from core.audit.models import Entry
-from core.clusters.models import Cluster
-from core.clusters.prometheus import Matcher, Prometheus, one_of
-from core.notifications import messages
 from portal.sandbox.metrics import Series
 from recycling.services import create_strategy
 from tests.portal.routes import STRATEGY

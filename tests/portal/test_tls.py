@@ -13,7 +13,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Sink
 
-from core.notifications import transport
+from actions.notifications import transport
 from portal.certificates import write_certificate
 from portal.sandbox.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require

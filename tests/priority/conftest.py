@@ -1,7 +1,7 @@
 import pytest
 
+from clusters.kube.resources import PRIORITY_CLASS
 from core.accounts.actor import Actor
-from core.clusters.resources import PRIORITY_CLASS
 from priority.services import update_priority
 
 

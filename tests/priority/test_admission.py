@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
+from actions.admission.rules import resource_of
+from actions.admission.steps import rule_on
+from actions.admission.subject import Classes, Priority, subject_of
 from core.accounts.actor import Actor
-from core.admission.rules import resource_of
-from core.admission.steps import rule_on
-from core.admission.subject import Classes, Priority, subject_of
 from portal.sandbox import manifests
 from priority.admission import DefaultPriority, default_priority
 from priority.models import PriorityPolicy

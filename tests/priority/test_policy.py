@@ -3,10 +3,10 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.resources import PRIORITY_CLASS
 from core.accounts.actor import Actor
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Connection
-from core.clusters.resources import PRIORITY_CLASS
 from priority.models import PriorityPolicy
 from priority.names import summary
 from priority.services import revert_priority, update_priority

@@ -6,13 +6,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from actions.admission.steps import Refusal, Step
+from clusters.kube import resources
+from clusters.kube.client import ApiError
+from clusters.kube.manifests import field_at
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
-from core.admission.steps import Refusal, Step
 from core.audit.models import Entry
-from core.clusters import resources
-from core.clusters.kube import ApiError
-from core.clusters.manifests import field_at
 from portal.sandbox import manifests
 from priority import workloads
 from priority.services import update_priority

@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import pytest
 
-from core.clusters.resources import CRD, QUEUE
+from clusters.kube.resources import CRD, QUEUE
 from portal.sandbox import manifests
 from tests.support import wait_until
 

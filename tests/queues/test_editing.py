@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
 from core.audit.models import Entry
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB
 from portal.sandbox import manifests
 from queues.models import Queue
 from queues.spec import GPU

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.clusters import volcano
+from clusters.volcano import schedulers
 from queues.hazards import Hazards, has_hazards
 from queues.rules import refusals
 from queues.spec import GPU, Spec
@@ -55,7 +55,7 @@ def test_a_hazard_that_is_already_there_blocks_no_other_queue():
 
 
 def test_a_guarantee_beyond_the_nodes_never_reaches_an_old_scheduler(queues, monkeypatch):
-    monkeypatch.setattr(volcano, "image_version", lambda image: (1, 9, 0))
+    monkeypatch.setattr(schedulers, "image_version", lambda image: (1, 9, 0))
     reply = queues.post(guarantee={"cpu": "1M"})
     assert reply.status_code == 400 and "crashes" in reply.json()["guarantee"][0]
     assert queues.live(queues.names[-1]) is None

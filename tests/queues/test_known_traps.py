@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import pytest
 
+from clusters.connections.models import Cluster
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT, EVENT, QUEUE, VOLCANO_COMMAND
 from core.audit.models import Entry
-from core.clusters.kube import KubeClient
-from core.clusters.models import Cluster
-from core.clusters.resources import CONFIG_MAP, DEPLOYMENT, EVENT, QUEUE, VOLCANO_COMMAND
 from portal.sandbox import manifests
 from portal.sandbox.cluster import volcano
 from queues import services

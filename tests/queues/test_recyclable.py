@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import pytest
 
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB
-from core.workloads.services import observe
+from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.workloads.services import observe
 from portal.sandbox import manifests
 from queues.models import Queue
 from queues.recyclable import spare_protected_work

@@ -10,10 +10,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import QUEUE
 from core.audit.models import Entry
-from core.clusters.kube import KubeClient
-from core.clusters.models import Cluster, Connection
-from core.clusters.resources import QUEUE
 from core.errors import Unreachable
 from portal.sandbox import manifests, programs
 from queues import sync

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from actions.models import Action
+from clusters.adapters.base import Stop, WorkloadType
+from clusters.kube import resources
+from clusters.objects import Objects
+from clusters.placement.capacity import Capacity, Holding, Queue, Quota
+from clusters.placement.demands import Demand
+from clusters.placement.fit import Ask, Node
+from clusters.volcano.schedulers import read_scheduler
+from clusters.workloads.freed_room import started, without
 from core.accounts.models import Namespace
-from core.actions.models import Action
-from core.actions.proposals import Mode
-from core.clusters import resources
-from core.clusters.volcano import read_scheduler
-from core.workloads.adapters.base import Stop, WorkloadType
-from core.workloads.objects import Objects
-from core.workloads.placement.capacity import Capacity, Holding, Queue, Quota
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.fit import Ask, Node
-from core.workloads.placement.room import started, without
+from core.options.modes import Mode
 from portal.sandbox import manifests
 from recycling.planner import Reach, RecyclingPlanner
 from tests.policies.scheduling.support import LiveMap

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.actions.proposals import Mode
-from core.workloads.adapters.base import Stop, WorkloadType
+from clusters.adapters.base import Stop, WorkloadType
+from core.options.modes import Mode
 from recycling.planner import Reach, RecyclingPlanner
 from tests.support.snapshots import NOW, policy, snapshot, workload
 

@@ -1,8 +1,8 @@
 import pytest
 from django.urls import reverse
 
+from actions.models import Action
 from core.accounts.models import Namespace, Project
-from core.actions.models import Action
 from core.audit.models import Entry
 from recycling.models import Strategy
 from tests.support.work import STRATEGY

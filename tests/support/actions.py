@@ -4,7 +4,7 @@ from uuid import uuid4
 
 from django.utils import timezone
 
-from core.actions.models import Action
+from actions.models import Action
 
 
 def make_action(cluster, name="app", **fields):

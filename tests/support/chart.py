@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from core.clusters import resources
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.permissions import missing_permissions
+from clusters.kube import resources
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.permissions import missing_permissions
 from portal.sandbox import manifests, programs
 from portal.sandbox.cluster import gpu_operator
 from tests.support import cannot_have, wait_until

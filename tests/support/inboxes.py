@@ -89,8 +89,8 @@ def json_log(caplog):
 @pytest.fixture
 def channel(db, settings):
     """Makes one. Without a workspace, it is the approvers'."""
+    from actions.notifications.services import create_channel
     from core.accounts.actor import Actor
-    from core.notifications.services import create_channel
 
     settings.PUBLIC_URL = "http://testserver"
     return lambda name, url, workspace=None: create_channel(Actor.system(), name=name, url=url, workspace=workspace)

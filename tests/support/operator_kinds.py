@@ -7,8 +7,8 @@ from pathlib import Path
 
 import yaml
 
-from core.clusters import resources
-from core.clusters.kube import ApiError
+from clusters.kube import resources
+from clusters.kube.client import ApiError
 from portal.sandbox import manifests
 from portal.sandbox.cluster import crds
 from tests.support import wait_until

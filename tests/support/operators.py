@@ -6,8 +6,8 @@ from copy import deepcopy
 from datetime import datetime, timedelta
 from functools import partial
 
-from core.clusters import resources
-from core.clusters.manifests import field_at, has_condition
+from clusters.kube import resources
+from clusters.kube.manifests import field_at, has_condition
 from portal.sandbox import controllers, manifests
 from portal.sandbox.controllers.view import annotations, is_deleted, name, namespace
 from tests.support.operator_kinds import KINDS, PODS, builder

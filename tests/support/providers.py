@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from core.clusters import resources
+from clusters.kube import resources
 from portal.sandbox import manifests, provider_manifests
 from tests.support import wait_until
 
@@ -91,9 +91,9 @@ class Groups:
         self.kube.patch(resources.NODE, node, "", {"spec": {"unschedulable": cordoned}})
 
     def fleet(self):
-        from core.nodes.groups import store_groups
-        from core.nodes.reading import read_fleet
-        from core.workloads.services import observe
+        from clusters.nodes.groups import store_groups
+        from clusters.nodes.reading import read_fleet
+        from clusters.workloads.services import observe
 
         fleet = read_fleet(self.pipeline.cluster, observe(self.pipeline.cluster))
         store_groups(self.pipeline.cluster, fleet)

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 
 import httpx
 
-from core.clusters.kube import ApiError
+from clusters.kube.client import ApiError
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from core.clusters import resources
-from core.clusters.kube import ApiError
+from clusters.kube import resources
+from clusters.kube.client import ApiError
 from portal.sandbox import manifests
 from portal.sandbox.cluster import start_cluster
 from portal.sandbox.flavors import choose_flavor
@@ -100,7 +100,7 @@ def namespace(make_namespace):
 
 @pytest.fixture
 def cluster(db, portal_account, sandbox_metrics):
-    from core.clusters.models import Cluster, Connection
+    from clusters.connections.models import Cluster, Connection
 
     return Cluster.objects.create(
         name="default",

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from uuid import NAMESPACE_OID, uuid5
 
-from core.actions.proposals import Mode
-from core.clusters.resources import DEPLOYMENT, JOB, NODE, POD, REPLICA_SET
-from core.nodes.changes import Change, Note
-from core.nodes.fleet import Fleet
-from core.nodes.gpu_operator import Configs, GpuOperator
-from core.nodes.grants import Grant
-from core.nodes.hosts import hosts_of
-from core.nodes.steps.gpu_requests import MoveRequest
-from core.nodes.steps.gpu_switch import SwitchOver
-from core.workloads.assemble import assemble
-from core.workloads.objects import Objects
-from core.workloads.placement.capacity import read_capacity
-from core.workloads.snapshot import Attachment, Snapshot
-from core.workloads.usage.history import Usage
-from core.workloads.usage.needs import Peak
+from actions.proposals.nodes import Change, Note
+from actions.steps.gpu_requests import MoveRequest
+from actions.steps.gpu_switch import SwitchOver
+from clusters.kube.resources import DEPLOYMENT, JOB, NODE, POD, REPLICA_SET
+from clusters.metrics.history import Usage
+from clusters.nodes.fleet import Fleet, Grant
+from clusters.nodes.gpu_operator import Configs, GpuOperator
+from clusters.nodes.hosts import hosts_of
+from clusters.objects import Objects
+from clusters.peaks.eligible import Peak
+from clusters.placement.capacity import read_capacity
+from clusters.workloads.assemble import assemble
+from clusters.workloads.snapshot import Attachment, Snapshot
+from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope
 from policies.gpu.planners.sharing.planner import SharingPlanner
 from policies.gpu.planners.sharing.reach import Sharing

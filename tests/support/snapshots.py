@@ -3,14 +3,15 @@
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
-from core.actions.proposals import Mode, Policy
-from core.clusters import resources
-from core.workloads.adapters.base import WorkloadType
-from core.workloads.pods import Gpus, Pod
-from core.workloads.snapshot import Snapshot, Status, Workload
-from core.workloads.steps.base import Ref
-from core.workloads.usage.history import Device, Usage
-from core.workloads.usage.idle import IdleRule
+from actions.proposals.stops import Policy
+from clusters.adapters.base import WorkloadType
+from clusters.adapters.steps.base import Ref
+from clusters.kube import resources
+from clusters.metrics.history import Device, Usage
+from clusters.metrics.idle import IdleRule
+from clusters.pods.pod import Gpus, Pod
+from clusters.workloads.snapshot import Snapshot, Status, Workload
+from core.options.modes import Mode
 
 NOW = datetime(2030, 1, 15, 12, tzinfo=UTC)
 BUCKETS = 60

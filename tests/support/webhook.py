@@ -8,7 +8,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 
 import pytest
 
-from core.clusters import resources
+from clusters.kube import resources
 from portal.certificates import write_certificate
 from tests.support import wait_until
 
@@ -26,12 +26,12 @@ class Gate:
     """The test's own thread reads the database for the webhook, so tests need not commit."""
 
     def __init__(self, cluster, kube):
-        from core.admission.memory import Memory
+        from actions.admission.rules_cache import Memory
 
         self.cluster, self.kube, self.memory = cluster, kube, Memory()
 
     def turn(self, mode):
-        from core.admission.services import reconcile
+        from actions.admission.services import reconcile
 
         self.cluster.admission = mode
         self.cluster.save(update_fields=["admission"])
@@ -40,7 +40,7 @@ class Gate:
         self.cluster.refresh_from_db()
 
     def reload(self):
-        from core.admission.services import policies_changed
+        from actions.admission.services import policies_changed
 
         policies_changed()
         self.memory.refresh()
@@ -75,7 +75,7 @@ def tidy_admission(sandbox_cluster):
 
 @pytest.fixture
 def gate(cluster, sandbox_cluster, settings, tmp_path, tidy_admission):
-    from core.admission.webhook import Application
+    from actions.admission.webhook import Application
 
     gate = Gate(cluster, sandbox_cluster.kube)
     certificate, key = tmp_path / "tls.crt", tmp_path / "tls.key"

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.clusters import resources
+from clusters.kube import resources
 from portal.sandbox import manifests
 from portal.sandbox.metrics.dcgm import device_series
 from tests.support import wait_until
@@ -82,8 +82,8 @@ class Pipeline:
         return create_strategy(Actor.system(), **STRATEGY | fields)
 
     def run_pass(self):
+        from actions import passes
         from core.accounts.actor import Actor
-        from core.actions import passes
 
         queued = passes.request_pass(Actor.system(), self.cluster)
         passes.run_pass(queued.pk)
@@ -93,7 +93,8 @@ class Pipeline:
 
     def execute(self):
         """Start what is due, and see every running action to its end."""
-        from core.actions import executor, gate
+        from actions import gate
+        from actions.runner import executor
 
         def is_over():
             gate.release(self.cluster.pk)
@@ -111,8 +112,8 @@ class Pipeline:
         return self.cluster.workloads.filter(name=name).latest("id")
 
     def approve(self, name="app"):
+        from actions.services import approve
         from core.accounts.actor import Actor
-        from core.actions.services import approve
 
         approve(Actor.system("ops"), self.action(name))
 
@@ -137,7 +138,7 @@ def pipeline(cluster):
 @pytest.fixture
 def one_clock(monkeypatch):
     """For a test that travels in time: Prometheus's clock is taken to travel too."""
-    monkeypatch.setattr("core.clusters.prometheus.Prometheus.synchronized", lambda self: self)
+    monkeypatch.setattr("clusters.connections.prometheus.Prometheus.synchronized", lambda self: self)
 
 
 def busy_until(hours_ago):

@@ -4,8 +4,8 @@ from typing import Any
 from django.db import migrations, models
 from django.utils import timezone
 
-from core.clusters.encryption import encrypt
-from core.credentials import hide_credentials
+from core.db.encryption import encrypt
+from core.documents.credentials import hide_credentials
 
 
 def encrypt_storage(apps: Any, schema_editor: Any) -> None:

@@ -4,7 +4,7 @@ import logging
 
 from django.db import DatabaseError, migrations, transaction
 
-# It must be the text that `core.audit.filters.EntrySearch` looks in.
+# It must be the text that `portal.admin.audit.filters.EntrySearch` looks in.
 TEXT = " || ' ' || ".join(["summary", "object_name", "actor", "approved_by", "comment", "namespace", "event"])
 
 

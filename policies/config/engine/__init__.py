@@ -1,6 +1,6 @@
 """Reads, merges and applies config policies. Pure."""
 
-from core.findings import Finding, Refused
+from core.documents.findings import Finding, Refused
 from policies.config.engine.checking import Effective, Result, check_config, effective
 from policies.config.engine.forcing import keys_without_effect_on_pods, privileged_keys
 from policies.config.engine.reading import Document, check_storage, read_policy

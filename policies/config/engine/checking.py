@@ -5,9 +5,9 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from core.admission.patches import mapping_at
-from core.documents import Location
-from core.findings import dotted
+from actions.admission.patches import mapping_at
+from core.documents.findings import dotted
+from core.documents.reading import Location
 from policies.config.engine.limits import MAX_SLOTS, PRIORITY_LIMIT, Source, counted, limit, named
 from policies.config.engine.merging import Config, merge, value_at
 from policies.config.engine.schema import CONFIGS

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from core.clusters.resources import Manifest
-from core.documents import Location
-from core.findings import dotted
+from clusters.kube.resources import Manifest
+from core.documents.findings import dotted
+from core.documents.reading import Location
 from policies.config.engine.merging import Config, by_device, value_at
 from policies.config.engine.pod_schema import LABEL_KEY, LABEL_VALUE, LEFT_TO_THE_WORKLOAD
 from policies.config.engine.schema import MEMORY_SIZE

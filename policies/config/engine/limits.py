@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from core.documents import Location
+from core.documents.reading import Location
 from policies.config.engine.merging import Config, value_at
 
 Source = Literal["global", "workspace"]

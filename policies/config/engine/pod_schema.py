@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from core.admission.stamps import STAMP
-from core.clusters.quantities import parse_quantity
-from core.documents import Location
-from core.findings import Problem
-from core.workloads.requests import amounts, gpus_in
+from actions.admission.stamps import STAMP
+from clusters.kube.quantities import parse_quantity
+from clusters.pods.requests import amounts, gpus_in
+from core.documents.findings import Problem
+from core.documents.reading import Location
 from policies.config.engine.schema import TEXTS
 from policies.config.engine.shapes import (
     ANYTHING,

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from core.admission.patches import mapping_at
-from core.clusters.resources import Manifest
-from core.workloads.objects import controller_of
-from core.workloads.requests import amounts, gpus_in, requests_of
+from actions.admission.patches import mapping_at
+from clusters.kube.manifests import controller_of
+from clusters.kube.resources import Manifest
+from clusters.pods.requests import amounts, gpus_in, requests_of
 from policies.config.engine.forcing import CONTAINER_LISTS, Forced
 from policies.config.engine.merging import value_at
 from policies.config.engine.pod_schema import OVERCOMMITTABLE, OWN_CONTAINERS

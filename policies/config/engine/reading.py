@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from core.documents import DocumentError, Location, YamlDocument, decode_text, load_json, read_yaml
-from core.findings import Finding, Problem, Refused, dotted
+from core.documents.findings import Finding, Problem, Refused, dotted
+from core.documents.reading import DocumentError, Location, YamlDocument, decode_text, load_json, read_yaml
 from policies.config.engine.forcing import MOST_BYTES, size_in_bytes
 from policies.config.engine.limits import FORCED, clashes
 from policies.config.engine.merging import Config, value_at

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from core.documents import Location
-from core.findings import Finding, Problem
+from core.documents.findings import Finding, Problem
+from core.documents.reading import Location
 from policies.config.engine.checking import SLOT_KEYS
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, clashes, forced, limit
 from policies.config.engine.merging import Config, merge, value_at

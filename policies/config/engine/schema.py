@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
-from core.documents import Location
-from core.findings import Problem
-from core.workloads.requests import MOST_GPUS
+from clusters.pods.requests import MOST_GPUS
+from core.documents.findings import Problem
+from core.documents.reading import Location
 from policies.config.engine.shapes import (
     ANYTHING,
     FLAG,

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import Any
 
-from core.documents import MAX_DEPTH, Location
-from core.findings import Problem
+from core.documents.findings import Problem
+from core.documents.reading import MAX_DEPTH, Location
 
 Shape = Callable[[Any, Location], Iterable[Problem]]
 

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-from core.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
-from core.admission.subject import Subject
-from core.clusters.resources import NOTEBOOK, Manifest
-from core.workloads.adapters.base import WorkloadType
+from actions.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
+from actions.admission.subject import Subject
+from clusters.adapters.base import WorkloadType
+from clusters.kube.resources import NOTEBOOK, Manifest
 from policies.config.engine import limits, pods
 from policies.config.engine.forcing import forced_by
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, Setting, Source

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.db import migrations
 
-from core.clusters.encryption import encrypt
-from core.credentials import hide_credentials
+from core.db.encryption import encrypt
+from core.documents.credentials import hide_credentials
 
 
 def encrypt_versions(apps: Any, schema_editor: Any) -> None:

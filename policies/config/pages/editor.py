@@ -8,9 +8,9 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from core.documents import MAX_BYTES, decode_text
+from core.documents.findings_error import Invalid, refusals_as_invalid
+from core.documents.reading import MAX_BYTES, decode_text
 from core.errors import Conflict
-from core.invalid import Invalid, refusals_as_invalid
 from core.options.models import Options
 from core.ui.parts import Link
 from core.ui.views import Page

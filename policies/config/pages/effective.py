@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.documents import Location
-from core.findings import dotted
-from core.yaml_writer import as_yaml
+from core.documents.findings import dotted
+from core.documents.reading import Location
+from core.documents.yaml_writer import as_yaml
 from policies.config.engine import Effective
 
 

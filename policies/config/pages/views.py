@@ -7,14 +7,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
+from core.account_services import update_workspace
 from core.accounts.models import Workspace
-from core.accounts.services import update_workspace
-from core.credentials import hide_credentials
-from core.documents import DocumentError, load_yaml
+from core.documents.credentials import hide_credentials
+from core.documents.reading import DocumentError, load_yaml
+from core.documents.yaml_writer import as_yaml
 from core.errors import Conflict
 from core.ui.parts import Link
 from core.ui.views import FormPage, Page
-from core.yaml_writer import as_yaml
 from policies.config import checks, services
 from policies.config.pages.base import SlotView
 from policies.config.pages.forms import ConfirmForm, StorageForm, TryForm

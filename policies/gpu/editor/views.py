@@ -10,12 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from core.actions.impact_views import ChecksImpact
-from core.editing import require_version
+from actions.impact.views import ChecksImpact
+from actions.replay.links import taken_back
+from actions.replay.services import request_replay
+from core.db.versioning import require_version
+from core.documents.findings_error import Invalid
 from core.errors import Conflict, Unreachable
-from core.invalid import Invalid
-from core.replay.links import taken_back
-from core.replay.services import request_replay
 from core.ui.parts import Link
 from core.ui.views import FormPage
 from policies.gpu import services

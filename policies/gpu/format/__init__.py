@@ -1,6 +1,6 @@
 """The GpuPolicy manifest: one definition, from which both the portal's checks and the CRD come. Pure."""
 
-from core.findings import Finding, Refused
+from core.documents.findings import Finding, Refused
 from policies.gpu.format.definition import API_VERSION, KINDS, MODES, RESOURCE_KIND, Spec
 from policies.gpu.format.mig import profile_problem
 from policies.gpu.format.overlap import ATTACHABLE, overlaps

@@ -2,12 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
-from core.nodes.mig import MODELS, model_of
-
-if TYPE_CHECKING:
-    from policies.gpu.format.definition import Spec
+from clusters.pods.mig import MODELS, model_of
 
 
 def _by_size(profiles: Iterable[str]) -> list[str]:
@@ -23,10 +19,10 @@ def profiles_of(product: str) -> list[str]:
     return list(model.profiles) if model else []
 
 
-def profile_problem(spec: "Spec", gpu_products: list[str]) -> str:
+def profile_problem(allowed_profiles: list[str], gpu_products: list[str]) -> str:
     """Names the allowed profiles that none of the selected MIG-capable nodes has, if there are such nodes."""
     offered = _by_size(name for product in set(gpu_products) for name in profiles_of(product))
-    missing = [name for name in dict.fromkeys(spec.mig.allowed_profiles) if name not in offered]
+    missing = [name for name in dict.fromkeys(allowed_profiles) if name not in offered]
     if not (offered and missing):
         return ""
     return f"None of the selected nodes has {' or '.join(missing)}. Their profiles are {', '.join(offered)}."

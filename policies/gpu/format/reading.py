@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from core import yaml_writer
-from core.documents import DocumentError, Location, YamlDocument, read_yaml
-from core.findings import Finding, Problem, Refused, dotted
+from core.documents import yaml_writer
+from core.documents.findings import Finding, Problem, Refused, dotted
+from core.documents.reading import DocumentError, Location, YamlDocument, read_yaml
 from policies.gpu.format.definition import FIELDS, KINDS, OWNERS, Document, Spec
 from policies.gpu.format.wording import sentence
 

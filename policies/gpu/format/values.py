@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
-from core.actions.schedules import parse_wake, parse_window
+from actions.proposals.schedules import parse_wake, parse_window
 from policies.gpu.format.mig import PROFILES
 
 LONGEST_DURATION = timedelta(days=14)

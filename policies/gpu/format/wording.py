@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from pydantic_core import ErrorDetails
 
-from core.documents import Location
+from core.documents.reading import Location
 from policies.gpu.format.definition import FIELDS, OWNERS
 
 _SENTENCES = {

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from core.actions.proposals import Decision, Mode, Policy, decide_stop
-from core.clusters.resources import NODE, VOLCANO_JOB
-from core.workloads.snapshot import Snapshot, Workload
-from core.workloads.usage.idle import IdleRule
-from policies.gpu.planners.scaling.room import members, set_of
-from policies.gpu.planners.scope import Scope, Scopes
+from actions.proposals.stops import Decision, Policy, decide_stop
+from clusters.kube.resources import NODE, VOLCANO_JOB
+from clusters.metrics.idle import IdleRule
+from clusters.workloads.snapshot import Snapshot, Workload
+from core.options.modes import Mode
+from policies.gpu.planners.scaling.room import set_of
+from policies.gpu.planners.scope import Scope, Scopes, members
 
 SPENDS_RETRIES = "Each wake spends one of a Volcano Job's retries, so its stop waits for approval."
 

@@ -1,14 +1,15 @@
 """What a GPU policy reaches."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from core.nodes.fleet import Group
-from core.nodes.hosts import pool_of
-from policies.gpu.planners.scaling.room import members
+from clusters.nodes.fleet import Group
+from clusters.nodes.hosts import pool_of
 
 Labels = Mapping[str, str]
+
+NodeSet = int
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,3 +61,10 @@ class Scopes:
             if not self._scopes[index].has_node(labels, pool):
                 found ^= 1 << index
         return found
+
+
+def members(nodes: NodeSet) -> Iterator[int]:
+    while nodes:
+        lowest = nodes & -nodes
+        yield lowest.bit_length() - 1
+        nodes ^= lowest

@@ -8,12 +8,12 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from core.clusters.connect import kube_for
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.resources import GPU_POLICY, Manifest
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import GPU_POLICY, Manifest
+from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
-from core.workloads.snapshot import Snapshot
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 from policies.gpu.status import Status, statuses_in
 from policies.gpu.sync.definition import ensure_definition

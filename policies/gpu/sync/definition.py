@@ -2,10 +2,10 @@
 
 import time
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.permissions import is_installed
-from core.clusters.resources import CRD, GPU_POLICY
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.permissions import is_installed
+from clusters.kube.resources import CRD, GPU_POLICY
 from core.errors import Unreachable
 from policies.gpu.format import crd
 from policies.gpu.sync.writes import CRD_NAME, content_of, holds, recorded

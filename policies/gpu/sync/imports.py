@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.permissions import is_installed
+from clusters.kube.resources import GPU_POLICY, Manifest
 from core.accounts.actor import Actor, require
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster
-from core.clusters.permissions import is_installed
-from core.clusters.resources import GPU_POLICY, Manifest
-from core.editing import saving
+from core.db.versioning import saving
+from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict, Unreachable
-from core.invalid import refusals_as_invalid
 from core.options.models import DefaultMode
 from policies.gpu import checks, services
 from policies.gpu.format import Refused, manifest_from

@@ -9,11 +9,11 @@ from uuid import uuid5
 from django.db import transaction
 from django.utils import timezone
 
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import CRD, GPU_POLICY, Manifest
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.resources import CRD, GPU_POLICY, Manifest
 from policies.gpu.models import Write
 
 CRD_NAME = f"{GPU_POLICY.plural}.{GPU_POLICY.group}"

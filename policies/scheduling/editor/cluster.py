@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from core.clusters.connect import kube_for
-from core.clusters.kube import KubeClient
-from core.clusters.models import Cluster
-from core.clusters.scheduler_config import live_config
-from core.clusters.volcano import STOCK_NAMESPACE, find_schedulers
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import KubeClient
+from clusters.volcano.scheduler_config import live_config
+from clusters.volcano.schedulers import STOCK_NAMESPACE, find_schedulers
 from core.errors import Conflict, Unreachable
 from policies.scheduling.schedulers import defaults, likeliest
 from policies.scheduling.volcano import VERSIONS

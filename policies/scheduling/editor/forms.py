@@ -6,7 +6,7 @@ import msgspec
 from django import forms
 from django.core.exceptions import ValidationError
 
-from core.clusters.models import Cluster
+from clusters.connections.models import Cluster
 from core.ui.yaml_editor import YamlField
 from policies.scheduling.volcano import VERSIONS
 from policies.scheduling.volcano.editing import Edit, UnknownEdit, apply_edits

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from core.clusters.models import Cluster
+from clusters.connections.models import Cluster
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
 from core.ui.views import FormPage

@@ -1,6 +1,6 @@
 """Reads, checks and writes Volcano's scheduler configuration. Pure: no Django, no I/O."""
 
-from core.findings import Finding, Refused
+from core.documents.findings import Finding, Refused
 from policies.scheduling.volcano.catalog import VERSIONS
 from policies.scheduling.volcano.checking import Checked, change_warnings, check, template
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
-from core.clusters.scheduler_dialect import ACTIONS_SINCE, NEWEST, OLDEST, flags_of
+from clusters.volcano.config_syntax import ACTIONS_SINCE, NEWEST, OLDEST, flags_of
 
 VERSIONS = tuple(f"1.{minor}" for minor in range(OLDEST, NEWEST + 1))
 GPU_MODES = ("GPUSharingEnable", "GPUNumberEnable", "VGPUEnable")

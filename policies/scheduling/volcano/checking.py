@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from core.clusters.scheduler_dialect import emit
-from core.documents import MAX_BYTES
-from core.findings import Finding, Refused
+from clusters.volcano.config_syntax import emit
+from core.documents.findings import Finding, Refused
+from core.documents.reading import MAX_BYTES
 from policies.scheduling.volcano.catalog import release_of
 from policies.scheduling.volcano.combinations import Combinations, gpu_modes_on
 from policies.scheduling.volcano.findings import Report, by_line

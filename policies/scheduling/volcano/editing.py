@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from core.clusters.scheduler_dialect import emit
+from clusters.volcano.config_syntax import emit
 from policies.scheduling.volcano.arguments import cast, split_names
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, VERSIONS, Release, release_of
 from policies.scheduling.volcano.checking import new_plugin, review, template

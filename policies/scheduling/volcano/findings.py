@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from core.documents import Location
-from core.findings import Finding
+from core.documents.findings import Finding
+from core.documents.reading import Location
 
 _LONGEST_MESSAGE = 400
 

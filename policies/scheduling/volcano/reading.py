@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.clusters.scheduler_dialect import read_scalar
-from core.documents import DocumentError, Location, YamlDocument, read_yaml
-from core.findings import Finding, Refused
+from clusters.volcano.config_syntax import read_scalar
+from core.documents.findings import Finding, Refused
+from core.documents.reading import DocumentError, Location, YamlDocument, read_yaml
 
 MAX_VALUES = 2_000
 MAX_MANIFEST_VALUES = 40_000

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.clusters.scheduler_dialect import LENIENT
-from core.documents import Location
+from clusters.volcano.config_syntax import LENIENT
+from core.documents.reading import Location
 from policies.scheduling.volcano.arguments import cast_in_place, check_arguments
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, Part, Release
 from policies.scheduling.volcano.findings import Report

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 
+from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.clusters.models import Cluster
-from core.yaml_writer import as_yaml
+from core.documents.yaml_writer import as_yaml
 from portal.as_code.reading import Problems, Source
 
 API_VERSION = "gpuportal/v1"

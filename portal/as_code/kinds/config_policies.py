@@ -6,7 +6,7 @@ from functools import partial
 
 from django.core.exceptions import ValidationError
 
-from core.credentials import hide_credentials
+from core.documents.credentials import hide_credentials
 from policies.config import services
 from policies.config.documents import canonical
 from policies.config.models import ConfigPolicy, PolicyType

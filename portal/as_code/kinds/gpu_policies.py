@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from core.accounts.actor import Actor
-from core.invalid import refusals_as_invalid
+from core.documents.findings_error import refusals_as_invalid
 from policies.gpu import checks, services
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, as_yaml, manifest_from
 from policies.gpu.models import GpuPolicy

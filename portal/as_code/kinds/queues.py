@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import cast
 
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube.client import TIMEOUT_SECONDS, KubeClient
+from clusters.kube.quantities import parse_quantity
+from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest, Resource
 from core.accounts.actor import Actor
-from core.clusters.connect import kube_for
-from core.clusters.kube import TIMEOUT_SECONDS, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.quantities import parse_quantity
-from core.clusters.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest, Resource
 from core.errors import Conflict, Unreachable
 from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted

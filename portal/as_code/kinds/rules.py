@@ -5,7 +5,7 @@ from functools import partial
 from math import inf
 
 from core.accounts.actor import Actor
-from core.credentials import hide_credentials
+from core.documents.credentials import hide_credentials
 from policies.rules import services
 from policies.rules.api import PolicyRuleSerializer
 from policies.rules.models import PolicyRule

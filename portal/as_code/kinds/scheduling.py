@@ -6,7 +6,7 @@ from functools import partial
 from django.core.exceptions import ValidationError
 
 from core.accounts.actor import Actor
-from core.credentials import HIDDEN, PASSWORD, hide_passwords
+from core.documents.credentials import HIDDEN, PASSWORD, hide_passwords
 from core.errors import Conflict
 from policies.scheduling import applying, checks, records, services
 from policies.scheduling.models import SchedulingPolicy, Target

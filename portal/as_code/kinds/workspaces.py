@@ -6,11 +6,11 @@ from functools import partial
 
 from django.core.exceptions import ValidationError
 
-from core.accounts import services
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Workspace
-from core.accounts.serializers import ProjectSerializer, WorkspaceSerializer
-from core.credentials import hide_credentials
+from core.documents.credentials import hide_credentials
+from portal.admin.accounts.serializers import ProjectSerializer, WorkspaceSerializer
 from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 
@@ -51,9 +51,9 @@ class _Owners(Kind):
 
 class Workspaces(_Owners):
     name = "Workspace"
-    create = staticmethod(services.create_workspace)
-    update = staticmethod(services.update_workspace)
-    delete = staticmethod(services.delete_workspace)
+    create = staticmethod(account_services.create_workspace)
+    update = staticmethod(account_services.update_workspace)
+    delete = staticmethod(account_services.delete_workspace)
 
     def stored(self) -> dict[Key, Data]:
         return base.by_name(
@@ -78,9 +78,9 @@ class Workspaces(_Owners):
 class Projects(_Owners):
     name = "Project"
     has_workspace = True
-    create = staticmethod(services.create_project)
-    update = staticmethod(services.update_project)
-    delete = staticmethod(services.delete_project)
+    create = staticmethod(account_services.create_project)
+    update = staticmethod(account_services.update_project)
+    delete = staticmethod(account_services.delete_project)
 
     def stored(self) -> dict[Key, Data]:
         projects = Project.objects.select_related("workspace").prefetch_related("namespaces")

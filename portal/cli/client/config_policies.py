@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from core.yaml_writer import as_yaml
+from core.documents.yaml_writer import as_yaml
 from portal.cli.client.api import Api, Json
 from portal.cli.client.errors import ExitCode, Failure, Refused
 from portal.cli.client.help import help_command

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.documents import MAX_BYTES, DocumentError, decode_text
+from core.documents.reading import MAX_BYTES, DocumentError, decode_text
 from portal.cli.client.errors import ExitCode, Failure
 from portal.cli.client.policy_files import PolicyFile
 from portal.cli.client.streams import note

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from core.documents import MAX_BYTES
+from core.documents.reading import MAX_BYTES
 from portal.cli.client.errors import ExitCode, Failure
 
 

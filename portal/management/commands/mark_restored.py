@@ -8,7 +8,7 @@ from django.db import transaction
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Entry
-from core.options.services import update_options
+from portal.admin.options.services import update_options
 
 ACTOR = Actor.system("command line")
 

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandError
 
 from core.accounts.actor import Actor
 from core.errors import Conflict
-from core.rotation import encrypt_again
+from portal.admin.key_rotation import encrypt_again
 
 
 class Command(BaseCommand):

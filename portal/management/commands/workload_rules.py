@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from core.clusters.resources import Resource
-from core.workloads.permissions import of_adapters
+from clusters.kube.resources import Resource
+from clusters.workloads.permissions import of_adapters
 
 HEADER = "# Made from the adapters by: python manage.py workload_rules > deploy/chart/workload-rules.yaml"
 

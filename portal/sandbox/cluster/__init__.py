@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.clusters.kube import KubeClient
+from clusters.kube.client import KubeClient
 from portal.sandbox import controllers
 from portal.sandbox.cluster import builtin, crds, real, volcano
 from portal.sandbox.cluster.access import Access

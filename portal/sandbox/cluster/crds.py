@@ -4,9 +4,9 @@ from pathlib import Path
 
 import yaml
 
-from core.clusters import resources
-from core.clusters.kube import KubeClient
-from core.clusters.resources import CRD, Manifest, Resource
+from clusters.kube import resources
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CRD, Manifest, Resource
 from portal.sandbox.processes import StartFailed
 
 TEXT = {"type": "string"}

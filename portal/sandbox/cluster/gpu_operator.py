@@ -1,8 +1,8 @@
 """The objects by which a cluster shows that NVIDIA's GPU operator is installed, and set up for sharing."""
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, NAMESPACE
-from core.nodes.steps.gpu_configs import SYNC_SECONDS
+from actions.steps.gpu_configs import SYNC_SECONDS
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, NAMESPACE
 
 OPERATOR_NAMESPACE = "gpu-operator"
 POLICY, MIG_CONFIGS, PLUGIN_CONFIGS = "cluster-policy", "mig-layouts", "device-plugin-configs"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import NAMESPACE, Manifest
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import NAMESPACE, Manifest
 from portal.certificates import write_certificate, write_private
 from portal.sandbox.cluster import crds
 from portal.sandbox.cluster.access import Access

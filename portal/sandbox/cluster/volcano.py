@@ -3,8 +3,8 @@
 import time
 from pathlib import Path
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import DEPLOYMENT, QUEUE, Manifest
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import DEPLOYMENT, QUEUE, Manifest
 from portal.sandbox import manifests
 from portal.sandbox.processes import StartFailed
 

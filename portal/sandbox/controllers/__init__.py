@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.clusters.kube import KubeClient
+from clusters.kube.client import KubeClient
 from portal.sandbox.controllers import kubeflow, nvidia
 from portal.sandbox.controllers.kubelet import Kubelet
 from portal.sandbox.controllers.kubernetes import apps, batch

@@ -1,6 +1,6 @@
 """Plays Kubeflow's Notebook controller and its training operator."""
 
-from core.clusters.resources import NOTEBOOK, POD, POD_GROUP, PYTORCH_JOB, STATEFUL_SET, Manifest
+from clusters.kube.resources import NOTEBOOK, POD, POD_GROUP, PYTORCH_JOB, STATEFUL_SET, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_finished
 from portal.sandbox.controllers.view import View, annotations, labels, name, status, with_condition
 from portal.sandbox.controllers.volcano.groups import GROUP_NAME, SCHEDULER_NAME, create_group

@@ -4,8 +4,8 @@ import json
 from datetime import datetime
 from pathlib import Path
 
-from core.clusters import resources
-from core.clusters.resources import POD, Manifest
+from clusters.kube import resources
+from clusters.kube.resources import POD, Manifest
 from portal.sandbox.controllers.pods import is_active, is_bound, is_finished, phase
 from portal.sandbox.controllers.view import View, annotations, controller_of, is_deleted, uid
 from portal.sandbox.manifests import STARTED_AT, timestamp

@@ -6,10 +6,10 @@ from collections import Counter
 
 import yaml
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, NODE, POD, Manifest
-from core.nodes import mig
-from core.workloads.requests import gpus_in, requests_of
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, NODE, POD, Manifest
+from clusters.pods import mig
+from clusters.pods.requests import gpus_in, requests_of
 from portal.sandbox.controllers.pods import is_finished
 from portal.sandbox.controllers.view import View, annotations, labels, name, status
 from portal.sandbox.manifests import GPU

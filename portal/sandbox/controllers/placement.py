@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
-from core.clusters.resources import NODE, POD, Manifest
+from clusters.kube.resources import NODE, POD, Manifest
 from portal.sandbox.controllers.pods import is_active, is_bound, is_finished
 from portal.sandbox.controllers.view import View, labels, name, status
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from core.clusters.resources import POD, Manifest
+from clusters.kube.resources import POD, Manifest
 from portal.sandbox.controllers.view import View, annotations, is_deleted, labels, status
 
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import EVENT, POD, Manifest, Resource
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import EVENT, POD, Manifest, Resource
 from portal.sandbox.manifests import object_reference, owner_reference, timestamp
 
 logger = logging.getLogger(__name__)

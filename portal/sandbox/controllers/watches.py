@@ -6,8 +6,8 @@ from contextlib import suppress
 from urllib3 import BaseHTTPResponse
 from urllib3.exceptions import HTTPError
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import Resource
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import Resource
 from core.errors import Unreachable
 
 WATCH_SECONDS = 600

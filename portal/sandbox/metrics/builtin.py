@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from core.clusters.prometheus import CLOCK_QUERY
+from clusters.connections.prometheus import CLOCK_QUERY
 from portal.sandbox.metrics.promql import LabelSet, Stored, evaluate
 from portal.sandbox.metrics.series import Series
 from portal.sandbox.processes import LOOPBACK, remembered_port

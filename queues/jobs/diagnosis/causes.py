@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from core.workloads.placement.limits import Excess
-from core.workloads.requests import WHOLE_GPU, gpus_in
+from clusters.placement.limits import Excess
+from clusters.pods.requests import WHOLE_GPU, gpus_in
 
 UNITS = {WHOLE_GPU: "GPU", "volcano.sh/vgpu-number": "vGPU", "cpu": "CPU core", "pods": "pod"}
 

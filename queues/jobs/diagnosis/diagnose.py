@@ -5,17 +5,17 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import POD, POD_GROUP, QUEUE, Manifest
-from core.clusters.volcano import STOCK_NAME, LiveConfig, config_in_force
-from core.workloads.objects import ODD_OBJECT, group_key, key_of, queue_of
-from core.workloads.placement.capacity import Capacity, Holding
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.fit import Ask, add_to, plus, pod_requests
-from core.workloads.placement.index import NodeIndex
-from core.workloads.placement.room import make_room, started, without
-from core.workloads.requests import Requests, amounts
-from core.workloads.snapshot import Snapshot, Workload
+from clusters.kube.manifests import field_at, key_of
+from clusters.kube.resources import POD, POD_GROUP, QUEUE, Manifest
+from clusters.objects import ODD_OBJECT, group_key, queue_of
+from clusters.placement.capacity import Capacity, Holding
+from clusters.placement.demands import Demand
+from clusters.placement.fit import Ask, add_to, plus, pod_requests
+from clusters.placement.index import NodeIndex
+from clusters.pods.requests import Requests, amounts
+from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_force
+from clusters.workloads.freed_room import make_room, started, without
+from clusters.workloads.snapshot import Snapshot, Workload
 from queues.jobs.diagnosis.causes import Cause, Code, counted
 from queues.jobs.diagnosis.limits import cap_cause, overcommit_cause, queue_cause, quota_cause, with_enforced_cap
 from queues.jobs.diagnosis.messages import OVERUSED

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from core.workloads.placement.capacity import Capacity, Queue
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.limits import Excess, over_cap, over_quota
+from clusters.placement.capacity import Capacity, Queue
+from clusters.placement.demands import Demand
+from clusters.placement.limits import Excess, over_cap, over_quota
 from queues.jobs.diagnosis.causes import Cause, Code, amount, counted, gpus_first, number
 
 

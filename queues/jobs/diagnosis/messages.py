@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import Manifest
-from core.workloads.snapshot import Snapshot
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import Manifest
+from clusters.workloads.snapshot import Snapshot
 from queues.jobs.listing import phase_of, text
 
 LONGEST = 2000

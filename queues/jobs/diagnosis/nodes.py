@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from core.workloads.placement.fit import Ask, Node, exclusion, place, room_for, total_of, untolerated
+from clusters.placement.fit import Ask, Node, exclusion, place, room_for, total_of, untolerated
 from queues.jobs.diagnosis.causes import Cause, Code, amount, counted, gpus_first, number, tidy
 
 # Worked out for each card by the deviceshare plugin. No node states it.

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from core.workloads.placement.capacity import Queue
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.limits import Excess
-from core.workloads.requests import Requests, amounts
+from clusters.placement.capacity import Queue
+from clusters.placement.demands import Demand
+from clusters.placement.limits import Excess
+from clusters.pods.requests import Requests, amounts
 from queues.jobs.diagnosis.causes import Cause, Code
 from queues.jobs.diagnosis.limits import over, usage, worst
 from queues.shares import NEGLIGIBLE, SHARING_PLUGINS, Claim, split, unreserved

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.clusters.volcano import LiveConfig, config_in_force
+from clusters.volcano.schedulers import LiveConfig, config_in_force
 from queues.jobs.diagnosis.causes import Cause, Code
 
 

@@ -3,12 +3,12 @@
 import re
 from collections import defaultdict
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import POD, POD_GROUP, QUEUE, RESOURCE_QUOTA, Manifest
-from core.clusters.volcano import LiveConfig
-from core.workloads.adapters import ADAPTERS
-from core.workloads.objects import Objects, group_key, key_of
-from core.workloads.placement.demands import Demand
+from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import field_at, key_of
+from clusters.kube.resources import POD, POD_GROUP, QUEUE, RESOURCE_QUOTA, Manifest
+from clusters.objects import Objects, group_key
+from clusters.placement.demands import Demand
+from clusters.volcano.schedulers import LiveConfig
 from queues.jobs.listing import job_uid
 
 # Each is worked out, or only orders jobs, scores nodes or picks victims.

@@ -3,10 +3,10 @@ import re
 import pytest
 from django.urls import reverse
 
-from core.accounts import services
+from clusters.connections.models import Cluster
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Token, User, Workspace
-from core.clusters.models import Cluster
 from tests.support.people import PASSWORD
 
 LISTS = ["settings", "cluster-list", "workspace-list", "project-list", "user-list", "token-list", "own-password"]
@@ -15,8 +15,8 @@ LISTS = ["settings", "cluster-list", "workspace-list", "project-list", "user-lis
 @pytest.fixture
 def populated(people):
     for workspace, name in ((people.research, "llm"), (people.vision, "cars")):
-        services.create_project(Actor.system(), name=name, workspace=workspace, namespaces=[workspace.name])
-    services.create_token(Actor.person(people.approver), name="nightly")
+        account_services.create_project(Actor.system(), name=name, workspace=workspace, namespaces=[workspace.name])
+    account_services.create_token(Actor.person(people.approver), name="nightly")
     Cluster.objects.create(name="east", namespaces=["research", "vision", "stray"])
     return people
 

@@ -2,7 +2,7 @@
 
 from django.urls import reverse
 
-from core.accounts import services
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import Token
 from core.audit.models import Entry
@@ -13,8 +13,8 @@ OPS = Actor.system()
 
 def test_reactivating_a_user_revives_neither_sessions_nor_tokens(people, client_as, api_as):
     browser, script, other = client_as(people.member), api_as(people.member), client_as(people.viewer)
-    services.update_user(OPS, people.viewer, email="viewer@example.org")
-    services.update_user(OPS, people.member, is_active=False)
+    account_services.update_user(OPS, people.viewer, email="viewer@example.org")
+    account_services.update_user(OPS, people.member, is_active=False)
     revert(OPS, Entry.objects.filter(object_uuid=people.member.uuid).first())
 
     people.member.refresh_from_db()

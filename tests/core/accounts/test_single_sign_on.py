@@ -7,9 +7,9 @@ from django.utils import timezone
 from joserfc.jwk import RSAKey
 from playwright.sync_api import expect
 
+from core.account_services import create_group_mapping, update_user
 from core.accounts.actor import Actor
 from core.accounts.models import Identity, User
-from core.accounts.services import create_group_mapping, update_user
 from core.audit.models import Entry
 from tests.support.people import PASSWORD
 

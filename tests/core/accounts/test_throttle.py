@@ -9,7 +9,7 @@ from django.test import Client
 from django.utils import timezone
 
 from core.accounts import throttle
-from core.accounts.addresses import client_address
+from core.accounts.client_address import client_address
 from core.accounts.models import Attempt
 from core.errors import TooManyAttempts
 from tests.support.people import PASSWORD

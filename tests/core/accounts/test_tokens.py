@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from core.accounts import services
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import Token
 from core.audit.models import Entry
@@ -38,7 +38,7 @@ def test_a_read_only_token_cannot_make_another(people, api_as):
 
 
 def test_an_expiring_token_ends_and_cannot_make_a_longer_lived_one(people):
-    client = using(services.create_token(Actor.person(people.admin), name="short", expires_at=in_days(2))[1])
+    client = using(account_services.create_token(Actor.person(people.admin), name="short", expires_at=in_days(2))[1])
     for expires_at in (None, in_days(3)):
         assert "outlives" in client.post(TOKENS, {"name": "long", "expires_at": expires_at}).json()["expires_at"][0]
     assert client.post(TOKENS, {"name": "shorter", "expires_at": in_days(1)}).status_code == 201
@@ -71,9 +71,9 @@ def test_only_admins_manage_other_peoples_tokens(people, api_as):
     assert approver.delete(f"{TOKENS}{made['uuid']}/").status_code == 404
     assert approver.post(TOKENS, {"name": "x", "user": "admin"}).json() == {"user": ["There is none named admin."]}
     with pytest.raises(PermissionDenied):
-        services.create_token(Actor.person(people.approver), user=people.admin, name="x")
+        account_services.create_token(Actor.person(people.approver), user=people.admin, name="x")
 
 
 def test_start_up_code_may_choose_the_secret(people):
-    services.create_token(Actor.system(), user=people.admin, name="start-up", secret="from-the-operator")
+    account_services.create_token(Actor.system(), user=people.admin, name="start-up", secret="from-the-operator")
     assert using("from-the-operator").get(ME).json()["username"] == "admin"

@@ -3,7 +3,7 @@ import threading
 import pytest
 from django.db import connection
 
-from core.accounts import services
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import User
 from core.audit.models import Entry
@@ -58,22 +58,22 @@ def test_a_bad_edit_is_refused_at_its_field(people, api_as, body):
 
 def test_the_last_active_admin_stays(people, api_as):
     admin, url = api_as(people.admin), f"{USERS}{people.admin.uuid}/"
-    spare = services.create_user(Actor.system(), username="spare", role="platform_admin", is_active=False)
+    spare = account_services.create_user(Actor.system(), username="spare", role="platform_admin", is_active=False)
     for reply in (admin.delete(url), admin.patch(url, {"role": "viewer"}), admin.patch(url, {"is_active": False})):
         assert reply.status_code == 409
-    services.update_user(Actor.system(), spare, is_active=True)
+    account_services.update_user(Actor.system(), spare, is_active=True)
     assert admin.delete(url).status_code == 204
 
 
 @pytest.mark.django_db(transaction=True)
 def test_two_admins_cannot_remove_each_other_at_once():
-    admins = [services.create_user(Actor.system(), username=name, role="platform_admin") for name in "ab"]
+    admins = [account_services.create_user(Actor.system(), username=name, role="platform_admin") for name in "ab"]
     start, refused = threading.Barrier(2), []
 
     def demote(actor, other):
         start.wait()
         try:
-            services.update_user(Actor.person(actor), other, role="")
+            account_services.update_user(Actor.person(actor), other, role="")
         except Conflict:
             refused.append(other)
         finally:
@@ -106,5 +106,5 @@ def test_changing_ones_own_password_needs_the_current_one(people, api_as):
 
 def test_a_deactivated_users_tokens_stop_working(people, api_as):
     member = api_as(people.member)
-    services.update_user(Actor.system(), people.member, is_active=False)
+    account_services.update_user(Actor.system(), people.member, is_active=False)
     assert member.get("/api/v1/me/").status_code == 401

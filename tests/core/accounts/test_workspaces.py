@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from core.accounts import services
+from core import account_services
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace, Project, Workspace
 from core.audit.models import Entry
@@ -19,7 +19,7 @@ def admin(people, api_as):
 
 @pytest.fixture
 def project(people):
-    return services.create_project(SYSTEM, name="llm", workspace=people.research, namespaces=["research"])
+    return account_services.create_project(SYSTEM, name="llm", workspace=people.research, namespaces=["research"])
 
 
 def undo_last():
@@ -104,7 +104,7 @@ def test_deleting_a_workspace_in_use_names_what_uses_it(admin, project):
 
 
 def test_reverting_a_deletion_restores_the_uuid_namespaces_and_members(people):
-    services.delete_workspace(SYSTEM, people.research)
+    account_services.delete_workspace(SYSTEM, people.research)
     undo_last()
     assert Workspace.objects.get(name="research").uuid == people.research.uuid
     assert Actor.person(people.member).namespace_roles == {"research": "workspace_member"}
@@ -113,18 +113,18 @@ def test_reverting_a_deletion_restores_the_uuid_namespaces_and_members(people):
 
 
 def test_edits_and_creations_are_reverted(people):
-    services.update_workspace(SYSTEM, people.vision, name="sight", namespaces=["other"])
+    account_services.update_workspace(SYSTEM, people.vision, name="sight", namespaces=["other"])
     undo_last()
     assert Namespace.objects.get(workspace__name="vision").name == "vision"
-    services.create_workspace(SYSTEM, name="speech")
+    account_services.create_workspace(SYSTEM, name="speech")
     undo_last()
     assert not Workspace.objects.filter(name="speech").exists()
 
 
 def test_each_change_of_a_project_is_reverted(project):
-    services.update_project(SYSTEM, project, name="chat", namespaces=[])
+    account_services.update_project(SYSTEM, project, name="chat", namespaces=[])
     undo_last()
-    services.delete_project(SYSTEM, project)
+    account_services.delete_project(SYSTEM, project)
     undo_last()
     restored = Namespace.objects.get(name="research").project
     assert (restored.name, restored.uuid) == ("llm", project.uuid)
@@ -133,17 +133,17 @@ def test_each_change_of_a_project_is_reverted(project):
 
 
 def test_a_revert_cannot_take_a_namespace_from_its_new_owner(people):
-    services.update_workspace(SYSTEM, people.vision, namespaces=[])
+    account_services.update_workspace(SYSTEM, people.vision, namespaces=[])
     entry = Entry.objects.first()
-    services.create_workspace(SYSTEM, name="speech", namespaces=["vision"])
+    account_services.create_workspace(SYSTEM, name="speech", namespaces=["vision"])
     with pytest.raises(Conflict, match="belongs to the workspace speech"):
         revert(SYSTEM, entry)
 
 
 def test_a_project_is_not_restored_without_its_workspace(people, project):
-    services.delete_project(SYSTEM, project)
+    account_services.delete_project(SYSTEM, project)
     entry = Entry.objects.first()
-    services.delete_workspace(SYSTEM, people.research)
+    account_services.delete_workspace(SYSTEM, people.research)
     with pytest.raises(Conflict, match="Restore it first"):
         revert(SYSTEM, entry)
 
@@ -154,11 +154,11 @@ def test_only_platform_admins_write(people, api_as, project, role):
     for url in (f"{WORKSPACES}research/", f"{PROJECTS}{project.uuid}/", f"/api/v1/users/{user.uuid}/"):
         assert (api_as(user).patch(url, {}).status_code, api_as(user).delete(url).status_code) == (403, 403)
     with pytest.raises(PermissionDenied):
-        services.update_workspace(Actor.person(user), people.research, namespaces=["research", "more"])
+        account_services.update_workspace(Actor.person(user), people.research, namespaces=["research", "more"])
 
 
 def test_workspace_roles_cannot_tell_another_workspace_from_none(people, api_as, project):
-    foreign = services.create_project(SYSTEM, name="cars", workspace=people.vision)
+    foreign = account_services.create_project(SYSTEM, name="cars", workspace=people.vision)
     member = api_as(people.workspace_admin)
     assert [row["name"] for row in member.get(WORKSPACES).json()["results"]] == ["research"]
     assert [row["name"] for row in member.get(PROJECTS).json()["results"]] == ["llm"]

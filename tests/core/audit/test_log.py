@@ -8,9 +8,9 @@ import pytest
 import time_machine
 from pytest_django.asserts import assertContains, assertNotContains
 
+from core.account_services.workspaces import update_workspace
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.accounts.services.workspaces import update_workspace
 from core.audit.models import Entry, Outcome
 from core.audit.services import REVERTERS, Reverter, Subject, record
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from actions.notifications.services import create_channel
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping
 from core.audit.models import Entry
-from core.notifications.services import create_channel
 
 MAPPINGS = "/api/v1/group-mappings/"
 

@@ -9,7 +9,7 @@ from django_filters import FilterSet, NumberFilter
 from django_tables2 import Column
 
 from core.accounts.models import Workspace
-from core.editing import locked
+from core.db.versioning import locked
 from core.errors import Conflict, Unreachable
 from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link, Section, Tab

@@ -3,9 +3,9 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from clusters.connections.models import Cluster, Connection
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster, Connection
-from core.credentials import HIDDEN
+from core.documents.credentials import HIDDEN
 from policies.config.admission import config_step
 from policies.config.models import PolicyVersion
 from policies.config.scopes import count_in_force

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from core.yaml_writer import as_yaml
+from core.documents.yaml_writer import as_yaml
 from portal.sandbox import manifests
 from tests.policies.config.calls import BAD_FILES, GLOBAL, MOUNT, PAGE, RESEARCH, forcing, slots
 from tests.support.people import PASSWORD

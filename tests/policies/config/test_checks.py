@@ -3,7 +3,7 @@ from copy import deepcopy
 import pytest
 
 from core.accounts.models import Namespace
-from core.yaml_writer import as_yaml
+from core.documents.yaml_writer import as_yaml
 from portal.sandbox import manifests
 from tests.policies.config.calls import GLOBAL, MOUNT, RESEARCH, VISION, Calls, forcing, slots
 

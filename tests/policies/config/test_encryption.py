@@ -7,10 +7,10 @@ import pytest
 from cryptography.fernet import Fernet
 from django.core.management import CommandError, call_command
 
+from core.account_services import create_workspace
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.accounts.services import create_workspace
-from core.credentials import HIDDEN
+from core.documents.credentials import HIDDEN
 from policies.config import admission
 from policies.config.scopes import Slot
 from policies.config.services import store

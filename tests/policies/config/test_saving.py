@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from core.documents import MAX_BYTES
+from core.documents.reading import MAX_BYTES
 from policies.config.admission import config_step
 from policies.config.documents import as_stored
 from tests.policies.config.calls import BAD_FILES, GLOBAL, RESEARCH, forcing, slots

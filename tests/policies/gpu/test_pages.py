@@ -1,6 +1,6 @@
 import pytest
 
-from core.clusters.models import Cluster
+from clusters.connections.models import Cluster
 from tests.policies.gpu.samples import PAGES, SPECS, edit, save
 
 

@@ -5,15 +5,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from actions import wakes
+from actions.models import Action
+from clusters.kube import resources
 from core.accounts.actor import Actor
-from core.actions import wakes
-from core.actions.models import Action
 from core.audit.models import Entry
-from core.clusters import resources
 from core.options.models import Options
 from policies.gpu.format import manifest_from
 from policies.gpu.services import create_policy, delete_policy
-from tests.core.actions.test_losses import with_files
+from tests.actions.test_losses import with_files
 from tests.support import wait_until
 
 OPS = Actor.system("ops")

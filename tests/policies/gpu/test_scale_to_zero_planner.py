@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.proposals import Mode
-from core.clusters import resources
-from core.workloads.objects import Objects
-from core.workloads.snapshot import Attachment
-from core.workloads.steps.base import Ref
+from clusters.adapters.steps.base import Ref
+from clusters.kube import resources
+from clusters.objects import Objects
+from clusters.workloads.snapshot import Attachment
+from core.options.modes import Mode
 from policies.gpu.planners.scale_to_zero import ScaleToZero, ScaleToZeroPlanner
 from policies.gpu.planners.scope import Scope
 from tests.support.snapshots import NOW, policy, snapshot, workload

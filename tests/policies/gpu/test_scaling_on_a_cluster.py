@@ -7,16 +7,17 @@ from functools import partial
 
 import pytest
 
+from actions import gate, services, wakes
+from actions.node_pages.services import update_group
+from actions.runner import base, executor
+from actions.runner.hosts import read_host
+from actions.steps.base import Run
+from actions.steps.resizing import Resizing
+from clusters.connections.models import Cluster, Connection
+from clusters.kube import resources
+from clusters.kube.client import ApiError, KubeClient
 from core.accounts.actor import Actor
-from core.actions import executor, gate, runs, services, wakes
-from core.actions.nodes.hosts import read_host
-from core.clusters import resources
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster, Connection
 from core.errors import Conflict
-from core.nodes.services import update_group
-from core.nodes.steps.base import Run
-from core.nodes.steps.resizing import Resizing
 from policies.gpu.services import delete_policy, set_paused
 from policies.gpu.status import status_for
 from portal.sandbox import controllers, manifests
@@ -36,7 +37,7 @@ BUDGET = resources.Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbu
 
 @pytest.fixture(autouse=True)
 def short_watch(monkeypatch):
-    monkeypatch.setattr(runs, "WATCH_SECONDS", 0.3)
+    monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
 
 
 def proposed(pipeline):

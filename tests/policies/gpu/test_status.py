@@ -1,9 +1,9 @@
 import pytest
 
+from actions import gate
 from core.accounts.actor import Actor
-from core.actions import gate
-from core.options.services import update_options
 from policies.gpu import services
+from portal.admin.options.services import update_options
 from tests.policies.gpu.samples import API, PAGES, edit, manifest, save
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
+from clusters.connections.kubeconfig import clean_kubeconfig
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.client import KubeClient
+from clusters.kube.permissions import is_installed, missing_permissions
+from clusters.kube.resources import CRD, GPU_POLICY, Resource
 from core.accounts.actor import Actor
 from core.audit.models import Entry
-from core.clusters.kube import KubeClient
-from core.clusters.kubeconfig import clean_kubeconfig
-from core.clusters.models import Cluster, Connection
-from core.clusters.permissions import is_installed, missing_permissions
-from core.clusters.resources import CRD, GPU_POLICY, Resource
 from policies.gpu import services
 from policies.gpu.format import crd
 from policies.gpu.models import Copy

@@ -1,8 +1,8 @@
-from core.clusters import resources
-from core.workloads.adapters.base import WorkloadType
-from core.workloads.pods import Gpus
-from core.workloads.snapshot import Status, Workload
-from core.workloads.steps.base import Ref
+from clusters.adapters.base import WorkloadType
+from clusters.adapters.steps.base import Ref
+from clusters.kube import resources
+from clusters.pods.pod import Gpus
+from clusters.workloads.snapshot import Status, Workload
 from policies.rules.families import Family
 
 

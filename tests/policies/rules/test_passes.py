@@ -4,17 +4,17 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CONFIG_MAP, CRON_JOB
+from clusters.workloads.services import observe
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.audit.models import Entry
-from core.clusters.kube import KubeClient
-from core.clusters.resources import CONFIG_MAP, CRON_JOB
 from core.errors import Conflict
-from core.options.services import update_options
-from core.workloads.services import observe
 from policies.gpu.services import delete_policy
 from policies.rules import config_maps
 from policies.rules.models import Choice
+from portal.admin.options.services import update_options
 from portal.sandbox import manifests
 from tests.policies.rules.support import (
     ANNOTATION,

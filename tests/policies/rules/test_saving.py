@@ -1,7 +1,7 @@
 import pytest
 
+from clusters.kube.resources import CONFIG_MAP
 from core.audit.models import Entry
-from core.clusters.resources import CONFIG_MAP
 from tests.policies.rules.support import RULES, body, rules
 
 PAGE = "/admin/ai/manage/gpu-policies/rules"
@@ -71,7 +71,7 @@ def test_rules_shift_to_make_room_and_each_change_can_be_reverted(api, add_rule,
 
 def test_the_connection_check_asks_for_config_maps_once_a_rule_needs_them(api, cluster, add_rule, monkeypatch):
     asked = []
-    monkeypatch.setattr("core.clusters.permissions._is_allowed", lambda kube, *needed: not asked.append(needed[:2]))
+    monkeypatch.setattr("clusters.kube.permissions._is_allowed", lambda kube, *needed: not asked.append(needed[:2]))
     api.get("/api/v1/clusters/default/check/")
     assert (CONFIG_MAP, "list") not in asked
     add_rule("live", "env MODE=live")

@@ -1,6 +1,6 @@
 import pytest
 
-from core.clusters.resources import CONFIG_MAP, DEPLOYMENT
+from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT
 from portal.sandbox import manifests
 from tests.policies.scheduling.support import KEY, PLAIN, UNTIDY, LiveMap, Policies
 

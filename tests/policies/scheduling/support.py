@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import CONFIG_MAP
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CONFIG_MAP
 
 API = "/api/v1/scheduling-policies/"
 KEY = "volcano-scheduler.conf"

@@ -1,6 +1,6 @@
 import pytest
 
-from core.clusters.resources import CONFIG_MAP, DEPLOYMENT
+from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT
 from policies.scheduling.watch import watch_policies
 from tests.policies.scheduling.support import API, BACKFILLING, BY_HAND, KEY, PLAIN, UNTIDY
 

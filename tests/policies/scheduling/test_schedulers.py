@@ -1,7 +1,7 @@
 import pytest
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import DEPLOYMENT, POD
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import DEPLOYMENT, POD
 from policies.scheduling import schedulers
 from tests.policies.scheduling.support import BACKFILLING, PLAIN, UNTIDY
 
@@ -72,7 +72,7 @@ def test_two_schedulers_that_could_be_meant_are_named(policies, install_schedule
 
 
 def test_without_volcano_a_policy_is_saved_but_not_enabled(policies, monkeypatch):
-    monkeypatch.setattr("core.clusters.volcano.SCHEDULER_LABEL", "app=not-installed")
+    monkeypatch.setattr("clusters.volcano.schedulers.SCHEDULER_LABEL", "app=not-installed")
     policy = policies.create()
     assert policy["volcano_version"] == schedulers.VERSIONS[-1]
     assert "No Volcano scheduler" in policies.post(policy, "enable", confirm=True).json()["detail"]

@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import DEPLOYMENT, POD
-from core.clusters.scheduler_config import LiveConfig
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import DEPLOYMENT, POD
+from clusters.volcano.scheduler_config import LiveConfig
 from policies.scheduling.scheduler_log import judge
 from policies.scheduling.status import restart_after
 from policies.scheduling.watch import watch_policies

@@ -7,8 +7,8 @@ import pytest
 from django.db import connection, connections
 from django.utils import timezone
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import CONFIG_MAP
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import CONFIG_MAP
 from core.errors import Unreachable
 from policies.scheduling.models import Target
 from policies.scheduling.watch import watch_policies

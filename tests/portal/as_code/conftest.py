@@ -3,8 +3,8 @@ import json
 import pytest
 from django.db import connection
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import QUEUE
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import QUEUE
 from tests.policies.scheduling.support import LiveMap
 
 

@@ -2,11 +2,11 @@ import pytest
 from django.core.management import call_command
 from django.db import OperationalError
 
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import QUEUE, VOLCANO_JOB
 from core.accounts.models import PlatformRole, User, Workspace
 from core.audit.models import Entry
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import QUEUE, VOLCANO_JOB
-from core.documents import read_yaml
+from core.documents.reading import read_yaml
 from policies.scheduling.models import SchedulingPolicy
 from portal.sandbox import manifests
 from portal.sandbox.seed import seed

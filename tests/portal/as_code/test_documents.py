@@ -9,8 +9,8 @@ import pytest
 
 from core.accounts.models import Namespace, Project, Workspace
 from core.audit.models import Entry
-from core.credentials import HIDDEN
-from core.documents import read_yaml
+from core.documents.credentials import HIDDEN
+from core.documents.reading import read_yaml
 from policies.config.scopes import Slot
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule

@@ -17,19 +17,19 @@ def fill(kubeconfig, prometheus_url, *names):
     from django.core.management import call_command
     from django.db import transaction
 
-    from core.accounts import services
+    from clusters.connections.models import Cluster, Connection
+    from clusters.connections.services import create_cluster
+    from core import account_services
+    from core.account_services.identities import admit
     from core.accounts.actor import Actor
     from core.accounts.oidc import Person
-    from core.accounts.services.identities import admit
-    from core.clusters.models import Cluster, Connection
-    from core.clusters.services import create_cluster
     from tests.portal.routes import plant
     from tests.support.work import Pipeline
 
     call_command("migrate", verbosity=0)
     actor = Actor.system()
-    admin = services.create_user(actor, username="admin", role="platform_admin")
-    services.create_token(actor, user=admin, name=AWKWARD, secret=TOKEN)
+    admin = account_services.create_user(actor, username="admin", role="platform_admin")
+    account_services.create_token(actor, user=admin, name=AWKWARD, secret=TOKEN)
     # Pasted, so that reaching the cluster takes the encryption key.
     pasted = {"kubeconfig": Path(kubeconfig).read_text(), "prometheus_url": prometheus_url}
     pipeline = Pipeline(create_cluster(actor, name="default", **pasted))
@@ -75,7 +75,7 @@ def read(now):
 
 
 def revert(name):
-    from core.clusters.models import Cluster
+    from clusters.connections.models import Cluster
     from core.options.models import Options
     from tests.support.work import Pipeline
 

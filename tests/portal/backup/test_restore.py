@@ -12,8 +12,8 @@ import pytest
 from django.contrib.sessions.models import Session
 from django.core.management import CommandError, call_command
 
+from core.account_services import create_workspace
 from core.accounts.actor import Actor
-from core.accounts.services import create_workspace
 from core.audit.models import Entry
 from core.options.models import Options
 from tests.support import cannot_have

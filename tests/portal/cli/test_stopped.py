@@ -10,15 +10,15 @@ from functools import reduce
 import pytest
 from click.testing import CliRunner
 
-from core.actions import leftovers
-from core.clusters import resources
-from core.clusters.kube import ApiError
-from core.clusters.manifests import field_at
-from core.nodes.steps.base import Run
-from core.nodes.steps.drain import Cordon
-from core.workloads.adapters import ADAPTERS
-from core.workloads.keda import PAUSED_REPLICAS, Scalers
-from core.workloads.steps.base import RESTORE, Ref, Writer
+from actions import marked_objects
+from actions.steps.base import Run
+from actions.steps.drain import Cordon
+from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import RESTORE, Ref, Writer
+from clusters.kube import resources
+from clusters.kube.client import ApiError
+from clusters.kube.manifests import field_at
+from clusters.workloads.keda import PAUSED_REPLICAS, Scalers
 from portal.cli.stopped import stopped
 from portal.sandbox import manifests
 from tests.support import wait_until
@@ -153,4 +153,4 @@ def test_the_stop_of_each_operators_kind_is_recognised(resource):
     halted = deepcopy(running)
     reduce(lambda part, key: part.setdefault(key, {}), step.path[:-1], halted)[step.path[-1]] = step.after
 
-    assert (leftovers.holds(resource, running), leftovers.holds(resource, halted)) == (False, True)
+    assert (marked_objects.holds(resource, running), marked_objects.holds(resource, halted)) == (False, True)

@@ -11,9 +11,9 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from core.admission.models import Webhook
-from core.clusters.models import Cluster
-from core.notifications.models import Channel
+from actions.admission.models import Webhook
+from actions.notifications.models import Channel
+from clusters.connections.models import Cluster
 from portal.monitoring.models import Heartbeat
 from portal.sandbox.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require

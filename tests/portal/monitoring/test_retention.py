@@ -5,13 +5,13 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
+from actions import records
+from actions.models import OPEN, Action
+from actions.notifications.models import Channel, Delivery
+from clusters.connections.models import Cluster, Pass
+from clusters.workloads.models import PodRecord, Workload
 from core.accounts.actor import Actor
-from core.actions import records
-from core.actions.models import OPEN, Action
 from core.audit.models import Entry
-from core.clusters.models import Cluster, Pass
-from core.notifications.models import Channel, Delivery
-from core.workloads.models import PodRecord, Workload
 from portal.monitoring import retention
 from portal.monitoring.models import Heartbeat
 from portal.setting_checks import days

@@ -6,8 +6,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core.actions import executor
-from core.clusters.models import Cluster, Connection
+from actions.runner import executor
+from clusters.connections.models import Cluster, Connection
 from portal.monitoring.models import Heartbeat
 from tests.support.actions import make_action
 from tests.support.work import Pipeline
@@ -63,7 +63,7 @@ def test_log_lines_name_their_cluster_pass_and_action(
     [approved] = [line for line in lines() if line.get("event") == "action.approved"]
     assert approved["action_id"] == str(action.uuid) and "pass_id" not in approved
 
-    monkeypatch.setattr("core.actions.stop_run.Effects", lambda action: 1 / 0)
+    monkeypatch.setattr("actions.runner.stop_run.Effects", lambda action: 1 / 0)
     executor.execute(action.pk)
     [crash] = [line for line in lines() if "exception" in line]
     assert (crash["cluster"], crash["action_id"]) == ("east", str(action.uuid))

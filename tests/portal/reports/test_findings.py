@@ -1,4 +1,4 @@
-from core.clusters import resources
+from clusters.kube import resources
 from portal.reports import surveys
 from portal.sandbox import manifests
 

@@ -9,10 +9,10 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from actions.models import Action
+from clusters.nodes.models import Node, NodeGroup
+from clusters.workloads.models import PodRecord, Workload
 from core.accounts.models import Namespace
-from core.actions.models import Action
-from core.nodes.models import Node, NodeGroup
-from core.workloads.models import PodRecord, Workload
 from portal.reports.counting import Stretch
 from portal.reports.models import Survey
 from portal.reports.rollup import count_next_stretch

@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
-from core.clusters import kube as kube_module
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import ACCESS_REVIEW, CONFIG_MAP, CRD, DEPLOYMENT, NODE, POD, QUEUE, REPLICA_SET, Resource
+from clusters.kube import client as kube_module
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import ACCESS_REVIEW, CONFIG_MAP, CRD, DEPLOYMENT, NODE, POD, QUEUE, REPLICA_SET, Resource
 from portal.sandbox import manifests
 from portal.sandbox.manifests import apply, pod_template
 from tests.support import wait_until

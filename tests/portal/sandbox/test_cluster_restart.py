@@ -1,6 +1,6 @@
 import pytest
 
-from core.clusters.resources import CONFIG_MAP, DEPLOYMENT, POD
+from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT, POD
 from core.errors import Unreachable
 from portal.sandbox import manifests
 from portal.sandbox.cluster import start_cluster, volcano

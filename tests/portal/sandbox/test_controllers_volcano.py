@@ -1,6 +1,6 @@
 import pytest
 
-from core.clusters.resources import DEPLOYMENT, EVENT, NODE, POD, POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
+from clusters.kube.resources import DEPLOYMENT, EVENT, NODE, POD, POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
 from portal.sandbox import manifests
 from portal.sandbox.cluster import volcano
 from portal.sandbox.manifests import GPU, apply, pod_template, volcano_job

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 
-from core.clusters import resources
-from core.clusters.resources import CRON_JOB, DEPLOYMENT, JOB, NODE, POD, POD_GROUP, PYTORCH_JOB
+from clusters.kube import resources
+from clusters.kube.resources import CRON_JOB, DEPLOYMENT, JOB, NODE, POD, POD_GROUP, PYTORCH_JOB
 from portal.sandbox import manifests
 from portal.sandbox.manifests import apply, pod_template
 from tests.support import wait_until

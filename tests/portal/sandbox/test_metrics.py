@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.clusters.prometheus import Prometheus
+from clusters.connections.prometheus import Prometheus
 from core.errors import Unreachable
 from portal.sandbox.metrics import Series, start_metrics
 from portal.sandbox.metrics.dcgm import device_series

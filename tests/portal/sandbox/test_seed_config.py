@@ -1,7 +1,7 @@
 from django.utils import timezone
 
-from core.admission.loading import rehearsal_rules
-from core.admission.rules import resource_of
+from actions.admission.loading import rehearsal_rules
+from actions.admission.rules import resource_of
 from policies.config.scopes import count_in_force
 from portal.sandbox.demo import RUNNING, WAITING
 from portal.sandbox.seed import ACTOR, seed

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from core.clusters.prometheus import Prometheus
-from core.clusters.resources import POD
+from clusters.connections.prometheus import Prometheus
+from clusters.kube.resources import POD
 from portal.sandbox import manifests
 from portal.sandbox.metrics import start_metrics
 from portal.sandbox.profiles import IDLE_SINCE, USAGE, profile_of

@@ -77,10 +77,10 @@ def read(now, paths):
 
 def secrets():
     """Those that no reply shows."""
+    from actions.notifications.models import Channel
+    from clusters.connections.models import Cluster
     from core.accounts.models import Workspace
-    from core.clusters.encryption import decrypt
-    from core.clusters.models import Cluster
-    from core.notifications.models import Channel
+    from core.db.encryption import decrypt
 
     urls = [decrypt(channel.encrypted_url) for channel in Channel.objects.all()]
     return json.dumps(
@@ -90,8 +90,8 @@ def secrets():
 
 def stored_steps():
     """How many steps were read back for each kind of action on nodes, those that undo it included."""
-    from core.actions.models import Action
-    from core.nodes.steps.storage import from_json
+    from actions.models import Action
+    from actions.steps.storage import from_json
 
     actions = Action.objects.exclude(kind="stop")
     return {action.kind: len(from_json([*action.steps, *action.undo_steps])) for action in actions}
@@ -109,7 +109,7 @@ def sign_in(username, password, *pages):
 
 def work(cluster_name, *stages):
     """What the worker would do: `run_pass` or `execute`. Returns the passes' errors."""
-    from core.clusters.models import Cluster
+    from clusters.connections.models import Cluster
     from tests.support.work import Pipeline
 
     pipeline = Pipeline(Cluster.objects.get(name=cluster_name))

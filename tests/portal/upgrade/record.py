@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from core.clusters import resources
+from clusters.kube import resources
 from portal.sandbox import manifests
 from portal.sandbox.cluster import gpu_operator, start_cluster
 from portal.sandbox.metrics import start_metrics
@@ -117,9 +117,9 @@ def start_work(work):
 
 
 def act(work, strategy):
-    from core.clusters.models import Cluster
-    from core.replay import runs
-    from core.replay.models import Replay
+    from actions.replay import runs
+    from actions.replay.models import Replay
+    from clusters.connections.models import Cluster
     from portal.reports.surveys import survey
     from tests.policies.gpu.sharing.rig import MIG, Rig
     from tests.support.providers import Groups

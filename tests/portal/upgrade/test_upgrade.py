@@ -10,7 +10,7 @@ from uuid import uuid4
 import psycopg
 import pytest
 
-from core.clusters import resources
+from clusters.kube import resources
 from portal.sandbox import manifests
 from tests.portal.upgrade.installation import MEMBER, MEMBER_PASSWORD, NAMESPACE, PASSWORD, SECRETS, load, run
 from tests.support import wait_until

@@ -3,14 +3,14 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from core.clusters.resources import NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE, RESOURCE_QUOTA, VOLCANO_JOB
-from core.clusters.scheduler_config import LiveConfig
-from core.clusters.volcano import Scheduler
-from core.workloads.assemble import assemble
-from core.workloads.objects import Objects
-from core.workloads.placement.capacity import read_capacity
-from core.workloads.snapshot import Snapshot
-from core.workloads.usage.history import Usage
+from clusters.kube.resources import NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE, RESOURCE_QUOTA, VOLCANO_JOB
+from clusters.metrics.history import Usage
+from clusters.objects import Objects
+from clusters.placement.capacity import read_capacity
+from clusters.volcano.scheduler_config import LiveConfig
+from clusters.volcano.schedulers import Scheduler
+from clusters.workloads.assemble import assemble
+from clusters.workloads.snapshot import Snapshot
 from portal.sandbox import manifests
 from portal.sandbox.manifests import GPU
 from queues.jobs.diagnosis.diagnose import Diagnoser

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from core.clusters.resources import POD_GROUP, QUEUE
+from clusters.kube.resources import POD_GROUP, QUEUE
 from portal.sandbox import manifests
 from portal.sandbox.manifests import GPU
 from queues.jobs.diagnosis import diagnose

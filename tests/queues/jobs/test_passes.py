@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.clusters.resources import DEPLOYMENT, EVENT, POD, POD_GROUP, QUEUE, RESOURCE_QUOTA
+from clusters.kube.resources import DEPLOYMENT, EVENT, POD, POD_GROUP, QUEUE, RESOURCE_QUOTA
 from portal.sandbox import manifests
 from portal.sandbox.cluster import volcano
 from portal.sandbox.manifests import GPU

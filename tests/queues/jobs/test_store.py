@@ -6,10 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.resources import POD_GROUP, VOLCANO_JOB
+from clusters.placement.fit import REQUIRED
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster, Connection
-from core.clusters.resources import POD_GROUP, VOLCANO_JOB
-from core.workloads.placement.fit import REQUIRED
 from queues.jobs.counts import JobSummary, by_queue
 from queues.jobs.listing import unfinished_in
 from queues.jobs.models import Job

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from sys import maxsize
 
-from core.nodes.fleet import HOURS_A_MONTH, Group
-from core.nodes.money import dollars
+from clusters.nodes.fleet import HOURS_A_MONTH, Group
+from clusters.nodes.money import dollars
 from policies.gpu.planners.scaling.notes import Refusal
 from policies.gpu.planners.scaling.policies import NodePolicy
 from policies.gpu.planners.scaling.reach import Reach

@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from core.nodes.fleet import Group
-from core.nodes.hosts import IN_GANG
-from core.workloads.placement.capacity import Capacity, Holding
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.fit import Ask, Node, untolerated
-from core.workloads.placement.room import is_let_in
+from clusters.nodes.fleet import Group
+from clusters.nodes.hosts import IN_GANG
+from clusters.placement.capacity import Capacity, Holding
+from clusters.placement.demands import Demand
+from clusters.placement.fit import Ask, Node, untolerated
+from clusters.workloads.freed_room import is_let_in
 from policies.gpu.planners.scaling.reach import HOME, Reach
-from policies.gpu.planners.scaling.room import NodeSet, Placement, Room
+from policies.gpu.planners.scaling.room import Placement, Room
+from policies.gpu.planners.scope import NodeSet
 
 
 def tolerates(asks: Sequence[Ask], group: Group, taint_key: str) -> bool:

@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from core.actions.proposals import Mode
-from core.nodes.fleet import Debt, Group, Provider
-from core.nodes.grants import Grant
-from core.nodes.providers import PROVIDERS
-from core.workloads.placement.capacity import Capacity
-from core.workloads.placement.demands import Demand
+from actions.steps.providers import PROVIDERS
+from clusters.nodes.fleet import Debt, Grant, Group, Provider
+from clusters.placement.capacity import Capacity
+from clusters.placement.demands import Demand
+from core.options.modes import Mode
 from policies.gpu.planners.scaling.budget import Budget, gpu_hour_price
 from policies.gpu.planners.scaling.demand import Seating, name_of, tolerates
 from policies.gpu.planners.scaling.notes import Notes, Refusal

@@ -4,9 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from uuid import UUID
 
-from core.nodes.changes import Note
-from core.nodes.fleet import Group
-from core.nodes.grants import Grant
+from actions.proposals.nodes import Note
+from clusters.nodes.fleet import Grant, Group
 
 MOST_NOTES = 20
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from core.workloads.placement.fit import Ask
-from core.workloads.requests import Requests
-from policies.gpu.planners.scaling.room import SLACK, NodeSet, Room, how_many, less, members, rules_of, set_of, size_of
+from clusters.placement.fit import Ask
+from clusters.pods.requests import Requests
+from policies.gpu.planners.scaling.room import SLACK, Room, how_many, less, rules_of, set_of, size_of
+from policies.gpu.planners.scope import NodeSet, members
 
 # Up to these sizes a search improves on the quick choice. It counts steps, not time, so that it always ends alike.
 SEARCH_CANDIDATES = 16

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from core.nodes.changes import Change, Note
-from core.nodes.fleet import Fleet
-from core.nodes.providers import PROVIDERS
-from core.workloads.snapshot import Snapshot
+from actions.proposals.nodes import Change, Note
+from actions.steps.providers import PROVIDERS
+from clusters.nodes.fleet import CAVEATS, Fleet
+from clusters.workloads.snapshot import Snapshot
 from policies.gpu.planners.scaling.budget import Budget
 from policies.gpu.planners.scaling.growth import Growth, grows_by_itself
 from policies.gpu.planners.scaling.notes import Notes
@@ -69,5 +69,5 @@ def _describe_reach(policy: NodePolicy, reach: Reach, notes: Notes) -> None:
             notes.add(grant, group, group.unmanaged_because)
         elif policies[0] is not policy:
             notes.add(grant, group, f"The older policy {policies[0].grant.name} reaches it too, and goes first.")
-        elif caveat := PROVIDERS[group.provider].caveat:
+        elif caveat := CAVEATS.get(group.provider, ""):
             notes.add(grant, group, caveat)

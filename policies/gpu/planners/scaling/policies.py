@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from core.nodes.fleet import CapacityType
-from core.nodes.grants import Grant
+from clusters.nodes.fleet import CapacityType, Grant
 from policies.gpu.planners.scope import Scope
 
 # It marks burst capacity even while no policy names it.

@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.actions.proposals import Mode
-from core.clusters.resources import NODE, Resource
-from core.nodes.changes import Change, ChangeKind, Comparison
-from core.nodes.fleet import Group, Host, Provider, Resident
-from core.nodes.grants import Grant
-from core.nodes.hosts import losses_of, why_a_person_decides
-from core.nodes.money import dollars
-from core.nodes.providers import PROVIDERS
-from core.nodes.steps.base import NodeStep, Procedure
-from core.nodes.steps.drain import Cordon, Drain, Resettle, Uncordon
-from core.workloads.placement.fit import total_of
-from core.workloads.steps.base import Ref
+from actions.proposals.nodes import Change, ChangeKind, Comparison
+from actions.steps.base import NodeStep, Procedure
+from actions.steps.drain import Cordon, Drain, Resettle, Uncordon
+from actions.steps.providers import PROVIDERS
+from clusters.adapters.steps.base import Ref
+from clusters.kube.resources import NODE, Resource
+from clusters.nodes.fleet import Grant, Group, Host, Provider, Resident
+from clusters.nodes.hosts import losses_of, why_a_person_decides
+from clusters.nodes.money import dollars
+from clusters.placement.fit import total_of
+from core.options.modes import Mode
 from policies.gpu.planners.scaling.budget import gpu_hour_price, monthly_cost
 from policies.gpu.planners.scaling.demand import name_of
 from policies.gpu.planners.scaling.growth import Addition

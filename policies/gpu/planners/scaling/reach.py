@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from core.clusters.resources import Manifest
-from core.nodes.fleet import Fleet, Group, Host
-from core.nodes.hosts import pool_of
-from core.workloads.requests import gpus_in
+from clusters.kube.resources import Manifest
+from clusters.nodes.fleet import Fleet, Group, Host
+from clusters.nodes.hosts import pool_of
+from clusters.pods.requests import gpus_in
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy
-from policies.gpu.planners.scaling.room import NodeSet, members
-from policies.gpu.planners.scope import Scope
+from policies.gpu.planners.scope import NodeSet, Scope, members
 
 # The site of every node without a burst taint.
 HOME = ""

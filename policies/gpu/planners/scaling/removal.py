@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from core.nodes.fleet import Group, Host, Provider
-from core.nodes.hosts import drain_obstacle
-from core.nodes.providers import PROVIDERS
-from core.workloads.snapshot import Snapshot
+from actions.steps.providers import PROVIDERS
+from clusters.nodes.fleet import Group, Host, Provider
+from clusters.nodes.hosts import drain_obstacle
+from clusters.workloads.snapshot import Snapshot
 from policies.gpu.planners.scaling.demand import Seating, name_of
 from policies.gpu.planners.scaling.growth import Growth
 from policies.gpu.planners.scaling.notes import Refusal
 from policies.gpu.planners.scaling.packing import Allowance, Candidate, pack
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, RemoveEmptyNodes
 from policies.gpu.planners.scaling.reach import HOME, lists
-from policies.gpu.planners.scaling.room import NodeSet, members, set_of
+from policies.gpu.planners.scaling.room import set_of
 from policies.gpu.planners.scaling.slices import Slices
+from policies.gpu.planners.scope import NodeSet, members
 
 YOUNG = timedelta(minutes=10)
 # For each policy in one pass. Drains run one at a time, so more would only be a longer list to approve.

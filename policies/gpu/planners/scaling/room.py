@@ -4,20 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from core.workloads.placement.fit import Ask, Node, exclusion
-from core.workloads.requests import Requests
+from clusters.placement.fit import Ask, Node, exclusion
+from clusters.pods.requests import Requests
+from policies.gpu.planners.scope import NodeSet, members
 
 # For one gang. It bounds the work that a job of a million pods can cause.
 MOST_NEW_NODES = 1000
 SLACK = 1e-6
-NodeSet = int
-
-
-def members(nodes: NodeSet) -> Iterator[int]:
-    while nodes:
-        lowest = nodes & -nodes
-        yield lowest.bit_length() - 1
-        nodes ^= lowest
 
 
 def rules_of(ask: Ask) -> str:

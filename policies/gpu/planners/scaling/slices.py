@@ -2,13 +2,13 @@
 
 from functools import cached_property
 
-from core.nodes.fleet import Group, Host
-from core.nodes.gpu_operator import gpu_resources
-from core.nodes.sharing import stopped_asks
-from core.workloads.placement.fit import Ask, exclusion
-from core.workloads.requests import WHOLE_GPU
-from core.workloads.snapshot import Snapshot
-from core.workloads.steps.base import Ref
+from actions.proposals.sharing import stopped_asks
+from clusters.adapters.steps.base import Ref
+from clusters.nodes.fleet import Group, Host
+from clusters.nodes.gpu_operator import gpu_resources
+from clusters.placement.fit import Ask, exclusion
+from clusters.pods.requests import WHOLE_GPU
+from clusters.workloads.snapshot import Snapshot
 
 
 class Slices:

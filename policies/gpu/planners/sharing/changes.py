@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from core.nodes import mig, sharing
-from core.nodes.changes import Change, ChangeKind, Comparison
-from core.nodes.fleet import Host, Resident
-from core.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
-from core.nodes.hosts import is_listed, is_real_time, losses_of, why_a_person_decides
-from core.workloads.placement.fit import plus
+from actions.proposals import sharing
+from actions.proposals.nodes import Change, ChangeKind, Comparison
+from clusters.nodes.fleet import Host, Resident
+from clusters.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
+from clusters.nodes.hosts import is_listed, is_real_time, losses_of, why_a_person_decides
+from clusters.placement.fit import plus
+from clusters.pods import mig
 from policies.gpu.planners.scaling.wording import counted
 from policies.gpu.planners.sharing.room import Moves, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from core.nodes.changes import Note
-from core.nodes.fleet import Host
-from core.workloads.snapshot import Workload
+from actions.proposals.nodes import Note
+from clusters.nodes.fleet import Host
+from clusters.workloads.snapshot import Workload
 
 # Of nodes and of workloads each, so that neither crowds out the other.
 MOST_NOTES = 20

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from core.nodes import mig
-from core.nodes.changes import ChangeKind
-from core.nodes.gpu_operator import GpuOperator, offered_by
-from core.workloads.placement.fit import exclusion
-from core.workloads.requests import WHOLE_GPU
+from actions.proposals.nodes import ChangeKind
+from clusters.nodes.gpu_operator import GpuOperator, offered_by
+from clusters.placement.fit import exclusion
+from clusters.pods import mig
+from clusters.pods.requests import WHOLE_GPU
 from policies.gpu.planners.sharing.reach import Sharing
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, by_promise, joining, pods_in
 

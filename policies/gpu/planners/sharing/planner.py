@@ -6,19 +6,19 @@ from datetime import datetime
 from functools import cached_property
 from itertools import islice
 
-from core.clusters.manifests import field_at
-from core.clusters.resources import Manifest
-from core.nodes.changes import Change, Note
-from core.nodes.fleet import Fleet, Resident
-from core.nodes.gpu_operator import SHARED_GPU, GpuOperator
-from core.nodes.hosts import drain_obstacle
-from core.nodes.sharing import needs_spare, resize_obstacle, stopped_asks
-from core.workloads.placement.capacity import Quota
-from core.workloads.placement.fit import exclusion
-from core.workloads.requests import WHOLE_GPU
-from core.workloads.snapshot import Snapshot, Workload
-from core.workloads.steps.base import Ref
-from core.workloads.usage.needs import Peak
+from actions.proposals.nodes import Change, Note
+from actions.proposals.sharing import needs_spare, resize_obstacle, stopped_asks
+from clusters.adapters.steps.base import Ref
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import Manifest
+from clusters.nodes.fleet import Fleet, Resident
+from clusters.nodes.gpu_operator import SHARED_GPU, GpuOperator
+from clusters.nodes.hosts import drain_obstacle
+from clusters.peaks.eligible import Peak
+from clusters.placement.capacity import Quota
+from clusters.placement.fit import exclusion
+from clusters.pods.requests import WHOLE_GPU
+from clusters.workloads.snapshot import Snapshot, Workload
 from policies.gpu.planners.scaling.policies import BURST_TAINT
 from policies.gpu.planners.scaling.room import rules_of
 from policies.gpu.planners.sharing.changes import change_of, peak_text

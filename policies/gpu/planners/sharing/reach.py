@@ -4,13 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.actions.proposals import Mode
-from core.nodes.fleet import Fleet, Host
-from core.nodes.grants import Grant
-from core.workloads.snapshot import BuiltIn, Snapshot, Workload
-from core.workloads.usage.needs import Peak, is_single_gpu
-from policies.gpu.planners.scaling.room import members
-from policies.gpu.planners.scope import Scope, Scopes
+from clusters.nodes.fleet import Fleet, Grant, Host
+from clusters.peaks.eligible import Peak, is_single_gpu
+from clusters.workloads.snapshot import BuiltIn, Snapshot, Workload
+from core.options.modes import Mode
+from policies.gpu.planners.scope import Scope, Scopes, members
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from core.nodes.fleet import Resident
-from core.workloads.placement.fit import Node, exclusion, room_for
-from core.workloads.placement.index import NodeIndex
-from core.workloads.requests import gpus_in
+from clusters.nodes.fleet import Resident
+from clusters.placement.fit import Node, exclusion, room_for
+from clusters.placement.index import NodeIndex
+from clusters.pods.requests import gpus_in
 from policies.gpu.planners.sharing.sites import Site
 
 # Each pod with the name of its new node.

@@ -7,16 +7,16 @@ from functools import cached_property
 
 import msgspec
 
-from core.clusters.resources import Manifest
-from core.nodes import mig
-from core.nodes.changes import ChangeKind
-from core.nodes.fleet import Host, Resident
-from core.nodes.gpu_operator import CARDS, PRODUCT, REPLICAS, SHARED_GPU, SHARING_STRATEGY
-from core.nodes.hosts import drain_obstacle
-from core.workloads.placement.fit import Ask, Node, exclusion, plus
-from core.workloads.requests import WHOLE_GPU, Requests
-from core.workloads.snapshot import Workload
-from core.workloads.usage.needs import Peak
+from actions.proposals.nodes import ChangeKind
+from clusters.kube.resources import Manifest
+from clusters.nodes.fleet import Host, Resident
+from clusters.nodes.gpu_operator import CARDS, PRODUCT, REPLICAS, SHARED_GPU, SHARING_STRATEGY
+from clusters.nodes.hosts import drain_obstacle
+from clusters.peaks.eligible import Peak
+from clusters.placement.fit import Ask, Node, exclusion, plus
+from clusters.pods import mig
+from clusters.pods.requests import WHOLE_GPU, Requests
+from clusters.workloads.snapshot import Workload
 from policies.gpu.planners.sharing.reach import Sharing
 
 

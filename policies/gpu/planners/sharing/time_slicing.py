@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from core.nodes.changes import ChangeKind
-from core.nodes.gpu_operator import REPLICAS, SHARED_GPU, GpuOperator
-from core.workloads.placement.fit import Ask, Node
+from actions.proposals.nodes import ChangeKind
+from clusters.nodes.gpu_operator import REPLICAS, SHARED_GPU, GpuOperator
+from clusters.placement.fit import Ask, Node
 from policies.gpu.planners.sharing.partitioning import MOST_FRUITLESS_NODES
 from policies.gpu.planners.sharing.reach import Sharing
 from policies.gpu.planners.sharing.room import Room

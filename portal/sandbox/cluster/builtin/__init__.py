@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import NAMESPACE, Manifest
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import NAMESPACE, Manifest
 from portal.sandbox.cluster import crds
 from portal.sandbox.cluster.access import Access
 from portal.sandbox.cluster.builtin.server import Server

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from core.clusters.resources import ACCESS_REVIEW, POD, Manifest
+from clusters.kube.resources import ACCESS_REVIEW, POD, Manifest
 from portal.sandbox.cluster.builtin.errors import Refusal
 from portal.sandbox.cluster.builtin.kinds import Kind
 from portal.sandbox.cluster.builtin.selectors import matcher

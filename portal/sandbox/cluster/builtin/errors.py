@@ -1,6 +1,6 @@
 """Refusals, as the API words them."""
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 
 CODES = {
     "BadRequest": 400,

@@ -5,8 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from core.clusters import resources
-from core.clusters.resources import Manifest, Resource
+from clusters.kube import resources
+from clusters.kube.resources import Manifest, Resource
 
 SPEC_DEFAULTS: dict[Resource, Manifest] = {
     resources.POD: {"schedulerName": "default-scheduler", "restartPolicy": "Always", "priority": 0},

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from core.clusters.resources import Manifest
+from clusters.kube.resources import Manifest
 from portal.sandbox.cluster.builtin.errors import Refusal
 
 COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^(]*\))")

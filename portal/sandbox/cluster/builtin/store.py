@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from core.clusters.resources import CRD, NAMESPACE, Manifest, Resource
+from clusters.kube.resources import CRD, NAMESPACE, Manifest, Resource
 from portal.certificates import write_private
 from portal.sandbox.cluster.builtin.errors import Refusal
 from portal.sandbox.cluster.builtin.kinds import Kind, served

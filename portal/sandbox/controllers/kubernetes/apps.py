@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from core.clusters.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
+from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
 from portal.sandbox.controllers.pods import create_pod, is_active, is_finished, phase
 from portal.sandbox.controllers.view import View, labels, name, status
 

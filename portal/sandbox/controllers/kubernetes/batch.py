@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from core.clusters.resources import CRON_JOB, JOB, POD, Manifest
+from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_active
 from portal.sandbox.controllers.view import View, name, status, uid, with_condition
 from portal.sandbox.manifests import object_reference, timestamp

@@ -1,6 +1,6 @@
 """The default scheduler: one pod at a time, oldest first."""
 
-from core.clusters.resources import POD, Manifest
+from clusters.kube.resources import POD, Manifest
 from portal.sandbox.controllers.placement import Room, waits_for
 from portal.sandbox.controllers.view import View, status, with_condition
 

@@ -4,8 +4,8 @@ import json
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.resources import NODE, POD, Manifest
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import NODE, POD, Manifest
 from portal.sandbox import manifests
 from portal.sandbox.controllers.pods import is_active, is_bound
 from portal.sandbox.controllers.view import View, annotations, controller_of, name, namespace, uid

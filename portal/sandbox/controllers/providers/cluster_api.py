@@ -1,7 +1,7 @@
 """Plays Cluster API. A MachineDeployment owns its Machines directly, so there are no MachineSets and no rollouts."""
 
-from core.clusters.kube import KubeClient
-from core.clusters.resources import MACHINE, MACHINE_DEPLOYMENT, Manifest
+from clusters.kube.client import KubeClient
+from clusters.kube.resources import MACHINE, MACHINE_DEPLOYMENT, Manifest
 from portal.sandbox.controllers.providers import cloud
 from portal.sandbox.controllers.view import View, annotations, is_deleted, labels, name, namespace, status
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from core.clusters.resources import NODE_CLAIM, NODE_POOL, POD, Manifest
+from clusters.kube.resources import NODE_CLAIM, NODE_POOL, POD, Manifest
 from portal.sandbox.controllers.placement import Amounts, Room, amounts, quantities, requests
 from portal.sandbox.controllers.pods import is_active, is_bound
 from portal.sandbox.controllers.providers import cloud

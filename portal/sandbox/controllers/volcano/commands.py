@@ -1,7 +1,7 @@
 """Commands, which Volcano deletes and then acts on, with no result to read."""
 
-from core.clusters.kube import ApiError
-from core.clusters.resources import QUEUE, VOLCANO_COMMAND, VOLCANO_JOB, Manifest
+from clusters.kube.client import ApiError
+from clusters.kube.resources import QUEUE, VOLCANO_COMMAND, VOLCANO_JOB, Manifest
 from portal.sandbox.controllers.view import View, namespace
 from portal.sandbox.controllers.volcano import jobs, queues
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from core.clusters.resources import POD, POD_GROUP, Manifest
+from clusters.kube.resources import POD, POD_GROUP, Manifest
 from portal.sandbox.controllers.placement import quantities, total_requests
 from portal.sandbox.controllers.pods import is_active
 from portal.sandbox.controllers.view import View, annotations, controller_of, name, namespace

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from core.clusters.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
+from clusters.kube.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_finished
 from portal.sandbox.controllers.view import View, annotations, labels, name, namespace, status, uid
 from portal.sandbox.controllers.volcano.groups import GROUP_NAME, SCHEDULER_NAME, create_group, queue_of

@@ -1,6 +1,6 @@
 """Queues: their parent and their state."""
 
-from core.clusters.resources import POD_GROUP, QUEUE, Manifest
+from clusters.kube.resources import POD_GROUP, QUEUE, Manifest
 from portal.sandbox.controllers.view import View, annotations, name, status
 from portal.sandbox.controllers.volcano.groups import queue_of
 

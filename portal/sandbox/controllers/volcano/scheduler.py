@@ -5,7 +5,7 @@ It reads no configuration, and neither preempts nor shares by weight.
 
 from collections import Counter, defaultdict
 
-from core.clusters.resources import DEPLOYMENT, POD, POD_GROUP, QUEUE, Manifest
+from clusters.kube.resources import DEPLOYMENT, POD, POD_GROUP, QUEUE, Manifest
 from portal.sandbox.controllers import placement
 from portal.sandbox.controllers.placement import Amounts, Room, amounts, holds_resources, requests, total_requests
 from portal.sandbox.controllers.pods import count_phases, is_bound, is_finished

@@ -4,9 +4,9 @@ import json
 from copy import deepcopy
 from datetime import UTC, datetime, timedelta
 
-from core.admission.rules import Rules
-from core.admission.subject import Classes
-from core.clusters.resources import POD
+from actions.admission.rules import Rules
+from actions.admission.subject import Classes
+from clusters.kube.resources import POD
 from policies.config.engine import ConfigStep, Version, read_policy
 
 GLOBAL_SINCE = datetime(2026, 3, 1, tzinfo=UTC)

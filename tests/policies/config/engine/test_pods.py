@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from core.clusters.resources import POD
+from clusters.kube.resources import POD
 from tests.policies.config.engine.support import (
     GPU,
     bind,

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from core.admission.steps import Refusal, Ruling
-from core.admission.subject import Classes, Priority, Subject
-from core.clusters.resources import DEPLOYMENT, NOTEBOOK, POD, POD_GROUP, STATEFUL_SET, VOLCANO_JOB
-from core.workloads.adapters.base import WorkloadType as Type
+from actions.admission.steps import Refusal, Ruling
+from actions.admission.subject import Classes, Priority, Subject
+from clusters.adapters.base import WorkloadType as Type
+from clusters.kube.resources import DEPLOYMENT, NOTEBOOK, POD, POD_GROUP, STATEFUL_SET, VOLCANO_JOB
 from policies.config.engine import ConfigStep, Version
 from tests.policies.config.engine.support import (
     GLOBAL_SINCE,

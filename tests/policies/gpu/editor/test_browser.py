@@ -2,7 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
-from core.clusters.models import Cluster, Connection
+from clusters.connections.models import Cluster, Connection
 from policies.gpu.format import as_yaml
 from policies.gpu.models import GpuPolicy
 from tests.policies.gpu.format.manifests import manifest

@@ -35,10 +35,10 @@ def test_two_policies_overlap_unless_something_keeps_them_apart(a, b, expected):
     "products", [[], ["Tesla-T4"], [A100], [H100, A100], [f"{A100}-MIG-1g.5gb"], [f"{A100}-SHARED", H100]]
 )
 def test_a_profile_is_fine_if_a_selected_node_has_it_or_none_has_mig(products):
-    assert profile_problem(spec("Sharing", mig={"allowedProfiles": ["1g.5gb"]}), products) == ""
+    assert profile_problem(["1g.5gb"], products) == ""
 
 
 @pytest.mark.parametrize("product", [H100, f"{H100}-MIG-1g.10gb", f"{H100}-SHARED", "NVIDIA A100 80GB PCIe"])
 def test_a_profile_that_no_selected_node_has_is_named_with_those_that_they_have(product):
-    problem = profile_problem(spec("Sharing", mig={"allowedProfiles": ["1g.5gb", "1g.10gb"]}), [product, "Tesla-T4"])
+    problem = profile_problem(["1g.5gb", "1g.10gb"], [product, "Tesla-T4"])
     assert problem.startswith("None of the selected nodes has 1g.5gb. Their profiles are 1g.10gb, 1g.10gb+me, 1g.20gb")

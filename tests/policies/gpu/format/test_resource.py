@@ -4,8 +4,8 @@ from random import Random
 
 import pytest
 
-from core.clusters.kube import ApiError
-from core.clusters.resources import CRD, GPU_POLICY
+from clusters.kube.client import ApiError
+from clusters.kube.resources import CRD, GPU_POLICY
 from policies.gpu.format import KINDS, Refused, as_yaml, crd, manifest_from, read_manifest
 from tests.policies.gpu.format.manifests import RESEARCH, full, manifest, mutated
 from tests.support import wait_until

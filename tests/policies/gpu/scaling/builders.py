@@ -6,19 +6,18 @@ from decimal import Decimal
 from itertools import count
 from uuid import NAMESPACE_DNS, uuid5
 
-from core.actions.proposals import Mode
-from core.clusters.resources import DEPLOYMENT, NODE, POD, Resource
-from core.nodes.changes import Change, Note
-from core.nodes.fleet import CapacityType, Fleet, Group, Host, Provider, Resident
-from core.nodes.grants import Grant
-from core.workloads.assemble import assemble
-from core.workloads.objects import Objects
-from core.workloads.placement.capacity import Capacity
-from core.workloads.placement.demands import Demand
-from core.workloads.placement.fit import Ask, Node, total_of
-from core.workloads.snapshot import Snapshot
-from core.workloads.steps.base import Ref
-from core.workloads.usage.history import Usage
+from actions.proposals.nodes import Change, Note
+from clusters.adapters.steps.base import Ref
+from clusters.kube.resources import DEPLOYMENT, NODE, POD, Resource
+from clusters.metrics.history import Usage
+from clusters.nodes.fleet import CapacityType, Fleet, Grant, Group, Host, Provider, Resident
+from clusters.objects import Objects
+from clusters.placement.capacity import Capacity
+from clusters.placement.demands import Demand
+from clusters.placement.fit import Ask, Node, total_of
+from clusters.workloads.assemble import assemble
+from clusters.workloads.snapshot import Snapshot
+from core.options.modes import Mode
 from policies.gpu.planners.scaling.planner import ScalingPlanner
 from policies.gpu.planners.scaling.policies import BURST_TAINT, Autoscaling, Burst, Limits, RemoveEmptyNodes
 from policies.gpu.planners.scope import Scope

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.proposals import Mode
-from core.nodes.fleet import Debt, Provider
-from core.nodes.hosts import IN_GANG
-from core.workloads.placement.capacity import Queue, Quota
+from clusters.nodes.fleet import Debt, Provider
+from clusters.nodes.hosts import IN_GANG
+from clusters.placement.capacity import Queue, Quota
+from core.options.modes import Mode
 from policies.gpu.planners.scaling.notes import MOST_NOTES
 from policies.gpu.planners.scaling.policies import NodePolicy
 from tests.policies.gpu.scaling.builders import (

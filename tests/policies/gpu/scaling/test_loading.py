@@ -2,9 +2,9 @@ from decimal import Decimal
 
 import pytest
 
+from clusters.connections.models import Cluster
+from clusters.nodes.fleet import Debt, Fleet
 from core.accounts.actor import Actor
-from core.clusters.models import Cluster
-from core.nodes.fleet import Debt, Fleet
 from policies.gpu.loading_scaling import planner_for
 from policies.gpu.services import set_paused
 from tests.policies.gpu.samples import save

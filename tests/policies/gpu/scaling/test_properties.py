@@ -7,8 +7,8 @@ from random import Random
 
 import pytest
 
-from core.nodes.changes import ChangeKind
-from core.nodes.fleet import Debt, Provider
+from actions.proposals.nodes import ChangeKind
+from clusters.nodes.fleet import Debt, Provider
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst
 from tests.policies.gpu.scaling import builders as make
 from tests.policies.gpu.scaling.builders import NOW, ON_DEMAND, SPOT, Plan

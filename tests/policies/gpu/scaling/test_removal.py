@@ -3,9 +3,9 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from core.nodes.changes import ChangeKind
-from core.nodes.fleet import Provider
-from core.nodes.hosts import IN_GANG
+from actions.proposals.nodes import ChangeKind
+from clusters.nodes.fleet import Provider
+from clusters.nodes.hosts import IN_GANG
 from policies.gpu.planners.scaling.removal import MOST_REMOVALS
 from portal.sandbox import manifests
 from tests.policies.gpu.scaling.builders import (

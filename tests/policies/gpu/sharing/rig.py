@@ -3,11 +3,11 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+from actions import services
+from clusters.kube.resources import NODE, POD
+from clusters.nodes.gpu_operator import gpu_resources
+from clusters.pods.requests import amounts
 from core.accounts.actor import Actor
-from core.actions import services
-from core.clusters.resources import NODE, POD
-from core.nodes.gpu_operator import gpu_resources
-from core.workloads.requests import amounts
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
 from policies.gpu.services import create_policy
 from portal.sandbox import manifests

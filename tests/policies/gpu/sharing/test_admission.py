@@ -4,15 +4,15 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
-from core.actions.models import Action
-from core.admission.loading import rules_for
-from core.admission.steps import Refusal, Step
-from core.admission.subject import Classes
-from core.clusters.models import Admission, Cluster
-from core.clusters.resources import DEPLOYMENT, GPU_OPERATOR_POLICY
-from core.nodes.steps.gpu_requests import MoveRequest, Resize
-from core.workloads.steps.base import Ref
-from core.workloads.steps.storage import to_json
+from actions.admission.loading import rules_for
+from actions.admission.steps import Refusal, Step
+from actions.admission.subject import Classes
+from actions.models import Action
+from actions.steps.gpu_requests import MoveRequest, Resize
+from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.storage import to_json
+from clusters.connections.models import Admission, Cluster
+from clusters.kube.resources import DEPLOYMENT, GPU_OPERATOR_POLICY
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
 from policies.gpu.services import add_policy, delete_policy, set_paused
 from policies.gpu.sharing_permissions import needed_permissions

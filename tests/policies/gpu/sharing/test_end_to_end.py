@@ -6,16 +6,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core.actions import executor, runs, services
-from core.actions.models import Action
-from core.actions.nodes.run import NodeRun
-from core.clusters.kube import ApiError, KubeClient
-from core.clusters.models import Cluster
-from core.clusters.resources import DEPLOYMENT, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
+from actions import services
+from actions.models import Action
+from actions.planning.gpu_operator import read_gpu_operator
+from actions.runner import base, executor
+from actions.runner.node_run import NodeRun
+from actions.steps.gpu_requests import MARKS, MoveRequest, SeeRunning
+from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import DEPLOYMENT, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
+from clusters.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG
 from core.errors import Conflict
-from core.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, PLUGIN_CONFIG
-from core.nodes.gpu_operator_reading import read_gpu_operator
-from core.nodes.steps.gpu_requests import MARKS, MoveRequest, SeeRunning
 from policies.gpu.services import update_policy
 from policies.gpu.status import status_for
 from portal.sandbox import manifests
@@ -125,7 +126,7 @@ def test_when_the_manager_fails_the_node_is_restored_and_no_other_is_touched(rig
 def test_a_manager_that_is_too_slow_is_given_up_on_despite_an_old_success(pair, pipeline, monkeypatch):
     pair.kube.patch(NODE, "a100", "", {"metadata": {"labels": {MIG_STATE: "success"}}})
     pair.behave("a100", "3600")
-    monkeypatch.setattr(runs, "WATCH_SECONDS", 0)
+    monkeypatch.setattr(base, "WATCH_SECONDS", 0)
     pipeline.approve("a100")
 
     def waits_for_the_manager():
@@ -221,7 +222,7 @@ def test_a_revert_checks_for_room_again_and_is_not_done_until_the_work_runs(pair
     assert "no room" in pipeline.action("a100").detail and pair.pod_uids() == before
 
     monkeypatch.setattr(NodeRun, "_check_room", lambda _: None)
-    monkeypatch.setattr(runs, "WATCH_SECONDS", 0.3)
+    monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
     services.revert(OPS, pipeline.action("a100"))
 
     def waits_for_a_pod():

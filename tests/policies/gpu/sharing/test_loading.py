@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from clusters.peaks.eligible import Peak
 from core.accounts.actor import Actor
 from core.errors import Unreachable
-from core.workloads.usage.needs import Peak
 from policies.gpu.format import manifest_from
 from policies.gpu.format.definition import API_VERSION, RESOURCE_KIND
 from policies.gpu.loading_sharing import PEAKS_KEPT, planner_for

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from core.actions.proposals import Mode
-from core.nodes.changes import ChangeKind, Note
-from core.nodes.steps.drain import Drain
-from core.workloads.placement.capacity import Quota
-from core.workloads.snapshot import Attachment
+from actions.proposals.nodes import ChangeKind, Note
+from actions.steps.drain import Drain
+from clusters.placement.capacity import Quota
+from clusters.workloads.snapshot import Attachment
+from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope
 from policies.gpu.planners.sharing.notes import MOST_NOTES
 from tests.support.sharing import (

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from core.nodes.changes import ChangeKind
-from core.nodes.mig import model_of
-from core.nodes.steps.gpu_configs import AddMigConfig
+from actions.proposals.nodes import ChangeKind
+from actions.steps.gpu_configs import AddMigConfig
+from clusters.pods.mig import model_of
 from policies.gpu.planners.scope import Scope
 from tests.support.mig_search import is_valid_card
 from tests.support.sharing import (

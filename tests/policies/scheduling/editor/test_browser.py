@@ -4,8 +4,8 @@ import pytest
 import yaml
 from playwright.sync_api import expect
 
-from core.clusters.connect import kube_for
-from core.clusters.scheduler_config import live_configs
+from clusters.connections.connect import kube_for
+from clusters.volcano.scheduler_config import live_configs
 from policies.scheduling.models import SchedulingPolicy
 from policies.scheduling.volcano import template
 from tests.policies.scheduling.volcano.configs import adding, in_config_map

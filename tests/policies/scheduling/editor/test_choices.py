@@ -4,7 +4,7 @@ import random
 import pytest
 import yaml
 
-from core.clusters.scheduler_dialect import emit
+from clusters.volcano.config_syntax import emit
 from policies.scheduling.editor.choices import choices_for
 from policies.scheduling.volcano import VERSIONS, template
 from policies.scheduling.volcano.catalog import release_of

@@ -8,10 +8,10 @@ import pytest
 import yaml
 from django.urls import reverse
 
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster, Connection
+from clusters.volcano.scheduler_config import live_configs
 from core.accounts.actor import Actor
-from core.clusters.connect import kube_for
-from core.clusters.models import Cluster, Connection
-from core.clusters.scheduler_config import live_configs
 from policies.scheduling import services
 from policies.scheduling.editor import cluster as asking
 from policies.scheduling.models import SchedulingPolicy

@@ -4,7 +4,7 @@ import textwrap
 import pytest
 import yaml
 
-from core.clusters.scheduler_dialect import emit, read_scalar
+from clusters.volcano.config_syntax import emit, read_scalar
 from policies.scheduling.volcano import check
 from policies.scheduling.volcano.reading import read
 from tests.policies.scheduling.volcano.configs import adding, config, in_config_map, refusal

@@ -14,10 +14,10 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
+from actions.models import Action
+from clusters.connections.models import Cluster, Connection
 from core.accounts.authentication import hash_secret
 from core.accounts.models import Token
-from core.actions.models import Action
-from core.clusters.models import Cluster, Connection
 
 
 class Command:

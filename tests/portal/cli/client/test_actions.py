@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core.actions.models import Action
+from actions.models import Action
 from tests.support import wait_until
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from core.documents import load_yaml
-from core.yaml_writer import as_yaml
+from core.documents.reading import load_yaml
+from core.documents.yaml_writer import as_yaml
 
 POLICY = "# Agreed in März\nconstraints:\n  resources:\n    max_slots: 4\n"
 DATA = {"constraints": {"resources": {"max_slots": 4}}}

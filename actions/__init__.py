@@ -1,0 +1,1 @@
+"""Carries out what the policies decide: passes, the gate, the runner, admission, notifications and replay."""

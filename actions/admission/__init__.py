@@ -1,0 +1,1 @@
+"""The admission webhook, which holds new workloads to the policies."""

@@ -1,0 +1,82 @@
+"""Reads a cluster's admission rules from the database."""
+
+import json
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from functools import lru_cache
+
+from django.conf import settings
+from django.db.models import Q, TextField
+from django.db.models.functions import Cast
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from actions.admission.rules import Rules
+from actions.admission.steps import Step
+from actions.admission.subject import Classes
+from actions.models import OPEN
+from clusters.adapters.steps.base import SetField
+from clusters.adapters.steps.storage import from_json
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Admission, Cluster
+from clusters.kube.resources import PRIORITY_CLASS
+from clusters.workloads.services import system_namespaces
+from core.accounts.models import Namespace
+from core.errors import Unreachable
+from core.options.models import Options
+
+LOOKUP_SECONDS = 1.0
+# How long a resumed workload's controller may take to make its children again.
+RESUMING = timedelta(hours=1)
+
+
+def steps_for(cluster: Cluster | None) -> tuple[Step, ...]:
+    return tuple(import_string(path)(cluster) for path in settings.ADMISSION_STEPS)
+
+
+def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
+    """Without a cluster, the rules that hold in all of them."""
+    stops, gpus_before_stops = _stops(cluster) if cluster else ({}, {})
+    return Rules(
+        steps_for(cluster),
+        enforces=cluster is None or cluster.admission == Admission.ENFORCE,
+        workspaces=dict(Namespace.objects.values_list("name", "workspace__name")),
+        classes=classes,
+        system_namespaces=system_namespaces(),
+        trust_users=not Options.current().ignore_user_exemptions,
+        stops=stops,
+        gpus_before_stops=gpus_before_stops,
+    )
+
+
+def rehearsal_rules(cluster: Cluster | None) -> Rules:
+    """For trying a manifest: as if the portal's own classes were there, and also when the cluster is down."""
+    classes = Classes()
+    with suppress(Unreachable):
+        classes = read_classes(cluster) if cluster else classes
+    rules = rules_for(cluster, classes)
+    own = {wanted.name: wanted.value for step in rules.steps for wanted in step.priority_classes()}
+    return replace(rules, classes=replace(classes, values={**own, **classes.values}))
+
+
+def read_classes(cluster: Cluster) -> Classes:
+    return Classes.of(replace(kube_for(cluster), timeout_seconds=LOOKUP_SECONDS).list(PRIORITY_CLASS))
+
+
+def _stops(cluster: Cluster) -> tuple[dict[str, SetField], dict[str, int]]:
+    # Open ones too, so that a stop is known here before it can be resumed.
+    lasting = Q(in_effect=True) | Q(state__in=OPEN)
+    actions = cluster.actions.stops().filter(lasting | Q(ended_at__gt=timezone.now() - RESUMING)).order_by()
+    rows = actions.annotate(lasts=lasting).values_list(
+        "uuid", Cast("steps", TextField()), "lasts", "target_uid", "gpus"
+    )
+    scalings = {str(uuid): step for uuid, stored, lasts, *_ in rows if lasts for step in _scalings_in(stored)}
+    return scalings, dict(sorted(row[-2:] for row in rows))
+
+
+@lru_cache(maxsize=20_000)
+def _scalings_in(stored: str) -> tuple[SetField, ...]:
+    """The webhook reads every stop again each second or two, and its answers wait while it does."""
+    steps = from_json(json.loads(stored))
+    return tuple(step for step in steps if isinstance(step, SetField) and step.path == ("spec", "replicas"))

@@ -1,0 +1,60 @@
+from typing import Self
+from uuid import uuid4
+
+from django.db import models
+
+from clusters.connections.models import Cluster
+from clusters.workloads.models import Workload, owner_names
+from core.accounts.actor import Actor
+
+
+class Webhook(models.Model):
+    """Exists while the webhook is, or may still be, registered in a cluster."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, related_name="webhook")
+    on_since = models.DateTimeField(auto_now_add=True)
+    probed_at = models.DateTimeField(null=True)
+    # Why nothing is enforced. Empty once a probe has come through.
+    problem = models.TextField(default="its API server has not been seen to call the webhook yet.")
+
+    def __str__(self) -> str:
+        return f"The webhook of {self.cluster}"
+
+
+class Outcome(models.TextChoices):
+    REFUSED = "refused"
+    WARNED = "warned"
+    # Found running by a pass.
+    SLIPPED = "slipped_through", "Slipped through"
+
+
+class ViolationQuerySet(models.QuerySet["Violation"]):
+    def visible_to(self, actor: Actor) -> Self:
+        return actor.restrict(self).select_related("cluster", "workload").annotate(**owner_names())
+
+
+class Violation(models.Model):
+    """A request or a workload that broke a policy. Repeats of one request share a row."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="violations")
+    outcome = models.CharField(max_length=20, choices=Outcome)
+    namespace = models.CharField(max_length=63, db_index=True)
+    kind = models.TextField()
+    name = models.TextField()
+    message = models.TextField()
+    requested_by = models.TextField(blank=True)
+    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="violations")
+    count = models.PositiveBigIntegerField(default=1)
+    first_seen_at = models.DateTimeField()
+    last_seen_at = models.DateTimeField(db_index=True)
+    # When one that slipped through was found to have ended or to comply.
+    resolved_at = models.DateTimeField(null=True)
+
+    objects = ViolationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-last_seen_at", "-id"]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"

@@ -1,0 +1,36 @@
+"""JSON Patches that always apply. One that doesn't would fail the request, even though the webhook fails open."""
+
+from typing import Any
+
+from clusters.kube.resources import Manifest
+
+
+def patch_between(old: Manifest, new: Manifest, path: str = "") -> list[Manifest]:
+    """Lists are replaced whole, so no operation depends on an index."""
+    operations: list[Manifest] = [{"op": "remove", "path": _below(path, key)} for key in old if key not in new]
+    for key, value in new.items():
+        if isinstance(value, dict) and isinstance(old.get(key), dict):
+            operations += patch_between(old[key], value, _below(path, key))
+        elif key not in old or old[key] != value:
+            operations.append({"op": "add", "path": _below(path, key), "value": value})
+    return operations
+
+
+def copy_of(value: Any) -> Any:
+    """A deep copy of JSON, without `deepcopy`'s bookkeeping."""
+    if isinstance(value, dict):
+        return {key: copy_of(item) for key, item in value.items()}
+    return [copy_of(item) for item in value] if isinstance(value, list) else value
+
+
+def mapping_at(manifest: Any, path: tuple[str | int, ...]) -> Manifest:
+    """The mapping at `path`, made if it is missing or null."""
+    for key in path:
+        if isinstance(key, str) and manifest.get(key) is None:
+            manifest[key] = {}
+        manifest = manifest[key]
+    return manifest
+
+
+def _below(path: str, key: str) -> str:
+    return f"{path}/{key.replace('~', '~0').replace('/', '~1')}"

@@ -1,0 +1,127 @@
+"""The webhook's configuration in a cluster, and the probe that shows whether the API server really calls it."""
+
+import base64
+import secrets
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from django.conf import settings
+
+from actions.admission.address import address_of
+from actions.admission.review import PROBE
+from clusters.adapters import ADAPTERS
+from clusters.connections.models import Cluster, Connection
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.manifests import annotation, field_at
+from clusters.kube.resources import CLUSTER_ROLE, POD, POD_GROUP, PRIORITY_CLASS, WEBHOOK_CONFIGURATION, Manifest
+from clusters.workloads.marks import SYSTEM_NAMESPACES
+from clusters.workloads.services import system_namespaces
+from core.errors import Unreachable
+
+NAME = "gpuportal"
+TIMEOUT_SECONDS = 3
+KUBERNETES_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
+
+
+def register(kube: KubeClient, cluster: Cluster) -> None:
+    """Writes only if it is missing or differs."""
+    webhooks, owned = _webhooks(cluster), _ownership(kube, cluster)
+    live = kube.get(WEBHOOK_CONFIGURATION, NAME)
+    if live is None:
+        try:
+            kube.create(WEBHOOK_CONFIGURATION, {"metadata": {"name": NAME, **owned}, "webhooks": webhooks})
+            return
+        except ApiError as error:
+            # A pass and the admin who turns admission on can both find it missing.
+            if error.status != 409:
+                raise
+    if live is None or live.get("webhooks") != webhooks or not owned.items() <= live["metadata"].items():
+        kube.patch(WEBHOOK_CONFIGURATION, NAME, "", {"metadata": owned, "webhooks": webhooks})
+
+
+def unregister(kube: KubeClient) -> None:
+    kube.delete(WEBHOOK_CONFIGURATION, NAME)
+
+
+def probe(kube: KubeClient, cluster: Cluster, patience_seconds: float) -> bool:
+    """An API server that cannot reach a webhook fails open in silence, so this asks it to call. Nothing is stored."""
+    deadline = time.monotonic() + patience_seconds
+    while True:
+        metadata = {"name": f"gpuportal-probe-{secrets.token_hex(4)}", "labels": {PROBE: "true"}}
+        answered = kube.create(PRIORITY_CLASS, {"metadata": metadata, "value": 0}, dry_run=True)
+        if field_at(answered, annotation(PROBE)) == cluster.admission:
+            return True
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.25)
+
+
+def _ownership(kube: KubeClient, cluster: Cluster) -> Manifest:
+    """Kubernetes deletes the configuration with the role that allows it, even one that is written a moment too late."""
+    if cluster.connection != Connection.SERVICE_ACCOUNT or not settings.WEBHOOK_OWNER:
+        return {}
+    if (role := kube.get(CLUSTER_ROLE, settings.WEBHOOK_OWNER)) is None:
+        raise Unreachable(f"The ClusterRole {settings.WEBHOOK_OWNER}, which is to own it, does not exist.")
+    owner = {"apiVersion": CLUSTER_ROLE.api_version, "kind": CLUSTER_ROLE.kind, "name": settings.WEBHOOK_OWNER}
+    return {"ownerReferences": [owner | {"uid": role["metadata"]["uid"]}]}
+
+
+def _webhooks(cluster: Cluster) -> list[Manifest]:
+    """Every default is spelt out, so that what the API server returns can be compared with this."""
+    if not settings.WEBHOOK_URL:
+        raise Unreachable("The portal does not know its webhook's address: set GPUPORTAL_WEBHOOK_URL.")
+    client = address_of(cluster)
+    if settings.WEBHOOK_CA:
+        try:
+            client["caBundle"] = base64.b64encode(Path(settings.WEBHOOK_CA).read_bytes()).decode()
+        except OSError as error:
+            raise Unreachable(f"The file in GPUPORTAL_WEBHOOK_CA could not be read: {error.strerror}.") from None
+    shared = {
+        "clientConfig": client,
+        "admissionReviewVersions": ["v1"],
+        "failurePolicy": "Ignore",
+        "matchPolicy": "Equivalent",
+        "sideEffects": "NoneOnDryRun",
+        # So that what a later webhook adds, such as Volcano's default queue, is judged too.
+        "reinvocationPolicy": "IfNeeded",
+        "timeoutSeconds": TIMEOUT_SECONDS,
+        "namespaceSelector": {},
+        "objectSelector": {},
+    }
+    skipped = sorted({*KUBERNETES_NAMESPACES, *SYSTEM_NAMESPACES, *system_namespaces()})
+    outside = {"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": skipped}
+    probes = [_rule(PRIORITY_CLASS.api_version, [PRIORITY_CLASS.plural], ["CREATE"])]
+    return [
+        shared
+        | {
+            "name": "workloads.admission.gpuportal",
+            "rules": _rules(),
+            "namespaceSelector": {"matchExpressions": [outside]},
+        },
+        shared
+        | {"name": "probe.admission.gpuportal", "rules": probes, "objectSelector": {"matchLabels": {PROBE: "true"}}},
+    ]
+
+
+def _rules() -> list[Manifest]:
+    plurals: dict[str, list[str]] = defaultdict(list)
+    for resource in (*ADAPTERS, POD_GROUP):
+        if resource != POD:
+            plurals[resource.api_version].append(resource.plural)
+            if resource in ADAPTERS and ADAPTERS[resource].scale_path:
+                plurals[resource.api_version].append(f"{resource.plural}/scale")
+    owners = (_rule(api_version, names, ["CREATE", "UPDATE"]) for api_version, names in plurals.items())
+    # A running pod's GPUs and priority cannot be edited.
+    return [_rule(POD.api_version, [POD.plural], ["CREATE"]), *owners]
+
+
+def _rule(api_version: str, resources: list[str], operations: list[str]) -> Manifest:
+    group, _, version = api_version.rpartition("/")
+    return {
+        "apiGroups": [group],
+        "apiVersions": [version],
+        "resources": resources,
+        "operations": operations,
+        "scope": "*",
+    }

@@ -1,0 +1,114 @@
+"""Answers one AdmissionReview request. The cluster is reached only through `Lookups`, and rarely."""
+
+import base64
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import msgspec
+
+from actions.admission.patches import mapping_at, patch_between
+from actions.admission.rules import KINDS, Rules, workload_above
+from actions.admission.steps import Ruling
+from actions.admission.subject import Classes
+from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import controller_of
+from clusters.kube.resources import POD, POD_GROUP, PRIORITY_CLASS, Manifest, Resource
+from core.errors import Unreachable
+
+# The probe is a dry run of a PriorityClass with this label. The webhook answers by adding this annotation.
+PROBE = "gpuportal/admission-probe"
+BY_PLURAL = {(resource.group, resource.plural): resource for resource in KINDS.values()}
+
+
+class Lookups(Protocol):
+    """Each answers within a second, or raises Unreachable."""
+
+    def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None: ...
+
+    def classes(self) -> Classes: ...
+
+
+@dataclass(frozen=True)
+class Answer:
+    allowed: bool = True
+    refusals: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    patch: tuple[Manifest, ...] = ()
+    # What was judged, for the list of refusals.
+    resource: Resource | None = None
+    name: str = ""
+
+    def response(self, uid: str) -> Manifest:
+        body: Manifest = {"uid": uid, "allowed": self.allowed}
+        if not self.allowed:
+            return body | {"status": {"code": 403, "reason": "Forbidden", "message": "; ".join(self.refusals)}}
+        if warnings := [*(f"This would be refused: {text}" for text in self.refusals), *self.warnings]:
+            # The API server drops a warning that holds a control character.
+            body["warnings"] = [" ".join(text.split()) for text in warnings]
+        if self.patch:
+            body |= {"patchType": "JSONPatch", "patch": base64.b64encode(msgspec.json.encode(self.patch)).decode()}
+        return body
+
+
+def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
+    asked, namespace, new = request["resource"], request.get("namespace", ""), request["object"]
+    if asked["resource"] == PRIORITY_CLASS.plural:
+        mode = "enforce" if rules.enforces else "warn"
+        return Answer(patch=({"op": "add", "path": "/metadata/annotations", "value": {PROBE: mode}},))
+    resource = BY_PLURAL.get((asked["group"], asked["resource"]))
+    if resource is None or rules.skips(namespace):
+        return Answer()
+
+    if request.get("subResource") == "scale":
+        return _on_scale(request, resource, rules, lookups)
+    if controller_of(new) is None and rules.subject(resource, new, namespace).unknown_classes:
+        # It may have been made a moment ago, in the same `kubectl apply`.
+        with suppress(Unreachable):
+            rules = replace(rules, classes=lookups.classes())
+    if request["operation"] == "CREATE":
+        ruling, shaped = rules.on_create(resource, new, namespace)
+    else:
+        ruling, shaped = rules.on_update(resource, request["oldObject"], new, namespace)
+    if ruling.refusals and _is_already_admitted(resource, new, namespace, rules, lookups):
+        return Answer()
+    return replace(_from(ruling, rules, resource, new), patch=tuple(patch_between(new, shaped)))
+
+
+def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Lookups) -> Answer:
+    # A Scale leaves its count out when that is 0.
+    before, after = (request[key].get("spec", {}).get("replicas", 0) for key in ("oldObject", "object"))
+    if after <= before:
+        return Answer()
+    try:
+        parent = lookups.get(resource, request["name"], request["namespace"])
+    except Unreachable:
+        parent = None
+    if parent is None:
+        return Answer(warnings=(f"The {resource.kind} could not be read in time, so no policy was checked.",))
+    old, new, path = deepcopy(parent), parent, ADAPTERS[resource].scale_path
+    for manifest, count in ((old, before), (new, after)):
+        mapping_at(manifest, path[:-1])[path[-1]] = count
+    ruling, _ = rules.on_update(resource, old, new, request["namespace"])
+    if ruling.refusals and _is_already_admitted(resource, new, request["namespace"], rules, lookups):
+        return Answer()
+    return _from(ruling, rules, resource, parent)
+
+
+def _is_already_admitted(resource: Resource, child: Manifest, namespace: str, rules: Rules, lookups: Lookups) -> bool:
+    """Controllers make children anew after a restart or a stop, and a workload older than the policy needs them."""
+    if resource in (POD, POD_GROUP) or (above := workload_above(child)) is None:
+        return False
+    try:
+        workload = lookups.get(*above, namespace)
+    except Unreachable:
+        return False  # Its controller will ask again.
+    part = rules.as_stamped(resource, child, namespace)
+    return workload is not None and rules.leaves_room_for(part, above[0], workload)
+
+
+def _from(ruling: Ruling, rules: Rules, resource: Resource, manifest: Manifest) -> Answer:
+    refusals, metadata = tuple(refusal.message for refusal in ruling.refusals), manifest["metadata"]
+    name = metadata.get("name") or f"{metadata.get('generateName', '')}…"
+    return Answer(not (refusals and rules.enforces), refusals, tuple(ruling.warnings), resource=resource, name=name)

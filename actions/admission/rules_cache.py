@@ -1,0 +1,95 @@
+"""Keeps every cluster's rules in the webhook's memory, and writes its refusals down, both off the request's path."""
+
+import logging
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from django.db import close_old_connections
+
+from actions.admission import violations
+from actions.admission.address import secret_of
+from actions.admission.loading import LOOKUP_SECONDS, read_classes, rules_for
+from actions.admission.models import Violation
+from actions.admission.rules import Rules
+from actions.admission.subject import Classes
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Admission, Cluster
+from clusters.kube.resources import Manifest, Resource
+from core.errors import Unreachable
+
+REFRESH_SECONDS = 1.5
+MOST_UNWRITTEN = 10_000
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Served:
+    """One cluster, as the webhook knows it."""
+
+    cluster: Cluster
+    secret: str
+    rules: Rules
+    known_classes: Classes | None = None
+    watcher: threading.Thread | None = None
+
+    def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
+        return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).get(resource, name, namespace)
+
+    def classes(self) -> Classes:
+        self.known_classes = read_classes(self.cluster)
+        return self.known_classes
+
+    @property
+    def current_rules(self) -> Rules:
+        return replace(self.rules, classes=self.known_classes or Classes())
+
+    def refresh_classes(self) -> None:
+        """In a thread of its own, so that a cluster that is down holds up no other's policies."""
+
+        def read() -> None:
+            with suppress(Unreachable):
+                self.classes()
+
+        if self.watcher is None or not self.watcher.is_alive():
+            self.watcher = threading.Thread(target=read, daemon=True)
+            self.watcher.start()
+
+
+class Memory:
+    def __init__(self) -> None:
+        # By the cluster's UUID. None until the first load.
+        self.served: dict[str, Served] | None = None
+        self.unwritten: deque[Violation] = deque(maxlen=MOST_UNWRITTEN)
+        self.closed = threading.Event()
+
+    def start(self) -> threading.Thread:
+        thread = threading.Thread(target=self._keep_up, daemon=True)
+        thread.start()
+        return thread
+
+    def refresh(self) -> None:
+        loaded = {}
+        for cluster in Cluster.objects.exclude(admission=Admission.OFF):
+            rules = rules_for(cluster, Classes())
+            served = (self.served or {}).get(str(cluster.uuid)) or Served(cluster, secret_of(cluster), rules)
+            served.cluster, served.rules = cluster, rules
+            served.refresh_classes()
+            loaded[str(cluster.uuid)] = served
+        self.served = loaded
+
+    def write_down(self) -> None:
+        violations.record_requests([self.unwritten.popleft() for _ in range(len(self.unwritten))])
+
+    def _keep_up(self) -> None:
+        while not self.closed.is_set():
+            for chore in (self.refresh, self.write_down):
+                try:
+                    close_old_connections()
+                    chore()
+                except Exception:
+                    # The last rules that were read stay in force.
+                    logger.exception("The webhook could not reach the database")
+            self.closed.wait(REFRESH_SECONDS)

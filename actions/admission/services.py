@@ -1,0 +1,113 @@
+"""Brings clusters in line with what is saved, and says where policies are not enforced."""
+
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.utils import timezone
+
+from actions.admission import classes, registration
+from actions.admission.loading import steps_for
+from actions.admission.models import Webhook
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Admission, Cluster
+from clusters.kube.client import KubeClient
+from clusters.workloads.snapshot import Snapshot
+from core.accounts.actor import Actor
+from core.errors import Unreachable
+
+# Long enough for the API server to load the configuration, and the webhook the cluster.
+PATIENCE_SECONDS = 6.0
+WRITE_TIMEOUT_SECONDS = 5.0
+ONLY_WARNS = "admission only warns."
+MISSED_PROBES = 5
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A cluster in which breaking a policy is not refused."""
+
+    cluster: Cluster
+    why: str
+
+    @property
+    def only_warns(self) -> bool:
+        """Then defaults and forced settings are still applied."""
+        return self.why == ONLY_WARNS
+
+
+def gaps() -> list[Gap]:
+    found = (Gap(cluster, why_not_enforced(cluster)) for cluster in Cluster.objects.select_related("webhook"))
+    return [gap for gap in found if gap.why]
+
+
+def enforcement_warnings(actor: Actor) -> list[str]:
+    """For the reply to saving a policy."""
+    return [f"Not enforced in {gap.cluster}" + (f": {gap.why}" if actor.reads_everything else ".") for gap in gaps()]
+
+
+def why_not_enforced(cluster: Cluster) -> str:
+    if cluster.admission == Admission.OFF:
+        return "admission is off."
+    webhook = getattr(cluster, "webhook", None) or Webhook()
+    if webhook.problem or webhook.probed_at is None:
+        return webhook.problem
+    if timezone.now() - webhook.probed_at > MISSED_PROBES * timedelta(seconds=settings.PASS_INTERVAL_SECONDS):
+        return "the webhook has not been probed lately, so it may be down."
+    return ONLY_WARNS if cluster.admission == Admission.WARN else ""
+
+
+def policies_changed() -> list[str]:
+    """Call after saving a policy, outside its transaction. Returns warnings; passes try again what fails here."""
+    warnings = []
+    for cluster in Cluster.objects.all():
+        try:
+            problems = _ensure_classes(cluster)
+        except Unreachable as error:
+            problems = [f"Its PriorityClasses could not be written, and each pass will try again. {error}"]
+        warnings += [f"In {cluster}: {problem}" for problem in problems]
+    return warnings
+
+
+def keep_up(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]) -> None:
+    """A recorder: restores the webhook and the classes if they were changed, and probes."""
+    cluster.refresh_from_db()
+    reconcile(cluster, PATIENCE_SECONDS / 2)
+    if problems := _ensure_classes(cluster):
+        raise Unreachable(" ".join(problems))
+
+
+def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> None:
+    """Register or remove the webhook. Trouble is stored and shown, not raised: the next pass tries again."""
+    webhook = Webhook.objects.filter(cluster=cluster)
+    try:
+        if cluster.admission == Admission.OFF:
+            if webhook.exists():
+                registration.unregister(_kube(cluster))
+                webhook.filter(cluster__admission=Admission.OFF).delete()
+            return
+        # Before the write, so that a crash cannot leave a registration that nobody knows of.
+        Webhook.objects.get_or_create(cluster=cluster)
+        _ensure_classes(cluster)
+        registration.register(_kube(cluster), cluster)
+        problem = "" if registration.probe(_kube(cluster), cluster, patience_seconds) else _unheard()
+    except Unreachable as error:
+        problem = f"the webhook could not be set up. {error}"
+    webhook.update(problem=problem, probed_at=timezone.now())
+
+
+def _ensure_classes(cluster: Cluster) -> list[str]:
+    wanted = [item for step in steps_for(cluster) for item in step.priority_classes()]
+    return classes.ensure(_kube(cluster), cluster, wanted) if wanted else []
+
+
+def _kube(cluster: Cluster) -> KubeClient:
+    return replace(kube_for(cluster), timeout_seconds=WRITE_TIMEOUT_SECONDS)
+
+
+def _unheard() -> str:
+    return (
+        f"its API server did not get an answer from the webhook at {urlsplit(settings.WEBHOOK_URL).netloc}. "
+        "Check that the webhook runs, that the API server can reach that address, and that the certificate names it."
+    )

@@ -1,0 +1,69 @@
+"""A stamp names the policy versions that a workload was admitted under, so that later edits leave its pods alone."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from actions.admission.patches import mapping_at
+from actions.admission.steps import Ruling, Stamp, Step
+from actions.admission.subject import Classes
+from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import annotation, field_at
+from clusters.kube.resources import Manifest, Resource
+
+STAMP = "gpuportal/admitted"
+
+
+def stamp_for(ruling: Ruling) -> Stamp:
+    if ruling.forced_priority:
+        return ruling.stamp | {"forcedPriority": ruling.forced_priority.class_name}
+    return ruling.stamp | ({"defaultPriority": ruling.default_priority.class_name} if ruling.default_priority else {})
+
+
+def stamp_on(pod: Manifest) -> Stamp:
+    try:
+        stamp = json.loads(field_at(pod, annotation(STAMP)) or "{}")
+    except (ValueError, RecursionError):
+        return {}
+    return stamp if isinstance(stamp, dict) else {}
+
+
+def written_stamps(resource: Resource, manifest: Manifest) -> list[str | None]:
+    holders = ADAPTERS[resource].pod_metadata_holders(manifest)
+    return [field_at(holder, annotation(STAMP)) for holder in holders]
+
+
+def write_stamp(resource: Resource, manifest: Manifest, text: str | None) -> None:
+    """Put it where the kind's pods get their annotations from. None removes one that its author put there."""
+    adapter = ADAPTERS[resource]
+    holders = adapter.pod_metadata_holders(manifest)
+    # On the pods of an InferenceService, a component's annotations beat the service's own.
+    for holder in (*holders, *(pod_set.template for pod_set in adapter.pod_sets(manifest))):
+        if field_at(holder, annotation(STAMP)) is not None:
+            del holder["metadata"]["annotations"][STAMP]
+    for holder in holders if text else ():
+        mapping_at(holder, ("metadata", "annotations"))[STAMP] = text
+
+
+def as_text(stamp: Stamp) -> str | None:
+    return json.dumps(stamp, separators=(",", ":"), sort_keys=True) if stamp else None
+
+
+def shape_pod(pod: Manifest, stamp: Stamp, steps: Sequence[Step], classes: Classes) -> None:
+    for step in steps:
+        step.shape_pod(pod, stamp)
+    spec = mapping_at(pod, ("spec",))
+    if set_priority_class(spec, "priorityClassName", stamp, classes):
+        # The API server filled these in for the old class, and refuses a mismatch. It fills them in again.
+        spec.pop("priority", None)
+        spec.pop("preemptionPolicy", None)
+
+
+def set_priority_class(holder: Manifest, key: str, stamp: Stamp, classes: Classes) -> bool:
+    present: Any = holder.get(key) or classes.default
+    wanted = stamp.get("forcedPriority") or (stamp.get("defaultPriority") if present == classes.default else None)
+    # Naming a class that does not exist would keep the pod from being created at all.
+    if not isinstance(wanted, str) or wanted == present or wanted not in classes.values:
+        return False
+    holder[key] = wanted
+    return True

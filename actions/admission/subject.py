@@ -1,0 +1,124 @@
+"""A manifest, reduced to what admission steps judge. Pure."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+from clusters.adapters import ADAPTERS
+from clusters.adapters.base import QUEUE_ANNOTATION, PodSet, WorkloadType
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import POD_GROUP, Manifest, Resource
+from clusters.objects import GROUP_ANNOTATION, queue_of
+from clusters.pods.pod import Gpus
+from clusters.pods.requests import requests_of
+from clusters.workloads.marks import chosen_type
+
+
+@dataclass(frozen=True, slots=True)
+class Priority:
+    class_name: str
+    value: int
+
+
+@dataclass(frozen=True, slots=True)
+class Classes:
+    """The PriorityClasses that a cluster has."""
+
+    values: Mapping[str, int] = field(default_factory=dict)
+    # The one marked globalDefault, which the API server gives to pods that name none.
+    default: str = ""
+
+    @classmethod
+    def of(cls, manifests: list[Manifest]) -> Self:
+        defaults = sorted((item for item in manifests if item.get("globalDefault")), key=lambda item: item["value"])
+        values = {item["metadata"]["name"]: item.get("value", 0) for item in manifests}
+        return cls(values, defaults[0]["metadata"]["name"] if defaults else "")
+
+    def priority(self, name: str) -> Priority:
+        return Priority(name, self.values.get(name, 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    resource: Resource
+    namespace: str
+    # Empty in a namespace that no workspace has.
+    workspace: str
+    # By its kind alone, which users cannot dress up. None for a PodGroup, which has only a queue to judge.
+    kind_type: WorkloadType | None
+    # The same, or what its label says.
+    type: WorkloadType | None
+    # Over all replicas.
+    gpus: int = 0
+    cpu_cores: float = 0
+    # Also true at zero replicas.
+    has_gpu_pods: bool = False
+    # The highest that it names itself.
+    priority: Priority | None = None
+    # What those of its pods that name no class get from the cluster. None if all of them name one.
+    fallback_priority: Priority | None = None
+    # Classes that it names and that are not known to exist.
+    unknown_classes: tuple[str, ...] = ()
+    queues: frozenset[str] = frozenset()
+    # The names of those that its pods ask for.
+    resources: frozenset[str] = frozenset()
+    # False for an edit, for what another controller owns, and for a kind with no place for a stamp: those are judged
+    # but never changed.
+    can_be_shaped: bool = True
+
+    def asks_more_than(self, earlier: "Subject") -> bool:
+        more_cpu = not self.gpus and self.cpu_cores > earlier.cpu_cores
+        return self.gpus > earlier.gpus or more_cpu or self.rank > earlier.rank or bool(self.queues - earlier.queues)
+
+    @property
+    def rank(self) -> int:
+        return max((item.value for item in (self.priority, self.fallback_priority) if item), default=0)
+
+
+def subject_of(
+    resource: Resource,
+    manifest: Manifest,
+    namespace: str,
+    workspace: str,
+    classes: Classes,
+    *,
+    trust_users: bool = True,
+) -> Subject:
+    if resource == POD_GROUP:
+        return Subject(resource, namespace, workspace, None, None, queues=frozenset([queue_of(manifest)]))
+
+    adapter = ADAPTERS[resource]
+    pod_sets = adapter.pod_sets(manifest)
+    one_of_each = sum((item.gpus_each for item in pod_sets), Gpus())
+    kind_type = adapter.type_of(one_of_each)
+    labelled = chosen_type([manifest, *(item.template for item in pod_sets)]) if trust_users else None
+    own_class = field_at(manifest, adapter.group_priority_path) if adapter.group_priority_path else None
+    named = [item.spec.get("priorityClassName") or own_class for item in pod_sets]
+    # A bare pod arrives with the cluster's default already filled in, as if it had been chosen.
+    chosen = {item for item in (*named, own_class) if item and item != classes.default}
+    return Subject(
+        resource,
+        namespace,
+        workspace,
+        kind_type,
+        labelled or kind_type,
+        gpus=sum(item.gpus.total for item in pod_sets),
+        cpu_cores=sum(requests_of(item.spec).get("cpu", 0) * item.count for item in pod_sets),
+        has_gpu_pods=bool(one_of_each.total),
+        priority=max(map(classes.priority, sorted(chosen)), key=lambda item: item.value, default=None),
+        fallback_priority=None if set(named) <= chosen else classes.priority(classes.default),
+        unknown_classes=tuple(sorted(chosen - classes.values.keys())),
+        queues=_queues(adapter.queue(manifest), manifest, pod_sets),
+        resources=frozenset(name for item in pod_sets for name in requests_of(item.spec)),
+        can_be_shaped=bool(adapter.pod_metadata_holders(manifest)),
+    )
+
+
+def _queues(own: str, manifest: Manifest, pod_sets: list[PodSet]) -> frozenset[str]:
+    # Volcano copies the annotation from a pod's owner too.
+    written = (field_at(item, QUEUE_ANNOTATION) for item in (manifest, *(item.template for item in pod_sets)))
+    queues = frozenset(filter(None, (own, *written)))
+    ungrouped = (item for item in pod_sets if not field_at(item.template, GROUP_ANNOTATION))
+    if not queues and any(item.spec.get("schedulerName") == "volcano" for item in ungrouped):
+        return frozenset(["default"])
+    return queues

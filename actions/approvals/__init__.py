@@ -1,0 +1,1 @@
+"""The pages and API on which people approve, reject, snooze and revert actions."""

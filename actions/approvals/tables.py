@@ -1,0 +1,85 @@
+from django.db.models import QuerySet
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+from django_tables2 import Column
+
+from actions.approvals.charts import evidence_chart
+from actions.models import WAITING, Action, State
+from clusters.workloads.models import Workload
+from core.accounts.actor import Actor
+from core.ui.parts import Link
+from core.ui.tables import AgeColumn, Table, two_lines
+
+STATE_TONES = {
+    "recommended": "info",
+    "pending": "warning",
+    "scheduled": "accent",
+    "blocked": "warning",
+    "running": "accent",
+    "done": "success",
+    "failed": "danger",
+}
+MODE_TONES = {"automatic": "accent", "approve": "warning", "recommend": "info"}
+
+
+def decision_links(actor: Actor, action: Action) -> list[Link]:
+    """What this person can do to the action as it stands."""
+
+    def link(label: str, name: str, icon: str, **look: bool) -> Link:
+        url = reverse(f"actions-{name}", query={"selected": action.uuid})
+        return Link(label, url, icon, returns=True, **look)
+
+    links = []
+    if action.awaits_decision and actor.can_decide(action.namespace):
+        links += [link("Approve", "approve", "check", primary=True, visible=True)] if action.is_runnable else []
+        links.append(link("Reject", "reject", "x"))
+    if action.is_waiting and action.is_runnable and actor.can_keep_running(action.namespace):
+        links.append(link("Snooze", "snooze", "alarm-clock", visible=not links))
+    if action.is_revertible and actor.can_keep_running(action.namespace):
+        links.append(link("Resume" if action.is_stop else "Revert", "revert", "undo-2", visible=True))
+    return links
+
+
+def stop_in_effect(workload: Workload) -> Action | None:
+    """For `actions/stopped_by.html`."""
+    return workload.actions.filter(state=State.DONE, in_effect=True).defer("evidence").first()
+
+
+def withdrawals(actions: QuerySet[Action]) -> list[str]:
+    """What a confirmation says of a policy's proposals, when the policy is about to stop making them."""
+    return [f"The proposal “{action}” is withdrawn" for action in actions.filter(state__in=WAITING).defer("evidence")]
+
+
+class ActionTable(Table):
+    target_name = Column("Action")
+    evidence = Column("Evidence", orderable=False)
+    gpus = Column("GPUs")
+    state = Column()
+    created_at = AgeColumn(verbose_name="Proposed")
+
+    def render_target_name(self, record: Action) -> str:
+        url = reverse("action-detail", args=[record.uuid])
+        if not record.is_stop:
+            return two_lines(record.title, format_html("On {}<br>{}", record.cluster, record.policy_name), url)
+        where = format_html("{} in {}<br>{}", record.kind_title, record.namespace, record.policy_name)
+        return two_lines(f"Stop {record.target_name}", where, url)
+
+    def render_gpus(self, record: Action) -> str:
+        return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
+
+    def render_evidence(self, record: Action) -> str:
+        chart = evidence_chart(record) if record.is_stop else None
+        return render_to_string("actions/spark.html", {"chart": chart, "reason": record.shown_reason})
+
+    def render_state(self, record: Action) -> str:
+        return render_to_string("actions/state.html", {"action": record, "tone": STATE_TONES.get(record.state)})
+
+    def selectable(self, record: Action) -> bool:
+        return bool(decision_links(self.actor, record))
+
+    def row_actions(self, record: Action) -> list[Link]:
+        return [
+            *decision_links(self.actor, record),
+            Link("Details", reverse("action-detail", args=[record.uuid]), "eye"),
+        ]

@@ -1,0 +1,287 @@
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from django.urls import reverse, reverse_lazy
+from django.utils import timezone
+
+from actions import gate, services
+from actions.approvals.charts import evidence_chart
+from actions.approvals.filters import ActionSearch
+from actions.approvals.forms import CommentForm, SnoozeForm
+from actions.approvals.tables import STATE_TONES, ActionTable, decision_links
+from actions.models import OPEN, QUEUED, Action, Kind, State
+from core.audit.models import Entry
+from core.errors import Conflict, Unreachable
+from core.options.models import Options
+from core.ui.lists import ListPage
+from core.ui.parts import Link, Tab
+from core.ui.views import ConfirmPage, Page
+
+
+class Approvals(ListPage):
+    title = "Approvals"
+    subtitle = (
+        "What policies propose, with the evidence. Each action is checked again on fresh data just before it runs."
+    )
+    table_class, filterset_class = ActionTable, ActionSearch
+    main_filters = 4
+    page_size = 25
+    tabs = [
+        Tab("pending", "Waiting for approval", Q(state=State.PENDING)),
+        Tab("recommended", "Recommended", Q(state=State.RECOMMENDED)),
+        Tab("scheduled", "Scheduled", Q(state__in=[*QUEUED, State.RUNNING])),
+        Tab("stopped", "Stopped now", Q(in_effect=True, kind=Kind.STOP)),
+        Tab("closed", "History", ~Q(state__in=OPEN)),
+    ]
+    empty_icon = "circle-check-big"
+
+    @property
+    def empty_title(self) -> str:
+        return "Nothing waits for approval" if self.tab.key == "pending" else "Nothing here at the moment"
+
+    empty_text = (
+        "Actions appear when a policy finds an idle workload, or nodes to change. The other tabs hold the rest."
+    )
+
+    @property
+    def bulk_actions(self) -> list[Link]:
+        actor = self.actor
+        # No namespace has the empty name, so it stands for those where only a platform role counts.
+        places = ["", *actor.namespace_roles]
+        if not any(map(actor.can_keep_running, places)):
+            return []
+        if self.tab.key in ("stopped", "closed"):
+            return [Link("Resume" if self.tab.key == "stopped" else "Revert", reverse("actions-revert"), "undo-2")]
+        snooze = Link("Snooze", reverse("actions-snooze"), "alarm-clock")
+        if not any(map(actor.can_decide, places)):
+            return [snooze]
+        approve = Link("Approve", reverse("actions-approve"), "check", primary=True)
+        return [approve, Link("Reject", reverse("actions-reject"), "x"), snooze]
+
+    def get_queryset(self) -> QuerySet[Action]:
+        return Action.objects.visible_to(self.actor)
+
+
+class ActionDetail(Page):
+    template_name = "actions/detail.html"
+    breadcrumbs = [Link("Approvals", "/admin/ai/approvals")]
+
+    @cached_property
+    def action(self) -> Action:
+        return get_object_or_404(Action.objects.visible_to(self.actor), uuid=self.kwargs["uuid"])
+
+    @property
+    def title(self) -> str:
+        return self.action.title or f"Stop {self.action.target_name}"
+
+    @property
+    def buttons(self) -> list[Link]:
+        return decision_links(self.actor, self.action)[::-1]
+
+    @property
+    def is_under_way(self) -> bool:
+        """The page then follows it."""
+        due = self.action.runs_at
+        return self.action.state == State.RUNNING or (due is not None and due <= timezone.now())
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(
+            action=self.action,
+            tone=STATE_TONES.get(self.action.state),
+            chart=evidence_chart(self.action) if self.action.is_stop else None,
+            entries=Entry.objects.visible_to(self.actor).filter(object_uuid=self.action.uuid),
+            **context,
+        )
+
+
+class Wording(NamedTuple):
+    question: str
+    result: str
+    consequence: str
+
+
+class Decide(ConfirmPage):
+    """Does one thing to the ticked actions. One that is refused doesn't hold up the others."""
+
+    template_name = "actions/decide.html"
+    form_class: Callable[..., Any] = CommentForm
+    back_url = reverse_lazy("approvals")
+    danger = False
+    service: ClassVar[Callable[..., None]]
+    # Raises the conflict that the service would, without calling the cluster.
+    check: ClassVar[Callable[[Action], None]]
+    # For stops alone, and for any other choice of actions.
+    of_stops: ClassVar[Wording]
+    of_changes: ClassVar[Wording]
+
+    @cached_property
+    def ticked(self) -> list[Action]:
+        found = list(Action.objects.visible_to(self.actor).filter(uuid__in=self.selected).order_by("idle_since"))
+        if not found:
+            raise Http404
+        return found
+
+    @cached_property
+    def refusals(self) -> dict[Action, str]:
+        """A link in a message, or a page left open, may be older than the action's state."""
+        found = {}
+        for action in self.ticked:
+            try:
+                type(self).check(action)
+            except Conflict as conflict:
+                found[action] = str(conflict)
+        return found
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return [action for action in self.ticked if action not in self.refusals]
+
+    @cached_property
+    def successor(self) -> Action | None:
+        """What has taken the place of the one ticked action."""
+        [action, *others] = self.ticked
+        later = Action.objects.visible_to(self.actor).filter(
+            Q(state__in=OPEN) | Q(in_effect=True), cluster=action.cluster, target_uid=action.target_uid
+        )
+        return None if others or action.in_effect else later.filter(pk__gt=action.pk).first()
+
+    @property
+    def refusal(self) -> str:
+        newer = [f"A newer action on it is {self.successor.state}."] if self.successor else []
+        return " ".join([*dict.fromkeys(self.refusals.values()), *newer])
+
+    @property
+    def buttons(self) -> list[Link]:
+        if self.actions or len(self.ticked) > 1:
+            return []
+        action = self.successor or self.ticked[0]
+        details = reverse("action-detail", args=[action.uuid])
+        # They lead on to the action, not back to this page.
+        offered = [
+            replace(link, url=f"{link.url}&next={details}", returns=False)
+            for link in decision_links(self.actor, action)
+        ]
+        return [Link("Details", details), *offered]
+
+    def get_template_names(self) -> list[str]:
+        return super().get_template_names() if self.actions else ["ui/refusal.html"]
+
+    @property
+    def wording(self) -> Wording:
+        return self.of_stops if all(action.is_stop for action in self.ticked) else self.of_changes
+
+    @property
+    def title(self) -> str:
+        if self.actions:
+            return self.wording.question.format(_named(self.actions))
+        action = self.successor or self.ticked[0]
+        standing = _standing(action) if len(self.ticked) == 1 and action.is_stop else ""
+        return f"{action.target_name} {standing}" if standing else "This can no longer be done"
+
+    @property
+    def consequence(self) -> str:
+        return self.wording.consequence
+
+    def get_object(self) -> list[Action]:
+        return self.actions
+
+    def save(self, **fields: Any) -> str:
+        done, refusals = [], []
+        for action in self.ticked:
+            try:
+                type(self).service(self.actor, action, **fields)
+                done.append(action)
+            except (Conflict, Unreachable, PermissionDenied) as refusal:
+                refusals.append(refusal)
+        if not done:
+            raise refusals[0]
+        for reason in dict.fromkeys(map(str, refusals)):
+            messages.error(self.request, reason)
+        return self.result(done)
+
+    def result(self, done: list[Action]) -> str:
+        return self.wording.result.format(_named(done))
+
+
+class Approve(Decide):
+    service, check = services.approve, services.check_approvable
+    submit_label = "Approve"
+    of_stops = Wording(
+        "Stop {}?",
+        "Approved. A worker checks {} once more, and then stops it.",
+        "Its pods end, so anything that is only in memory or on local disk is lost.",
+    )
+    of_changes = Wording(
+        "Approve {}?",
+        "Approved {}. A worker checks the cluster once more, and then starts.",
+        "It runs only if the same steps are still called for. Pods that are evicted lose what is only in memory.",
+    )
+
+    @property
+    def danger(self) -> bool:  # type: ignore[override]
+        return not all(action.undoable and not action.losses for action in self.actions)
+
+    def result(self, done: list[Action]) -> str:
+        options = Options.current()
+        if paused := max(gate.pause_reason(action.cluster, options) for action in done):
+            return f"Approved. {paused} What it holds starts only when the pause ends."
+        return super().result(done)
+
+
+class Reject(Decide):
+    service, check = services.reject, services.check_rejectable
+    submit_label = "Reject"
+    of_stops = Wording("Keep {} running?", "Rejected the stop of {}.", "The stop is not proposed again for 24 hours.")
+    of_changes = Wording("Reject {}?", "Rejected {}.", "Nothing is proposed for the same target for 24 hours.")
+
+
+class Snooze(Decide):
+    service, check = services.snooze, services.check_waiting
+    form_class = SnoozeForm
+    submit_label = "Snooze"
+    of_stops = Wording(
+        "Snooze the stop of {}?",
+        "Snoozed the stop of {}.",
+        "It keeps running until then. If it gets back to work, the stop is called off.",
+    )
+    of_changes = Wording("Snooze {}?", "Snoozed {}.", "It does not start before then.")
+
+
+class Revert(Decide):
+    service, check = services.revert, services.check_revertible
+    of_stops = Wording(
+        "Resume {}?",
+        "Resuming {}. A worker does it in a moment.",
+        "This restores what the stop changed. New pods start when GPUs are free, with a fresh idle clock.",
+    )
+    of_changes = Wording(
+        "Revert {}?",
+        "Reverting {}. A worker starts in a moment.",
+        "This restores what was changed, which may drain the node again. Pods that restart lose the files that are "
+        "on no persistent volume. Policies then leave it alone for 24 hours.",
+    )
+
+    @property
+    def submit_label(self) -> str:
+        return "Resume" if self.wording is self.of_stops else "Revert"
+
+
+def _standing(stop: Action) -> str:
+    if stop.state == State.RUNNING:
+        return "is being resumed" if stop.revert_requested_at else "is being stopped"
+    if stop.in_effect:
+        return "has been stopped"
+    return "has been resumed" if stop.state == State.REVERTED else ""
+
+
+def _named(actions: list[Action]) -> str:
+    if len(actions) > 1:
+        return f"{len(actions)} {'workloads' if all(action.is_stop for action in actions) else 'actions'}"
+    return actions[0].target_name if actions[0].is_stop else f"“{actions[0].title}”"

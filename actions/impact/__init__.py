@@ -1,0 +1,1 @@
+"""What a change to the policies would stop, evict or buy, before it is saved."""

@@ -1,0 +1,295 @@
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Self
+from uuid import uuid4
+
+from django.db import models
+from django.db.models.functions import Concat
+from django.utils import timezone
+
+from actions.proposals.schedules import next_open
+from actions.proposals.stops import naming
+from actions.steps import storage as node_storage
+from actions.steps.base import NodeStep
+from clusters.adapters.steps.base import Step
+from clusters.adapters.steps.storage import from_json
+from clusters.connections.models import Cluster
+from clusters.workloads.models import HoldsGpus, Workload, kind_title, owner_names
+from core.accounts.actor import Actor
+from core.options.modes import Mode
+
+MODE_CHOICES = [(member.value, member.capitalize()) for member in Mode]
+
+
+class State(models.TextChoices):
+    RECOMMENDED = "recommended"
+    PENDING = "pending"
+    SCHEDULED = "scheduled"
+    BLOCKED = "blocked"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    REJECTED = "rejected"
+    REVERTED = "reverted"
+    WITHDRAWN = "withdrawn"
+
+
+class Kind(models.TextChoices):
+    STOP = "stop"
+    REPARTITION = "repartition"
+    TIME_SLICE = "time-slice", "Time-slice"
+    ADD_NODES = "add-nodes", "Add nodes"
+    LIMIT_NODES = "limit-nodes", "Limit nodes"
+    REMOVE_NODE = "remove-node", "Remove node"
+    DRAIN = "drain"
+
+
+RESIZES = (Kind.ADD_NODES, Kind.LIMIT_NODES)
+
+
+UNDECIDED = (State.RECOMMENDED, State.PENDING)
+QUEUED = (State.SCHEDULED, State.BLOCKED)
+WAITING = (*UNDECIDED, *QUEUED)
+OPEN = (*WAITING, State.RUNNING)
+
+
+class ActionQuerySet(models.QuerySet["Action"]):
+    def stops(self) -> Self:
+        return self.filter(kind=Kind.STOP)
+
+    def on_nodes(self) -> Self:
+        return self.exclude(kind=Kind.STOP)
+
+    def draining(self) -> Self:
+        """Running, and taking pods off a node or nodes away. A cluster has at most one."""
+        return self.on_nodes().filter(state=State.RUNNING).exclude(kind__in=RESIZES, revert_requested_at=None)
+
+    def owing_notice(self) -> Self:
+        return self.filter(state__in=WAITING, notice_started=False).exclude(notice_until=None)
+
+    def due_to_wake(self) -> Self:
+        now = timezone.now()
+        stopped = self.filter(state__in=(State.DONE, State.FAILED), in_effect=True, irreversible_because="")
+        return stopped.filter(models.Q(wake_retry_at=None) | models.Q(wake_retry_at__lte=now), wake_at__lte=now)
+
+    def visible_to(self, actor: Actor) -> Self:
+        may_see = (
+            models.Q(needed_in__gt="") if actor.reads_everything else models.Q(needed_in__in=actor.namespace_roles)
+        )
+        job = Concat("needed_in", models.Value("/"), "needed_by", output_field=models.TextField())
+        rows = actor.restrict(self).select_related("cluster", "workload")
+        return rows.annotate(waiting_job=models.Case(models.When(may_see, then=job)), **owner_names())
+
+
+class Action(HoldsGpus):
+    """One proposed change to a cluster, from its proposal to its undoing."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="actions")
+    workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="actions")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.STOP)
+    # Of a change to nodes.
+    title = models.TextField(blank=True)
+    state = models.CharField(max_length=12, choices=State)
+    # Why it is in this state: the limit that blocks it, the cause of a failure, and so on.
+    detail = models.TextField(blank=True)
+
+    target_api_version = models.TextField()
+    target_kind = models.TextField()
+    namespace = models.CharField(max_length=63, blank=True, db_index=True)
+    target_name = models.TextField()
+    target_uid = models.TextField(db_index=True)
+    gpus = models.PositiveBigIntegerField("GPUs", default=0)
+
+    policy_type = models.CharField(max_length=40)
+    policy_uuid = models.UUIDField(db_index=True)
+    policy_name = models.TextField()
+    policy_version = models.PositiveIntegerField()
+    mode = models.CharField(max_length=10, choices=MODE_CHOICES)
+
+    reason = models.TextField()
+    # The waiting job that the stop is for, if its policy stops work only when needed.
+    needed_in = models.CharField(max_length=63, blank=True)
+    needed_by = models.TextField(blank=True)
+    evidence = models.JSONField(default=dict)
+    idle_since = models.DateTimeField()
+    steps = models.JSONField()
+    undo_steps = models.JSONField(default=list)
+    irreversible_because = models.TextField(blank=True)
+    # One sentence for each thing that goes with its pods. An approval covers only these.
+    losses = models.JSONField(default=list)
+    # What its planner says keeps it from running at all.
+    blocked_by = models.TextField(blank=True)
+
+    # These four are as in `actions.proposals.nodes.Change`.
+    node_group = models.TextField(blank=True)
+    workload_uids = models.JSONField(default=list)
+    is_owed_back = models.BooleanField(default=False)
+    repays = models.JSONField(default=list)
+
+    # Several are joined by `schedules.AND`, and must all be open.
+    window = models.TextField(blank=True)
+    wake_schedule = models.TextField(blank=True)
+    # Worked out when it runs.
+    wake_at = models.DateTimeField(null=True, db_index=True)
+    wake_retry_at = models.DateTimeField(null=True)
+
+    # It waits for the latest of these three, and then for its window.
+    stop_from = models.DateTimeField()
+    notice_until = models.DateTimeField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+    notice = models.DurationField(default=timedelta)
+    # Whether its owners have been told. Until then it does not run, whatever `notice_until` says.
+    notice_started = models.BooleanField(default=False)
+    # These two are about the Kubernetes Event.
+    notice_delivered = models.BooleanField(default=False)
+    notice_error = models.TextField(blank=True)
+
+    approved_at = models.DateTimeField(null=True)
+    decided_by = models.CharField(max_length=150, blank=True)
+    comment = models.TextField(blank=True)
+
+    lease_id = models.UUIDField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    # While a message about it is on its way to a worker, or being worked on.
+    hinted_until = models.DateTimeField(null=True, db_index=True)
+    # A step is begun before its write and sent after it, so recovery knows which one to look for.
+    steps_begun = models.PositiveIntegerField(default=0)
+    steps_sent = models.PositiveIntegerField(default=0)
+    pod_uids = models.JSONField(default=list)
+    node_names = models.JSONField(default=list)
+    # How far a change to nodes has come. A step that waits has made its write.
+    memory = models.JSONField(default=dict)
+    step_began_at = models.DateTimeField(null=True)
+    step_waits = models.BooleanField(default=False)
+    advanced_at = models.DateTimeField(null=True)
+    undo_steps_done = models.PositiveIntegerField(default=0)
+    # Set while it is being rolled back.
+    failure = models.TextField(blank=True)
+    # Whether the cluster still shows this action's change.
+    in_effect = models.BooleanField(default=False)
+    revert_requested_by = models.CharField(max_length=150, blank=True)
+    revert_requested_by_policy = models.BooleanField(default=False)
+    revert_requested_at = models.DateTimeField(null=True)
+    put_back_quickly = models.BooleanField(default=False)
+    # Keeps policies off the target after a rejection, a failure or a fight with another controller.
+    quiet_until = models.DateTimeField(null=True, db_index=True)
+    quiet_because = models.TextField(blank=True)
+
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    started_at = models.DateTimeField(null=True, db_index=True)
+    finished_at = models.DateTimeField(null=True, db_index=True)
+    # When its effect ended: the workload was resumed or deleted.
+    ended_at = models.DateTimeField(null=True, db_index=True)
+
+    objects = ActionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cluster", "target_uid"], condition=models.Q(state__in=OPEN), name="one_open_action_per_target"
+            )
+        ]
+        indexes = [models.Index(fields=["state", "cluster"]), models.Index(fields=["in_effect", "cluster"])]
+
+    def __str__(self) -> str:
+        return self.title or f"Stop {self.target}"
+
+    @property
+    def is_stop(self) -> bool:
+        return self.kind == Kind.STOP
+
+    @property
+    def noun(self) -> str:
+        """As it is named inside a sentence."""
+        return f"the stop of {self.target}" if self.is_stop else f"the change “{self.title}”"
+
+    @property
+    def target(self) -> str:
+        return f"{self.kind_title} {self.namespace}{'/' if self.namespace else ''}{self.target_name}"
+
+    @property
+    def kind_title(self) -> str:
+        return kind_title(self.target_api_version, self.target_kind)
+
+    @property
+    def shown_reason(self) -> str:
+        """For a row from `visible_to`."""
+        return naming(self.reason, vars(self)["waiting_job"])
+
+    @property
+    def planned_steps(self) -> tuple[Step, ...]:
+        return from_json(self.steps)
+
+    @property
+    def node_steps(self) -> tuple[NodeStep, ...]:
+        return node_storage.from_json(self.steps)
+
+    @property
+    def node_undo_steps(self) -> tuple[NodeStep, ...]:
+        return node_storage.from_json(self.undo_steps)
+
+    @property
+    def step_descriptions(self) -> list[str]:
+        steps: Sequence[Step | NodeStep] = self.planned_steps if self.is_stop else self.node_steps
+        return [step.describe() for step in steps]
+
+    @property
+    def is_runnable(self) -> bool:
+        """Advice has no steps."""
+        return not self.blocked_by and (self.is_stop or bool(self.steps))
+
+    @property
+    def undoable(self) -> bool:
+        return not self.irreversible_because
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.state in WAITING
+
+    @property
+    def owes_notice(self) -> bool:
+        return self.is_waiting and self.notice_until is not None and not self.notice_started
+
+    @property
+    def is_snoozed(self) -> bool:
+        return self.is_waiting and self.snoozed_until is not None and self.snoozed_until > timezone.now()
+
+    @property
+    def awaits_decision(self) -> bool:
+        return self.is_waiting and self.approved_at is None
+
+    @property
+    def is_revertible(self) -> bool:
+        return self.state in (State.DONE, State.FAILED) and self.in_effect and self.undoable
+
+    @property
+    def runs_at(self) -> datetime | None:
+        """None while a brake holds it or a person has to decide, since nobody knows how long that takes."""
+        return self.due_at if self.state == State.SCHEDULED else None
+
+    @property
+    def due_at(self) -> datetime | None:
+        now = timezone.now()
+        whole_notice = now + self.notice if self.owes_notice else None
+        earliest = max(filter(None, (self.stop_from, self.notice_until, whole_notice, self.snoozed_until)))
+        if not self.window:
+            return earliest
+        opens = next_open(self.window, max(earliest, now))
+        return opens if opens is None or opens > now else earliest
+
+
+class PolicyNotes(models.Model):
+    """Why a policy left things alone in the latest pass over one cluster."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="policy_notes")
+    policy_uuid = models.UUIDField(db_index=True)
+    # Each has `subject`, `text`, `namespace` and `is_limit`.
+    notes = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "policy_uuid"], name="one_set_of_notes_per_policy")]
+
+    def __str__(self) -> str:
+        return f"Notes of {self.policy_uuid}"

@@ -1,0 +1,1 @@
+"""The pages and API for nodes, node groups and their prices."""

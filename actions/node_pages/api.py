@@ -1,0 +1,194 @@
+from collections.abc import Mapping
+from typing import IO, Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.parsers import BaseParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from actions.node_pages import prices, services, visibility
+from actions.node_pages.filters import GroupFilter, NodeFilter
+from clusters.nodes.models import CAPACITY_CHOICES, Node, NodeGroup
+from core.accounts.authentication import AdminWrites, TokenAllows
+from core.api.parsers import JsonParser
+from core.api.queries import check_query
+from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
+from core.api.views import ReadOnlyViewSet
+from core.documents.reading import MAX_BYTES
+
+
+def _dollars(**options: Any) -> serializers.DecimalField:
+    return serializers.DecimalField(max_digits=12, decimal_places=4, allow_null=True, **options)
+
+
+class CardPartSerializer(serializers.Serializer[Any]):
+    profile = serializers.CharField(help_text="Of a MIG slice.")
+    start = serializers.IntegerField()
+    size = serializers.IntegerField()
+    user = serializers.IntegerField(allow_null=True, help_text="An index into `users`. The order is illustrative.")
+
+
+class CardSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(help_text="whole, mig, time-sliced or vgpu.")
+    width = serializers.IntegerField(help_text="What `start` and `size` are counted out of.")
+    parts = CardPartSerializer(many=True)
+
+
+class CardUserSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    workload = serializers.UUIDField(allow_null=True)
+    holds = serializers.CharField()
+
+
+class NodeSerializer(serializers.ModelSerializer[Node]):
+    cluster = serializers.CharField(source="cluster.name")
+    group = serializers.CharField(source="group.name", allow_null=True)
+    group_uuid = serializers.UUIDField(source="group.uuid", allow_null=True)
+    price_per_hour = _dollars(source="group.price_per_hour")
+    cards = CardSerializer(source="picture.cards", many=True)
+    users = CardUserSerializer(source="picture.users", many=True)
+    open_action = serializers.UUIDField(source="action_uuid", allow_null=True)
+    observed_at = serializers.DateTimeField(source="cluster.observed_at", allow_null=True)
+
+    class Meta:
+        model = Node
+        fields = [
+            *("uuid", "cluster", "name", "uid", "state", "spared_because", "group", "group_uuid", "pool"),
+            *("price_per_hour", "product", "gpus", "allocated_percent", "cards", "users", "open_action", "observed_at"),
+        ]
+
+
+class DiscoveredSerializer(serializers.Serializer[Any]):
+    pool = serializers.CharField(source="found_pool")
+    location = serializers.CharField(source="found_location")
+    capacity_type = serializers.CharField(source="found_capacity_type")
+    gpus_per_node = serializers.IntegerField(source="found_gpus_per_node")
+
+
+class NodeGroupSerializer(EditableSerializer):
+    """Null for `pool`, `location`, `capacity_type` or `gpus_per_node` goes back to what was discovered."""
+
+    cluster = serializers.CharField(source="cluster.name", read_only=True)
+    pool = serializers.CharField(allow_null=True, allow_blank=True)
+    location = serializers.CharField(allow_null=True, allow_blank=True)
+    capacity_type = serializers.ChoiceField(CAPACITY_CHOICES, allow_null=True)
+    gpus_per_node = serializers.IntegerField(allow_null=True, help_text="0 while it is not known.")
+    price_per_hour = _dollars(help_text="Dollars for one node. Null while it is not known.")
+    transfer_per_gpu_hour = _dollars()
+    discovered = DiscoveredSerializer(source="*", read_only=True)
+
+    class Meta:
+        model = NodeGroup
+        fields = [
+            *("uuid", "cluster", "name", "provider", "provider_object", "managed_in", *services.COLUMNS, "size"),
+            *("caveats", "discovered", "gone_at", "version", "created_at", "updated_at"),
+        ]
+
+
+class CsvParser(BaseParser):
+    media_type = "text/csv"
+
+    def parse(
+        self, stream: IO[bytes], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
+    ) -> Any:
+        return {"csv": prices.decoded(stream.read(MAX_BYTES + 1))}
+
+
+class PriceTextField(serializers.CharField):
+    def __init__(self) -> None:
+        super().__init__(trim_whitespace=False, allow_blank=True, default="")
+        # The reader refuses null characters itself, and says what they mean.
+        self.validators = [check for check in self.validators if "Null" not in type(check).__name__]
+
+
+class PriceFileSerializer(StrictSerializer):
+    csv = PriceTextField()
+
+
+class DryRunSerializer(StrictSerializer):
+    dry_run = serializers.BooleanField(default=False, help_text="Say what would change, and save nothing.")
+
+
+class AmountsSerializer(serializers.Serializer[Any]):
+    price_per_hour = _dollars()
+    transfer_per_gpu_hour = _dollars()
+
+
+class RepricingSerializer(serializers.Serializer[Any]):
+    line = serializers.IntegerField()
+    uuid = serializers.UUIDField(source="group.uuid")
+    cluster = serializers.CharField(source="group.cluster.name")
+    name = serializers.CharField(source="group.name")
+    before = AmountsSerializer()
+    after = AmountsSerializer()
+
+
+class PriceImportSerializer(serializers.Serializer[Any]):
+    saved = serializers.BooleanField()
+    changes = RepricingSerializer(many=True)
+    unchanged = serializers.IntegerField()
+    ignored_columns = texts()
+
+
+class NodeViewSet(ReadOnlyViewSet):
+    """Nodes with GPUs, as of the last pass. For platform roles."""
+
+    queryset = Node.objects.all()
+    serializer_class = NodeSerializer
+    filterset_class = NodeFilter
+    ordering_fields = ["name", "state", "pool", "product", "gpus", "allocated_percent"]
+
+    def visible(self) -> Any:
+        return visibility.nodes(self.actor)
+
+
+class NodeGroupViewSet(ReadOnlyViewSet):
+    """What can supply nodes. Passes discover them, so they cannot be created or deleted. For platform roles."""
+
+    queryset = NodeGroup.objects.all()
+    serializer_class = NodeGroupSerializer
+    filterset_class = GroupFilter
+    ordering_fields = ["name", "provider", "size", "price_per_hour", "transfer_per_gpu_hour"]
+    permission_classes = [TokenAllows, AdminWrites]
+
+    def visible(self) -> Any:
+        return visibility.groups(self.actor)
+
+    def partial_update(self, request: Request, uuid: str) -> Response:
+        group = self.get_object()
+        fields = parsed(NodeGroupSerializer, request.data, instance=group, partial=True)
+        # A reply that is sent back must not turn discovered values into typed ones.
+        echoed = {name for name in services.OVERRIDES if fields.get(name) == getattr(group, name)}
+        changes = {name: value for name, value in fields.items() if name not in echoed}
+        return Response(NodeGroupSerializer(services.update_group(self.actor, group, **changes)).data)
+
+    @extend_schema(
+        parameters=[DryRunSerializer],
+        request={"text/csv": OpenApiTypes.BINARY, "application/json": PriceFileSerializer},
+        responses=PriceImportSerializer,
+    )
+    @action(
+        detail=False,
+        methods=["post"],
+        url_path="import",
+        parser_classes=[JsonParser, CsvParser],
+        write_query=("dry_run",),
+    )
+    def import_prices(self, request: Request) -> Response:
+        """Set prices from a CSV file. One bad row imports nothing."""
+        options = {name: value or "true" for name, value in request.query_params.items()}
+        dry_run = parsed(DryRunSerializer, options)["dry_run"]
+        text = parsed(PriceFileSerializer, request.data)["csv"]
+        result = prices.preview_import(self.actor, text) if dry_run else prices.import_prices(self.actor, text)
+        return Response(PriceImportSerializer(vars(result) | {"saved": not dry_run}).data)
+
+    @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponse:
+        """The prices, as a file that can be edited and imported."""
+        check_query(request, filtered_by=self)
+        return prices.download(self.filter_queryset(self.get_queryset()))

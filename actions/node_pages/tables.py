@@ -1,0 +1,111 @@
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils.html import format_html
+from django_tables2 import Column
+
+from actions.models import Kind, State
+from clusters.nodes.fleet import HOURS_A_MONTH
+from clusters.nodes.models import Node, NodeGroup, NodeState
+from clusters.nodes.money import dollars
+from clusters.nodes.templatetags.nodes import node_picture
+from core.ui.parts import Link
+from core.ui.tables import Table, two_lines
+from core.ui.templatetags.ui import age, badge, meter
+
+TONES = {"ready": "success", "unavailable": "warning", "leaving": "danger"}
+
+
+def _dotted(*parts: object) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def _edit_link(group: NodeGroup, label: str, *, visible: bool = False) -> Link:
+    return Link(label, reverse("node-group-edit", args=[group.uuid]), "pencil", returns=True, visible=visible)
+
+
+class NodeTable(Table):
+    name = Column("Node")
+    gpus = Column("GPUs and their users")
+    allocated_percent = Column("Allocated")
+    group = Column("Node group", order_by="group__name")
+    state = Column()
+
+    def render_name(self, record: Node) -> str:
+        cards = f"{record.gpus} \N{MULTIPLICATION SIGN} {record.product.removeprefix('NVIDIA ') or 'GPU'}"
+        return two_lines(format_html("<b>{}</b>", record.name), format_html("{}<br>{}", cards, record.cluster))
+
+    def render_gpus(self, record: Node) -> str:
+        return render_to_string("nodes/picture.html", node_picture(record.picture))
+
+    def render_allocated_percent(self, value: float) -> str:
+        return meter(value)
+
+    def render_group(self, value: NodeGroup) -> str:
+        price = "No price" if value.price_per_hour is None else f"{dollars(value.price_per_hour)}/h"
+        url = reverse("node-groups", query={"search": value.name})
+        return two_lines(value.name, format_html("{}<br>{}", price, value.capacity_type.capitalize()), url)
+
+    def render_state(self, record: Any) -> str:
+        detail = "Cordoned or not ready" if record.state == NodeState.UNAVAILABLE else record.spared_because
+        cell = two_lines(badge(record.get_state_display(), TONES[record.state]), detail)
+        if not record.action_uuid:
+            return cell
+        action = f"{dict(Kind.choices).get(record.action_kind)}: {State(record.action_state).label.lower()}"
+        url = reverse("action-detail", args=[record.action_uuid])
+        return format_html('{}<a class="open-action" href="{}">{}</a>', cell, url, action)
+
+    def row_actions(self, record: Node) -> list[Link]:
+        edit = [_edit_link(record.group, "Edit node group")] if record.group and self.actor.is_admin else []
+        return [*edit, Link("History", reverse("audit", query={"search": record.name}), "history")]
+
+
+class GroupTable(Table):
+    name = Column("Node group")
+    provider = Column()
+    shown_location = Column("Location and pool", empty_values=())
+    shown_capacity_type = Column("Capacity")
+    size = Column("Nodes")
+    price_per_hour = Column("Price per node-hour", empty_values=())
+    monthly = Column("A month", empty_values=(), orderable=False)
+
+    def render_name(self, record: NodeGroup) -> str:
+        url = reverse("nodes", query={"group": record.name, "cluster": record.cluster.name})
+        gone = format_html(" · gone {}", age(record.gone_at)) if record.gone_at else ""
+        return two_lines(record.name, format_html("{}{}", record.cluster, gone), url)
+
+    def render_provider(self, record: NodeGroup) -> str:
+        return format_html(
+            '<div title="{}">{}</div><div class="cell-detail reason">{}</div>',
+            _dotted(record.provider_object, record.managed_in),
+            record.get_provider_display(),
+            record.caveats,
+        )
+
+    def render_shown_location(self, record: NodeGroup) -> str:
+        return two_lines(record.location or "Unknown", record.pool or "No pool")
+
+    def render_shown_capacity_type(self, value: str) -> str:
+        return badge(value.capitalize(), "info" if value == "spot" else "neutral")
+
+    def render_size(self, record: NodeGroup) -> str:
+        each = f"{record.gpus_per_node}\N{NO-BREAK SPACE}GPU{'s' * (record.gpus_per_node != 1)}\N{NO-BREAK SPACE}each"
+        return two_lines(record.size, each if record.gpus_per_node else "GPUs unknown")
+
+    def render_price_per_hour(self, record: NodeGroup) -> str:
+        price, transfer = record.price_per_hour, record.transfer_per_gpu_hour
+        return two_lines(
+            badge("No price", "warning") if price is None else dollars(price),
+            f"+ {dollars(transfer)} transfer per GPU" if transfer else "",
+        )
+
+    def render_monthly(self, record: NodeGroup) -> str:
+        if record.price_per_hour is None or record.gone_at:
+            return "—"
+        hourly = record.price_per_hour + record.transfer_per_gpu_hour * record.gpus_per_node
+        return dollars(hourly * record.size * HOURS_A_MONTH, 0)
+
+    def row_actions(self, record: NodeGroup) -> list[Link]:
+        history = Link("History", reverse("audit", query={"object_uuid": record.uuid}), "history")
+        return [_edit_link(record, "Edit", visible=True), history] if self.actor.is_admin else [history]

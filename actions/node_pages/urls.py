@@ -1,0 +1,10 @@
+from actions.node_pages import views
+from core.ui.routes import page
+
+urlpatterns = [
+    page("admin/ai/nodes", views.Nodes.as_view(), "nodes"),
+    page("admin/ai/nodes/groups", views.Groups.as_view(), "node-groups"),
+    page("admin/ai/nodes/groups/import", views.ImportPrices.as_view(), "node-prices-import"),
+    page("admin/ai/nodes/groups/export.csv", views.ExportPrices.as_view(), "node-prices-export"),
+    page("admin/ai/nodes/groups/<uuid:uuid>/edit", views.EditGroup.as_view(), "node-group-edit"),
+]

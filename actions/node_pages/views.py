@@ -1,0 +1,139 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, F, Q, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.template.defaultfilters import pluralize
+from django.urls import reverse, reverse_lazy
+
+from actions.impact.views import ChecksImpact
+from actions.node_pages import prices, services, visibility
+from actions.node_pages.filters import GroupSearch, NodeSearch
+from actions.node_pages.forms import GroupForm, ImportForm
+from actions.node_pages.tables import GroupTable, NodeTable
+from clusters.connections.models import oldest_observation
+from clusters.nodes.fleet import HOURS_A_MONTH
+from clusters.nodes.models import Node, NodeGroup, NodeState
+from core.documents.reading import MAX_BYTES
+from core.ui.lists import ListPage
+from core.ui.parts import Link, Section
+from core.ui.views import FormPage, PortalView
+
+
+class NodesPage(ListPage):
+    title = "Nodes"
+    shows_age = True
+    observed_at = staticmethod(oldest_observation)
+    empty_icon = "server"
+
+
+class Nodes(NodesPage):
+    template_name = "nodes/list.html"
+    subtitle = "Each node's GPUs, how they are divided, and who holds them."
+    table_class, filterset_class = NodeTable, NodeSearch
+    main_filters = 4
+    page_size = 25
+    empty_title = "No GPU nodes yet"
+    empty_text = "Nodes with GPUs appear within a minute of connecting their cluster."
+
+    def get_queryset(self) -> QuerySet[Node]:
+        return visibility.nodes(self.actor)
+
+    @property
+    def totals(self) -> dict[str, Any]:
+        totals = Node.objects.aggregate(
+            nodes=Count("pk"),
+            not_ready=Count("pk", filter=~Q(state=NodeState.READY)),
+            unpriced=Count("pk", filter=Q(group__price_per_hour=None)),
+            cards=Sum("gpus"),
+            held=Sum(F("gpus") * F("allocated_percent")),
+            hourly=Sum(F("group__price_per_hour") + F("group__transfer_per_gpu_hour") * F("gpus")),
+        )
+        nodes, unpriced, hourly = totals["nodes"], totals["unpriced"], totals["hourly"]
+        return totals | {
+            "readiness": f"{totals['not_ready']} unavailable or leaving" if totals["not_ready"] else "All ready",
+            "allocated": f"{totals['held'] / totals['cards']:.0f}%" if totals["cards"] else None,
+            "monthly": None if hourly is None else hourly * HOURS_A_MONTH,
+            "coverage": f"No price for {unpriced} of {nodes}" if unpriced else f"At {HOURS_A_MONTH} hours",
+        }
+
+
+class Groups(NodesPage):
+    template_name = "nodes/page.html"
+    subtitle = "What can supply nodes, and what they cost."
+    table_class, filterset_class = GroupTable, GroupSearch
+    empty_title = "No node groups yet"
+    empty_text = "They are discovered from Cluster API, Karpenter and the labels of GPU nodes."
+
+    def get_queryset(self) -> QuerySet[NodeGroup]:
+        return visibility.groups(self.actor)
+
+    @property
+    def buttons(self) -> list[Link]:
+        export = Link("Export prices", reverse("node-prices-export"), "download")
+        importing = Link("Import prices", reverse("node-prices-import"), "upload", primary=True)
+        return [export, importing] if self.actor.is_admin else [export]
+
+
+class GroupPage(ChecksImpact, FormPage):
+    admin_only = True
+    breadcrumbs = [Link("Nodes", "/admin/ai/nodes"), Link("Node groups", "/admin/ai/nodes/groups")]
+    back_url = reverse_lazy("node-groups")
+
+
+class EditGroup(GroupPage):
+    form_class = GroupForm
+    sections = [
+        Section("Cost", [services.AMOUNTS], "In US dollars, as billed. Limits on spending go by these."),
+        Section(
+            "Description",
+            [("pool", "location"), ("capacity_type", "gpus_per_node")],
+            "Policies choose groups by these. An empty field keeps what was discovered.",
+        ),
+    ]
+
+    def get_object(self) -> NodeGroup:
+        return get_object_or_404(visibility.groups(self.actor), uuid=self.kwargs["uuid"])
+
+    @property
+    def title(self) -> str:
+        return f"Edit {self.object}"
+
+    @property
+    def subtitle(self) -> str:
+        group = self.object
+        return f"{group.provider_object or 'A node group'} of the cluster {group.cluster}. {group.caveats}"
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {"group": self.object, "initial": services.typed_values(self.object)}
+
+    def save(self, **fields: Any) -> str:
+        return f"Saved {self.checked(services.update_group, self.actor, self.object, **fields)}."
+
+
+class ImportPrices(GroupPage):
+    template_name = "nodes/import.html"
+    form_class = ImportForm
+    title = "Import prices"
+    subtitle = "You see the old and new prices before anything is saved."
+    submit_label = "Preview"
+
+    def save(self, **fields: Any) -> str | HttpResponse:
+        file, text = fields["file"], fields["text"]
+        if bool(file) == bool(text.strip()):
+            raise ValidationError({"file": "Choose a file, or paste rows" + (", but not both." if file else ".")})
+        if previewed := self.request.POST.get("previewed"):
+            count = len(self.checked(prices.import_prices, self.actor, text, previewed=previewed).changes)
+            return f"Imported prices for {count:,} node group{pluralize(count)}."
+        try:
+            text = prices.decoded(file.read(MAX_BYTES + 1)) if file else text
+            preview = prices.preview_import(self.actor, text)
+        except ValidationError as error:
+            raise ValidationError({"file" if file else "text": error.messages}) from None
+        return render(self.request, "nodes/import_preview.html", self.get_context_data(preview=preview, text=text))
+
+
+class ExportPrices(PortalView):
+    def get(self, request: HttpRequest) -> HttpResponse:
+        return prices.download(visibility.groups(self.actor))

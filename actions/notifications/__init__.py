@@ -1,0 +1,1 @@
+"""Messages about actions, by mail, chat or webhook."""

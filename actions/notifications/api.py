@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+from django_filters import CharFilter, FilterSet, UUIDFilter
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from actions.models import Action
+from actions.notifications import services
+from actions.notifications.models import Channel, Delivery
+from core.accounts.models import Workspace
+from core.api.names import ByName
+from core.api.serializers import EditableSerializer, StrictSerializer, parsed
+from core.api.views import EditableViewSet, ReadOnlyViewSet
+
+
+class ChannelSerializer(EditableSerializer):
+    workspace = ByName(
+        queryset=Workspace.objects.all(), required=False, allow_null=True, help_text="Null for the approvers."
+    )
+    url = serializers.CharField(write_only=True, required=False, help_text="An apprise URL. Needed when creating.")
+    queued = serializers.IntegerField(read_only=True, help_text="Messages that are still to be sent.")
+
+    class Meta:
+        model = Channel
+        fields = ["uuid", "name", "workspace", "url", "service", "enabled", "error", "queued", "last_sent_at"]
+        fields += ["version", "created_at", "updated_at"]
+
+
+class DeliverySerializer(serializers.ModelSerializer[Delivery]):
+    channel = serializers.CharField(source="channel.name")
+    actions: Any = serializers.SlugRelatedField("uuid", many=True, read_only=True)
+
+    class Meta:
+        model = Delivery
+        fields = ["uuid", "channel", "topic", "actions", "title", "body", "state", "attempts", "error"]
+        fields += ["created_at", "next_attempt_at", "sent_at"]
+
+
+class ChannelFilter(FilterSet):
+    workspace = CharFilter("workspace__name")
+
+    class Meta:
+        model = Channel
+        fields = ["name", "enabled"]
+
+
+class DeliveryFilter(FilterSet):
+    channel = CharFilter("channel__name")
+    action = UUIDFilter("actions__uuid")
+
+    class Meta:
+        model = Delivery
+        fields = ["state", "topic"]
+
+
+class ChannelViewSet(EditableViewSet):
+    """For platform admins. A channel's URL is never given back."""
+
+    queryset = Channel.objects.all()
+    serializer_class = ChannelSerializer
+    filterset_class = ChannelFilter
+    ordering_fields = ["name", "created_at", "last_sent_at"]
+    create_service = services.create_channel
+    update_service = services.update_channel
+    delete_service = services.delete_channel
+
+    def visible(self) -> QuerySet[Channel]:
+        return services.channels_for(self.actor)
+
+    @extend_schema(request=None, responses={202: DeliverySerializer})
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, uuid: str) -> Response:
+        """Queue a test message. Its delivery says how it went."""
+        channel = self.get_object()
+        parsed(StrictSerializer, request.data)
+        return Response(DeliverySerializer(services.send_test(self.actor, channel)).data, status.HTTP_202_ACCEPTED)
+
+
+class DeliveryViewSet(ReadOnlyViewSet):
+    """Messages, sent or not. Workspace roles see those for their own workspaces."""
+
+    queryset = Delivery.objects.all()
+    serializer_class = DeliverySerializer
+    filterset_class = DeliveryFilter
+    ordering_fields = ["created_at"]
+
+    def visible(self) -> QuerySet[Delivery]:
+        actions = Prefetch("actions", Action.objects.only("uuid"))
+        return Delivery.objects.visible_to(self.actor).prefetch_related(actions)

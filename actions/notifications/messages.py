@@ -1,0 +1,134 @@
+"""What each message says. Whatever a user or a cluster wrote goes through `plain`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from django.conf import settings
+from django.urls import reverse
+
+from actions.models import Action
+from actions.notices import earliest_stop, link_to
+from actions.notifications.models import Channel, Topic
+from actions.records import when
+from core.audit.models import Entry
+
+MOST_LISTED = 10
+# Each chat service has its own markup and its own escapes, so what any of them acts on becomes a look-alike.
+LOOK_ALIKES = str.maketrans("<>@*`~|[]\\", "\u2039\u203a\uff20\u2217'\u223c\u00a6()\u2216")
+# Emphasis, an HTML entity, a link, and an encoded word in a mail header.
+MARKUP = re.compile(r"(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|=(?=\?)")
+FULL_WIDTH = 0xFEE0
+
+
+class Message(NamedTuple):
+    topic: Topic
+    title: str
+    paragraphs: Sequence[str]
+
+    @property
+    def body(self) -> str:
+        return "\n\n".join(self.paragraphs)
+
+
+def plain(text: object, limit: int = 400) -> str:
+    """One line that holds no markup, mention or link."""
+    line = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
+    line = MARKUP.sub(lambda found: chr(ord(found[0]) + FULL_WIDTH), line.translate(LOOK_ALIKES))
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def notice(action: Action) -> Message:
+    start = earliest_stop(action)
+    return Message(
+        Topic.NOTICE,
+        f"{plain(action.target, 150)} is idle and will be stopped",
+        [
+            f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless it gets back to work.",
+            f"To keep it, snooze the stop: {_address('actions-snooze')}?selected={action.uuid}",
+            *_losses(action),
+            # Not `shown_reason`: the job that needs the GPUs may be another workspace's.
+            plain(action.reason),
+        ],
+    )
+
+
+def stopped(action: Action) -> Message:
+    wake = f" It is resumed at {when(action.wake_at)}." if action.wake_at else ""
+    way_back = "To resume it" if action.undoable else "This cannot be undone. Details"
+    return Message(
+        Topic.STOPPED,
+        f"{plain(action.target, 150)} was stopped",
+        [
+            f"The policy {_policy(action)} stopped {_target(action)}.{wake}",
+            f"{way_back}: {link_to(action)}",
+            *_losses(action),
+            plain(action.reason),
+        ],
+    )
+
+
+def put_back(action: Action) -> Message:
+    return Message(
+        Topic.PUT_BACK,
+        f"Something keeps restarting {plain(action.target, 150)}",
+        [f"The portal stopped {_target(action)}. {plain(action.quiet_because)}", f"Details: {link_to(action)}"],
+    )
+
+
+def waiting(actions: Sequence[Action]) -> Message:
+    count, rest = len(actions), len(actions) - MOST_LISTED
+    lines = [
+        " ".join([f"• {plain(action, 100)} ({plain(action.policy_name, 40)})", *_losses(action, 100)])
+        for action in actions[:MOST_LISTED]
+    ]
+    return Message(
+        Topic.WAITING,
+        f"{count:,} new {'action waits' if count == 1 else 'actions wait'} for approval in {actions[0].cluster}",
+        [
+            f"To decide: {link_to(actions[0]) if count == 1 else _address('approvals')}",
+            "\n".join([*lines, *([f"and {rest:,} more"] if rest > 0 else [])]),
+        ],
+    )
+
+
+def failure(action: Action, entry: Entry) -> Message:
+    what = "A revert" if entry.event == "action.revert-failed" else "An action"
+    return Message(
+        Topic.FAILURE,
+        f"{what} failed in {action.cluster}: {plain(action, 120)}",
+        [plain(entry.summary, 700), f"Details: {link_to(action)}"],
+    )
+
+
+def alarm(entry: Entry) -> Message:
+    return Message(
+        Topic.ALARM,
+        f"The alarm was raised in {entry.cluster}",
+        [plain(entry.summary), f"Check its metrics, then clear it: {_address('cluster-detail', entry.cluster)}"],
+    )
+
+
+def trial(channel: Channel) -> Message:
+    audience = f"the workspace {channel.workspace}" if channel.workspace else "approvers"
+    return Message(
+        Topic.TEST,
+        "A test from GPU Policy Portal",
+        [f"The channel {channel} works. It carries the messages for {audience}.", _address("approvals")],
+    )
+
+
+def _losses(action: Action, limit: int = 400) -> list[str]:
+    return [plain(" ".join(action.losses), limit)] if action.losses else []
+
+
+def _target(action: Action) -> str:
+    return f"{plain(action.target)} in {action.cluster}"
+
+
+def _policy(action: Action) -> str:
+    return f"“{plain(action.policy_name, 100)}”"
+
+
+def _address(route: str, *arguments: str) -> str:
+    return settings.PUBLIC_URL + reverse(route, args=arguments)

@@ -1,0 +1,146 @@
+"""Sends the outbox. One worker process does it, with a thread for each channel, so one that hangs delays no other."""
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import uuid4
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from actions.models import State
+from actions.notices import under_notice
+from actions.notifications import messages, outbox, transport
+from actions.notifications.models import Channel, Delivery, Progress, SenderLease, Topic
+from core.db.encryption import decrypt
+from core.db.leases import LEASE, renewing
+from core.errors import Unreachable
+
+ATTEMPT_SECONDS = 20.0
+# After this long it starts nothing more, and leaves the rest to the next task.
+TURN_SECONDS = 120
+POLL_SECONDS = 0.5
+FIRST_RETRY = timedelta(seconds=30)
+LONGEST_RETRY = timedelta(minutes=15)
+GIVEN_UP_AFTER = timedelta(hours=24)
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    delivery: Delivery
+    outcome: Future[str]
+    deadline: float
+
+
+def send_due() -> None:
+    if not Delivery.objects.due().exists():
+        return
+    SenderLease.objects.get_or_create(pk=1)
+    now, lease_id = timezone.now(), uuid4()
+    if not SenderLease.objects.filter(lease_until__lte=now).update(lease_id=lease_id, lease_until=now + LEASE):
+        return
+    held = SenderLease.objects.filter(lease_id=lease_id)
+    try:
+        with renewing(held):
+            _take_turn(held)
+    finally:
+        held.update(lease_id=None, lease_until=timezone.now())
+
+
+def _take_turn(held: QuerySet[SenderLease]) -> None:
+    ends = time.monotonic() + TURN_SECONDS
+    by_channel: dict[int, Attempt] = {}
+    while True:
+        if time.monotonic() < ends and held.exists():
+            by_channel |= {one.channel_id: _start(one) for one in _next_of_each_channel(busy=list(by_channel))}
+        if not by_channel:
+            return
+        wait([attempt.outcome for attempt in by_channel.values()], POLL_SECONDS, FIRST_COMPLETED)
+        for channel_id, attempt in list(by_channel.items()):
+            if attempt.outcome.done():
+                _record(attempt.delivery, attempt.outcome.result())
+            elif time.monotonic() > attempt.deadline:
+                _record(attempt.delivery, "The service did not answer in time.")
+            else:
+                continue
+            del by_channel[channel_id]
+            if attempt.delivery.topic == Topic.NOTICE:
+                for action in attempt.delivery.actions.owing_notice():
+                    outbox.follow_notice(action)
+
+
+def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
+    due = Delivery.objects.due().exclude(channel__in=busy)
+    for channel_id in due.order_by("channel_id").values_list("channel_id", flat=True).distinct():
+        # The least tried first, so that a message which the service refuses does not block those behind it.
+        line = due.filter(channel=channel_id).select_related("channel").order_by("attempts", "id")
+        while (delivery := line.first()) and not _bring_up_to_date(delivery):
+            line.filter(pk=delivery.pk).update(
+                state=Progress.DROPPED, next_attempt_at=None, error="It was out of date before it could be sent."
+            )
+        if delivery:
+            yield delivery
+
+
+def _bring_up_to_date(delivery: Delivery) -> bool:
+    """False if it asks for something that is no longer open."""
+    if delivery.topic == Topic.WAITING:
+        return delivery.actions.filter(state=State.PENDING).exists()
+    if delivery.topic == Topic.NOTICE:
+        action = delivery.actions.select_related("cluster").first()
+        if action is None or not under_notice(action.cluster).filter(pk=action.pk).exists():
+            return False
+        # The later it goes out, the later the stop.
+        delivery.body = messages.notice(action).body
+        Delivery.objects.filter(pk=delivery.pk).update(body=delivery.body)
+    return True
+
+
+def _start(delivery: Delivery) -> Attempt:
+    outcome: Future[str] = Future()
+
+    def send() -> None:
+        try:
+            error = transport.send(decrypt(delivery.channel.encrypted_url), delivery.title, delivery.body)
+        except Unreachable:
+            error = "Its URL was encrypted with a key that the portal no longer has. Enter the URL again."
+        except Exception as unexpected:
+            # Its text could quote the URL.
+            error = f"Sending met an unexpected {type(unexpected).__name__}."
+        outcome.set_result(error)
+
+    threading.Thread(target=send, daemon=True).start()
+    return Attempt(delivery, outcome, time.monotonic() + ATTEMPT_SECONDS)
+
+
+@transaction.atomic
+def _record(delivery: Delivery, error: str) -> None:
+    channel = Channel.objects.select_for_update(no_key=True).filter(pk=delivery.channel_id).first()
+    if channel is None or (error and channel.version != delivery.channel.version):
+        return  # It was deleted or edited meanwhile, so the failure says nothing of it.
+    now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)
+    row.update(attempts=F("attempts") + 1, error=error)
+    channel.error, channel.failures_in_a_row = error, channel.failures_in_a_row + 1 if error else 0
+    if error:
+        logger.warning("The channel %s failed. %s", channel, error)
+        # Whoever pressed the button is waiting for a verdict.
+        row.filter(topic=Topic.TEST).update(state=Progress.FAILED, next_attempt_at=None)
+        backlog = channel.deliveries.queued().exclude(topic=Topic.TEST)
+        backlog.update(error=error, next_attempt_at=now + _pause_after(channel.failures_in_a_row))
+        backlog.filter(created_at__lt=now - GIVEN_UP_AFTER).update(state=Progress.FAILED, next_attempt_at=None)
+    else:
+        channel.last_sent_at = now
+        row.update(state=Progress.SENT, sent_at=now, next_attempt_at=None)
+        channel.deliveries.queued().filter(next_attempt_at__gt=now).update(next_attempt_at=now)
+    channel.save(update_fields=["error", "failures_in_a_row", "last_sent_at"])
+
+
+def _pause_after(failures: int) -> timedelta:
+    return min(FIRST_RETRY * 2 ** min(failures - 1, 10), LONGEST_RETRY)

@@ -1,0 +1,138 @@
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+from django.views.decorators.debug import sensitive_post_parameters
+
+from actions.impact.views import ChecksImpact
+from actions.notifications import services
+from actions.notifications.filters import ChannelSearch
+from actions.notifications.forms import ChannelEditForm, ChannelForm
+from actions.notifications.models import Channel, Topic
+from actions.notifications.tables import ChannelTable
+from core.ui.lists import ListPage
+from core.ui.parts import Link
+from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction
+
+LIST = Link("Notifications", "/admin/ai/settings/channels")
+RECENT = 50
+
+
+class Channels(ListPage):
+    admin_only = True
+    template_name = "notifications/list.html"
+    section = "channels"
+    title = "Notifications"
+    subtitle = "Where owners hear of notices and stops, and approvers of what waits for them."
+    table_class, filterset_class = ChannelTable, ChannelSearch
+    create = Link("Create Channel", f"{LIST.url}/create")
+    empty_icon, empty_title = "bell", "No channels yet"
+    empty_text = "Add mail, Slack or a webhook. Until then, notices appear only here and as Kubernetes Events."
+
+    @property
+    def links_work(self) -> bool:
+        return bool(settings.PUBLIC_URL)
+
+    def get_queryset(self) -> QuerySet[Channel]:
+        return services.channels_for(self.actor)
+
+
+@method_decorator(sensitive_post_parameters("url"), "dispatch")
+class CreateChannel(FormPage):
+    admin_only = True
+    title = submit_label = "Create Channel"
+    breadcrumbs = [LIST]
+    form_class = ChannelForm
+    back_url = LIST.url
+
+    def save(self, **fields: Any) -> str:
+        return f"Created the channel {services.create_channel(self.actor, **fields)}. Send it a test."
+
+
+class OneChannel(PortalView):
+    admin_only = True
+    breadcrumbs: Any = [LIST]
+    back_url: Any = LIST.url
+
+    @cached_property
+    def channel(self) -> Channel:
+        return get_object_or_404(services.channels_for(self.actor), uuid=self.kwargs["uuid"])
+
+    def get_object(self) -> Channel:
+        return self.channel
+
+    def url_to(self, verb: str) -> str:
+        return reverse(f"channel-{verb}", args=[self.channel.uuid])
+
+
+class ChannelDetail(OneChannel, Page):
+    template_name = "notifications/detail.html"
+
+    @property
+    def title(self) -> str:
+        return self.channel.name
+
+    @property
+    def buttons(self) -> list[Link]:
+        return [
+            Link("Delete", self.url_to("delete"), "trash-2", danger=True),
+            Link("Edit", self.url_to("edit"), "pencil", returns=True),
+            Link("Send a test", self.url_to("test"), "send", post=True, primary=True),
+        ]
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        deliveries = self.channel.deliveries
+        testing = deliveries.queued().filter(topic=Topic.TEST).exists()
+        return super().get_context_data(
+            channel=self.channel, deliveries=deliveries.all()[:RECENT], testing=testing, **context
+        )
+
+
+@method_decorator(sensitive_post_parameters("url"), "dispatch")
+class EditChannel(OneChannel, ChecksImpact, FormPage):
+    form_class = ChannelEditForm
+
+    @property
+    def title(self) -> str:
+        return f"Edit {self.channel}"
+
+    @property
+    def subtitle(self) -> str:
+        return f"{self.channel.audience}, by {self.channel.service}."
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {"initial": {"name": self.channel.name, "enabled": self.channel.enabled}}
+
+    def save(self, **fields: Any) -> str:
+        return f"Saved the channel {self.checked(services.update_channel, self.actor, self.channel, **fields)}."
+
+
+class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
+    consequence = "Its URL and its messages are deleted with it, and cannot be restored."
+
+    @property
+    def title(self) -> str:
+        return f"Delete the channel {self.channel}?"
+
+    @property
+    def touches(self) -> list[str]:
+        return [f"{self.channel.audience} will no longer be told by {self.channel.service} through it"]
+
+    def save(self, **fields: Any) -> str:
+        self.checked(services.delete_channel, self.actor, self.channel)
+        return f"Deleted the channel {self.channel}."
+
+
+class SendTest(OneChannel, PostAction):
+    def run(self) -> str:
+        services.send_test(self.actor, self.channel)
+        return "Queued a test message. How it went appears below."
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        super().post(request, *args, **kwargs)
+        return HttpResponseRedirect(self.url_to("detail"))

@@ -1,0 +1,148 @@
+"""A pass: read one cluster, plan, store what was seen and proposed, and start what is due."""
+
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import Sum
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from actions import gate, notices
+from actions.planning.nodes import plan_nodes
+from actions.planning.stops import Plan, Planners, annotate
+from actions.runner import resumes
+from actions.signals import proposals_stored
+from actions.store import evidence
+from actions.store import nodes as node_store
+from actions.store import stops as store
+from clusters.connections.models import Cluster, Pass, PassState
+from clusters.metrics.history import Usage
+from clusters.metrics.readers import QuickReader
+from clusters.nodes.groups import ask_providers
+from clusters.pods.requests import WHOLE_GPU
+from clusters.workloads import store as workload_store
+from clusters.workloads.services import observe, reading_ahead
+from clusters.workloads.snapshot import Snapshot
+from core import logs
+from core.accounts.actor import Actor
+from core.db.leases import LEASE, LeaseLost, hint, renewing
+from core.errors import Unreachable
+from core.gc_tuning import collecting_afterwards, give_back_freed_memory
+
+RUN_PASS = "core.actions.tasks.run_pass"
+
+logger = logging.getLogger(__name__)
+
+
+@transaction.atomic
+def request_pass(actor: Actor, cluster: Cluster) -> Pass:
+    """A pass that has not started yet will see everything saved so far, so callers share the one that waits."""
+    actor.require_admin()
+    queued, _ = Pass.objects.get_or_create(cluster=cluster, state=PassState.QUEUED)
+    hint(RUN_PASS, queued.pk)
+    return queued
+
+
+def request_all_passes() -> None:
+    for cluster in Cluster.objects.all():
+        request_pass(Actor.system(), cluster)
+
+
+def run_pass(pass_id: int) -> None:
+    give_back_freed_memory()
+    now = timezone.now()
+    try:
+        with transaction.atomic():
+            queued = Pass.objects.filter(pk=pass_id, state=PassState.QUEUED)
+            if not queued.update(state=PassState.RUNNING, started_at=now, lease_until=now + LEASE):
+                return
+    except IntegrityError:
+        return  # Another pass is running, and starts this one when it ends.
+
+    held = Pass.objects.filter(pk=pass_id, state=PassState.RUNNING)
+    current = Pass.objects.select_related("cluster").get(pk=pass_id)
+    with logs.about(cluster=current.cluster, pass_id=current.uuid), renewing(held), suppress(LeaseLost):
+        state = PassState.FAILED
+        try:
+            with collecting_afterwards():
+                _run(current)
+            state = PassState.DONE
+        except LeaseLost:
+            raise
+        except Exception as error:
+            current.errors.append(_told(error, "The pass"))
+        held.update(state=state, finished_at=timezone.now(), timings=current.timings, errors=current.errors)
+        level = logging.WARNING if current.errors else logging.INFO
+        logger.log(level, "The pass is over (%s), with errors: %s", state, current.errors or "none")
+    for following in Pass.objects.filter(cluster=current.cluster_id, state=PassState.QUEUED):
+        hint(RUN_PASS, following.pk)
+
+
+def _told(error: Exception, what: str) -> str:
+    if isinstance(error, Unreachable):
+        return str(error)
+    logger.error("%s failed", what, exc_info=error)
+    return f"{what} failed: {error!r}"
+
+
+def _run(current: Pass) -> None:
+    cluster = current.cluster
+
+    @contextmanager
+    def timed(stage: str) -> Iterator[None]:
+        started = time.monotonic()
+        yield
+        current.timings[stage] = round(time.monotonic() - started, 3)
+
+    now = timezone.now()
+    with reading_ahead(cluster, now) as quick, ThreadPoolExecutor(1, thread_name_prefix="stops") as meanwhile:
+        with timed("observe"):
+            snapshot = observe(cluster, now=now)
+            current.errors += [*snapshot.unread.values(), *resumes.follow_up(cluster, snapshot)]
+            providers = ask_providers(cluster, snapshot)
+            planners, waiting, snapshot = Planners(cluster), store.Waiting(cluster), annotate(cluster, snapshot)
+        with timed("plan"):
+            # Each of the two works while the other waits for an answer.
+            stops = meanwhile.submit(logs.as_here(_plan_stops), cluster, snapshot, planners, waiting, quick)
+            node_plan = plan_nodes(cluster, snapshot, answers=providers)
+            snapshot, plan, assessments, history = stops.result()
+            current.errors += filter(None, [snapshot.usage.error, *plan.errors, *node_plan.errors])
+    with timed("store"), transaction.atomic():
+        cluster = gate.lock(cluster.pk)
+        if not Pass.objects.filter(pk=current.pk, state=PassState.RUNNING).update(lease_until=timezone.now() + LEASE):
+            raise LeaseLost
+        rows = workload_store.store(cluster, snapshot, assessments)
+        store.store(cluster, snapshot, plan, rows, history)
+        node_store.store(cluster, snapshot, node_plan)
+        proposals_stored.send(Pass, cluster=cluster)
+        Cluster.objects.filter(pk=cluster.pk).update(
+            observed_at=snapshot.taken_at,
+            metrics_error=snapshot.usage.error,
+            gpu_capacity=cluster.nodes.aggregate(cards=Sum("gpus", default=0))["cards"],
+            gpu_fraction=snapshot.capacity.mean_fraction(WHOLE_GPU),
+            namespaces=list(snapshot.namespaces),
+        )
+    with timed("act"):
+        notices.deliver(cluster)
+        gate.release(cluster.pk)
+    with timed("record"):
+        idle_uids = frozenset(uid for uid, one in assessments.items() if one.verdict.shown_state == "idle")
+        for path in settings.RECORDERS:
+            try:
+                import_string(path)(cluster, snapshot, idle_uids)
+            except Exception as error:
+                current.errors.append(_told(error, path))
+
+
+def _plan_stops(
+    cluster: Cluster, annotated: Snapshot, planners: Planners, waiting: store.Waiting, quick: QuickReader | None
+) -> tuple[Snapshot, Plan, dict[str, workload_store.Assessment], Usage]:
+    """It runs in a thread, and so must not use the database."""
+    snapshot, plan = planners.plan(annotated, quick=quick)
+    history = evidence.look_further_back(cluster, waiting.needing_new_actions(plan), snapshot.usage, quick)
+    return snapshot, plan, {workload.uid: plan.assess(workload, snapshot) for workload in snapshot.workloads}, history

@@ -1,0 +1,1 @@
+"""Loads a cluster's planners and runs them on a snapshot."""

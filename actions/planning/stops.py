@@ -1,0 +1,124 @@
+"""From a bare snapshot to decisions. A pass, a preview and the check before a stop all come through here."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from actions.proposals.stops import Decision, Planner, precedence
+from clusters.connections.models import Cluster
+from clusters.metrics.idle import DEFAULT_RULE, IdleRule, judge
+from clusters.metrics.readers import QuickReader
+from clusters.workloads.services import read_usage
+from clusters.workloads.snapshot import Snapshot, Workload
+from clusters.workloads.store import Assessment
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Plan:
+    # By workload UID. A decision that proposes a stop comes first.
+    decisions: dict[str, list[Decision]] = field(default_factory=lambda: defaultdict(list))
+    errors: list[str] = field(default_factory=list)
+
+    def proposal_for(self, uid: str, preferred_policy: UUID | None = None) -> Decision | None:
+        proposals = (decision for decision in self.decisions.get(uid, ()) if decision.stop_from)
+        return max(proposals, key=lambda decision: decision.policy.uuid == preferred_policy, default=None)
+
+    def why_not(self, workload: Workload | None) -> str:
+        if workload is None:
+            return "The workload has ended."
+        decisions = self.decisions.get(workload.uid)
+        return decisions[0].reason if decisions else "No policy reaches it any more."
+
+    def assess(self, workload: Workload, snapshot: Snapshot) -> Assessment:
+        decisions = self.decisions.get(workload.uid)
+        if not decisions:
+            now = snapshot.taken_at
+            verdict = judge(workload.pods, snapshot.usage, DEFAULT_RULE, now, resumed_at=workload.resumed_at)
+            return Assessment(DEFAULT_RULE, verdict, [])
+        policies = [
+            {
+                "type": decision.policy.type,
+                "uuid": str(decision.policy.uuid),
+                "name": decision.policy.name,
+                "mode": decision.policy.mode.value,
+                "outcome": decision.reason,
+                "window": decision.policy.window,
+                "only_when_needed": decision.policy.only_when_needed,
+                "must_ask": decision.policy.must_ask(workload),
+            }
+            for decision in decisions
+        ]
+        return Assessment(decisions[0].policy.rule, decisions[0].verdict, policies)
+
+
+def annotate(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """A failing annotator is not skipped: it may be the one that would have spared a workload."""
+    for path in settings.ANNOTATORS:
+        snapshot = import_string(path)(cluster, snapshot)
+    return snapshot
+
+
+def with_usage(
+    cluster: Cluster,
+    snapshot: Snapshot,
+    rules: Sequence[IdleRule],
+    *,
+    narrow: bool = False,
+    quick: QuickReader | None = None,
+) -> Snapshot:
+    rules = [*rules, DEFAULT_RULE]
+    usage = read_usage(
+        cluster,
+        (pod for workload in snapshot.workloads for pod in workload.pods),
+        snapshot.taken_at,
+        lookback=max(rule.duration for rule in rules),
+        with_cpu=any(rule.judge_cpu for rule in rules),
+        ceiling_percent=max(rule.compute_below for rule in rules),
+        only_these_pods=narrow,
+        shortest=min(rule.duration for rule in rules) if quick else timedelta(0),
+        quick=quick,
+    )
+    return replace(snapshot, usage=usage)
+
+
+class Planners:
+    """A cluster's planners of stops. Once they are loaded they need no database, so they can run in a thread."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._loaded: dict[str, Planner] = {}
+        self._errors: list[str] = []
+        for path in settings.PLANNERS:
+            try:
+                self._loaded[path] = import_string(path)(cluster)
+            except Exception as error:
+                self._errors.append(self._failure(path, error))
+
+    def plan(
+        self, annotated: Snapshot, *, narrow: bool = False, quick: QuickReader | None = None
+    ) -> tuple[Snapshot, Plan]:
+        """Load the snapshot's usage and run every planner. One planner's failure doesn't stop the others."""
+        plan = Plan(errors=list(self._errors))
+        rules = [rule for planner in self._loaded.values() for rule in planner.rules]
+        snapshot = with_usage(self._cluster, annotated, rules, narrow=narrow, quick=quick)
+        for path, planner in self._loaded.items():
+            try:
+                for decision in planner.plan(snapshot, snapshot.taken_at):
+                    plan.decisions[decision.workload.uid].append(decision)
+            except Exception as error:
+                plan.errors.append(self._failure(path, error))
+        for decisions in plan.decisions.values():
+            decisions.sort(key=precedence)
+        return snapshot, plan
+
+    def _failure(self, path: str, error: Exception) -> str:
+        logger.error("Planner %s failed on cluster %s", path, self._cluster, exc_info=error)
+        return f"The planner {path} failed: {error!r}"

@@ -1,0 +1,1 @@
+"""What planners return. Pure: no Django, I/O or clock."""

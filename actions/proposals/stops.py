@@ -1,0 +1,91 @@
+"""What planners return, and the one way in which they decide to stop idle work. Pure: no Django, I/O or clock."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Protocol
+from uuid import UUID
+
+from clusters.metrics.history import BUCKET
+from clusters.metrics.idle import IdleRule, Verdict, judge
+from clusters.workloads.snapshot import Snapshot, Workload
+from core.options.modes import Mode
+
+WAITING_JOB = "A waiting job"
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """One version of a policy that stops idle work."""
+
+    type: str
+    uuid: UUID
+    name: str
+    version: int
+    mode: Mode
+    rule: IdleRule
+    notice: timedelta = timedelta(0)
+    only_when_needed: bool = False
+    # As `actions.proposals.schedules` reads them: when its stops may start, and when they are reverted.
+    window: str = ""
+    wake: str = ""
+    local_data_is_scratch: bool = False
+
+    def must_ask(self, workload: Workload) -> bool:
+        """Whether the workload's stop needs a person, whatever the mode."""
+        stop = workload.stop
+        return bool(stop.irreversible_because) or stop.loss.needs_approval(is_scratch=self.local_data_is_scratch)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What one policy makes of one workload."""
+
+    workload: Workload
+    policy: Policy
+    verdict: Verdict
+    reason: str
+    # Set when a stop is proposed: when the workload will have been idle for the whole duration.
+    stop_from: datetime | None = None
+    # Whether it may be stopped now, and not merely be given notice.
+    is_due: bool = False
+    # The namespace and name of the waiting job that the stop is for.
+    needed_by: tuple[str, str] = ("", "")
+
+
+class Planner(Protocol):
+    @property
+    def rules(self) -> Sequence[IdleRule]:
+        """Tells the pass how much history to load."""
+
+    def plan(self, snapshot: Snapshot, now: datetime) -> list[Decision]: ...
+
+
+def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: datetime) -> Decision:
+    def judged(rule: IdleRule) -> Verdict:
+        return judge(workload.pods, snapshot.usage, rule, now, resumed_at=workload.resumed_at)
+
+    verdict = judged(policy.rule)
+    if workload.spared_because:
+        return Decision(workload, policy, verdict, workload.spared_because)
+    if verdict.state == "idle":
+        return Decision(workload, policy, verdict, verdict.reason, stop_from=now, is_due=True)
+
+    # The notice runs during the last stretch of the duration, so that it doesn't add to it.
+    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
+    if gives_notice and verdict.idle_since:
+        duration = policy.rule.duration
+        early = judged(replace(policy.rule, duration=max(duration - policy.notice, min(duration, BUCKET))))
+        if early.state == "idle":
+            return Decision(workload, policy, verdict, early.reason, stop_from=max(now, verdict.idle_since + duration))
+    return Decision(workload, policy, verdict, verdict.reason)
+
+
+def precedence(decision: Decision) -> tuple[bool, int, bool]:
+    """A recommendation must not hide a stop that would run, and a stop that wakes again is the gentler one."""
+    return decision.stop_from is None, list(Mode).index(decision.policy.mode), not decision.policy.wake
+
+
+def naming(reason: str, needed_by: str) -> str:
+    """Reasons reach the owners of the stopped work, so the job is named only for those who may see it."""
+    return reason.replace(WAITING_JOB, f"The waiting job {needed_by}") if needed_by else reason

@@ -1,0 +1,45 @@
+"""How actions appear in the audit log."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from actions.models import Action
+from core.accounts.actor import Actor
+from core.accounts.models import Workspace
+from core.audit import services as audit
+
+OBJECT_TYPE = "action"
+
+
+def record(actor: Actor, verb: str, action: Action, summary: str, **details: Any) -> None:
+    workspace = Workspace.objects.filter(namespaces__name=action.namespace).first()
+    subject = audit.Subject(OBJECT_TYPE, action.uuid, action.target, workspace, action.cluster.name, action.namespace)
+    # The approval was for making the change, and says nothing of a snooze or a resume.
+    approved_by = action.decided_by if action.approved_at and verb in ("approved", "done", "failed") else ""
+    audit.record(actor, verb, subject, summary, approved_by=approved_by, **details)
+
+
+def changes(action: Action, *, undone: bool = False) -> dict[str, dict[str, Any]]:
+    """The `before` and `after` of an entry, by object and field."""
+    was: dict[str, Any] = {}
+    became: dict[str, Any] = {}
+    for target, field, before, after in _stop_changes(action) if action.is_stop else _node_changes(action):
+        was.setdefault(target, {})[field], became.setdefault(target, {})[field] = before, after
+    return {"before": became, "after": was} if undone else {"before": was, "after": became}
+
+
+def _node_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
+    for step in action.node_steps:
+        for target, fields in step.changes().items():
+            yield from ((target, field, *values) for field, values in fields.items())
+
+
+def _stop_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
+    return ((str(step.target), *step.change()) for step in action.planned_steps)
+
+
+def when(moment: datetime) -> str:
+    return f"{timezone.localtime(moment):%d %b %H:%M %Z}"

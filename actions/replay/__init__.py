@@ -1,0 +1,1 @@
+"""What a policy would have stopped in the last week or two."""

@@ -1,0 +1,111 @@
+"""What a replay found, as it is stored and as the API gives it. Hours and dollars are estimates."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec import Struct, field
+
+from actions.replay.engine.stops import Ending
+
+# The totals count everything. These bound what is listed.
+MOST_STOPS = 500
+MOST_LISTED = 100
+
+
+class Stop(Struct):
+    # A key of `Result.workloads`.
+    workload: str
+    at: datetime
+    until: datetime
+    ending: Ending
+    gpus: int | float
+    needs_approval: bool
+    estimated_gpu_hours: float
+    estimated_dollars: float | None
+
+
+class Outcome(Struct):
+    """Of one setting."""
+
+    compute_below: float
+    duration_hours: float
+    stop_count: int = 0
+    workload_count: int = 0
+    regret_count: int = 0
+    soonest_regret_minutes: float | None = None
+    estimated_gpu_hours: float = 0
+    # Of the hours whose price is known. None if no hour's is.
+    estimated_dollars: float | None = None
+    unpriced_gpu_hours: float = 0
+    stops: list[Stop] = field(default_factory=list)
+
+
+class Named(Struct):
+    cluster: str
+    namespace: str
+    name: str
+    kind: str
+
+
+class Listed(Named):
+    # A character for each hour, oldest first: `#` working, `.` quiet, `?` without readings, a space without pods.
+    activity: str
+
+
+class Spared(Named):
+    reason: str
+
+
+class Unattributed(Struct):
+    cluster: str
+    namespace: str
+    pod: str
+    gpus: int | float
+    since: datetime
+    until: datetime
+
+
+class Gap(Struct):
+    since: datetime
+    until: datetime
+
+
+class History(Struct):
+    cluster: str
+    hours_with_readings: float = 0
+    # None if there was no reading at all.
+    first_reading_at: datetime | None = None
+    gap_count: int = 0
+    gaps: list[Gap] = field(default_factory=list)
+    # Those that the policy reached.
+    workload_count: int = 0
+    pods_attributed_by_name: int = 0
+    error: str = ""
+
+
+class Result(Struct):
+    since: datetime
+    until: datetime
+    settings: list[Outcome]
+    # Positions in `settings`: the policy's own, and the one that frees most with no regret.
+    own: int
+    suggested: int | None = None
+    workloads: dict[str, Listed] = field(default_factory=dict)
+    history: list[History] = field(default_factory=list)
+    spared_count: int = 0
+    spared: list[Spared] = field(default_factory=list)
+    unattributed_count: int = 0
+    unattributed: list[Unattributed] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def suggest(settings: Sequence[Outcome], own: int) -> int | None:
+    """Of those that free the same, the policy's own threshold is kept, and then the more cautious setting wins."""
+
+    def merit(index: int) -> tuple[float, bool, float, float]:
+        one = settings[index]
+        keeps_threshold = one.compute_below == settings[own].compute_below
+        return round(one.estimated_gpu_hours, 2), keeps_threshold, -one.compute_below, one.duration_hours
+
+    safe = (index for index, one in enumerate(settings) if one.estimated_gpu_hours and not one.regret_count)
+    return max(safe, key=merit, default=None)

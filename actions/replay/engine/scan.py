@@ -1,0 +1,135 @@
+"""Finds the few moments at which a workload may be idle, so that planners need not be asked about the rest.
+
+It only rules moments out, each time on grounds that `judge` is sure to share. It never decides that work is idle.
+"""
+
+import math
+from collections.abc import Iterable
+from datetime import timedelta
+from functools import cached_property, reduce
+from operator import and_, or_
+
+from actions.replay.engine.past import Past, PastPod, PastWorkload
+from clusters.metrics import bits
+from clusters.metrics.history import BUCKET, LABEL_DELAY, cores_at_work
+from clusters.metrics.idle import IdleRule
+from clusters.pods.pod import Pod
+
+
+class PodScan:
+    def __init__(self, past: Past, item: PastPod) -> None:
+        usage, moments = past.usage, item.moments(past.usage)
+        self.pod, self._since, self._usage = item.pod, item.since, usage
+        self._devices = usage.of(item.pod)
+        self.alive = bits.between(moments.start, min(moments.stop, past.moments.bit_length()))
+        # Earlier readings may be those of a card's last holder. It may have worked in the bucket in which it ended.
+        settled = min(usage.bucket_at(item.since + LABEL_DELAY), past.moments.bit_length())
+        self._own = bits.between(moments.start - 1, settled)
+        self._reported = [bits.with_readings(device.compute) for device in self._devices]
+        self.measured = _any(self._reported) & self.alive
+        self._computing: dict[float, int] = {}
+        self._contested: dict[float, int] = {}
+        self._holding: dict[float, int] = {}
+
+    def computing(self, threshold: float) -> int:
+        """The buckets in which one of its devices reached this much compute."""
+        if threshold not in self._computing:
+            self._computing[threshold] = _any(
+                bits.at_least(device.compute, _surely(threshold / device.compute_slices), self._own)
+                for device in self._devices
+            )
+        return self._computing[threshold]
+
+    def may_be_idle(self, rule: IdleRule) -> int:
+        if self.pod.unmeasured_device or not (self.pod.gpus.total or rule.judge_cpu):
+            return 0
+        possible = self.alive & bits.between(0, self._usage.bucket_at(self._since + rule.duration) + 1) & self._fresh
+        if not possible:
+            return 0
+        loud = self.computing(rule.compute_below) | self._used_by_others(rule.compute_below)
+        if rule.memory_below is not None:
+            possible &= self._with_memory
+            loud |= self._holding_memory(rule.memory_below)
+        return possible & ~bits.spread(loud, buckets_in(rule.duration))
+
+    @cached_property
+    def helping(self) -> int:
+        """The buckets in which it did enough CPU work to spare the GPU pods beside it."""
+        limit = _surely(cores_at_work(self.pod))
+        return _any(bits.at_least(device.cores, limit, self._own) for device in self._devices)
+
+    def may_be_idle_helper(self, rule: IdleRule) -> int:
+        measured = _any(bits.with_readings(device.cores) for device in self._devices)
+        return measured & ~bits.spread(self.helping, buckets_in(rule.duration))
+
+    @cached_property
+    def _fresh(self) -> int:
+        pairs = list(zip(self._devices, self._reported, strict=True))
+        frozen = _any(bits.where(device.frozen) & reported for device, reported in pairs)
+        return self._enough(self._reported) & ~frozen
+
+    @cached_property
+    def _with_memory(self) -> int:
+        return self._enough([bits.with_readings(device.memory) for device in self._devices])
+
+    def _enough(self, reported: list[int]) -> int:
+        """Devices beyond those that it asked for may be an earlier pod's, and need not report."""
+        if any(device.shared for device in self._devices):
+            return _any(reported)
+        spare = len(reported) - max(1, self.pod.gpus.total)
+        return 0 if spare < 0 else _any(reported) if spare else reduce(and_, reported)
+
+    def _used_by_others(self, threshold: float) -> int:
+        if threshold not in self._contested:
+            self._contested[threshold] = _any(
+                bits.at_least(device.compute_of_others, _surely(threshold / device.compute_slices), self._own & own)
+                for device, own in zip(self._devices, self._reported, strict=True)
+                if not device.shared
+            )
+        return self._contested[threshold]
+
+    def _holding_memory(self, threshold: float) -> int:
+        if threshold not in self._holding:
+            rows = (device.memory for device in self._devices)
+            self._holding[threshold] = _any(bits.at_least(row, _surely(threshold), self._own) for row in rows)
+        return self._holding[threshold]
+
+
+class Scan:
+    """Of one workload. What it works out is kept for the next setting."""
+
+    def __init__(self, past: Past, item: PastWorkload) -> None:
+        self.workload = item.workload
+        self.pods = [PodScan(past, pod) for pod in item.pods]
+        self.alive = _any(scan.alive for scan in self.pods)
+        self._with_gpus = _any(scan.alive for scan in self.pods if scan.pod.gpus.total)
+        self._without_gpus = [scan for scan in self.pods if not scan.pod.gpus.total]
+
+    def pods_at(self, bucket: int) -> tuple[Pod, ...]:
+        return tuple(scan.pod for scan in self.pods if scan.alive >> bucket & 1)
+
+    def may_be_idle(self, rule: IdleRule) -> int:
+        ruled_out = _any(self._deciding(scan, scan.alive & ~scan.may_be_idle(rule)) for scan in self.pods)
+        by_helpers = _any(scan.alive & ~scan.may_be_idle_helper(rule) for scan in self._without_gpus)
+        return self.alive & ~ruled_out & ~(by_helpers & self._with_gpus)
+
+    def working(self, threshold: float) -> int:
+        helping = _any(scan.helping for scan in self._without_gpus) & self._with_gpus
+        return helping | _any(self._deciding(scan, scan.computing(threshold)) for scan in self.pods)
+
+    def _deciding(self, scan: PodScan, buckets: int) -> int:
+        """A pod without GPUs is held to the policy's thresholds only while no pod has any."""
+        return buckets if scan.pod.gpus.total else buckets & ~self._with_gpus
+
+
+def buckets_in(span: timedelta) -> int:
+    return -(-span // BUCKET)
+
+
+def _surely(threshold: float) -> float:
+    """`judge` rounds a peak to four places before it compares."""
+    return math.ceil(threshold * 10_000) / 10_000
+
+
+def _any(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)

@@ -1,0 +1,55 @@
+"""The ways between a policy's own pages and its replays."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+
+from actions.replay.kinds import KINDS
+from actions.replay.models import Replay
+from core.ui.parts import Link
+
+
+@dataclass(frozen=True)
+class TakenBack:
+    # None if the saved policy has been edited since: that edit is kept, and only the setting is laid over it.
+    definition: dict[str, Any] | None
+    # A compute threshold and a duration in hours.
+    setting: tuple[float, float] | None
+
+
+def replay_link(policy_type: str, uuid: UUID) -> Link:
+    return Link(
+        "Replay", reverse("replay-start", query={"policy_type": policy_type, "policy": uuid}), "rewind", post=True
+    )
+
+
+def form_url(replay: Replay) -> str:
+    """To bring a setting along, add `&setting=` and its position in `replay.settings`."""
+    kind, query = KINDS[replay.policy_type], {"replay": replay.uuid}
+    if replay.policy_uuid and kind.find(replay.policy_uuid):
+        return reverse(kind.edit_route, args=[replay.policy_uuid], query=query)
+    return reverse(kind.create_route, query=query)
+
+
+def setting_in(request: HttpRequest, replay: Replay) -> int | None:
+    return {str(index): index for index in range(len(replay.settings))}.get(request.GET.get("setting", ""))
+
+
+def taken_back(request: HttpRequest, policy_type: str, saved: Any) -> TakenBack | None:
+    """What a form that was opened from a replay starts with. For admins' pages only."""
+    if request.method != "GET" or "replay" not in request.GET:
+        return None
+    try:
+        uuid = UUID(request.GET["replay"])
+    except ValueError:
+        raise Http404 from None
+    replay = get_object_or_404(Replay.objects.defer("result"), uuid=uuid, policy_type=policy_type)
+    index = setting_in(request, replay)
+    if saved and saved.uuid != replay.policy_uuid:
+        raise Http404
+    is_current = saved is None or saved.version == replay.policy_version
+    return TakenBack(replay.definition if is_current else None, None if index is None else replay.settings[index])

@@ -1,0 +1,161 @@
+"""One replay: reads each cluster's past once, and tries every setting on it."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.utils.module_loading import import_string
+
+from actions.proposals.stops import Planner, Policy
+from actions.replay import loading, notes
+from actions.replay.engine import comparison, results
+from actions.replay.engine.owners import attribute
+from actions.replay.engine.past import Past, PastWorkload
+from actions.replay.engine.stops import reaching
+from actions.replay.kinds import KINDS, Draft
+from actions.replay.models import Replay
+from clusters.connections.connect import prometheus_for
+from clusters.connections.models import Cluster
+from clusters.connections.prometheus import Prometheus
+from clusters.kube.resources import Manifest
+from clusters.metrics.collect import collect_past
+from clusters.metrics.history import BUCKET, Sighting, Usage
+from clusters.metrics.past import PastDcgm
+from clusters.metrics.readers import Question, QuickReader
+from clusters.pods.cards import ClusterCards
+from clusters.pods.pod import Pod, rounded_cards, with_helpers_marked
+from clusters.workloads import marks
+from clusters.workloads.assemble import shared_nodes
+from clusters.workloads.models import kind_title
+from clusters.workloads.services import system_namespaces
+from core.errors import Unreachable
+from core.options.modes import Mode
+
+# How far it has come, from 0 to 1, and what it is doing.
+Report = Callable[[float, str], None]
+_READING_SHARE = 0.7
+
+
+def work_out(replay: Replay, now: datetime, report: Report) -> results.Result:
+    """Raises Unreachable if no cluster's past could be read."""
+    kind = KINDS[replay.policy_type]
+    draft = kind.read(replay.policy_uuid and kind.find(replay.policy_uuid), replay.definition)
+    until = now - timedelta(seconds=now.timestamp() // 1 % BUCKET.total_seconds(), microseconds=now.microsecond)
+    own = replay.settings.index((draft.policy.rule.compute_below, comparison.hours_of(draft.policy.rule.duration)))
+    outcomes = [results.Outcome(*setting) for setting in replay.settings]
+    result = results.Result(until - timedelta(days=replay.days), until, outcomes, own)
+    clusters = list(filter(draft.is_for, Cluster.objects.all()))
+
+    def report_in(index: int, done: float, stage: str) -> None:
+        report((index + done) / len(clusters), stage)
+
+    for index, cluster in enumerate(clusters):
+        result.history.append(history := results.History(cluster.name))
+        try:
+            _InCluster(cluster, draft, kind.planner_path, result, history, partial(report_in, index)).run()
+        except Unreachable as error:
+            history.error = str(error)
+    if all(history.error for history in result.history):
+        causes = " ".join(f"{history.cluster}: {history.error}" for history in result.history)
+        raise Unreachable(causes or "No cluster that this policy is for is connected.")
+    comparison.finish(result)
+    result.notes += notes.caveats(draft.policy, result.since)
+    return result
+
+
+class _ReportingReader(QuickReader):
+    def __init__(self, prometheus: Prometheus, on_reaching: Callable[[datetime], None]) -> None:
+        super().__init__(prometheus)
+        self._on_reaching = on_reaching
+
+    def expect(self, questions: Sequence[Question]) -> None:
+        self._on_reaching(questions[0].end)
+        super().expect(questions)
+
+
+@dataclass
+class _InCluster:
+    cluster: Cluster
+    draft: Draft
+    planner_path: str
+    result: results.Result
+    history: results.History
+    report: Report
+    nodes: dict[str, Manifest] = field(default_factory=dict)
+    others: dict[str, Planner] = field(default_factory=dict)
+    reached: list[comparison.Reached] = field(default_factory=list)
+    reported: int = 0
+
+    def run(self) -> None:
+        cluster, result, policy = self.cluster, self.result, self.draft.policy
+        prometheus, span = prometheus_for(cluster), result.until - result.since
+        try:
+            self.nodes = loading.present_nodes(cluster)
+        except Unreachable:
+            result.notes.append(notes.NODES_UNREAD.format(cluster=cluster))
+        self.others = {path: import_string(path)(cluster) for path in settings.PLANNERS if path != self.planner_path}
+
+        def on_reaching(moment: datetime) -> None:
+            self.report(_READING_SHARE * (result.until - moment) / span, f"Reading the metrics of {cluster}")
+
+        with closing(_ReportingReader(prometheus, on_reaching)) as reader:
+            usage = collect_past(reader, self._choose, now=result.until, lookback=span, with_cpu=policy.rule.judge_cpu)
+        past = Past(cluster.name, usage, self.nodes)
+        comparison.describe_history(self.history, past, self.reported)
+        for done in comparison.compare(
+            result, past, self.reached, policy, self._planners_with, loading.rate_in(cluster)
+        ):
+            self.report(_READING_SHARE + (1 - _READING_SHARE) * done, f"Trying each setting on {cluster}")
+
+    def _planners_with(self, policy: Policy) -> list[Planner]:
+        """In a pass's order, which settles ties. A planner without policies would only cost time."""
+        planners = (self.others.get(path) or self.draft.planner(self.cluster, policy) for path in settings.PLANNERS)
+        return [planner for planner in planners if planner.rules]
+
+    def _choose(self, dcgm: PastDcgm) -> list[Pod]:
+        """Notes whom the policy reaches, and returns the pods that need their usage."""
+        result, name, policy = self.result, self.cluster.name, self.draft.policy
+        self.reported = dcgm.buckets_with_readings()
+        recorded = loading.recorded_workloads(self.cluster, result.since, result.until)
+        cards = ClusterCards(self.nodes.values())
+        sightings = (
+            replace(seen, gpus=cards.on(seen.node).resolve_seen(seen.gpus))
+            for seen in filter(_is_of_a_workload, dcgm.sightings())
+        )
+        workloads, left = attribute(recorded, sightings, shared_nodes(list(self.nodes.values())))
+        self.history.pods_attributed_by_name = _count_pods(workloads) - _count_pods(recorded)
+        result.unattributed += (
+            results.Unattributed(
+                name, seen.namespace, seen.name, rounded_cards(seen.gpus.cards), seen.since, seen.until
+            )
+            for seen in left
+        )
+        bare, planners = Past(name, Usage(result.until), self.nodes), self._planners_with(policy)
+        shortest = min(one.duration_hours for one in result.settings) * comparison.HOUR
+        for item in workloads:
+            judged = [past for past in item.pods if past.pod.gpus.total or policy.rule.judge_cpu]
+            policies = reaching(bare, item, planners) if judged else {}
+            if policies.pop(policy.uuid, None) is None:
+                continue
+            self.history.workload_count += 1
+            ref = item.workload.ref
+            kind = kind_title(ref.resource.api_version, ref.resource.kind)
+            if why := item.workload.spared_because:
+                result.spared.append(results.Spared(name, ref.namespace, ref.name, kind, why))
+            elif any((past.until or result.until) - past.since >= shortest for past in judged):
+                rivals = [one for one in policies.values() if one.mode == Mode.AUTOMATIC and not one.only_when_needed]
+                self.reached.append(comparison.Reached(item, kind, rivals))
+        return [pod for one in self.reached for pod in with_helpers_marked([past.pod for past in one.item.pods])]
+
+
+def _is_of_a_workload(seen: Sighting) -> bool:
+    """A free card carries no pod's name, or the exporter's own."""
+    is_system = marks.is_system_namespace(seen.namespace, system_namespaces())
+    return bool(seen.name) and "dcgm-exporter" not in seen.name and not is_system
+
+
+def _count_pods(workloads: list[PastWorkload]) -> int:
+    return sum(len(item.pods) for item in workloads)

@@ -1,0 +1,102 @@
+"""Notices when someone else resumes a stopped workload, and keeps policies from flapping."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from actions import gate, records
+from actions.models import Action, State
+from actions.notices import post_event
+from actions.runner.effects import Effects
+from clusters.connections.models import Cluster
+from clusters.workloads.snapshot import Snapshot, Status
+from clusters.workloads.store import KEPT_AFTER_END
+from core.accounts.actor import Actor
+from core.errors import Unreachable
+
+QUICKLY = timedelta(minutes=10)
+LEFT_ALONE_FOR = timedelta(hours=24)
+PUT_BACK = (
+    "Something keeps putting it back, such as Argo CD's self-heal or an autoscaler, so it is left alone until {until}. "
+    "For Argo CD, add the stopped field to ignoreDifferences and set RespectIgnoreDifferences=true."
+)
+SETTLED = (State.DONE, State.FAILED)
+
+
+def recall_history(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """An annotator: restarts the idle clock of what was resumed, and spares what is to be left alone for now."""
+    now = snapshot.taken_at
+    ended = cluster.actions.stops().filter(ended_at__gt=now - KEPT_AFTER_END).order_by().values_list("target_uid")
+    resumed = dict(ended.annotate(Max("ended_at")))
+    quiet = dict(cluster.actions.filter(quiet_until__gt=now).order_by("id").values_list("target_uid", "quiet_because"))
+    snoozed = set(cluster.actions.filter(snoozed_until__gt=now).values_list("target_uid", flat=True))
+    workloads = (
+        replace(
+            item,
+            resumed_at=resumed.get(item.uid),
+            snoozed=item.uid in snoozed,
+            spared_because=item.spared_because or quiet.get(item.uid, ""),
+        )
+        if item.uid in resumed or item.uid in quiet or item.uid in snoozed
+        else item
+        for item in snapshot.workloads
+    )
+    return replace(snapshot, workloads=tuple(workloads))
+
+
+def follow_up(cluster: Cluster, snapshot: Snapshot) -> list[str]:
+    """Close the stops whose workloads are running again, or gone. Returns what went wrong."""
+    stopped = {workload.uid for workload in snapshot.workloads if workload.status == Status.STOPPED}
+    errors = []
+    for action in cluster.actions.stops().filter(state__in=SETTLED, in_effect=True).defer("evidence"):
+        if action.target_uid in stopped:
+            continue
+        # The snapshot only raises the suspicion: it may be older than the stop.
+        try:
+            close_if_over(action, Effects(action))
+        except Unreachable as error:
+            errors.append(f"{action.target} could not be followed up: {error}")
+    return errors
+
+
+def close_if_over(action: Action, effects: Effects) -> bool:
+    """Whether the stop has ended without the portal."""
+    if effects.target_is_gone():
+        # A KEDA scaler left paused would hold its next target at zero.
+        effects.clear_marks()
+        Action.objects.filter(pk=action.pk).update(in_effect=False, ended_at=timezone.now())
+    elif effects.was_overridden():
+        accept_resume(action, effects)
+    else:
+        return False
+    return True
+
+
+def accept_resume(action: Action, effects: Effects) -> None:
+    remarks = effects.override_remarks()
+    effects.recall()
+    # Resuming one part, such as a CronJob, asks for the rest of what was stopped with it.
+    if action.undoable:
+        effects.undo()
+    effects.clear_marks()
+    with transaction.atomic():
+        gate.lock(action.cluster_id)
+        action.refresh_from_db()
+        if action.state not in SETTLED or not action.in_effect:
+            return
+        now = timezone.now()
+        action.state, action.in_effect, action.ended_at = State.REVERTED, False, now
+        action.detail = " ".join(["It was resumed outside the portal.", *remarks])
+        action.put_back_quickly = now - (action.finished_at or now) <= QUICKLY
+        earlier = action.cluster.actions.filter(target_uid=action.target_uid, pk__lt=action.pk).exclude(ended_at=None)
+        if action.put_back_quickly and earlier.values_list("put_back_quickly", flat=True).first():
+            action.quiet_until = now + LEFT_ALONE_FOR
+            action.detail = action.quiet_because = PUT_BACK.format(until=records.when(action.quiet_until))
+        action.save()
+        summary = " ".join([f"{action.target} was resumed outside the portal.", *remarks, action.quiet_because]).strip()
+        records.record(Actor.system(), "resumed-elsewhere", action, summary)
+    if action.quiet_because:
+        post_event(action, "IdleStopUndone", action.quiet_because, warning=True)

@@ -1,0 +1,169 @@
+"""What people do to actions: approve, reject, snooze and revert."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+from django.utils.text import capfirst
+
+from actions import dispatch, gate, records
+from actions.models import WAITING, Action, State
+from actions.runner.effects import Effects
+from actions.runner.node_run import NodeRun
+from actions.steps.base import UNDO_PREFIX
+from clusters.workloads.models import Workload
+from core.accounts.actor import Actor, require
+from core.audit.models import Entry, Outcome
+from core.db.versioning import saving
+from core.errors import Conflict
+
+QUIET_AFTER_REJECTION = timedelta(hours=24)
+MAX_SNOOZE_HOURS = 72
+DEFAULT_SNOOZE_HOURS = 24
+
+
+def approve(actor: Actor, action: Action, comment: str = "") -> None:
+    with _deciding(actor, action):
+        check_approvable(action)
+        action.state, action.detail, action.approved_at = State.SCHEDULED, "", timezone.now()
+        action.decided_by, action.comment = actor.name, comment
+        action.notice_until = None
+        action.save()
+        records.record(actor, "approved", action, f"Approved {action.noun}.", comment=comment)
+        gate.release(action.cluster_id)
+
+
+def reject(actor: Actor, action: Action, comment: str = "") -> None:
+    with _deciding(actor, action):
+        check_rejectable(action)
+        now = timezone.now()
+        action.state, action.detail, action.finished_at = State.REJECTED, "", now
+        action.decided_by, action.comment, action.quiet_until = actor.name, comment, now + QUIET_AFTER_REJECTION
+        what, until = "Its stop" if action.is_stop else "A change to it", records.when(action.quiet_until)
+        action.quiet_because = f"{what} was rejected, and is not proposed again before {until}."
+        action.save()
+        records.record(actor, "rejected", action, f"Rejected {action.noun}.", comment=comment)
+
+
+def snooze(actor: Actor, action: Action, hours: float = DEFAULT_SNOOZE_HOURS, comment: str = "") -> None:
+    require(actor.can_keep_running(action.namespace), "Your role may not snooze this.")
+    if not 0 < hours <= MAX_SNOOZE_HOURS:
+        raise ValidationError({"hours": f"Snooze for more than 0 and at most {MAX_SNOOZE_HOURS} hours."})
+    with _locked(action):
+        check_waiting(action)
+        asked = timezone.now() + timedelta(hours=hours)
+        # Someone else may be counting on the longer one.
+        action.snoozed_until = max(asked, action.snoozed_until or asked)
+        action.save()
+        kept = ", as an earlier snooze already did" if action.snoozed_until > asked else ""
+        summary = f"Snoozed {action.noun} until {records.when(action.snoozed_until)}{kept}."
+        records.record(actor, "snoozed", action, summary, comment=comment)
+        gate.release(action.cluster_id)
+
+
+def revert(actor: Actor, action: Action, comment: str = "") -> None:
+    """Check now, so that the caller hears of a conflict, and leave the writing to a worker."""
+    verb = "resume" if action.is_stop else "revert the change to"
+    require(actor.can_keep_running(action.namespace), f"Your role may not {verb} {action.target}.")
+    action.refresh_from_db()
+    check_revertible(action)
+    (Effects(action) if action.is_stop else NodeRun(action)).check_revert()
+    with saving():
+        gate.lock(action.cluster_id)
+        action.refresh_from_db()
+        check_revertible(action)
+        # A target has one open action at most, and after a revert it is left alone anyway.
+        for other in action.cluster.actions.on_nodes().filter(target_uid=action.target_uid, state__in=WAITING):
+            gate.withdraw(other, "An earlier change to it is being reverted.")
+        action.state, action.detail = State.RUNNING, "Resuming." if action.is_stop else "Reverting."
+        action.undo_steps_done, action.step_began_at = 0, None
+        action.memory = {key: value for key, value in action.memory.items() if not key.startswith(UNDO_PREFIX)}
+        action.revert_requested_by, action.revert_requested_by_policy = actor.name, actor.kind == "policy"
+        action.revert_requested_at = action.lease_until = timezone.now()
+        action.save()
+        records.record(
+            actor,
+            "revert-requested",
+            action,
+            f"Asked to {verb} {action.target}.",
+            comment=comment,
+            outcome=Outcome.REQUESTED,
+        )
+        dispatch.fill(action.cluster_id)
+
+
+def resume(actor: Actor, workload: Workload, comment: str = "") -> Action:
+    require(actor.can_keep_running(workload.namespace), "Your role may not resume this workload.")
+    action = workload.actions.filter(in_effect=True).first()
+    if action is None:
+        raise Conflict(f"The portal has not stopped {workload}, so it has nothing to resume.")
+    revert(actor, action, comment)
+    return action
+
+
+def revert_entry(actor: Actor, entry: Entry) -> None:
+    action = Action.objects.filter(uuid=entry.object_uuid).first()
+    if action is None:
+        raise Conflict(
+            "The portal no longer has this action: it was older than closed actions are kept, or its cluster was "
+            "disconnected. The entry shows what was there before, so that you can restore it by hand."
+        )
+    revert(actor, action)
+
+
+@transaction.atomic
+def withdraw_for_policy(policy_uuid: UUID, why: str) -> None:
+    waiting = Action.objects.filter(policy_uuid=policy_uuid, state__in=WAITING)
+    for cluster_id in sorted(set(waiting.values_list("cluster_id", flat=True))):
+        gate.lock(cluster_id)
+        for action in waiting.filter(cluster_id=cluster_id):
+            gate.withdraw(action, why)
+
+
+def check_waiting(action: Action) -> None:
+    if not action.is_waiting:
+        raise Conflict(f"{capfirst(action.noun)} no longer waits: it is {action.state}. {action.detail}".strip())
+
+
+def check_approvable(action: Action) -> None:
+    check_waiting(action)
+    if action.approved_at:
+        raise Conflict(f"{action.decided_by} has already approved {action.noun}.")
+    if not action.is_runnable:
+        raise Conflict(f"The portal cannot carry this out. {action.detail}")
+
+
+def check_rejectable(action: Action) -> None:
+    check_waiting(action)
+    if action.approved_at:
+        raise Conflict(f"{action.decided_by} has already approved {action.noun}. Snooze it instead.")
+
+
+def check_revertible(action: Action) -> None:
+    if not action.undoable:
+        raise Conflict(f"This cannot be undone. {action.irreversible_because}")
+    if not action.is_stop and action.is_revertible and (ahead := action.cluster.actions.draining().first()):
+        raise Conflict(f"One node is changed at a time. Try again once {ahead.noun} has finished.")
+    if action.is_stop and action.state == State.DONE and not action.in_effect:
+        raise Conflict(f"{action.target} has been deleted or replaced since it was stopped.")
+    if not action.is_revertible:
+        raise Conflict(f"There is nothing to revert: {action.noun} is {action.state}. {action.detail}".strip())
+
+
+@contextmanager
+def _deciding(actor: Actor, action: Action) -> Iterator[None]:
+    require(actor.can_decide(action.namespace), "Your role may not approve or reject this.")
+    with _locked(action):
+        yield
+
+
+@contextmanager
+def _locked(action: Action) -> Iterator[None]:
+    with transaction.atomic():
+        gate.lock(action.cluster_id)
+        action.refresh_from_db()
+        yield

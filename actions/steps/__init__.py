@@ -1,0 +1,1 @@
+"""The steps that drain, reconfigure, add and remove nodes."""

@@ -1,0 +1,1 @@
+"""Turns a pass's proposals into stored actions."""

@@ -1,0 +1,1 @@
+"""The pages and API that show workloads with their actions."""

@@ -1,0 +1,138 @@
+from datetime import timedelta
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from actions import services as actions
+from actions.approvals.api import ActionSerializer
+from actions.models import Action
+from actions.workload_pages.filters import WorkloadFilter
+from actions.workload_pages.next_step import outlook
+from clusters.pods.serializers import Cards
+from clusters.workloads import services
+from clusters.workloads.models import IdleState, PodRecord, Workload
+from clusters.workloads.priorities import PriorityLabelField
+from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
+from core.api.views import ReadOnlyViewSet
+
+
+class IdleSerializer(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(IdleState.choices, source="idle_state")
+    holds_memory = serializers.BooleanField(help_text="It is idle, but its policy's memory threshold spares it.")
+    reason = serializers.CharField(source="idle_reason")
+    since = serializers.DateTimeField(source="idle_since", allow_null=True, help_text="Quiet since, at the latest.")
+    compute_peak = serializers.FloatField(allow_null=True)
+    memory_peak = serializers.FloatField(allow_null=True)
+    rule = serializers.DictField(source="idle_rule", child=serializers.FloatField(allow_null=True))
+
+
+class ReachingPolicySerializer(serializers.Serializer[Any]):
+    type = serializers.CharField()
+    uuid = serializers.UUIDField()
+    name = serializers.CharField()
+    mode = serializers.CharField()
+    outcome = serializers.CharField(help_text="What the policy makes of the workload.")
+
+
+class AttachmentSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(source="policy_name", help_text="real-time, batch, protected, or a GpuPolicy.")
+    source = serializers.CharField(source="policy_source", help_text="manual, rule or detected.")  # type: ignore[assignment]
+
+
+class WorkloadSerializer(serializers.ModelSerializer[Workload]):
+    cluster = serializers.CharField(source="cluster.name")
+    workspace = serializers.CharField(allow_null=True)
+    project = serializers.CharField(allow_null=True)
+    gpu_kinds = serializers.DictField(child=serializers.IntegerField())
+    priority_label = PriorityLabelField()
+    idle = IdleSerializer(source="*")
+    policy = AttachmentSerializer(source="*")
+    tags = texts()
+    gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
+    losses = texts(help_text="What a stop would lose, though the workload could be resumed.")
+    policies = ReachingPolicySerializer(many=True)
+    observed_at = serializers.DateTimeField(source="cluster.observed_at", allow_null=True)
+
+    class Meta:
+        model = Workload
+        fields = [
+            *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
+            *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
+            *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses"),
+            *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at"),
+        ]
+
+
+class PodSerializer(serializers.ModelSerializer[PodRecord]):
+    gpus = serializers.IntegerField()
+    gpu_cards = Cards()
+
+    class Meta:
+        model = PodRecord
+        fields = ["name", "uid", "node", "gpus", "gpu_cards", "running_since", "ended_at"]
+
+
+class OutlookSerializer(serializers.Serializer[Any]):
+    text = serializers.CharField()
+    at = serializers.DateTimeField(allow_null=True)
+
+
+class WorkloadDetailSerializer(WorkloadSerializer):
+    pods = PodSerializer(many=True)
+    next = serializers.SerializerMethodField()
+
+    class Meta(WorkloadSerializer.Meta):
+        fields = [*WorkloadSerializer.Meta.fields, "pods", "next"]
+
+    @extend_schema_field(OutlookSerializer)
+    def get_next(self, workload: Workload) -> Any:
+        return OutlookSerializer(outlook(workload)).data
+
+
+class SpanSerializer(StrictSerializer):
+    hours = Number(default=24, min_value=0.1, max_value=14 * 24)
+
+
+class UsagePointSerializer(serializers.Serializer[Any]):
+    at = serializers.DateTimeField()
+    compute = serializers.FloatField(allow_null=True)
+    memory = serializers.FloatField(allow_null=True)
+
+
+class UsageSerializer(serializers.Serializer[Any]):
+    points = UsagePointSerializer(many=True)
+
+
+class WorkloadViewSet(ReadOnlyViewSet):
+    queryset = Workload.objects.all()
+    filterset_class = WorkloadFilter
+    ordering_fields = [
+        *("name", "namespace", "kind", "type", "gpus", "queue"),
+        *("priority_value", "idle_since", "first_seen_at"),
+    ]
+
+    def visible(self) -> Any:
+        return Workload.objects.visible_to(self.actor)
+
+    def get_serializer_class(self) -> Any:
+        return WorkloadSerializer if self.action == "list" else WorkloadDetailSerializer
+
+    @extend_schema(parameters=[SpanSerializer], responses=UsageSerializer)
+    @action(detail=True)
+    def usage(self, request: Request, uuid: str) -> Response:
+        """Its peak compute and memory use in percent, for each five minutes, read from Prometheus now."""
+        workload, hours = self.get_object(), parsed(SpanSerializer, request.query_params.dict())["hours"]
+        return Response(
+            UsageSerializer({"points": services.usage_of(self.actor, workload, timedelta(hours=hours))}).data
+        )
+
+    @extend_schema(request=CommentSerializer, responses=ActionSerializer)
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, uuid: str) -> Response:
+        """Revert the action that stopped it."""
+        stop = actions.resume(self.actor, self.get_object(), **parsed(CommentSerializer, request.data))
+        return Response(ActionSerializer(Action.objects.visible_to(self.actor).get(pk=stop.pk)).data)

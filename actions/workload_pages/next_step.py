@@ -1,0 +1,64 @@
+"""What happens next to a workload, and when."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from actions.gate import pause_reason
+from actions.models import OPEN, Action, State
+from actions.proposals.schedules import next_open
+from clusters.workloads.models import Workload
+from clusters.workloads.snapshot import Status
+from core.options.models import Options
+
+BY_MODE = {"automatic": "stops it", "approve": "asks for approval to stop it", "recommend": "recommends stopping it"}
+
+
+@dataclass(frozen=True)
+class Outlook:
+    text: str
+    at: datetime | None = None
+
+
+def outlook(workload: Workload) -> Outlook:
+    latest = workload.actions.defer("evidence").first()
+    if workload.status == Status.ENDED:
+        return Outlook("Nothing: it has ended.")
+    if latest and (latest.state in OPEN or latest.in_effect):
+        return _of_action(latest)
+    if workload.spared_because:
+        return Outlook(f"No policy will stop it. {workload.spared_because}")
+    if not workload.policies:
+        return Outlook("Nothing: no policy reaches it.")
+    policy = workload.policies[0]
+    if workload.holds_memory and workload.idle_since is None:
+        return Outlook(f"Nothing for now. {workload.spared_by_memory}")
+    if workload.idle_since is None or (workload.idle_state == "idle" and not workload.holds_memory):
+        return Outlook(f"Nothing for now. {policy['outcome']}")
+    due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
+    cluster = workload.cluster
+    needs_a_person = policy.get("must_ask") or cluster.alarm_raised_at
+    mode = "approve" if policy["mode"] == "automatic" and needs_a_person else policy["mode"]
+    condition = "If it stays quiet" + (" and a waiting job needs its GPUs" if policy.get("only_when_needed") else "")
+    text = f"{condition}, {policy['name']} {BY_MODE[mode]}."
+    if mode != "automatic":
+        return Outlook(text, due)
+    if paused := pause_reason(cluster, Options.current()):
+        return Outlook(f"Nothing for now. {paused}")
+    return Outlook(text, next_open(policy.get("window", ""), due))
+
+
+def _of_action(action: Action) -> Outlook:
+    texts: dict[str, str] = {
+        State.RECOMMENDED: f"{action.policy_name} recommends stopping it. Nothing happens unless someone approves.",
+        State.PENDING: f"{action.policy_name} proposes to stop it, and waits for approval.",
+        State.SCHEDULED: f"{action.policy_name} stops it, unless it gets back to work.",
+        State.BLOCKED: "Its stop is held back.",
+        State.RUNNING: "It is being resumed." if action.revert_requested_at else "It is being stopped.",
+    }
+    if action.wake_at and action.is_revertible:
+        return Outlook(
+            f"{action.policy_name} stopped it, and resumes it at its wake time. {action.detail}".strip(), action.wake_at
+        )
+    text = texts.get(action.state, f"{action.policy_name} stopped it. It stays stopped until someone resumes it.")
+    detail = "" if action.state == State.RUNNING else action.detail
+    return Outlook(f"{text} {detail}".strip(), action.runs_at)

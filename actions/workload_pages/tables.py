@@ -1,0 +1,125 @@
+from functools import cached_property
+from typing import Any
+
+from django.urls import reverse
+from django.utils.html import format_html
+from django_tables2 import Column
+
+from clusters.workloads.attachments import Origin, may_choose_policy
+from clusters.workloads.marks import FOREVER
+from clusters.workloads.models import Workload
+from clusters.workloads.priorities import PriorityColumn, may_change_priority
+from clusters.workloads.snapshot import Status
+from core.accounts.actor import Actor
+from core.options.models import Options
+from core.ui.parts import Link
+from core.ui.tables import Table, two_lines
+from core.ui.templatetags.ui import age, badge, meter
+
+TONES = {"idle": "warning", "busy": "success", "waiting": "info", "stopped": "accent"}
+GPU_KINDS = {"mig": "MIG", "time_sliced": "time-sliced", "virtual": "vGPU"}
+
+
+def state_badge(workload: Workload) -> str:
+    """Idle, busy or unknown while it runs, and otherwise its status."""
+    state = workload.idle_state if workload.status == Status.RUNNING else workload.status
+    holding = ", holds memory" if state == "idle" and workload.holds_memory else ""
+    return badge(state.capitalize() + holding, TONES.get(state, "neutral"))
+
+
+def gpu_kinds(workload: Workload) -> str:
+    kinds = [label for kind, label in GPU_KINDS.items() if kind in workload.gpu_kinds]
+    return ", ".join(kinds + [workload.part_of_cards] * bool(workload.part_of_cards))
+
+
+def policy_links(actor: Actor, workload: Workload, options: Options) -> list[Link]:
+    if workload.ended_at or not may_choose_policy(actor, workload.namespace, options):
+        return []
+    choose = Link("Choose policy", reverse("workload-policy", args=[workload.uuid]), "tag")
+    restore_url = reverse("restore-detected-policy", query={"workload": workload.uuid})
+    restore = Link("Restore Detected Policy", restore_url, "undo-2")
+    return [choose, restore] if workload.policy_source == Origin.MANUAL else [choose]
+
+
+def history_link(workload: Workload) -> Link:
+    return Link("History", reverse("audit", query={"search": str(workload)}), "history")
+
+
+def waiting_links(workload: Workload) -> list[Link]:
+    """Only what Volcano schedules has a diagnosis."""
+    if workload.status != Status.WAITING or not workload.queue:
+        return []
+    place = {"search": workload.name, "cluster": workload.cluster.name, "namespace": workload.namespace}
+    return [Link("Why it waits", reverse("jobs", query=place), "list-ordered")]
+
+
+class WorkloadTable(Table):
+    name = Column("Workload")
+    namespace = Column()
+    gpus = Column("GPUs")
+    priority = PriorityColumn()
+    policy_name = Column("Policy", empty_values=())
+    compute_peak = Column("Peak compute", empty_values=())
+    memory_peak = Column("Peak memory", empty_values=())
+    idle_state = Column("State")
+
+    @cached_property
+    def options(self) -> Options:
+        return Options.current()
+
+    def render_name(self, record: Workload) -> str:
+        detail = f"{record.kind_title} · {record.get_type_display()}"
+        return two_lines(record.name, detail, reverse("workload-detail", args=[record.uuid]))
+
+    def render_namespace(self, record: Any) -> str:
+        return two_lines(
+            record.namespace, " / ".join(filter(None, [record.workspace, record.project])) or "No workspace"
+        )
+
+    def render_gpus(self, record: Workload) -> str:
+        return two_lines(record.gpus or "None", gpu_kinds(record))
+
+    def render_policy_name(self, record: Workload) -> str:
+        opener = format_html(
+            '<button type="button" class="opens-overview" data-bs-toggle="modal" data-bs-target="#overview" '
+            'hx-get="{}" hx-target="#overview-content" hx-indicator="#overview-content" '
+            'title="Overview of {}">{}</button>',
+            reverse("workload-overview", args=[record.uuid]),
+            record.name,
+            record.policy_label or "Overview",
+        )
+        if not record.tag:
+            return two_lines(opener, record.policy_source_label)
+        tagged = reverse("workloads", query={"tag": record.tag})
+        return two_lines(opener, format_html('<a href="{}">{}</a>', tagged, badge(record.tag, "accent")))
+
+    def render_compute_peak(self, value: float | None) -> str:
+        return meter(value)
+
+    def render_memory_peak(self, value: float | None) -> str:
+        return meter(value, "info")
+
+    def render_idle_state(self, record: Workload) -> str:
+        # The meters beside it already show why most busy workloads are busy.
+        needs_words = record.status == Status.RUNNING and not record.idle_reason.startswith("Busy:")
+        if record.exempt_until:
+            detail = (
+                "Exempt" if record.exempt_until == FOREVER else format_html("Exempt, ends {}", age(record.exempt_until))
+            )
+        elif record.idle_state == "idle" and record.idle_since and not record.holds_memory:
+            detail = format_html("Since {}", age(record.idle_since))
+        else:
+            detail = record.idle_reason if needs_words else ""
+        return format_html('{}<div class="cell-detail reason">{}</div>', state_badge(record), detail)
+
+    def row_actions(self, record: Workload) -> list[Link]:
+        change = Link(
+            "Change priority", reverse("workload-priority", args=[record.uuid]), "arrow-up-down", returns=True
+        )
+        return [
+            Link("Details", reverse("workload-detail", args=[record.uuid]), "eye"),
+            *waiting_links(record),
+            *([change] if not record.ended_at and may_change_priority(self.actor, record.namespace) else []),
+            *policy_links(self.actor, record, self.options),
+            history_link(record),
+        ]

@@ -1,0 +1,9 @@
+from actions.workload_pages import views
+from core.ui.routes import page
+
+urlpatterns = [
+    page("admin/ai/workloads", views.Workloads.as_view(), "workloads"),
+    page("admin/ai/workloads/<uuid:uuid>", views.WorkloadDetail.as_view(), "workload-detail"),
+    page("admin/ai/workloads/<uuid:uuid>/overview", views.WorkloadOverview.as_view(), "workload-overview"),
+    page("admin/ai/workloads/<uuid:uuid>/chart", views.WorkloadChart.as_view(), "workload-chart"),
+]

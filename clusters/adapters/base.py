@@ -1,0 +1,149 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+import msgspec
+
+from clusters.adapters.steps.base import Step
+from clusters.kube.manifests import annotation, field_at
+from clusters.kube.resources import POD, Manifest, Resource
+from clusters.pods.pod import Gpus
+from clusters.pods.requests import MOST_GPUS, gpus_in, requests_of
+
+QUEUE_ANNOTATION = annotation("scheduling.volcano.sh/queue-name")
+
+
+class WorkloadType(StrEnum):
+    CONTAINER_INSTANCE = "container_instance"
+    TRAINING_JOB = "training_job"
+    INFERENCE_SERVICE = "inference_service"
+    FINE_TUNING_JOB = "fine_tuning_job"
+    CUSTOM_SERVICE = "custom_service"
+
+    @property
+    def label(self) -> str:
+        return self.replace("fine_", "fine-").replace("_", " ").capitalize()
+
+
+@dataclass(frozen=True, slots=True)
+class PodSet:
+    """`count` pods made from the template at `path` in the workload's manifest."""
+
+    path: tuple[str | int, ...]
+    template: Manifest
+    count: int
+
+    @classmethod
+    def at(cls, manifest: Manifest, path: tuple[str, ...], count: int | None) -> "PodSet":
+        return cls(path, field_at(manifest, path) or {}, 1 if count is None else count)
+
+    @property
+    def spec(self) -> Manifest:
+        return self.template.get("spec") or {}
+
+    @property
+    def gpus_each(self) -> Gpus:
+        return gpus_in(requests_of(self.spec))
+
+    @property
+    def gpus(self) -> Gpus:
+        return self.gpus_each * min(max(self.count, 0), MOST_GPUS)
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """What does not come back with a workload's next pods."""
+
+    # One sentence for each thing. They name no pod, so that they stay the same when a pod is replaced.
+    parts: tuple[str, ...] = ()
+    # False if it includes more than the pods' own files and progress.
+    may_be_scratch: bool = True
+
+    def needs_approval(self, *, is_scratch: bool) -> bool:
+        """`is_scratch` is what the policy says of local data."""
+        return bool(self.parts) and not (is_scratch and self.may_be_scratch)
+
+
+NO_LOSS = Loss()
+
+
+@dataclass(frozen=True, slots=True)
+class Stop:
+    steps: tuple[Step, ...]
+    # Why it cannot be resumed. One that only loses something can.
+    irreversible_because: str = ""
+    loss: Loss = NO_LOSS
+
+
+class Owned(msgspec.Struct, frozen=True):
+    """An object between a workload and its pods, such as a CronJob's Job."""
+
+    resource: Resource
+    manifest: Manifest
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """An owner that is not read, between a workload and its pods. Their `label` gives the workload's name instead."""
+
+    group: str
+    kind: str
+    label: str
+
+
+class Adapter:
+    """All that the portal knows about one kind of workload. It reads manifests and returns data."""
+
+    resource: Resource
+    type: WorkloadType
+    # The kinds that its controller makes. Admission passes them unjudged, having judged their owner.
+    children: tuple[Resource, ...] = (POD,)
+    # The field behind its /scale subresource, if it has one.
+    scale_path: tuple[str, ...] = ()
+    # Where the kind names a PriorityClass for its gang as a whole.
+    group_priority_path: tuple[str, ...] = ()
+    gap: Gap | None = None
+    # People work in its containers, whatever type it is labelled with.
+    is_notebook = False
+
+    def permissions(self) -> list[tuple[Resource, str]]:
+        return [(self.resource, verb) for verb in ("get", "list", "patch")]
+
+    def type_of(self, gpus: Gpus) -> WorkloadType:
+        return self.type
+
+    def pod_sets(self, manifest: Manifest) -> list[PodSet]:
+        raise NotImplementedError
+
+    def pod_metadata_holders(self, manifest: Manifest) -> list[Manifest]:
+        """The parts of the manifest whose labels and annotations its pods get."""
+        return [pod_set.template for pod_set in self.pod_sets(manifest)]
+
+    def queue(self, manifest: Manifest) -> str:
+        """The Volcano queue, where the kind has a field for it."""
+        return ""
+
+    def is_stopped(self, manifest: Manifest) -> bool:
+        raise NotImplementedError
+
+    def is_finished(self, manifest: Manifest) -> bool:
+        return False
+
+    def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
+        raise NotImplementedError
+
+    def stop_obstacle(self, manifest: Manifest) -> str:
+        """Why it must not be stopped at all, even with approval."""
+        return ""
+
+    def irreversible_because(self, manifest: Manifest) -> str:
+        """Why a stop cannot be undone, also when this object sits under another owner."""
+        return ""
+
+    def loss_on_stop(self, manifest: Manifest) -> Loss:
+        """What its controller discards at a stop or a resume, besides the pods."""
+        return NO_LOSS
+
+    def fails_if_evicted(self, manifest: Manifest) -> bool:
+        """Whether the eviction of one of its pods may fail it for good."""
+        return False

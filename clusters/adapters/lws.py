@@ -1,0 +1,35 @@
+from clusters.adapters.base import QUEUE_ANNOTATION, Gap, PodSet, WorkloadType
+from clusters.adapters.replicas import REPLICAS, Scaled
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import LEADER_WORKER_SET, STATEFUL_SET, Manifest
+
+GROUP = ("spec", "leaderWorkerTemplate")
+
+
+class LeaderWorkerSet(Scaled):
+    """Its replicas are groups. Each group's workers are a StatefulSet that the group's leader pod owns."""
+
+    resource = LEADER_WORKER_SET
+    type = WorkloadType.INFERENCE_SERVICE
+    children = (STATEFUL_SET,)
+    # Workers outlive a leader that is terminating.
+    gap = Gap("", "Pod", "leaderworkerset.sigs.k8s.io/name")
+
+    def pod_sets(self, manifest: Manifest) -> list[PodSet]:
+        groups, size = field_at(manifest, REPLICAS), field_at(manifest, (*GROUP, "size")) or 1
+        groups = 1 if groups is None else groups
+        if not field_at(manifest, (*GROUP, "leaderTemplate")):
+            return [PodSet.at(manifest, (*GROUP, "workerTemplate"), groups * size)]
+        return [
+            PodSet.at(manifest, (*GROUP, "leaderTemplate"), groups),
+            PodSet.at(manifest, (*GROUP, "workerTemplate"), groups * (size - 1)),
+        ]
+
+    def queue(self, manifest: Manifest) -> str:
+        return field_at(manifest, QUEUE_ANNOTATION) or ""
+
+    def irreversible_because(self, manifest: Manifest) -> str:
+        # The leaders' StatefulSet is scaled and the workers' are deleted, so either policy counts.
+        if "Delete" in (field_at(manifest, (*GROUP, "persistentVolumeClaimRetentionPolicy")) or {}).values():
+            return f"LeaderWorkerSet {manifest['metadata']['name']} deletes its volumes when it is scaled down."
+        return ""

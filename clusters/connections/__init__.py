@@ -1,0 +1,1 @@
+"""The connected clusters, their credentials, and the clients made from them."""

@@ -1,0 +1,26 @@
+"""How other apps' serializers refer to a cluster."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.fields import SkipField
+
+from clusters.connections.models import Cluster
+from core.api.names import ByName
+
+
+class ClusterField(ByName):
+    """A cluster by name. Left out, it is the only cluster when creating, and unchanged when editing."""
+
+    def __init__(self, **options: Any) -> None:
+        options.setdefault("help_text", "The cluster's name. May be left out while there is only one.")
+        super().__init__(queryset=Cluster.objects.all(), required=False, **options)
+
+    def get_default(self) -> Cluster:
+        if self.root.instance is not None or getattr(self.root, "partial", False):
+            raise SkipField
+        clusters = list(Cluster.objects.all()[:2])
+        if len(clusters) != 1:
+            problem = "There are several clusters, so name one." if clusters else "Connect a cluster first."
+            raise serializers.ValidationError(problem)
+        return clusters[0]

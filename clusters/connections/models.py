@@ -1,0 +1,113 @@
+import json
+from datetime import datetime
+from typing import Any
+from uuid import uuid4
+
+from django.db import models
+
+from core.accounts.models import Namespace
+from core.db.encryption import decrypt, encrypt
+from core.db.versioning import Editable, validate_dns_label
+from core.errors import Unreachable
+
+
+class Connection(models.TextChoices):
+    PASTED = "pasted", "A pasted kubeconfig"
+    FILE = "file", "A kubeconfig file named at start-up"
+    SERVICE_ACCOUNT = "service_account", "The portal's own service account"
+
+
+class Admission(models.TextChoices):
+    OFF = "off"
+    WARN = "warn"
+    ENFORCE = "enforce"
+
+
+class Cluster(Editable):
+    name = models.CharField(max_length=63, unique=True, validators=[validate_dns_label])
+    connection = models.CharField(max_length=20, choices=Connection, default=Connection.PASTED)
+    kubeconfig_path = models.TextField(blank=True, editable=False)
+    prometheus_url = models.CharField("Prometheus URL", max_length=500, blank=True)
+    prometheus_ca = models.TextField("Prometheus CA certificate", blank=True)
+    prometheus_selector = models.CharField("label selector", max_length=500, blank=True)
+    encrypted_credentials = models.TextField(blank=True, editable=False)
+    automation_paused = models.BooleanField("pause automation in this cluster", default=False)
+    admission = models.CharField(max_length=10, choices=Admission, default=Admission.OFF)
+
+    # The rest is written by passes, without a new version.
+    observed_at = models.DateTimeField(null=True, editable=False)
+    metrics_error = models.TextField(blank=True, editable=False)
+    # Cards, however they are divided.
+    gpu_capacity = models.PositiveIntegerField(default=0, editable=False)
+    # The mean part of a card that one `nvidia.com/gpu` is. Queues' caps count those.
+    gpu_fraction = models.FloatField(default=1, editable=False)
+    namespaces = models.JSONField(default=list, editable=False)
+    alarm_raised_at = models.DateTimeField(null=True, editable=False)
+    alarm_cleared_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def read_credentials(self) -> dict[str, Any]:
+        """Any of `kubeconfig` (parsed), `prometheus_token`, `_username`, `_password` and `_headers`."""
+        return json.loads(decrypt(self.encrypted_credentials)) if self.encrypted_credentials else {}
+
+    def store_credentials(self, credentials: dict[str, Any]) -> None:
+        self.encrypted_credentials = encrypt(json.dumps(credentials))
+
+    @property
+    def stored_secrets(self) -> list[str]:
+        """The names of the credentials that are stored and can still be decrypted."""
+        try:
+            return sorted(self.read_credentials())
+        except Unreachable:
+            return []
+
+    @property
+    def unmapped_namespaces(self) -> list[str]:
+        return sorted(set(self.namespaces).difference(Namespace.objects.values_list("name", flat=True)))
+
+
+class PassState(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Pass(models.Model):
+    """One reading of a cluster, with the planning that follows it."""
+
+    uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="passes")
+    state = models.CharField(max_length=10, choices=PassState, default=PassState.QUEUED)
+    queued_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    lease_until = models.DateTimeField(null=True)
+    # Seconds by stage.
+    timings = models.JSONField(default=dict)
+    errors = models.JSONField(default=list)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name_plural = "passes"
+        constraints = [
+            # So two never overlap, and requests for another share the one that waits.
+            models.UniqueConstraint(
+                fields=["cluster", "state"],
+                condition=models.Q(state__in=["queued", "running"]),
+                name="one_queued_and_one_running_pass",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Pass {self.uuid}"
+
+
+def oldest_observation() -> datetime | None:
+    """When the cluster that was read longest ago was read."""
+    return Cluster.objects.aggregate(oldest=models.Min("observed_at"))["oldest"]

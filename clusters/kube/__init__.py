@@ -1,0 +1,1 @@
+"""A client for the Kubernetes API, and helpers for its manifests."""

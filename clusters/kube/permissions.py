@@ -1,0 +1,54 @@
+"""Asks the API server what the portal's credentials may do. An access review stores nothing."""
+
+from collections.abc import Iterable
+
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import ACCESS_REVIEW, CRD, GPU_POLICY, WEBHOOK_CONFIGURATION, Resource
+
+Permission = tuple[Resource, str]
+READING_VERBS = ("get", "list")
+# Needed on the portal's own object only, so a rule with resourceNames is enough.
+ONLY_ON: dict[Permission, str] = {
+    (CRD, "patch"): f"{GPU_POLICY.plural}.{GPU_POLICY.group}",
+    **{(WEBHOOK_CONFIGURATION, verb): "gpuportal" for verb in ("get", "patch", "delete")},
+}
+
+
+def missing_permissions(
+    kube: KubeClient, needed: Iterable[Permission], namespace: str = "", name: str = ""
+) -> list[Permission]:
+    """Those not granted on that object, or by default on all, leaving out kinds that the cluster does not have."""
+    denied = [permission for permission in dict.fromkeys(needed) if not _is_allowed(kube, *permission, namespace, name)]
+    installed = {resource for resource in {resource for resource, _ in denied} if is_installed(kube, resource)}
+    return [(resource, verb) for resource, verb in denied if resource in installed]
+
+
+def is_installed(kube: KubeClient, resource: Resource) -> bool:
+    """Asks discovery, which is open to everyone. A list would answer 403 whether or not the kind exists."""
+    if not resource.is_custom:
+        return True
+    try:
+        served = kube.call("GET", f"/apis/{resource.api_version}")
+    except ApiError as error:
+        if error.status == 404:
+            return False
+        raise
+    return any(kind["name"] == resource.plural for kind in served.get("resources") or [])
+
+
+def describe(permissions: Iterable[Permission]) -> tuple[str, ...]:
+    """One line a kind, named as RBAC rules name it."""
+    verbs: dict[str, list[str]] = {}
+    for resource, verb in permissions:
+        verbs.setdefault(f"{resource.plural}.{resource.group}".rstrip("."), []).append(verb)
+    return tuple(f"{kind}: {', '.join(own)}" for kind, own in sorted(verbs.items()))
+
+
+def _is_allowed(kube: KubeClient, resource: Resource, verb: str, namespace: str, name: str) -> bool:
+    name = name or ONLY_ON.get((resource, verb), "")
+    plural, _, subresource = resource.plural.partition("/")
+    attributes = {"group": resource.group, "resource": plural, "subresource": subresource, "verb": verb}
+    review = kube.create(
+        ACCESS_REVIEW, {"spec": {"resourceAttributes": attributes | {"namespace": namespace, "name": name}}}
+    )
+    return bool(review.get("status", {}).get("allowed"))

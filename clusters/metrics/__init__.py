@@ -1,0 +1,1 @@
+"""Reads GPU and CPU use from Prometheus, and judges whether work is idle."""

@@ -1,0 +1,114 @@
+"""What each pod's devices did, in five-minute buckets.
+
+Every row of readings runs newest first: bucket 0 is the five minutes up to `Usage.taken_at`. A row may end early,
+and what lies beyond it is missing.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+import msgspec
+
+from clusters.pods.pod import Gpus, Pod
+
+BUCKET = timedelta(minutes=5)
+# How recently a device must have reported for `Device.reporting`.
+LATELY = timedelta(minutes=2)
+# After a pod starts, its devices may go unlabelled, or carry their last holder's name, for this long.
+LABEL_DELAY = timedelta(seconds=90)
+
+# Chosen so that a plain `max` prefers any reading to none, and never hides an impossible one.
+MISSING = -1.0
+INVALID = math.inf
+
+
+class Device(msgspec.Struct, frozen=True):
+    """A card, a MIG instance or a vGPU; for a pod without GPUs, its CPU and memory requests."""
+
+    # Peaks per bucket, in percent.
+    compute: Sequence[float]
+    memory: Sequence[float] = ()
+    memory_mib: Sequence[float] = ()
+    # Of a pod without GPUs: the CPU cores that it used, on average.
+    cores: Sequence[float] = ()
+    # Compute that the same card reported under another pod's name, or under none.
+    compute_of_others: Sequence[float] = ()
+    # True for each bucket in which the card's energy counter stood still.
+    frozen: Sequence[int] = ()
+    # Of a MIG instance, whose compute can read too low by this factor.
+    compute_slices: int = 1
+    # The readings are those of a card that the pod may share: an upper bound of its own use.
+    shared: bool = False
+    reporting: bool = True
+    # What to name when readings are missing.
+    compute_metric: str = "DCGM_FI_DEV_GPU_UTIL or DCGM_FI_PROF_GR_ENGINE_ACTIVE"
+    memory_metric: str = "DCGM_FI_DEV_FB_USED and DCGM_FI_DEV_FB_FREE"
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    taken_at: datetime
+    # By the pod's UID.
+    devices: Mapping[str, tuple[Device, ...]] = field(default_factory=dict)
+    # How far back history was asked for.
+    lookback: timedelta = timedelta(0)
+    error: str = ""
+    # How far Prometheus's clock is ahead of the one that `taken_at` goes by.
+    clock_lead: timedelta = timedelta(0)
+
+    @classmethod
+    def failed(cls, now: datetime, message: str) -> "Usage":
+        return cls(taken_at=now, error=message)
+
+    def of(self, pod: Pod) -> tuple[Device, ...]:
+        return self.devices.get(pod.uid, ())
+
+    def end_of(self, bucket: int) -> datetime:
+        return self.taken_at - bucket * BUCKET
+
+    def bucket_at(self, moment: datetime) -> int:
+        """The bucket that holds a moment; negative after `taken_at`."""
+        return (self.taken_at - moment) // BUCKET
+
+    def buckets_since(self, moment: datetime) -> int:
+        """How many buckets end after a moment."""
+        return max(0, -((moment - self.taken_at) // BUCKET))
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A stretch of time in which the exporter named a pod."""
+
+    namespace: str
+    name: str
+    node: str
+    gpus: Gpus
+    since: datetime
+    until: datetime
+
+
+def deciding_pods(pods: Sequence[Pod]) -> Sequence[Pod]:
+    """A workload's GPU pods, or all of its pods if it has none."""
+    return [pod for pod in pods if pod.gpus.total] or pods
+
+
+def cores_at_work(helper: Pod) -> float:
+    """From how many CPU cores a pod without GPUs is at work, and not only waiting for the GPU pods.
+
+    Waiting has a cost that does not grow with the request: a Ray head spends some tenths of a core on it.
+    """
+    return min(0.5, max(0.05, helper.cpu_request_cores / 2)) if helper.cpu_request_cores else 0.5
+
+
+def has_reading(readings: Sequence[float]) -> bool:
+    return len(readings) > 0 and (readings[0] != MISSING or max(readings) != MISSING)
+
+
+def peak(readings: Sequence[float]) -> float | None:
+    """The highest valid reading."""
+    highest = max(readings, default=MISSING)
+    if highest == INVALID:
+        highest = max((value for value in readings if value != INVALID), default=MISSING)
+    return None if highest == MISSING else round(highest, 4)

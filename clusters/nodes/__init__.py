@@ -1,0 +1,1 @@
+"""Nodes, their cards, and the groups that can supply more."""

@@ -1,0 +1,49 @@
+"""Reads what planners of nodes need beyond a snapshot."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from clusters.connections.connect import kube_for
+from clusters.connections.models import Cluster
+from clusters.kube import decoded_fields
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.manifests import field_at, key_of
+from clusters.kube.resources import VOLUME, VOLUME_CLAIM, Manifest
+from clusters.nodes.fleet import Fleet
+from clusters.nodes.groups import Answers, ask_providers, with_groups
+from clusters.nodes.hosts import hosts_of
+from clusters.nodes.volumes import VolumeTerms, claims_of, demands_with_volumes
+from clusters.workloads.snapshot import Snapshot
+
+_NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
+
+
+def read_fleet(cluster: Cluster, snapshot: Snapshot, answers: Answers | None = None) -> Fleet:
+    answers = answers or ask_providers(cluster, snapshot)
+    volumes = read_volumes(kube_for(cluster))
+    fleet = with_groups(cluster, snapshot, hosts_of(snapshot, volumes), answers)
+    return replace(fleet, demands_with_volumes=demands_with_volumes(snapshot, volumes))
+
+
+def read_volumes(kube: KubeClient, pods: Iterable[Manifest] | None = None) -> VolumeTerms:
+    """Those of these pods, or all. A claim that is missing here keeps its pod where it is, and gets it no node."""
+    namespaces = {""} if pods is None else {namespace for pod in pods for namespace, _ in claims_of(pod)}
+    if not namespaces:
+        return {}
+    try:
+        claims: list[Any] = kube.list(
+            VOLUME_CLAIM, min(namespaces) if len(namespaces) == 1 else "", shape=decoded_fields.Object
+        )
+        volumes: list[Any] = kube.list(VOLUME, shape=decoded_fields.Object)
+    except ApiError as error:
+        if error.status not in (403, 404):
+            raise
+        return {}
+    # A claim without a volume gets one wherever its pod goes.
+    terms = {None: (), **{item["metadata"]["name"]: tuple(field_at(item, _NODE_TERMS) or ()) for item in volumes}}
+    return {
+        key_of(claim): terms[name]
+        for claim in claims
+        if (name := field_at(claim, ("spec", "volumeName")) or None) in terms
+    }

@@ -1,0 +1,52 @@
+"""Keeps the rows behind the Nodes page in step with what a pass saw."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import UUID
+
+from clusters.connections.models import Cluster
+from clusters.nodes.fleet import Fleet, Host
+from clusters.nodes.gpu_layout import allocated_percent, picture_of
+from clusters.nodes.models import Node, NodeState
+from core.db.bulk_write import Changes, insert
+
+
+def store_nodes(cluster: Cluster, fleet: Fleet) -> None:
+    """Call it once the pass's groups and workloads are stored. It writes only what changed."""
+    rows = {row.uid: row for row in cluster.nodes.order_by()}
+    group_ids = dict(cluster.node_groups.order_by().values_list("key", "id"))
+    workloads = dict(cluster.workloads.filter(ended_at=None, gpus__gt=0).order_by().values_list("uid", "uuid"))
+    created, changes = [], Changes()
+    for host in fleet.hosts:
+        if not host.has_gpus:
+            continue
+        fields = _fields(host, workloads) | {"group_id": group_ids.get(host.group)}
+        row = rows.pop(host.ref.uid, None)
+        if row is None:
+            created.append(Node(cluster=cluster, uid=host.ref.uid, **fields))
+        else:
+            changes.set(row, fields)
+    if rows:
+        Node.objects.filter(pk__in=[row.pk for row in rows.values()]).delete()
+    changes.save()
+    insert(created)
+
+
+def _fields(host: Host, workloads: Mapping[str, UUID]) -> dict[str, Any]:
+    picture = picture_of(host)
+    for user in picture["users"]:
+        uuid = workloads.get(user["workload_uid"])
+        user["workload"] = str(uuid) if uuid else None
+    state = NodeState.READY if host.node.available else NodeState.UNAVAILABLE
+    return {
+        "name": host.name,
+        "pool": host.pool,
+        "product": picture["product"],
+        "state": NodeState.LEAVING if host.leaving else state,
+        "spared_because": host.untouchable_because,
+        "gpus": len(picture["cards"]),
+        "allocated_percent": allocated_percent(host, len(picture["cards"])),
+        "sharing": " ".join(sorted({card["kind"] for card in picture["cards"]})),
+        "user_names": "\n".join(user["name"] for user in picture["users"]),
+        "picture": picture,
+    }

@@ -1,0 +1,51 @@
+"""A cluster's objects as they were listed, and how they refer to one another."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from clusters.adapters import ADAPTERS
+from clusters.adapters.base import Owned
+from clusters.kube.manifests import annotation, field_at
+from clusters.kube.resources import PRIORITY_CLASS, Manifest, Resource
+
+GROUP_ANNOTATION = annotation("scheduling.k8s.io/group-name")
+# A custom resource can hold almost anything, and one odd object must not fail a pass.
+ODD_OBJECT = (AttributeError, KeyError, TypeError, ValueError)
+
+
+@dataclass(frozen=True)
+class Objects:
+    """Pods that have finished or are terminating are left out."""
+
+    # Kept out of the repr, since pods and their templates hold the values of environment variables.
+    by_resource: dict[Resource, list[Manifest]] = field(default_factory=dict, repr=False)
+    # Kinds that exist but could not be listed, with why.
+    unread: dict[Resource, str] = field(default_factory=dict)
+
+    def __getitem__(self, resource: Resource) -> list[Manifest]:
+        return self.by_resource.get(resource, [])
+
+    @cached_property
+    def by_uid(self) -> dict[str, Owned]:
+        """Pods, and the kinds that can own them. A kind that is served under two versions counts once."""
+        return {item["metadata"]["uid"]: Owned(resource, item) for resource in ADAPTERS for item in self[resource]}
+
+    def manifest(self, uid: str) -> Manifest | None:
+        return found.manifest if (found := self.by_uid.get(uid)) else None
+
+    def priority_values(self) -> dict[str, int]:
+        return {item["metadata"]["name"]: item.get("value", 0) for item in self[PRIORITY_CLASS]}
+
+
+def group_key(pod: Manifest) -> tuple[str, str]:
+    """The namespace and name of the pod's PodGroup."""
+    return field_at(pod, ("metadata", "namespace")), field_at(pod, GROUP_ANNOTATION)
+
+
+def queue_of(job_or_group: Manifest) -> str:
+    return storable(field_at(job_or_group, ("spec", "queue")) or "default")
+
+
+def storable(written: object) -> str:
+    """Kubernetes barely checks some fields, and PostgreSQL cannot store a NUL."""
+    return str(written).replace("\0", "")[:253]

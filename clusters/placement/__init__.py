@@ -1,0 +1,1 @@
+"""What waits for a node, and where it would fit. Pure."""

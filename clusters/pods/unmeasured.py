@@ -1,0 +1,82 @@
+"""Finds devices that a pod can work on without the GPU metrics showing it under the pod's name. Pure."""
+
+import re
+from collections.abc import Iterator
+
+from clusters.kube.resources import Manifest
+from clusters.pods.requests import HAMI_SHARES, Requests, amounts, gpus_in, is_sidecar
+
+# Other makers' devices, and NVIDIA's under other names.
+_ACCELERATOR = re.compile(
+    r"^(nvidia|xilinx|tenstorrent|furiosa|rebellions)\.|gpu|[/.-][tndxipv]pu|gaudi|neuron|ascend|mlu|[dg]cu|fpga"
+    r"|vcuda|qaic|accelerator",
+    re.IGNORECASE,
+)
+_NETWORK = re.compile(r"rdma|roce|sriov|hostdev|mlnx|infiniband|/ib", re.IGNORECASE)
+# These give the size of a vGPU that is measured.
+_VGPU_SIZES = (*HAMI_SHARES, "nvidia.com/priority", "volcano.sh/vgpu-", "volcano.sh/gpu-memory")
+# Of KAI Scheduler and Run:ai, KubeShare, TensorFusion, and the Container Device Interface.
+_ANNOTATION = re.compile(
+    r"gpu-(fraction|memory)$|(kubeshare|sharedgpu)/gpu_|tensor-fusion\.ai/(tflops|vram|compute-percent)-"
+    r"|([\w.-]+\.)?cdi\.k8s\.io/"
+)
+_DEVICE_FILE = re.compile(r"/dev/(nvidia|dri\b|kfd|davinci|accel|neuron)")
+_VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES"
+_NO_DEVICES = ("", "none", "void")
+
+
+def accelerators_by_node(nodes: list[Manifest]) -> dict[str, int]:
+    """How many each node offers, of any maker. One whose device plugin is down counts as having one."""
+    found = {}
+    for node in nodes:
+        offered = amounts(node.get("status", {}).get("allocatable"))
+        has_some = any(map(_is_accelerator, offered)) or "nvidia.com/gpu.count" in (
+            node["metadata"].get("labels") or ()
+        )
+        if has_some:
+            found[node["metadata"]["name"]] = max(1, gpus_in(offered).total)
+    return found
+
+
+def unmeasured_request(spec: Manifest, requests: Requests) -> str:
+    """What the pod asks for besides the GPUs that the portal knows."""
+    if spec.get("resourceClaims"):
+        return "a resource claim"
+    others = (name for name in filter(_is_accelerator, requests) if not gpus_in({name: 1}).total)
+    has_gpus = gpus_in(requests).total
+    return next((name for name in others if not (has_gpus and name.startswith(_VGPU_SIZES))), "")
+
+
+def unrequested_device(pod: Manifest, gpus: int, on_node: int) -> str:
+    """How the pod reaches devices beyond the `gpus` that it asked for. Its node has `on_node` of them."""
+    if 0 < on_node <= gpus:
+        return ""
+    way = next(_ways(pod, has_gpus=gpus > 0, node_has_gpus=on_node > 0), "")
+    return way and f"a GPU through {way}"
+
+
+def _ways(pod: Manifest, *, has_gpus: bool, node_has_gpus: bool) -> Iterator[str]:
+    spec = pod.get("spec", {})
+    for name in pod["metadata"].get("annotations") or ():
+        if _ANNOTATION.match(name):
+            yield f"the annotation {name}"
+    for container in (*spec.get("containers", ()), *filter(is_sidecar, spec.get("initContainers") or ())):
+        if node_has_gpus and (container.get("securityContext") or {}).get("privileged"):
+            yield "a privileged container"
+        visible = [entry for entry in container.get("env") or () if entry.get("name") == _VISIBLE_DEVICES]
+        if visible:
+            # Schedulers pass on the cards that they chose for a request through a ConfigMap.
+            if visible[-1].get("value", "") not in _NO_DEVICES or ("valueFrom" in visible[-1] and not has_gpus):
+                yield _VISIBLE_DEVICES
+        # CUDA's images set the variable to `all`, and NVIDIA's runtime obeys it.
+        elif not has_gpus and "nvidia" in spec.get("runtimeClassName", ""):
+            yield f"the runtime class {spec['runtimeClassName']}"
+    if not has_gpus:
+        for volume in spec.get("volumes") or ():
+            path = (volume.get("hostPath") or {}).get("path", "")
+            if _DEVICE_FILE.match(path) or (node_has_gpus and path.rstrip("/") == "/dev"):
+                yield f"the host path {path}"
+
+
+def _is_accelerator(resource: str) -> bool:
+    return "/" in resource and bool(_ACCELERATOR.search(resource)) and not _NETWORK.search(resource)

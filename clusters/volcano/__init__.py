@@ -1,0 +1,1 @@
+"""Finds Volcano's schedulers and reads their configuration."""

@@ -1,0 +1,1 @@
+"""Builds a snapshot of a cluster's workloads, and stores them."""

@@ -1,0 +1,81 @@
+"""Downloads the objects that a snapshot is built from. It only reads."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from typing import Any
+
+from clusters.adapters import ADAPTERS
+from clusters.kube import decoded_fields
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.manifests import is_live
+from clusters.kube.permissions import is_installed
+from clusters.kube.resources import (
+    NAMESPACE,
+    NODE,
+    POD,
+    POD_GROUP,
+    PRIORITY_CLASS,
+    QUEUE,
+    RESOURCE_QUOTA,
+    SCALED_OBJECT,
+    Manifest,
+    Resource,
+)
+from clusters.kube.served_kinds import possibly_served
+from clusters.objects import Objects
+from clusters.pods.cards import ClusterCards
+from clusters.pods.pod import Pod
+from clusters.pods.reading import pods_from
+from clusters.pods.unmeasured import accelerators_by_node
+from clusters.workloads.assemble import shared_nodes
+from core.errors import Unreachable
+
+# So that the API server encodes one list while another is decoded.
+LISTS_AT_ONCE = 3
+
+
+def read_objects(kube: KubeClient, namespace: str = "") -> Objects:
+    unread = {}
+
+    def listed(resource: Resource, shape: Any) -> list[Manifest]:
+        try:
+            return kube.list(resource, namespace, shape=shape, slim=_live_and_shared if resource == POD else list)
+        except Unreachable as error:
+            is_forbidden = isinstance(error, ApiError) and error.status == 403
+            # Pods whose owners can't be read are spared, so the rest of the cluster can still be served.
+            # One custom kind can time out alone, behind its operator's conversion webhook.
+            if resource in (POD, NODE) or not (is_forbidden or resource.is_custom):
+                raise
+            # RBAC refuses before it is known whether the kind exists.
+            if not is_forbidden or is_installed(kube, resource):
+                unread[resource] = f"The {resource.plural} of {resource.api_version} could not be listed. {error}"
+            return []
+
+    # Pods come first, so that the owner of every pod seen already exists when its kind is listed.
+    pods = listed(POD, decoded_fields.PodObject)
+    served = possibly_served(kube, (*ADAPTERS, SCALED_OBJECT, POD_GROUP, QUEUE, RESOURCE_QUOTA))
+    wanted: dict[Resource, Any] = {resource: decoded_fields.Object for resource in served if resource != POD}
+    wanted |= {PRIORITY_CLASS: decoded_fields.PriorityClass, NODE: decoded_fields.NodeObject}
+    wanted |= {} if namespace else {NAMESPACE: decoded_fields.Named}
+    with ThreadPoolExecutor(LISTS_AT_ONCE) as pool:
+        lists = pool.map(listed, wanted, wanted.values())
+        by_resource = {POD: pods, **dict(zip(wanted, lists, strict=True))}
+    return Objects(by_resource, {resource: unread[resource] for resource in wanted if resource in unread})
+
+
+def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
+    """Replicas are listed in a row. Keeping once what they have in common saves most of a pod's memory."""
+    pods = list(filter(is_live, page))
+    for previous, pod in pairwise(pods):
+        for part in ("metadata", "spec", "status"):
+            theirs, own = previous.get(part, {}), pod.get(part, {})
+            for key, value in own.items():
+                if value == theirs.get(key):
+                    own[key] = theirs.get(key)
+    return pods
+
+
+def live_pods(kube: KubeClient, namespace: str = "") -> list[Pod]:
+    nodes: list[Any] = kube.list(NODE, shape=decoded_fields.NodeObject)
+    pods: list[Any] = kube.list(POD, namespace, shape=decoded_fields.PodObject)
+    return list(pods_from(filter(is_live, pods), shared_nodes(nodes), accelerators_by_node(nodes), ClusterCards(nodes)))

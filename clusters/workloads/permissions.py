@@ -1,0 +1,34 @@
+"""What the portal must be allowed in every cluster. Apps add to it through `settings.CLUSTER_PERMISSIONS`."""
+
+from clusters.adapters import ADAPTERS
+from clusters.kube.permissions import Permission
+from clusters.kube.resources import (
+    CRD,
+    EVENT,
+    GPU_POLICY,
+    GPU_POLICY_STATUS,
+    NAMESPACE,
+    NODE,
+    POD_GROUP,
+    PRIORITY_CLASS,
+    QUEUE,
+    RESOURCE_QUOTA,
+    SCALED_OBJECT,
+)
+
+
+def of_adapters() -> list[Permission]:
+    return [permission for adapter in ADAPTERS.values() for permission in adapter.permissions()]
+
+
+def needed_permissions() -> list[Permission]:
+    return [
+        *((resource, "list") for resource in (NODE, NAMESPACE, RESOURCE_QUOTA, PRIORITY_CLASS, POD_GROUP)),
+        *((CRD, verb) for verb in ("get", "create", "patch")),
+        *((GPU_POLICY, verb) for verb in ("list", "create", "patch", "delete")),
+        (GPU_POLICY_STATUS, "patch"),
+        *((QUEUE, verb) for verb in ("get", "list", "create", "patch", "delete")),
+        *of_adapters(),
+        *((SCALED_OBJECT, verb) for verb in ("get", "list", "patch")),
+        *((EVENT, verb) for verb in ("list", "create")),
+    ]

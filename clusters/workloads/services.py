@@ -1,0 +1,137 @@
+"""Takes snapshots of a cluster, and draws a stored workload's use."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from clusters.connections.connect import kube_for, prometheus_for
+from clusters.connections.models import Cluster
+from clusters.connections.prometheus import Prometheus
+from clusters.kube.resources import DEPLOYMENT, NAMESPACE
+from clusters.metrics.chart import ChartPoint, chart_points
+from clusters.metrics.collect import HeadStart, collect
+from clusters.metrics.history import Usage
+from clusters.metrics.readers import QuickReader
+from clusters.placement.capacity import Capacity, read_capacity
+from clusters.pods.pod import Gpus, Pod
+from clusters.workloads import marks, models
+from clusters.workloads.assemble import assemble
+from clusters.workloads.observe import read_objects
+from clusters.workloads.snapshot import Snapshot
+from core.accounts.actor import Actor
+from core.accounts.models import Namespace
+from core.db.trial import outside_trial
+from core.errors import Unreachable
+from core.gc_tuning import collecting_afterwards
+from core.options.models import Options
+
+OWN_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+MOST_PODS_DRAWN = 200
+
+
+@collecting_afterwards()
+def observe(cluster: Cluster, namespace: str = "", *, now: datetime | None = None) -> Snapshot:
+    """The cluster's workloads, or one namespace's, as yet without their usage."""
+    now = now or timezone.now()
+    kube = kube_for(cluster)
+    objects = outside_trial(("objects", cluster.name, namespace), lambda: read_objects(kube, namespace))
+    trust_users = not Options.current().ignore_user_exemptions
+    system = system_namespaces()
+    # Anyone can put such a label on a Deployment of their own.
+    if trust_users:
+        system |= marks.namespaces_of_system_apps(objects[DEPLOYMENT])
+    names = sorted(item["metadata"]["name"] for item in objects[NAMESPACE])
+    workloads = assemble(objects, now, system_namespaces=system, trust_users=trust_users)
+    workload_of_pod = {pod.uid: workload.uid for workload in workloads for pod in workload.pods}
+    return Snapshot(
+        cluster.name,
+        now,
+        workloads,
+        Usage.failed(now, "They have not been read."),
+        objects=objects,
+        capacity=Capacity() if namespace else read_capacity(objects, workload_of_pod),
+        namespaces=tuple(name for name in names if not marks.is_system_namespace(name, system)),
+    )
+
+
+def system_namespaces() -> frozenset[str]:
+    """Those that the operator names, beyond the well-known ones."""
+    return frozenset(filter(None, [*settings.SYSTEM_NAMESPACES, _own_namespace()]))
+
+
+@contextmanager
+def reading_ahead(cluster: Cluster, now: datetime) -> Iterator[QuickReader | None]:
+    """Lets Prometheus work while the cluster is being listed. Trouble shows later, in `read_usage`."""
+    try:
+        prometheus = prometheus_for(cluster).synchronized()
+    except Unreachable:
+        yield None
+        return
+    with closing(HeadStart(prometheus, now + prometheus.clock_lead)) as reader:
+        yield reader
+
+
+def read_usage(cluster: Cluster, pods: Iterable[Pod], now: datetime, **options: Any) -> Usage:
+    quick = options.get("quick")
+    try:
+        return usage_from(quick.prometheus if quick else prometheus_for(cluster).synchronized(), pods, now, **options)
+    except Unreachable as error:
+        return Usage.failed(now, str(error))
+
+
+def usage_from(prometheus: Prometheus, pods: Iterable[Pod], now: datetime, **options: Any) -> Usage:
+    """Asks by Prometheus's clock, and dates the answer by the portal's, as `now` is."""
+    usage = collect(prometheus, list(pods), now=now + prometheus.clock_lead, **options)
+    return replace(usage, taken_at=now, clock_lead=prometheus.clock_lead)
+
+
+def assign_owners(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """An annotator: gives each workload its workspace and project."""
+    rows = Namespace.objects.values_list("name", "workspace__name", "project__name")
+    owners = {name: (workspace, project or "") for name, workspace, project in rows}
+    workloads = (
+        replace(workload, workspace=owner[0], project=owner[1])
+        if (owner := owners.get(workload.ref.namespace))
+        else workload
+        for workload in snapshot.workloads
+    )
+    return replace(snapshot, workloads=tuple(workloads))
+
+
+def usage_of(actor: Actor, workload: models.Workload, span: timedelta) -> list[ChartPoint]:
+    """Its use over the last `span`, including pods that have since gone."""
+    now = timezone.now()
+    records = workload.pods.exclude(ended_at__lt=now - span).order_by("-id")[:MOST_PODS_DRAWN]
+    pods = [
+        Pod(
+            record.uid,
+            workload.namespace,
+            record.name,
+            record.node,
+            record.running_since,
+            Gpus(**record.gpu_kinds),
+            record.cpu_request_cores,
+            record.memory_request_bytes,
+            record.shares_card,
+        )
+        for record in records
+    ]
+    usage = read_usage(workload.cluster, pods, now, lookback=span, with_cpu=not workload.gpus, only_these_pods=True)
+    if usage.error:
+        # The cause may name the Prometheus server.
+        raise Unreachable(usage.error if actor.reads_everything else "The metrics could not be read.")
+    return chart_points(pods, usage)
+
+
+@cache
+def _own_namespace() -> str:
+    with suppress(OSError):
+        return OWN_NAMESPACE_FILE.read_text().strip()
+    return ""

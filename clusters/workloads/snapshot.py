@@ -1,0 +1,91 @@
+"""One cluster at one moment: everything that a planner may look at."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import StrEnum
+
+from clusters.adapters.base import Stop, WorkloadType
+from clusters.adapters.steps.base import Ref
+from clusters.kube.resources import Resource
+from clusters.metrics.history import Usage
+from clusters.objects import Objects
+from clusters.placement.capacity import Capacity
+from clusters.pods.pod import Gpus, Pod
+from clusters.volcano.schedulers import LiveConfig
+
+NO_STOP = Stop(())
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    WAITING = "waiting"
+    STOPPED = "stopped"
+    # Finished or deleted. Snapshots leave these out.
+    ENDED = "ended"
+
+
+class BuiltIn(StrEnum):
+    REAL_TIME = "real-time"
+    BATCH = "batch"
+    PROTECTED = "protected"
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """The GPU policy that a workload is under: a built-in one or a GpuPolicy, by name."""
+
+    name: str = ""
+    # `manual`, `rule` or `detected`.
+    source: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Workload:
+    """The top of a chain of controllers."""
+
+    ref: Ref
+    type: WorkloadType
+    status: Status
+    pods: tuple[Pod, ...]
+    # What its pods hold, or, while none has a node, what they ask for.
+    gpus: Gpus
+    stop: Stop = NO_STOP
+    fingerprint: str = ""
+    queue: str = ""
+    priority_class: str = ""
+    priority_value: int = 0
+    exempt_until: datetime | None = None
+    # Set from the portal's own records.
+    workspace: str = ""
+    project: str = ""
+    resumed_at: datetime | None = None
+    snoozed: bool = False
+    policy: Attachment = Attachment()
+    tags: tuple[str, ...] = ()
+    # The UUIDs of the policy rules that match it, by precedence, whether or not one of them applies.
+    matched_rules: tuple[str, ...] = ()
+    # Why no policy may act on it.
+    spared_because: str = ""
+
+    @property
+    def uid(self) -> str:
+        return self.ref.uid
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    cluster: str
+    taken_at: datetime
+    workloads: tuple[Workload, ...]
+    usage: Usage
+    objects: Objects = field(default_factory=Objects)
+    # Meaningless in a snapshot of one namespace.
+    capacity: Capacity = field(default_factory=Capacity)
+    namespaces: tuple[str, ...] = ()
+    # Of Volcano's schedulers. None if they could not be read, or no job waits for one.
+    scheduler_configs: tuple[LiveConfig, ...] | None = None
+
+    @property
+    def unread(self) -> Mapping[Resource, str]:
+        return self.objects.unread

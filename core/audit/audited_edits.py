@@ -1,0 +1,110 @@
+"""Steps that the services for accounts, clusters and settings share."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db.models import Model, ProtectedError
+
+from core.accounts.actor import Actor
+from core.audit import services as audit
+from core.audit.models import Entry
+from core.db.versioning import Editable
+from core.errors import Conflict
+
+State = dict[str, Any]
+MOST_NAMED = 10
+
+M = TypeVar("M", bound=Model)
+
+
+def assign(obj: Model, changes: Mapping[str, Any], editable: Iterable[str]) -> None:
+    if unknown := changes.keys() - set(editable):
+        raise ValidationError(dict.fromkeys(sorted(unknown), "Unknown field."))
+    for field, value in changes.items():
+        setattr(obj, field, value)
+
+
+class Problems:
+    """Collects errors by field, so that one reply names them all."""
+
+    def __init__(self) -> None:
+        self.by_field: dict[str, list[Any]] = {}
+
+    def add(self, field: str, message: str) -> None:
+        self.by_field.setdefault(field, []).append(message)
+
+    def check(self, field: str, rule: Callable[..., Any], *arguments: Any) -> Any:
+        """What `rule` returns, or None if it refuses."""
+        try:
+            return rule(*arguments)
+        except ValidationError as error:
+            self.by_field.setdefault(field, []).extend(error.messages)
+            return None
+
+    def check_model(self, obj: Model, exclude: Iterable[str] = ()) -> None:
+        try:
+            obj.full_clean(exclude=set(exclude), validate_constraints=False)
+        except ValidationError as error:
+            error.update_error_dict(self.by_field)
+
+    def raise_any(self) -> None:
+        if self.by_field:
+            raise ValidationError(self.by_field)
+
+
+def commit_edit(
+    actor: Actor,
+    obj: Editable,
+    subject: audit.Subject,
+    before: State,
+    after: State,
+    *,
+    secrets: Iterable[str] = (),
+    reversible: bool = False,
+) -> None:
+    """Save and record an edit, unless it changes nothing. `secrets` names changed fields whose values stay out."""
+    changed = [*(field for field in after if after[field] != before[field]), *secrets]
+    if not changed:
+        return
+    obj.version += 1
+    obj.save()
+    fields = ", ".join(field.replace("_", " ") for field in changed)
+    summary = f"Changed {subject.name}: {fields}."
+    audit.record(actor, "updated", subject, summary, before=before, after=after, reversible=reversible)
+
+
+def delete_unless_used(obj: Model) -> None:
+    try:
+        obj.delete()
+    except ProtectedError as error:
+        users = sorted(f"{user._meta.verbose_name} {user}" for user in error.protected_objects)
+        raise Conflict(f"{obj} is still used by {some_of(users)}. Delete or change those first.") from None
+
+
+def some_of(names: list[str]) -> str:
+    rest = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def state_before(entry: Entry, current: State | None) -> State:
+    """What a revert returns to, provided that the object is as the entry left it. Empty if the entry created it."""
+    if current != entry.after:
+        raise Conflict(f"{entry.object_name} has changed since.")
+    return entry.before or {}
+
+
+def to_revert(entry: Entry, model: type[M], state_of: Callable[[M], State]) -> tuple[M | None, State]:
+    """The entry's object, locked, and its `state_before`. There is no object if the entry deleted it."""
+    obj = model._default_manager.select_for_update().filter(uuid=entry.object_uuid).first()
+    return obj, state_before(entry, state_of(obj) if obj else None)
+
+
+@contextmanager
+def reverting() -> Iterator[None]:
+    """An old state that today's rules refuse is a conflict, since the caller sent nothing wrong."""
+    try:
+        yield
+    except ValidationError as error:
+        raise Conflict(f"This can no longer be reverted. {' '.join(error.messages)}") from None

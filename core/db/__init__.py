@@ -1,0 +1,1 @@
+"""Helpers for the database: versions, leases, bulk writes and encryption."""

@@ -1,0 +1,1 @@
+"""Reads, checks and writes the JSON and YAML that people send."""

@@ -1,9 +1,0 @@
-from core.ui.routes import page
-from core.workloads import views
-
-urlpatterns = [
-    page("admin/ai/workloads", views.Workloads.as_view(), "workloads"),
-    page("admin/ai/workloads/<uuid:uuid>", views.WorkloadDetail.as_view(), "workload-detail"),
-    page("admin/ai/workloads/<uuid:uuid>/overview", views.WorkloadOverview.as_view(), "workload-overview"),
-    page("admin/ai/workloads/<uuid:uuid>/chart", views.WorkloadChart.as_view(), "workload-chart"),
-]

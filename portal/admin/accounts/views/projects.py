@@ -1,0 +1,88 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from actions.impact.views import ChecksImpact
+from core import account_services
+from core.accounts import visibility
+from core.accounts.models import Project
+from core.audit.audited_edits import some_of
+from core.ui.lists import ListPage
+from core.ui.parts import Link
+from core.ui.views import ConfirmPage, FormPage
+from portal.admin.accounts.filters import ProjectSearch
+from portal.admin.accounts.forms import ProjectEditForm, ProjectForm
+from portal.admin.accounts.tables import ProjectTable
+
+LIST = Link("Projects", "/admin/ai/settings/projects")
+
+
+class Projects(ListPage):
+    template_name = "settings/list.html"
+    section = "projects"
+    title = "Projects"
+    subtitle = "A project groups some of a workspace's namespaces."
+    table_class, filterset_class = ProjectTable, ProjectSearch
+    create = Link("Create Project", f"{LIST.url}/create")
+    empty_icon, empty_title = "folder", "No projects yet"
+    empty_text = "A platform admin creates one where part of a workspace needs policies of its own."
+
+    def get_queryset(self) -> QuerySet[Project]:
+        return visibility.projects(self.actor)
+
+
+class CreateProject(ChecksImpact, FormPage):
+    admin_only = True
+    title = submit_label = "Create Project"
+    breadcrumbs = [LIST]
+    form_class = ProjectForm
+    back_url = LIST.url
+
+    def save(self, **fields: Any) -> str:
+        return f"Created the project {self.checked(account_services.create_project, self.actor, **fields)}."
+
+
+class OneProject(ChecksImpact, FormPage):
+    admin_only = True
+    breadcrumbs = [LIST]
+    back_url = LIST.url
+
+    def get_object(self) -> Project:
+        return get_object_or_404(Project, uuid=self.kwargs["uuid"])
+
+
+class EditProject(OneProject):
+    form_class = ProjectEditForm
+
+    @property
+    def title(self) -> str:
+        return f"Edit {self.object}"
+
+    @property
+    def subtitle(self) -> str:
+        free = some_of([one.name for one in self.object.workspace.namespaces.filter(project=None)])
+        return f"In the workspace {self.object.workspace}. Its namespaces without a project: {free or 'none'}."
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
+
+    def save(self, **fields: Any) -> str:
+        return f"Saved the project {self.checked(account_services.update_project, self.actor, self.object, **fields)}."
+
+
+class DeleteProject(OneProject, ConfirmPage):
+    consequence = "Nothing changes in any cluster, and the audit log can restore it."
+
+    @property
+    def title(self) -> str:
+        return f"Delete the project {self.object}?"
+
+    @property
+    def touches(self) -> list[str]:
+        workspace = self.object.workspace
+        return [f"The namespace {one} stays in {workspace}, without a project" for one in self.object.namespaces.all()]
+
+    def save(self, **fields: Any) -> str:
+        self.checked(account_services.delete_project, self.actor, self.object)
+        return f"Deleted the project {self.object}."

@@ -1,0 +1,99 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+
+from actions.impact.views import ChecksImpact
+from clusters.connections.models import Cluster
+from core import account_services
+from core.accounts import visibility
+from core.accounts.models import Workspace
+from core.ui.lists import ListPage
+from core.ui.parts import Link
+from core.ui.views import ConfirmPage, FormPage
+from portal.admin.accounts.filters import WorkspaceSearch
+from portal.admin.accounts.forms import WorkspaceForm
+from portal.admin.accounts.tables import WorkspaceTable
+
+LIST = Link("Workspaces", "/admin/ai/settings/workspaces")
+NEXT_STEPS = "Next, add its people under Users, create a training queue for it, and set its limits in Config Policies."
+
+STORAGE_IS_LOST = "Its checkpoint storage is lost for good, since the audit log holds no credentials"
+
+
+class Workspaces(ListPage):
+    template_name = "settings/workspaces.html"
+    section = "workspaces"
+    title = "Workspaces"
+    subtitle = "A workspace is a tenant. Its members see only what runs in its namespaces."
+    table_class, filterset_class = WorkspaceTable, WorkspaceSearch
+    create = Link("Create Workspace", f"{LIST.url}/create")
+    empty_icon, empty_title = "building-2", "No workspaces yet"
+    empty_text = "A platform admin creates one for each team, and gives it that team's namespaces."
+
+    def get_queryset(self) -> QuerySet[Workspace]:
+        return visibility.workspaces(self.actor)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        clusters = Cluster.objects.all() if self.actor.reads_everything else []
+        unmapped = [(cluster, names) for cluster in clusters if (names := cluster.unmapped_namespaces)]
+        return super().get_context_data(unmapped=unmapped, **context)
+
+
+class CreateWorkspace(ChecksImpact, FormPage):
+    admin_only = True
+    title = submit_label = "Create Workspace"
+    breadcrumbs = [LIST]
+    form_class = WorkspaceForm
+    back_url = LIST.url
+
+    def save(self, **fields: Any) -> str:
+        workspace = self.checked(account_services.create_workspace, self.actor, **fields)
+        return f"Created the workspace {workspace}. {NEXT_STEPS}"
+
+
+class OneWorkspace(ChecksImpact, FormPage):
+    admin_only = True
+    breadcrumbs = [LIST]
+    back_url = LIST.url
+
+    def get_object(self) -> Workspace:
+        return get_object_or_404(Workspace, uuid=self.kwargs["uuid"])
+
+
+class EditWorkspace(OneWorkspace):
+    form_class = WorkspaceForm
+
+    @property
+    def title(self) -> str:
+        return f"Edit {self.object}"
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
+
+    def save(self, **fields: Any) -> str:
+        return (
+            f"Saved the workspace {self.checked(account_services.update_workspace, self.actor, self.object, **fields)}."
+        )
+
+
+class DeleteWorkspace(OneWorkspace, ConfirmPage):
+    consequence = "Nothing changes in any cluster, and the audit log can restore it."
+
+    @property
+    def title(self) -> str:
+        return f"Delete the workspace {self.object}?"
+
+    @property
+    def touches(self) -> list[str]:
+        if projects := self.object.projects.all():
+            return [f"Its project {project} must be deleted first" for project in projects]
+        return [
+            *(f"The namespace {one} becomes unmapped" for one in self.object.namespaces.all()),
+            *(f"{one.user} loses their role in it" for one in self.object.memberships.select_related("user")),
+            *([STORAGE_IS_LOST] if self.object.encrypted_storage else []),
+        ]
+
+    def save(self, **fields: Any) -> str:
+        self.checked(account_services.delete_workspace, self.actor, self.object)
+        return f"Deleted the workspace {self.object}."

@@ -1,0 +1,107 @@
+from functools import cached_property
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.urls import reverse, reverse_lazy
+
+from actions.impact.views import ChecksImpact
+from core.audit import export, services
+from core.audit.models import Entry
+from core.ui.lists import ListPage
+from core.ui.parts import Link
+from core.ui.views import ConfirmPage, Page, PortalView
+from portal.admin.audit.filters import EntryFilters, EntryPageFilters
+from portal.admin.audit.tables import OUTCOME_TONES, EntryTable, history_link, revert_link
+
+
+def revert_message(entry: Entry) -> str:
+    if entry.object_type == "action":
+        return f"Revert requested for {entry.object_name}. It runs in a moment, and the audit log will show the result."
+    return f"Reverted the change to {entry.object_name}."
+
+
+class AuditLog(ListPage):
+    title = "Audit Log"
+    subtitle = "Every change, by a person, a token or a policy. Entries cannot be edited or deleted."
+    table_class = EntryTable
+    filterset_class = EntryPageFilters
+    empty_icon = "scroll-text"
+    empty_title = "No changes yet"
+    empty_text = "Save a policy or approve an action, and it appears here with who did it and how to undo it."
+
+    def get_queryset(self) -> QuerySet[Entry]:
+        return Entry.objects.visible_to(self.actor).with_superseded()
+
+    @property
+    def buttons(self) -> list[Link]:
+        return [
+            Link(f"Export {name.upper()}", reverse(f"audit-{name}", query=self.request.GET), "download")
+            for name in ("csv", "json")
+        ]
+
+
+class Export(PortalView):
+    file_format = ""
+
+    def get(self, request: HttpRequest) -> HttpResponseBase:
+        filters = EntryFilters(request.GET, Entry.objects.visible_to(self.actor))
+        if not filters.is_valid():
+            # The list says which filter is wrong.
+            return HttpResponseRedirect(reverse("audit", query=request.GET))
+        return export.download(self.actor, filters.qs, self.file_format)
+
+
+class EntryPage(Page):
+    breadcrumbs = [Link("Audit Log", "/admin/ai/audit")]
+
+    @cached_property
+    def entry(self) -> Entry:
+        return get_object_or_404(Entry.objects.visible_to(self.actor).with_superseded(), uuid=self.kwargs["uuid"])
+
+
+class EntryDetail(EntryPage):
+    template_name = "audit/entry.html"
+
+    @property
+    def title(self) -> str:
+        return self.entry.object_name
+
+    @property
+    def buttons(self) -> list[Link]:
+        links = [history_link(self.entry)]
+        return [*links, revert_link(self.entry)] if services.offers_revert(self.actor, self.entry) else links
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context |= export.shown_to(self.actor, {"before": self.entry.before, "after": self.entry.after})
+        return super().get_context_data(entry=self.entry, tone=OUTCOME_TONES.get(self.entry.outcome), **context)
+
+
+class Revert(ChecksImpact, EntryPage, ConfirmPage):
+    template_name = "audit/revert.html"
+    title = "Revert this change?"
+    consequence = "This restores what was there before, unless it has changed since. The revert is logged too."
+    submit_label = "Revert"
+    back_url = reverse_lazy("audit")
+    danger = False
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if services.offers_revert(self.actor, self.entry):
+            return super().get(request)
+        messages.error(request, "You cannot revert this entry.")
+        return HttpResponseRedirect(reverse("audit-entry", args=[self.entry.uuid]))
+
+    def get_object(self) -> Entry:
+        return self.entry
+
+    @property
+    def touches(self) -> list[str]:
+        place = f" on {self.entry.cluster}" if self.entry.cluster else ""
+        return [f"{self.entry.object_name}{place}"]
+
+    def save(self, **fields: Any) -> str:
+        self.checked(services.revert, self.actor, self.entry)
+        return revert_message(self.entry)

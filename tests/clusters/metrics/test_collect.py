@@ -1,0 +1,192 @@
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from clusters.connections.prometheus import Prometheus
+from clusters.metrics.chart import chart_points
+from clusters.metrics.collect import collect
+from clusters.metrics.history import BUCKET
+from clusters.metrics.idle import DEFAULT_RULE, judge
+from clusters.metrics.survey import survey
+from clusters.pods.pod import Gpus
+from core.errors import Unreachable
+from portal.sandbox.metrics import start_metrics
+from tests.clusters.metrics import other_devices, whole_cards
+from tests.clusters.metrics.scenes import ENGINE, HOUR, MINUTE, RULE, UTIL, Scene, own_store, quickly
+
+
+@pytest.fixture
+def scene():
+    return Scene()
+
+
+def verdict(scene, prometheus, **options):
+    usage = collect(prometheus, scene.pods, now=scene.now, lookback=scene.rule.duration, with_cpu=True, **options)
+    return judge(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at)
+
+
+@pytest.fixture
+def queries(monkeypatch):
+    sent, post = [], Prometheus._post
+
+    def record(self, endpoint, form):
+        sent.append(form["query"])
+        return post(self, endpoint, form)
+
+    monkeypatch.setattr(Prometheus, "_post", record)
+    return sent
+
+
+@pytest.mark.parametrize("case", whole_cards.expect + other_devices.expect, ids=lambda case: case.name)
+def test_every_way_of_collecting_gives_the_deserved_verdict(metrics, scene, case):
+    case.build(scene)
+    prometheus = own_store(scene, metrics)
+
+    options = {"now": scene.now, "lookback": scene.rule.duration, "with_cpu": scene.rule.judge_cpu}
+    ways = ({"only_these_pods": True}, {"ceiling_percent": 5})
+
+    fleet_wide = verdict(scene, prometheus)
+    usages = [collect(prometheus, scene.pods, **options, **way) for way in ways]
+    narrow, capped = (judge(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at) for usage in usages)
+
+    assert fleet_wide.state == case.state, fleet_wide.reason
+    assert case.words in fleet_wide.reason
+    assert narrow == fleet_wide
+    assert capped.state == case.state
+    assert [quickly(prometheus, scene.pods, **options, **way) for way in ways] == usages
+
+
+def test_the_selector_keeps_another_clusters_namesake_out(metrics, scene):
+    scene.pod()
+    scene.gpu(compute=90)
+    everything = scene.store(metrics, cluster="busy")
+    scene.series.clear()
+    scene.gpu()
+    scene.store(metrics, cluster='qu"iet')
+
+    assert verdict(scene, replace(everything, selector=r'cluster="qu\"iet"'), only_these_pods=True).state == "idle"
+    assert verdict(scene, everything, only_these_pods=True).state == "busy"
+
+
+@pytest.mark.parametrize("name", ["a.b", 'a"} or up{a="', "a\\b|.*", "(", "größe"])
+def test_a_pods_name_stays_text_in_queries(metrics, scene, name):
+    scene.pod(name)
+    scene.gpu(name, labels={"Hostname": "elsewhere"})
+
+    assert verdict(scene, scene.store(metrics), only_these_pods=True).state == "idle"
+
+
+def test_a_week_is_loaded_only_for_pods_that_stay_under_the_ceiling(metrics, scene):
+    week = timedelta(days=7)
+    loads = {"quiet": 1, "busy": 90, "busy-yesterday": scene.between(30 * HOUR, 29 * HOUR, 90)}
+    for card, (name, compute) in enumerate(loads.items()):
+        scene.pod(name, age=200 * HOUR)
+        scene.gpu(name, card, since=170 * HOUR, step=240, compute=compute)
+
+    usage = collect(own_store(scene, metrics), scene.pods, now=scene.now, lookback=week, ceiling_percent=5)
+
+    quiet, busy, busy_yesterday = (len(usage.of(pod)[0].compute) * BUCKET for pod in scene.pods)
+    assert busy < timedelta(hours=2) < busy_yesterday < timedelta(days=2) < week <= quiet
+    states = [judge([pod], usage, replace(RULE, duration=week), scene.now).state for pod in scene.pods]
+    assert states == ["idle", "busy", "busy"]
+
+
+def test_more_pods_need_no_more_requests_and_no_other_metric_family(metrics, scene, queries):
+    for card in range(30):
+        scene.pod(f"pod-{card}")
+        scene.gpu(f"pod-{card}", card, step=240)
+    scene.pod("no-gpu", gpus=Gpus())
+    prometheus = own_store(scene, metrics)
+
+    collect(prometheus, scene.pods[:1], now=scene.now, lookback=RULE.duration, ceiling_percent=5)
+    for_one = len(queries)
+    collect(prometheus, scene.pods, now=scene.now, lookback=RULE.duration, ceiling_percent=5)
+
+    assert len(queries) == 2 * for_one
+    assert all("DCGM_" in query for query in queries)
+
+
+@pytest.mark.parametrize("read", [collect, quickly])
+def test_a_front_end_that_moves_steps_to_round_times_hides_no_late_spike(metrics, scene, monkeypatch, read):
+    scene.pod("quiet")
+    scene.pod("spiking")
+    scene.gpu("quiet")
+    scene.gpu("spiking", card=1, compute=scene.between(30, 0, 90))
+    ask = Prometheus._ask_range
+
+    def moved(self, expression, end, *rest):
+        return ask(self, expression, end - timedelta(seconds=200), *rest)
+
+    monkeypatch.setattr(Prometheus, "_ask_range", moved)
+    usage = read(own_store(scene, metrics), scene.pods, now=scene.now, lookback=RULE.duration, ceiling_percent=5)
+
+    assert [judge([pod], usage, RULE, scene.now).state for pod in scene.pods] == ["idle", "busy"]
+
+
+def test_the_past_is_judged_from_one_long_usage(metrics, scene):
+    scene.pod()
+    scene.gpu(compute=scene.between(2 * HOUR, 100 * MINUTE, 90))
+    usage = collect(own_store(scene, metrics), scene.pods, now=scene.now, lookback=timedelta(hours=5))
+
+    moments = [scene.now - timedelta(minutes=minutes) for minutes in (287, 127, 117, 43, 33)]
+
+    states = [judge(scene.pods, usage, DEFAULT_RULE, moment).state for moment in moments]
+    assert states == ["unknown", "idle", "busy", "busy", "idle"]
+
+
+def test_the_chart_shows_the_peak_over_devices_and_leaves_gaps(metrics, scene):
+    scene.pod(gpus=Gpus(whole=2))
+    scene.gpu(since=9 * MINUTE, compute=20, memory=50)
+    scene.gpu(card=1, since=4 * MINUTE, compute=70, memory=25)
+    usage = collect(scene.store(metrics), scene.pods, now=scene.now, lookback=3 * BUCKET, only_these_pods=True)
+
+    points = [(scene.now - point.at, point.compute, point.memory) for point in chart_points(scene.pods, usage)]
+
+    assert points == [(2 * BUCKET, None, None), (BUCKET, 20, 50), (timedelta(0), 70, 50)]
+    assert [device.memory_mib[0] for device in usage.of(scene.pods[0])] in ([40_960, 20_480], [20_480, 40_960])
+
+
+def test_the_survey_names_the_metrics_and_labels_and_counts_pods(metrics, scene):
+    for name in ("measured", "legacy", "silent"):
+        scene.pod(name)
+    scene.gpu("measured", memory=None, without=["CONSUMPTION"])
+    scene.gpu("legacy", card=1, layout="legacy", memory=None, without=["CONSUMPTION"])
+    scene.gpu("", card=2, memory=None, without=["CONSUMPTION"])
+
+    found = survey(own_store(scene, metrics), scene.pods, scene.now)
+
+    assert found.metrics_found == (UTIL, ENGINE)
+    assert found.pod_labels == ("exported_pod", "pod_name")
+    assert (found.gpu_pods, found.gpu_pods_with_metrics) == (3, 2)
+    missing = [guard.split()[1].rstrip(":") for guard in found.guards_without_input]
+    assert missing == [
+        *(f"DCGM_FI_DEV_{name}" for name in ("ENC_UTIL", "FB_USED", "FB_FREE", "TOTAL_ENERGY_CONSUMPTION")),
+        "container_cpu_usage_seconds_total",
+    ]
+
+
+def test_the_survey_finds_renamed_metrics_and_misses_no_guard(metrics, scene):
+    other_devices.beside_an_idle_gpu(scene, cores=0)
+    scene.raw("dcgm_dec_utilization", 0, **scene.series[0].labels)
+    whole_cards.collected(scene, "units")
+
+    found = survey(own_store(scene, metrics), scene.pods, scene.now)
+
+    assert f"{UTIL}_ratio" in found.metrics_found
+    assert (found.gpu_pods_with_metrics, found.guards_without_input) == (1, ())
+
+
+def test_an_idle_pod_becomes_unknown_when_prometheus_goes_down(scene, tmp_path):
+    scene.pod()
+    scene.gpu()
+    with start_metrics("builtin", tmp_path) as metrics:
+        prometheus = scene.store(metrics)
+        assert verdict(scene, prometheus).state == "idle"
+
+    after = verdict(scene, prometheus)
+
+    assert (after.state, after.idle_since) == ("unknown", None)
+    assert "Cannot reach Prometheus" in after.reason
+    with pytest.raises(Unreachable):
+        survey(prometheus, scene.pods, scene.now)
