@@ -16,10 +16,10 @@ import msgspec
 import urllib3
 from cryptography.hazmat.primitives import serialization
 
+from clusters.kube.manifests import FIELD_MANAGER
 from clusters.kube.resources import POD, Manifest, Resource
 from core.errors import Unreachable
 
-FIELD_MANAGER = "gpuportal"
 PAGE_SIZE = 500
 TIMEOUT_SECONDS = 20.0
 CONNECT_TIMEOUT_SECONDS = 5.0

@@ -2,11 +2,14 @@
 
 import logging
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from clusters.kube.client import FIELD_MANAGER, KubeClient
+from clusters.kube.manifests import FIELD_MANAGER
 from clusters.kube.resources import Manifest, Resource
 from core.errors import Unreachable
+
+if TYPE_CHECKING:
+    from clusters.kube.client import KubeClient
 
 logger = logging.getLogger(__name__)
 
@@ -15,7 +18,7 @@ ATTEMPTS = 8
 Field = tuple[str, ...]
 
 
-def give_back(kube: KubeClient, resource: Resource, before: Manifest, written: Manifest) -> None:
+def give_back(kube: "KubeClient", resource: Resource, before: Manifest, written: Manifest) -> None:
     """Call it after a patch. Kubernetes gives a writer every field that it changes, so this takes a second write.
 
     It never fails the change itself. If it is missed, the next write to the object frees the fields.

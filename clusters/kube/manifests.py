@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from clusters.kube.resources import Manifest
 
+FIELD_MANAGER = "gpuportal"
+
 T = TypeVar("T")
 
 
