@@ -1,4 +1,4 @@
-# Put POSTGRES_PASSWORD in a file named .env first. See docs/deploy.md.
+# Put POSTGRES_PASSWORD in a file named .env first. See docs/operate/deploy.md.
 name: gpuportal
 
 x-portal: &portal

@@ -1,4 +1,4 @@
-# Example Prometheus rules for the portal. They expect a scrape job named gpuportal; docs/monitoring.md has one.
+# Example Prometheus rules for the portal. They expect a scrape job named gpuportal; docs/operate/monitoring.md has one.
 # Every web process reports the same figures, so each rule takes the largest.
 groups:
   - name: gpuportal

@@ -11,8 +11,9 @@ from clusters.connections.models import Cluster
 from clusters.kube.resources import QUEUE
 from clusters.nodes.models import NodeGroup
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ROOT = Path(__file__).resolve().parents[1]
+README = ROOT / "README.md"
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = [
     pytest.param(kind, text, id=f"{page.name}-{number}")
     for page in PAGES
@@ -74,15 +75,42 @@ def test_each_kind_of_policy_has_an_example():
     assert gpu_kinds == {"ScaleToZero", "Sharing", "Autoscaling", "Burst"}
 
 
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.M | re.S)
+
+
+def links(page):
+    """The file and the anchor of each relative link."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def leads_somewhere(target, anchor):
+    if not anchor or not target.exists():
+        return target.exists()
+    headings = re.findall(r"^#+ (.+)", prose(target), re.M)
+    return anchor in {re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.+)", target.read_text(), re.M)
-            assert anchor in {re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings}, path
+    assert [link for link in links(page) if not leads_somewhere(*link)] == []
 
 
-def test_the_readme_lists_every_page():
-    assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(re.findall(r"docs/[\w-]+\.md", PAGES[0].read_text()))
+def test_pages_that_any_file_names_exist():
+    """Comments, messages, templates and the chart name a page by its path from the top of the project."""
+    folders = [one for one in ROOT.iterdir() if one.is_dir() and (one.name == ".ci" or one.name[0] != ".")]
+    files = [*ROOT.iterdir(), *(file for folder in folders for file in folder.rglob("*"))]
+    named = {
+        (str(file.relative_to(ROOT)), *match)
+        for file in files
+        if file.is_file()
+        and file.suffix in ("", ".py", ".html", ".js", ".md", ".txt", ".tpl", ".toml", ".yaml", ".yml")
+        for match in re.findall(r"(?<![\w/])(docs/[\w/-]+\.\w+)#?([\w-]*)", file.read_text(errors="replace"))
+    }
+    assert named
+    assert [(file, path) for file, path, anchor in named if not leads_somewhere(ROOT / path, anchor)] == []
+
+
+def test_the_readme_links_to_every_page():
+    assert set(PAGES) - {README} <= {target for target, _ in links(README)}

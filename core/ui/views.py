@@ -1,4 +1,4 @@
-"""Pages that show, edit, confirm and act. They parse input and call a service; docs/pages.md has the recipes."""
+"""Pages that show, edit, confirm and act. They parse input and call a service. See docs/develop/pages.md."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

@@ -51,7 +51,7 @@ def test_one_unreadable_value_changes_nothing(db, settings):
 
 
 def test_the_documented_command_makes_a_key_that_the_key_file_can_list(tmp_path):
-    new = shell(commands("security.md", "Rotating the encryption key")[0], tmp_path).strip()
+    new = shell(commands("operate/security.md", "Rotating the encryption key")[0], tmp_path).strip()
     Fernet(new)
     (tmp_path / "encryption.key").write_text(f"{new}\n{OLD}\n")
     script = "python -c 'from portal.settings import *; print(*ENCRYPTION_KEYS)'"

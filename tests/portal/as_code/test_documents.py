@@ -209,7 +209,7 @@ def test_platform_roles_export_and_only_admins_apply(people, api_as):
 
 
 def test_the_manuals_example_applies(files):
-    page = (Path(__file__).parents[3] / "docs" / "policies-as-code.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/guides/policies-as-code.md").read_text()
 
     assert len(files.apply(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])) == 3
 

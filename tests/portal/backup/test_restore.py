@@ -1,4 +1,4 @@
-"""The commands of docs/backup.md, as they are written there."""
+"""The commands of docs/operate/backup.md, as they are written there."""
 
 import json
 import re
@@ -26,7 +26,7 @@ class Installation:
         self.folder, self.settings = folder, {"DATA_DIR": data, "DATABASE_URL": database_url}
 
     def follow(self, heading):
-        [script] = commands("backup.md", heading)
+        [script] = commands("operate/backup.md", heading)
         return shell(script, self.folder, **self.settings)
 
     def do(self, *steps):

@@ -73,7 +73,7 @@ def test_the_figures_come_from_a_fixed_number_of_queries_and_are_documented(clus
 
     served = {family.name for family in families}
     assert set(re.findall(r"gpuportal_\w+", (ROOT / "deploy/alerts.yaml").read_text())) <= served
-    assert set(re.findall(r"gpuportal_\w+", (ROOT / "docs/monitoring.md").read_text())) == served
+    assert set(re.findall(r"gpuportal_\w+", (ROOT / "docs/operate/monitoring.md").read_text())) == served
 
 
 @pytest.mark.real

@@ -178,7 +178,7 @@ def paths_to_read():
 
 
 def dump_postgres(folder, data_dir, stack):
-    """Of a copy that was moved there as docs/backup.md says, so that one set of replies serves both databases."""
+    """Dump a copy made as docs/operate/backup.md says, so that one set of replies serves both databases."""
     server = Postgres(free_port(), "made-up")
     command, home = stack.enter_context(new_postgres(server))
     stack.enter_context(Child(command, home / "log", cwd=home)).wait_until(lambda: server.execute("CREATE DATABASE a"))

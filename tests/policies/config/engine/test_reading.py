@@ -149,7 +149,7 @@ def test_a_wrong_default_storage_is_refused_by_its_field(storage, path):
 
 
 def test_the_example_in_the_manual_is_a_policy():
-    manual = (Path(__file__).parents[4] / "docs" / "config-policy-format.md").read_text()
+    manual = (Path(__file__).parents[4] / "docs/reference/config-policy-format.md").read_text()
     example = re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1]
     assert set(read_policy(example).data) == {"constraints", "invariant_config"}
 
