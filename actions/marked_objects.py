@@ -7,10 +7,9 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from actions.runner.writing import read_and_write
 from actions.steps.drain import CORDONED_BY, lift_cordon
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import NO_MARKS, RESTORE, STOPPED_BY, Ref, SetField, Step, Writer
+from clusters.adapters.steps.base import NO_MARKS, RESTORE, STOPPED_BY, Ref, SetField, Step, Writer, read_and_write
 from clusters.adapters.steps.keda import STOPPED_GENERATION
 from clusters.adapters.steps.volcano import AbortVolcanoJob, volcano_retries
 from clusters.adapters.suspended import SUSPEND

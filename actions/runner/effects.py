@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from actions.models import Action
 from actions.runner.last_reading import require_fresh
-from actions.runner.writing import read_and_write
-from clusters.adapters.steps.base import Delete, Step, Writer
+from clusters.adapters.steps.base import Delete, Step, Writer, read_and_write
 from clusters.connections.connect import kube_for
 from clusters.kube import decoded_fields
 from clusters.kube.manifests import is_live

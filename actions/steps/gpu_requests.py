@@ -14,6 +14,7 @@ from clusters.adapters import ADAPTERS
 from clusters.adapters.steps.base import Ref
 from clusters.kube.manifests import annotation, controller_uid, field_at, has_condition, is_live, nested
 from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
+from clusters.kube.writing import was_refused
 from clusters.nodes.gpu_operator import gpu_resources
 from clusters.pods.requests import requests_of
 from core.errors import Conflict, Unreachable
@@ -77,7 +78,7 @@ class Resize(msgspec.Struct, frozen=True):
         try:
             written = target.patch(kube, seen, patch, dry_run=dry_run)
         except Unreachable as error:
-            if getattr(error, "status", 0) in (400, 403, 422):
+            if was_refused(error, 400, 403, 422):
                 raise Conflict(f"{target} may not ask for {new}. {error}") from None
             raise
         if not self.asks(written, new):

@@ -5,9 +5,10 @@ from typing import ClassVar
 
 from actions.steps.base import Run, gone, read_present
 from actions.steps.drain import Cordon, lift_cordon
-from actions.steps.resizing import UNDO, Setter, in_use, is_refusal, refuse
+from actions.steps.resizing import UNDO, Setter, in_use, refuse
 from clusters.adapters.steps.base import Ref
 from clusters.kube.resources import NODE, Manifest
+from clusters.kube.writing import was_refused
 from clusters.nodes.provider_objects import DELIVERY_TIME, Machine, offers_gpus
 from core.errors import Conflict
 
@@ -96,7 +97,7 @@ class TakeBack(Growth, frozen=True, tag="take-back"):
             run.remember(LEAVING, [machine.ref.uid for machine in added])
             self.shrink(run, seen, self.before, added, UNDO)
         except Exception as error:
-            if isinstance(error, Conflict) or is_refusal(error):
+            if isinstance(error, Conflict) or was_refused(error):
                 self.spare(run)
                 for node in nodes:
                     lift_cordon(run.kube, node, run.action_id)

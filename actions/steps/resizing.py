@@ -7,6 +7,7 @@ from actions.steps.base import NodeStep, Run
 from clusters.adapters.steps.base import Ref
 from clusters.kube.manifests import annotation, field_at, nested
 from clusters.kube.resources import MACHINE, NODE, NODE_CLAIM, Manifest
+from clusters.kube.writing import was_refused
 from clusters.nodes.provider_objects import DELETE_MACHINE, Machine, MachineDeployment, NodePool, Setting, units_of
 from core.errors import Conflict, Unreachable
 
@@ -48,7 +49,7 @@ class Resizing(NodeStep, frozen=True, tag="resizing"):
         try:
             self.supply.ref.patch(kube, seen, patch)
         except Unreachable as error:
-            if is_refusal(error):
+            if was_refused(error):
                 run.remember(SENT + suffix, False)
             raise
         run.remember(f"resized{suffix}", True)
@@ -61,7 +62,7 @@ class Resizing(NodeStep, frozen=True, tag="resizing"):
         try:
             self.write(run, seen, setting, suffix)
         except Unreachable as error:
-            if is_refusal(error):
+            if was_refused(error):
                 self.spare(run)
             raise
 
@@ -110,11 +111,6 @@ class Setter(Resizing, frozen=True, tag="setter"):
     def _values(self) -> tuple[Setting, Setting]:
         after = self.supply.setting(self.after)
         return (after, self.before) if self.is_undo else (self.before, after)
-
-
-def is_refusal(error: Exception) -> bool:
-    """Only a refusal shows that a write did not arrive."""
-    return 400 <= getattr(error, "status", 0) < 500
 
 
 def refuse(reason: str) -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from clusters.kube.manifests import FIELD_MANAGER
 from clusters.kube.resources import Manifest, Resource
+from clusters.kube.writing import was_refused
 from core.errors import Unreachable
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def give_back(kube: "KubeClient", resource: Resource, before: Manifest, written:
                 kube.patch(resource, name, namespace, {"metadata": metadata})
                 return
             except Unreachable as error:
-                if getattr(error, "status", 0) != 409:
+                if not was_refused(error, 409):
                     raise
             seen = kube.get(resource, name, namespace)
     except Unreachable as error:

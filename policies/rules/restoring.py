@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from actions.passes import request_pass
-from actions.runner.writing import read_and_write
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, read_and_write
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient

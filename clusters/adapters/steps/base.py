@@ -1,6 +1,7 @@
 """A step is plain data that knows how to be applied, recognised and undone."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -10,6 +11,8 @@ import msgspec
 from clusters.kube.field_ownership import give_back
 from clusters.kube.manifests import annotation, field_at, has_condition, nested, timestamp
 from clusters.kube.resources import RAY_CLUSTER, Manifest, Resource
+from clusters.kube.writing import was_refused, with_preconditions
+from core.errors import Unreachable
 
 if TYPE_CHECKING:
     from clusters.kube.client import KubeClient
@@ -22,6 +25,8 @@ NO_MARKS = {STOPPED_BY: None, RESTORE: None, WAKE_AT: None}
 # Stands for the time of the write, so that a step stays the same from one pass to the next.
 NOW = "<time of the stop>"
 RAY_SUSPENDED = "RayClusterSuspended"
+# Controllers write status all the time, and each such write makes ours stale.
+WRITE_ATTEMPTS = 6
 
 
 class Ref(msgspec.Struct, frozen=True):
@@ -45,12 +50,26 @@ class Ref(msgspec.Struct, frozen=True):
 
     def patch(self, kube: "KubeClient", seen: Manifest, patch: Manifest, *, dry_run: bool = False) -> Manifest:
         """Fails with 409 unless the object is still exactly as it was `seen`. Its fields keep their managers."""
-        preconditions = {"uid": self.uid, "resourceVersion": seen["metadata"]["resourceVersion"]}
-        guarded = {**patch, "metadata": {**patch.get("metadata", {}), **preconditions}}
+        guarded = with_preconditions({"metadata": seen["metadata"] | {"uid": self.uid}}, patch)
         written = kube.patch(self.resource, self.name, self.namespace, guarded, dry_run=dry_run)
         if not dry_run:
             give_back(kube, self.resource, seen, written)
         return written
+
+
+def read_and_write(kube: "KubeClient", target: Ref, write: Callable[[Manifest], None]) -> bool:
+    """Read the target and write to it, again if it changed in between. False if it is gone."""
+    for attempts_left in reversed(range(WRITE_ATTEMPTS)):
+        seen = target.read(kube)
+        if seen is None:
+            return False
+        try:
+            write(seen)
+            break
+        except Unreachable as error:
+            if not was_refused(error, 409) or not attempts_left:
+                raise
+    return True
 
 
 @dataclass(frozen=True)

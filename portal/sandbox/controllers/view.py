@@ -8,6 +8,7 @@ from typing import Any
 
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import EVENT, POD, Manifest, Resource
+from clusters.kube.writing import merge_patch
 from portal.sandbox.manifests import object_reference, owner_reference, timestamp
 
 logger = logging.getLogger(__name__)
@@ -86,7 +87,8 @@ class View:
 
     def set_status(self, resource: Resource, item: Manifest, fields: Manifest, *, subresource: str = "status") -> None:
         """Write those fields that differ. None removes one."""
-        if changes := _difference(item.get("status", {}), fields):
+        status = item.get("status", {})
+        if changes := merge_patch(status, status | fields):
             self.patch(resource, item, {"status": changes}, subresource=subresource)
 
     def delete(self, resource: Resource, item: Manifest, **options: Any) -> None:
@@ -120,19 +122,6 @@ class View:
         }
         self.kube.create(EVENT, {**event, "type": level, "reason": reason, "message": message, "count": 1})
         self._events[uid(item), level] = (message, now)
-
-
-def _difference(current: Manifest, wanted: Manifest) -> Manifest:
-    """The merge patch that gives `current` the wanted fields, with nested maps replaced whole."""
-    changes = {}
-    for key, value in wanted.items():
-        old = current.get(key)
-        if isinstance(value, dict) and isinstance(old, dict):
-            if nested := _difference(old, dict.fromkeys(old) | value):
-                changes[key] = nested
-        elif value != old:
-            changes[key] = value
-    return changes
 
 
 def name(item: Manifest) -> str:
