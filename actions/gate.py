@@ -13,6 +13,7 @@ from clusters.workloads.snapshot import Snapshot, Status
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.options.models import Options
+from core.options.modes import Mode
 
 STOP_WINDOW = timedelta(minutes=15)
 ALARM_WINDOW = timedelta(hours=1)
@@ -117,7 +118,10 @@ def check_alarm(cluster: Cluster, snapshot: Snapshot, proposed: set[str], now: d
     options = Options.current()
     since = max(now - ALARM_WINDOW, cluster.alarm_cleared_at or now - ALARM_WINDOW)
     running = {item.uid for item in snapshot.workloads if item.gpus.total and item.status == Status.RUNNING}
-    targets = cluster.actions.stops().filter(gpus__gt=0).values_list("target_uid", flat=True)
+    # A recommendation changes nothing. It counts as new on the day that its policy is allowed to act.
+    targets = (
+        cluster.actions.stops().filter(gpus__gt=0).exclude(mode=Mode.RECOMMEND).values_list("target_uid", flat=True)
+    )
     # These were candidates already, and the admin who cleared the alarm has seen them.
     earlier = targets.filter(Q(finished_at=None) | Q(finished_at__gte=since), created_at__lt=since)
     candidates = ((proposed & running) | set(targets.filter(created_at__gte=since))) - set(earlier)

@@ -1,8 +1,9 @@
 """For strategies that stop idle work only when needed: which stops a waiting job would start on. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 from actions.proposals.stops import WAITING_JOB, Decision
 from clusters.kube.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
@@ -49,13 +50,17 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
             capacity = started(demand, freed) or capacity
             served.add(demand.uid)
             offered = [decision for decision in offered if decision.workload.uid not in uids]
-            changed |= {d.workload.uid: _needed(d, together, demand) for d in together if d.policy.only_when_needed}
+            changed |= {d.workload.uid: d for d in _needed(together, demand, snapshot.taken_at)}
             break
     return [changed.get(decision.workload.uid, decision) for decision in decisions]
 
 
-def _needs_nobody(decision: Decision) -> bool:
+def _is_automatic(decision: Decision) -> bool:
     return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
+
+
+def _needs_nobody(decision: Decision) -> bool:
+    return _is_automatic(decision) and not (decision.policy.notice and decision.workload.notice_failed)
 
 
 def _doubt(diagnoser: Diagnoser, demand: Demand, freed: Capacity, served: set[str]) -> str:
@@ -74,18 +79,28 @@ def _unneeded(decision: Decision, why: str) -> Decision:
     return replace(decision, reason=f"{decision.reason} {why}", stop_from=None, is_due=False)
 
 
-def _needed(decision: Decision, together: list[Decision], demand: Demand) -> Decision:
+def _needed(together: list[Decision], demand: Demand, now: datetime) -> Iterator[Decision]:
     """Stopping some of a group helps nobody, so each waits for the last of them, and for a person if any does."""
     others = len(together) - 1
     along = f", together with {others} other workload{'s' if others > 1 else ''}" if others else ""
-    policy = decision.policy
-    if _needs_nobody(decision) and not all(map(_needs_nobody, together)):
-        policy = replace(policy, mode=Mode.APPROVE)
-    return replace(
-        decision,
-        policy=policy,
-        reason=f"{decision.reason} {WAITING_JOB} would start on what is freed{along}.",
-        stop_from=max(member.stop_from for member in together if member.stop_from),
-        is_due=all(member.is_due for member in together),
-        needed_by=(demand.namespace, demand.name),
+    if not all(map(_needs_nobody, together)):
+        together = [
+            replace(d, policy=replace(d.policy, mode=Mode.APPROVE))
+            if d.policy.only_when_needed and _needs_nobody(d)
+            else d
+            for d in together
+        ]
+    # A workload that is alone waits for its own notice at the gate.
+    notices = (
+        d.workload.notice_ends_at or now + d.policy.notice
+        for d in together
+        if d.policy.notice and others and _is_automatic(d)
     )
+    last_notice = max(notices, default=now)
+    stop_from = max(last_notice, *(member.stop_from for member in together if member.stop_from))
+    is_due = last_notice <= now and all(member.is_due for member in together)
+    for decision in together:
+        if decision.policy.only_when_needed:
+            reason = f"{decision.reason} {WAITING_JOB} would start on what is freed{along}."
+            needed_by = demand.namespace, demand.name
+            yield replace(decision, reason=reason, stop_from=stop_from, is_due=is_due, needed_by=needed_by)

@@ -16,13 +16,14 @@ from django.db.models import Max
 from django.utils import timezone
 
 from actions import gate
-from actions.models import Action, State
+from actions.models import QUEUED, Action, State
 from actions.planning.nodes import NodePlan, load_node_planners
 from actions.planning.stops import Plan, Planners, annotate
 from actions.proposals.nodes import ChangeKind
 from actions.proposals.schedules import AND, next_open
+from actions.proposals.stops import Decision
 from actions.store import nodes as node_store
-from actions.store.stops import approved_policies
+from actions.store.stops import approved_policies, mismatch, snoozes_in
 from clusters.connections.models import Cluster
 from clusters.nodes.groups import Answers, ask_providers
 from clusters.pods.pod import rounded_cards
@@ -230,6 +231,17 @@ class _Records:
         with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values("name")
         untold = stops.owing_notice().filter(state=State.PENDING, namespace__in=with_channels)
         self.untold = set(untold.values_list("target_uid", flat=True))
+        self.told = {
+            one.target_uid: one for one in stops.filter(state__in=QUEUED, notice_started=True).defer("evidence")
+        }
+        self.snoozes = snoozes_in(cluster, timezone.now())
+
+    def earliest_stop(self, proposal: Decision, now: datetime) -> datetime:
+        """A notice that has started goes on, unless its action is going to be replaced."""
+        uid, notice_ends = proposal.workload.uid, now + proposal.policy.notice
+        if (action := self.told.get(uid)) and action.notice_until and not mismatch(action, proposal):
+            notice_ends = action.notice_until
+        return max(now, proposal.stop_from or now, notice_ends, self.snoozes.get(uid, now))
 
 
 def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Iterator[Effect]:
@@ -243,10 +255,10 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
         and proposal.policy.mode == Mode.AUTOMATIC
         and not proposal.policy.must_ask(proposal.workload)
     ]
-    automatic.sort(key=lambda proposal: proposal.verdict.idle_since or now)
+    automatic.sort(key=lambda proposal: (records.earliest_stop(proposal, now), proposal.verdict.idle_since or now))
     for place, proposal in enumerate(automatic):
         workload, policy, ref = proposal.workload, proposal.policy, proposal.workload.ref
-        if starts_at := next_open(policy.window, max(proposal.stop_from or now, now + policy.notice)):
+        if starts_at := next_open(policy.window, records.earliest_stop(proposal, now)):
             yield Effect(
                 snapshot.cluster,
                 STOP,

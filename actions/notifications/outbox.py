@@ -81,7 +81,8 @@ def _notices_of(action: Action) -> QuerySet[Delivery]:
     """Of its present notice. One that was held for approval and then scheduled again gets another."""
     began = action.notice_until and action.notice_until - action.notice
     written = action.deliveries.filter(topic=Topic.NOTICE, created_at__gte=began, channel__in=_of_owners(action))
-    return written.exclude(state=Progress.DROPPED)
+    # One that was given up is written again, since the channel may yet recover.
+    return written.exclude(state__in=(Progress.DROPPED, Progress.FAILED))
 
 
 def _of_owners(action: Action) -> QuerySet[Channel]:

@@ -1,14 +1,14 @@
 """Notices when someone else resumes a stopped workload, and keeps policies from flapping."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from actions import gate, records
-from actions.models import Action, State
+from actions.models import OPEN, Action, State
 from actions.notices import post_event
 from actions.runner.effects import Effects
 from clusters.connections.models import Cluster
@@ -33,18 +33,37 @@ def recall_history(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     resumed = dict(ended.annotate(Max("ended_at")))
     quiet = dict(cluster.actions.filter(quiet_until__gt=now).order_by("id").values_list("target_uid", "quiet_because"))
     snoozed = set(cluster.actions.filter(snoozed_until__gt=now).values_list("target_uid", flat=True))
+    notice_ends, untold = _notices(cluster, now)
+    known = {*resumed, *quiet, *snoozed, *notice_ends, *untold}
     workloads = (
         replace(
             item,
             resumed_at=resumed.get(item.uid),
             snoozed=item.uid in snoozed,
+            notice_ends_at=notice_ends.get(item.uid),
+            notice_failed=item.uid in untold,
             spared_because=item.spared_because or quiet.get(item.uid, ""),
         )
-        if item.uid in resumed or item.uid in quiet or item.uid in snoozed
+        if item.uid in known
         else item
         for item in snapshot.workloads
     )
     return replace(snapshot, workloads=tuple(workloads))
+
+
+def _notices(cluster: Cluster, now: datetime) -> tuple[dict[str, datetime], set[str]]:
+    """When each target's notice ends, and the targets whose owners could not be told."""
+    # A failure outlasts its action. Otherwise the target would be chosen and passed over by turns.
+    recent = Q(state__in=OPEN) | Q(state=State.WITHDRAWN, finished_at__gt=now - LEFT_ALONE_FOR)
+    fields = ("target_uid", "state", "approved_at", "notice_until", "notice_started")
+    rows = cluster.actions.stops().filter(recent).order_by("id").values_list(*fields)
+    ends, untold = {}, set()
+    for uid, state, approved_at, until, started in {row[0]: row for row in rows}.values():
+        if until and not started and state in (State.PENDING, State.WITHDRAWN):
+            untold.add(uid)
+        elif state in OPEN and (end := until if until and started else approved_at):
+            ends[uid] = end
+    return ends, untold
 
 
 def follow_up(cluster: Cluster, snapshot: Snapshot) -> list[str]:

@@ -72,7 +72,8 @@ def store(
     proposals = _proposals(plan, approved_policies(cluster))
     for uid in overtaken(cluster, snapshot, now):
         proposals.pop(uid, None)
-    gate.check_alarm(cluster, snapshot, set(proposals), now)
+    acting = {uid for uid, proposal in proposals.items() if proposal.policy.mode != Mode.RECOMMEND}
+    gate.check_alarm(cluster, snapshot, acting, now)
 
     changes, workloads = Changes(), {workload.uid: workload for workload in snapshot.workloads}
     waiting, outdated = cluster.actions.stops().filter(state__in=WAITING), {}

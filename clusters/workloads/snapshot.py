@@ -61,6 +61,9 @@ class Workload:
     project: str = ""
     resumed_at: datetime | None = None
     snoozed: bool = False
+    # Of its latest proposed stop. An approval ends the notice.
+    notice_ends_at: datetime | None = None
+    notice_failed: bool = False
     policy: Attachment = Attachment()
     tags: tuple[str, ...] = ()
     # The UUIDs of the policy rules that match it, by precedence, whether or not one of them applies.

@@ -8,6 +8,7 @@ from clusters.connections.services import clear_alarm, update_cluster
 from core.accounts.actor import Actor
 from core.audit.models import Entry
 from core.options.models import Options
+from portal.sandbox import manifests
 from recycling.services import update_strategy
 from tests.support.work import busy_until
 
@@ -54,6 +55,23 @@ def test_over_half_of_at_least_five_raises_the_alarm(work, pipeline, idle, busy,
     pipeline.run_pass()
     assert list(states().values()) == ["pending" if alarm else "scheduled"] * idle
     assert Entry.objects.filter(event="cluster.alarm-raised").exists() == alarm
+
+
+def test_recommendations_raise_the_alarm_only_once_they_turn_automatic(work, pipeline):
+    set_options(alarm_min_workloads=3)
+    work.start("job", manifests.job)
+    work.start("a")
+    work.start("b")
+    pipeline.strategy(mode="automatic", notice_minutes=30, scope="training_job", name="jobs")
+    advice = pipeline.strategy(mode="recommend", notice_minutes=30)
+    for _ in range(2):
+        pipeline.run_pass()
+        assert states() == {"job": "scheduled", "a": "recommended", "b": "recommended"}
+
+    Action.objects.update(created_at=timezone.now() - timedelta(days=1))
+    update_strategy(OPS, advice, mode="automatic")
+    pipeline.run_pass()
+    assert set(states().values()) == {"pending"}
 
 
 def test_clearing_the_alarm_lets_the_same_candidates_go_ahead_with_notice(work, pipeline):

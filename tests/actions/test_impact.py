@@ -244,6 +244,24 @@ def test_only_what_is_new_or_sooner_is_asked_about(scene, admin):
     assert len(named(admin.post(f"/{path}", form))) == 1
 
 
+@pytest.mark.parametrize("brake", [{"automation_paused": True}, {"max_automatic_stops": 0}])
+def test_the_time_shown_counts_the_notice_already_given_and_snoozes(scene, admin, brake):
+    def starts_in():
+        path, form = settings_form()
+        impact = admin.post(f"/{path}", form).context["impact"]
+        return round((impact.effects[0].starts_at - impact.checked_at) / timedelta(minutes=1))
+
+    update_strategy(SYSTEM, scene.broad, notice_minutes=30)
+    scene.pipeline.run_pass()
+    update_options(SYSTEM, **brake)
+    scene.cluster.actions.update(notice_until=timezone.now() - timedelta(hours=1))
+    assert starts_in() == 0
+    update_strategy(SYSTEM, scene.broad, notice_minutes=20)
+    assert starts_in() == 20
+    scene.cluster.actions.update(snoozed_until=timezone.now() + timedelta(hours=2))
+    assert starts_in() == 120
+
+
 def test_an_agreement_covers_what_was_shown_and_only_on_that_page(scene, admin):
     address = f"/{RECYCLE}/{narrow(scene).uuid}/disable"
     page = admin.post(address)

@@ -1,9 +1,12 @@
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from actions import notices
 from actions.models import Action
 from clusters.adapters.base import Stop, WorkloadType
 from clusters.kube import resources
@@ -21,7 +24,7 @@ from tests.policies.scheduling.support import LiveMap
 from tests.queues.jobs.scenes import STOCK, Scene
 from tests.support import wait_until
 from tests.support.snapshots import NOW, policy, snapshot, workload
-from tests.support.work import STRATEGY
+from tests.support.work import STRATEGY, busy_until
 
 GPU = "nvidia.com/gpu"
 PLANNER = RecyclingPlanner({Reach(WorkloadType.TRAINING_JOB): policy(only_when_needed=True, notice=30)})
@@ -101,6 +104,14 @@ def test_a_group_waits_for_its_last_member_and_for_a_person_if_any_member_does()
     bare = [FULL[0], replace(FULL[1], stop=Stop((), "No way back.")), FULL[2]]
     assert list(plan(bare, job())) == ["b1"]
     assert plan(bare, job(), quiet={"b1": 0})["a1"].policy.mode == Mode.APPROVE
+
+
+@pytest.mark.parametrize(("left", "held_for"), [(None, 30), (10, 10), (-1, 0)])
+def test_a_group_waits_until_its_last_notice_has_passed(left, held_for):
+    ends = left and NOW + timedelta(minutes=left)
+    pair = [replace(FULL[0], notice_ends_at=NOW), replace(FULL[1], notice_ends_at=ends), FULL[2]]
+    first = plan(pair, job(), quiet={"b1": 0})["a1"]
+    assert (first.stop_from, first.is_due) == (NOW + timedelta(minutes=held_for), not held_for)
 
 
 def test_snoozed_work_is_passed_over():
@@ -293,3 +304,34 @@ def test_a_plugin_that_is_added_to_the_scheduler_calls_the_stop_off(work, pipeli
         live.edit(usual)
     assert (pipeline.action("hog").state, work.replicas("hog")) == ("withdrawn", 1)
     assert "plugin nodegroup" in pipeline.workload("hog").policies[0]["outcome"]
+
+
+@pytest.mark.parametrize("spare", [False, True])
+def test_nothing_is_stopped_along_with_work_whose_notice_failed(work, pipeline, make_namespace, monkeypatch, spare):
+    def on_one_node(build):
+        def pinned(namespace, name, template, **options):
+            template["spec"]["nodeSelector"] = {"kubernetes.io/hostname": "gpu-0"}
+            return build(namespace, name, template, **options)
+
+        return pinned
+
+    def states():
+        return dict(Action.objects.exclude(state="withdrawn").values_list("target_name", "state"))
+
+    for name in "abc":
+        use = {"compute": 90 if name == "c" and not spare else busy_until(0.75) if name == "c" else 0}
+        work.start(name, on_one_node(manifests.deployment), gpus=4, use=use)
+    theirs = make_namespace()
+    manifests.apply(work.kube, on_one_node(manifests.volcano_job)(theirs, "urgent", manifests.pod_template(gpus=12)))
+    wait_until(lambda: work.kube.list(resources.POD_GROUP, theirs))
+    monkeypatch.setattr(notices, "post_event", lambda action, *_, **__: "Refused." * (action.target_name == "b"))
+    pipeline.strategy(mode="automatic", only_when_needed=True, notice_minutes=30)
+    pipeline.run_pass()
+    assert states() == {"a": "scheduled", "b": "pending"}
+
+    Action.objects.filter(target_name="a").update(notice_until=timezone.now(), stop_from=timezone.now())
+    pipeline.execute()
+    assert work.replicas("a") == 1
+    for _ in range(2):
+        pipeline.run_pass()
+        assert states() == ({"a": "scheduled", "c": "scheduled"} if spare else {"a": "pending", "b": "pending"})

@@ -95,6 +95,16 @@ def test_the_whole_notice_runs_from_when_a_channel_takes_it(east, people, channe
     assert tell(action) == "running"
 
 
+def test_a_notice_is_still_tried_after_its_message_was_given_up(east, people, channel, hook, events, time_machine):
+    channel("research", hook.url(), people.research)
+    action, hook.status = scheduled(east), 503
+    tell(action)
+    time_machine.move_to(timezone.now() + timedelta(hours=25))
+    assert (tell(action), Delivery.objects.get().state) == ("pending", "failed")
+    hook.status = 200
+    assert tell(action) == "scheduled"
+
+
 def test_a_notice_that_no_worker_sends_does_not_run(east, people, channel, hook, events, time_machine):
     channel("research", hook.url(), people.research)
     action = scheduled(east)
