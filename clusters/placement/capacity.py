@@ -24,6 +24,7 @@ class Queue:
     parent: str = ""
     # Summed from placed pods, its descendants' included. Volcano's own figure differs by version.
     allocated: Requests = field(default_factory=dict)
+    guarantee: Requests = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +125,8 @@ def read_capacity(objects: Objects, workload_of_pod: Mapping[str, str]) -> Capac
 def _queue(manifest: Manifest) -> Queue:
     spec = manifest.get("spec", {})
     state = field_at(manifest, ("status", "state")) or ""
-    return Queue(manifest["metadata"]["name"], state, amounts(spec.get("capability")), spec.get("parent") or "")
+    capability, guarantee = amounts(spec.get("capability")), amounts(field_at(spec, ("guarantee", "resource")))
+    return Queue(manifest["metadata"]["name"], state, capability, spec.get("parent") or "", guarantee=guarantee)
 
 
 def _quota(manifest: Manifest) -> Quota:

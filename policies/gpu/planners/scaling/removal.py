@@ -11,6 +11,7 @@ from clusters.nodes.hosts import drain_obstacle
 from clusters.workloads.snapshot import Snapshot
 from policies.gpu.planners.scaling.demand import Seating, name_of
 from policies.gpu.planners.scaling.growth import Growth
+from policies.gpu.planners.scaling.guarantees import Guarantees
 from policies.gpu.planners.scaling.notes import Refusal
 from policies.gpu.planners.scaling.packing import Allowance, Candidate, pack
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, RemoveEmptyNodes
@@ -42,7 +43,7 @@ def stopped_by(policy: NodePolicy, host: Host) -> tuple[str, ...]:
 
 class Removals:
     def __init__(self, growth: Growth, seating: Seating, snapshot: Snapshot, now: datetime) -> None:
-        self.slices = Slices(snapshot)
+        self.slices, self.guarantees = Slices(snapshot), Guarantees(snapshot, growth.reach)
         self.growth, self.seating, self.now = growth, seating, now
         self.reach, self.notes = growth.reach, growth.notes
         self.home = self.reach.standing & self.reach.at_site[HOME]
@@ -66,6 +67,13 @@ class Removals:
         minimums = dict(self._minimums())
         caps = [Allowance(nodes, MOST_REMOVALS) for nodes in of_policy.values()]
         moves = pack(self.seating.room, candidates, self.home, [*minimums.values(), *caps])
+        # Each could go alone, but perhaps not all of them together.
+        for index in [index for index in found if index in moves]:
+            if why := self.guarantees.why_kept(index):
+                self.notes.add(found[index].policy.grant, found[index].host.ref, why)
+                del moves[index]
+            else:
+                self.guarantees.take(index)
         self._note_minimums(minimums, found, candidates, set_of(moves))
         return [
             Removal(item.policy, item.group, item.host, tuple(self.reach.hosts[target] for target in moves[index]))
@@ -122,7 +130,7 @@ class Removals:
             return f"{stranger.ref} is outside the policy's namespaces."
         if self.seating.needed >> index & 1:
             return "Waiting work needs it."
-        if obstacle := self.slices.why_kept(group, host):
+        if obstacle := self.slices.why_kept(group, host) or self.guarantees.why_kept(index):
             return obstacle
         # What stops left empty, or what can go home, was not added a moment ago for work that has yet to arrive.
         may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not tenants)

@@ -103,10 +103,10 @@ def remove_empty(name="idle", **fields):
 
 
 class Plan:
-    def __init__(self, policies, fleet, demands=(), *, paused=(), resting=(), **capacity):
+    def __init__(self, policies, fleet, demands=(), *, paused=(), resting=(), unread=(), **capacity):
         """`resting` are the manifests of Deployments without pods."""
         capacity = Capacity(tuple(item.node for item in fleet.hosts), demands=tuple(demands), **capacity)
-        objects = Objects({DEPLOYMENT: list(resting)})
+        objects = Objects({DEPLOYMENT: list(resting)}, dict.fromkeys(unread, "Forbidden."))
         workloads = assemble(objects, NOW, system_namespaces=(), trust_users=True)
         snapshot = Snapshot("test", NOW, workloads, Usage(NOW), objects, capacity)
         found = ScalingPlanner(policies, paused).plan(snapshot, fleet, NOW)
