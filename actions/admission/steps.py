@@ -28,8 +28,12 @@ class PriorityClass:
     preempts: bool = True
     # If not, it is only kept up to date where it exists.
     is_needed: bool = True
+    # For a class that only lowers defaults. Anyone may name it, so it has at most this or the cluster's default.
+    highest_default: int | None = None
 
     def value_among(self, classes: Classes) -> int:
+        if self.highest_default is not None:
+            return min(self.value, max(self.highest_default, classes.priority(classes.default).value))
         # Pods from before the cluster had a default class have 0.
         return self.value if self.preempts else min(self.value, 0, classes.priority(classes.default).value)
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from actions.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
@@ -16,6 +16,7 @@ from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, Set
 from policies.config.engine.merging import Config, value_at
 
 STAMP_KEY = "config"
+CAPPED_CLASS = "gpuportal-capped"
 _TRAINING = (WorkloadType.TRAINING_JOB, WorkloadType.FINE_TUNING_JOB)
 
 
@@ -24,10 +25,19 @@ class Version:
     id: int
     data: Config
     since: datetime
+    # Whether a workspace's admin chose that number, and not a platform admin.
+    is_workspaces_priority: bool = False
+    is_workspaces_limit: bool = False
 
     @property
-    def priorities(self) -> set[int]:
-        return {value_at(self.data, *path) for path in (PRIORITY_LIMIT, (*FORCED, "priority"))} - {None}
+    def priority(self) -> int | None:
+        value: int | None = value_at(self.data, *FORCED, "priority")
+        return value
+
+    @property
+    def priority_limit(self) -> int | None:
+        value: int | None = value_at(self.data, *PRIORITY_LIMIT)
+        return value
 
 
 @dataclass(frozen=True)
@@ -61,27 +71,45 @@ class ConfigStep(Step):
         versions: Mapping[int, Version],
         may_tighten: bool = False,
         exempt_namespaces: Iterable[str] = (),
-        capped: Mapping[int, int] | None = None,
+        ceiling: int = 0,
+        highest_default: int = 0,
     ) -> None:
         """`in_force` is by workspace ("" for the global scope) and type. `versions` has all that a stamp may name.
 
-        `capped` has the priorities whose class gets a lower value. Lowering the class also lowers work that names it.
+        `ceiling` is the most that a workspace's admin may force, and `highest_default` the most that the portal's own
+        default priorities give.
         """
-        self._capped = capped or {}
+        self._ceiling, self._highest_default = ceiling, highest_default
         self.in_force = dict(in_force)
         self.may_tighten = may_tighten
         self.exempt_namespaces = frozenset(exempt_namespaces)
         known = {**versions, **{version.id: version for version in in_force.values()}}.values()
         self._marks = {version.id: _mark(version) for version in known}
         self._forced = {self._marks[version.id]: forced_by(version.data) for version in known}
-        self._priorities = sorted({value for version in known for value in version.priorities})
+        self._priorities = sorted({value for one in known for value in (one.priority, one.priority_limit) if value})
+        self._forced_by_admins = {one.priority for one in known if not one.is_workspaces_priority}
+        self._limits_by_admins = {one.priority_limit for one in known if not one.is_workspaces_limit}
+        self._has_capped = any(map(self._is_capped, known))
 
     def priority_classes(self) -> list[PriorityClass]:
-        return [self._priority_class(value) for value in self._priorities]
+        return [*map(self._priority_class, self._priorities), *([self._capped_class] if self._has_capped else [])]
 
     def _priority_class(self, value: int) -> PriorityClass:
-        description = f"Priority {value}, as forced or limited by a config policy."
-        return PriorityClass(f"gpuportal-{value}", self._capped.get(value, value), description)
+        """Lowering a class also lowers the work that already names it."""
+        full = PriorityClass(f"gpuportal-{value}", value, f"Priority {value}, as forced or limited by a config policy.")
+        if value in self._forced_by_admins:
+            return full
+        if value in self._limits_by_admins:
+            return replace(full, highest_default=self._highest_default)
+        return replace(full, value=min(value, self._ceiling))
+
+    @property
+    def _capped_class(self) -> PriorityClass:
+        """A class of its own, since a platform admin may force the same number elsewhere."""
+        return PriorityClass(CAPPED_CLASS, self._ceiling, "The highest priority that a workspace's admin may force.")
+
+    def _is_capped(self, version: Version) -> bool:
+        return version.is_workspaces_priority and (version.priority or 0) > self._ceiling
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         workload_type = _type_of(subject)
@@ -119,8 +147,11 @@ class ConfigStep(Step):
     def _judge_priority(self, subject: Subject, ruling: Ruling, scope: _Scope) -> None:
         most = limits.limit(PRIORITY_LIMIT, *scope.policies, self.may_tighten)
         forced = limits.forced("priority", *scope.policies)
+        is_capped = forced is not None and self._is_capped(scope.versions[forced.source])
+        if forced and is_capped:
+            forced = replace(forced, value=self._ceiling)
         if forced and subject.can_be_shaped:
-            ruling.forced_priority = self._priority_class(forced.value).priority
+            ruling.forced_priority = (self._capped_class if is_capped else self._priority_class(forced.value)).priority
             _shapes(ruling, f"{scope.named('policy', forced.source)} sets its priority", scope.since(forced))
             if most and forced.value > most.value:
                 asked = f"priority {forced.value} is forced by {scope.named('policy', forced.source)}"

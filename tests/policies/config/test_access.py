@@ -3,7 +3,11 @@ from importlib import import_module
 import pytest
 from django.apps import apps
 
+from actions.admission.steps import rule_on
+from actions.admission.subject import Classes, Priority, Subject
+from clusters.adapters.base import WorkloadType
 from clusters.connections.models import Cluster, Connection
+from clusters.kube.resources import JOB
 from core.accounts.actor import Actor
 from core.documents.credentials import HIDDEN
 from policies.config.admission import config_step
@@ -60,8 +64,14 @@ def priority(value):
     return forcing(resources={"priority": value})
 
 
-def class_values():
-    return {one.name: one.value for one in config_step(None).priority_classes()}
+def class_values(default=0):
+    classes = Classes({"usual": default}, "usual")
+    return {one.name: one.value_among(classes) for one in config_step(None).priority_classes()}
+
+
+def forced_in(workspace):
+    job = Subject(JOB, workspace, workspace, WorkloadType.TRAINING_JOB, WorkloadType.TRAINING_JOB, gpus=1)
+    return rule_on(job, [config_step(None)]).forced_priority
 
 
 def test_a_workspace_admin_forces_no_more_than_the_upper_level_and_nothing_while_priority_is_off(admin, lead):
@@ -95,7 +105,25 @@ def test_a_stored_priority_keeps_its_value_only_if_a_platform_admin_wrote_it(adm
     admin.save("global/tasks", priority(97))
     PolicyVersion.objects.update(by_admin=False)
     import_module("policies.config.migrations.0002_version_by_admin").mark(apps, None)
-    assert class_values() == {"gpuportal-97": 97, "gpuportal-98": 98, "gpuportal-99": 90}
+    assert class_values() == {"gpuportal-97": 97, "gpuportal-98": 98, "gpuportal-99": 90, "gpuportal-capped": 90}
+
+
+def test_a_platform_admins_limit_makes_no_class_above_the_defaults_that_it_lowers(admin):
+    admin.save("global/experiments", {"constraints": {"priority_limit": 99}})
+    assert [class_values(default)["gpuportal-99"] for default in (0, 50, 1000)] == [0, 50, 99]
+    update_priority(Actor.system(), cpu_priority=True)
+    assert class_values() == {"gpuportal-99": 90}
+
+
+def test_the_same_number_from_a_platform_admin_does_not_lift_a_workspaces_cap(admin, lead):
+    update_priority(Actor.system(), gpu_priority=True, high_value=99)
+    lead.save(RESEARCH, priority(99))
+    update_priority(Actor.system(), high_value=70)
+    admin.save(RESEARCH, priority(99) | {"constraints": {"priority_limit": 99}})
+    assert class_values() == {"gpuportal-99": 70, "gpuportal-capped": 70}
+    admin.save(VISION, priority(99))
+    assert forced_in("research") == Priority("gpuportal-capped", 70)
+    assert forced_in("vision") == Priority("gpuportal-99", 99)
 
 
 def test_a_workspace_admin_cannot_change_a_mount(admin, lead):
