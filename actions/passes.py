@@ -6,17 +6,15 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
-from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Sum
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from actions import gate, notices
 from actions.planning.nodes import plan_nodes
 from actions.planning.stops import Plan, Planners, annotate
+from actions.plugins import ON_PROPOSALS_STORED, RECORDERS
 from actions.runner import resumes
-from actions.signals import proposals_stored
 from actions.store import evidence
 from actions.store import nodes as node_store
 from actions.store import stops as store
@@ -119,7 +117,8 @@ def _run(current: Pass) -> None:
         rows = workload_store.store(cluster, snapshot, assessments)
         store.store(cluster, snapshot, plan, rows, history)
         node_store.store(cluster, snapshot, node_plan)
-        proposals_stored.send(Pass, cluster=cluster)
+        for react in ON_PROPOSALS_STORED.values():
+            react(cluster)
         Cluster.objects.filter(pk=cluster.pk).update(
             observed_at=snapshot.taken_at,
             metrics_error=snapshot.usage.error,
@@ -132,9 +131,9 @@ def _run(current: Pass) -> None:
         gate.release(cluster.pk)
     with timed("record"):
         idle_uids = frozenset(uid for uid, one in assessments.items() if one.verdict.shown_state == "idle")
-        for path in settings.RECORDERS:
+        for path, recorder in RECORDERS.items():
             try:
-                import_string(path)(cluster, snapshot, idle_uids)
+                recorder(cluster, snapshot, idle_uids)
             except Exception as error:
                 current.errors.append(_told(error, path))
 

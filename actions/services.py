@@ -105,6 +105,10 @@ def resume(actor: Actor, workload: Workload, comment: str = "") -> Action:
     return action
 
 
+def may_revert_entry(actor: Actor, entry: Entry) -> bool:
+    return actor.can_keep_running(entry.namespace)
+
+
 def revert_entry(actor: Actor, entry: Entry) -> None:
     action = Action.objects.filter(uuid=entry.object_uuid).first()
     if action is None:

@@ -6,4 +6,5 @@ class PortalConfig(AppConfig):
 
     def ready(self) -> None:
         # Here rather than in __init__.py, so that the command line starts without loading Celery.
-        import portal.celery  # noqa: F401
+        import portal.celery
+        import portal.plugins  # noqa: F401

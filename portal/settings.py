@@ -79,49 +79,6 @@ WEBHOOK_CERT = _mounted_certificate or str(OWN_CERTIFICATE_DIR / "tls.crt")
 WEBHOOK_KEY = env.str("WEBHOOK_KEY", default="") or str(OWN_CERTIFICATE_DIR / "tls.key")
 WEBHOOK_CA = env.str("WEBHOOK_CA", default="") if _mounted_certificate else WEBHOOK_CERT
 
-# Apps plug into the pass through these lists.
-ANNOTATORS = [
-    "clusters.workloads.services.assign_owners",
-    "actions.runner.resumes.recall_history",
-    "queues.recyclable.spare_protected_work",
-    "queues.installation.add_scheduler_configs",
-    "policies.rules.annotator.attach_policies",
-]
-# Those that need only the portal's own records, and so work on the past too.
-REPLAY_ANNOTATORS = ["clusters.workloads.services.assign_owners", "queues.recyclable.spare_protected_work"]
-PLANNERS = ["recycling.services.planner_for", "policies.gpu.loading.planner_for"]
-# Each is given the cluster, its snapshot and its fleet, and returns a `actions.proposals.nodes.NodePlanner`.
-NODE_PLANNERS: list[str] = [
-    "policies.gpu.loading_sharing.planner_for",
-    "policies.gpu.loading_scaling.planner_for",
-]
-# Each keeps its own app's rows in step with what a pass saw.
-RECORDERS = [
-    "policies.scheduling.watch.watch_policies",
-    "policies.gpu.sync.copies.keep_in_step",
-    "queues.sync.record_pass",
-    "queues.jobs.store.record",
-    "actions.admission.services.keep_up",
-    "actions.admission.violations.record_slips",
-    "portal.reports.surveys.request_survey",
-]
-
-# In order: default priority, invariants, constraints, who may use a queue.
-ADMISSION_STEPS = [
-    "priority.admission.default_priority",
-    "policies.config.admission.config_step",
-    "queues.admission.queue_access",
-    "policies.gpu.admission.shared_gpu_access",
-]
-# Each says what else the connection check should ask for.
-CLUSTER_PERMISSIONS = [
-    "clusters.nodes.permissions.needed_permissions",
-    "policies.rules.permissions.needed_permissions",
-    "policies.gpu.sharing_permissions.needed_permissions",
-]
-# Gives the display names of PriorityClasses, for every list that shows one.
-PRIORITY_NAMES = "priority.names.level_names"
-
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",

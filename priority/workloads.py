@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from actions.admission.loading import rehearsal_rules
 from actions.admission.patches import mapping_at
-from actions.admission.rules import KINDS
+from actions.admission.rules import resource_of
 from actions.admission.stamps import stamp_on
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
@@ -70,7 +70,7 @@ class Change:
 def read_target(actor: Actor, workload: Workload) -> Target:
     """Raises Conflict, with the reason, if its priority cannot be changed."""
     require(may_change_priority(actor, workload.namespace), NOT_ALLOWED)
-    resource = KINDS.get((workload.api_version.rpartition("/")[0], workload.kind))
+    resource = resource_of({"apiVersion": workload.api_version, "kind": workload.kind})
     if resource is None or resource not in kinds.KNOWN:
         raise Conflict(f"The portal does not know where a {workload.kind} keeps its priority.")
     if resource in kinds.FIXED:

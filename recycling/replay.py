@@ -12,7 +12,7 @@ from clusters.connections.models import Cluster
 from core.api.serializers import parsed
 from recycling import preview, services
 from recycling.api import StrategySerializer
-from recycling.models import Strategy
+from recycling.models import POLICY_TYPE, Strategy
 from recycling.planner import RecyclingPlanner
 
 
@@ -32,4 +32,4 @@ def _read(saved: Strategy | None, fields: dict[str, Any] | None) -> Draft:
     return Draft(strategy.policy, services.state_of(strategy), planner)
 
 
-KIND = Kind("recycling strategy", "recycling.services.planner_for", _find, _read, "strategy-create", "strategy-edit")
+KIND = Kind(POLICY_TYPE, "recycling strategy", services.PLANNER.name, _find, _read, "strategy-create", "strategy-edit")

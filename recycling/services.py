@@ -3,6 +3,7 @@ from typing import Any
 from uuid import UUID, uuid4
 
 from actions.passes import request_all_passes
+from actions.plugins import PlannerPlugin
 from actions.services import withdraw_for_policy
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
@@ -11,6 +12,7 @@ from core.audit import services as audit
 from core.audit.audited_edits import Problems, State, assign, commit_edit, reverting, to_revert
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
+from core.options.modes import Mode
 from recycling.models import POLICY_TYPE, Level, Strategy
 from recycling.planner import RecyclingPlanner
 
@@ -35,6 +37,11 @@ FIELDS = (
 def planner_for(cluster: Cluster) -> RecyclingPlanner:
     enabled = Strategy.objects.filter(enabled=True).select_related("workspace", "project")
     return RecyclingPlanner({strategy.reach: strategy.policy for strategy in enabled})
+
+
+PLANNER = PlannerPlugin(
+    "recycling", planner_for, lambda cluster: Strategy.objects.filter(enabled=True, mode=Mode.AUTOMATIC).exists()
+)
 
 
 @saving()

@@ -5,6 +5,7 @@ pytest_plugins = [
     "tests.support.identity_provider",
     "tests.support.inboxes",
     "tests.support.people",
+    "tests.support.plugins",
     "tests.support.providers",
     "tests.support.sandbox",
     "tests.support.served",

@@ -1,16 +1,15 @@
 """Reads a cluster's admission rules from the database."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
 
-from django.conf import settings
 from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from actions.admission.rules import Rules
 from actions.admission.steps import Step
@@ -25,14 +24,17 @@ from clusters.workloads.services import system_namespaces
 from core.accounts.models import Namespace
 from core.errors import Unreachable
 from core.options.models import Options
+from core.registry import Registry
 
 LOOKUP_SECONDS = 1.0
 # How long a resumed workload's controller may take to make its children again.
 RESUMING = timedelta(hours=1)
+# Each reads its app's policies for a cluster, or for all clusters if given None, and returns a pure step.
+ADMISSION_STEPS = Registry[str, Callable[[Cluster | None], Step]]()
 
 
 def steps_for(cluster: Cluster | None) -> tuple[Step, ...]:
-    return tuple(import_string(path)(cluster) for path in settings.ADMISSION_STEPS)
+    return tuple(load(cluster) for load in ADMISSION_STEPS.values())
 
 
 def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:

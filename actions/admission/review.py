@@ -9,7 +9,7 @@ from typing import Protocol
 import msgspec
 
 from actions.admission.patches import mapping_at, patch_between
-from actions.admission.rules import KINDS, Rules, workload_above
+from actions.admission.rules import Rules, reviewed_resources, workload_above
 from actions.admission.steps import Ruling
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
@@ -19,7 +19,6 @@ from core.errors import Unreachable
 
 # The probe is a dry run of a PriorityClass with this label. The webhook answers by adding this annotation.
 PROBE = "gpuportal/admission-probe"
-BY_PLURAL = {(resource.group, resource.plural): resource for resource in KINDS.values()}
 
 
 class Lookups(Protocol):
@@ -57,7 +56,9 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
     if asked["resource"] == PRIORITY_CLASS.plural:
         mode = "enforce" if rules.enforces else "warn"
         return Answer(patch=({"op": "add", "path": "/metadata/annotations", "value": {PROBE: mode}},))
-    resource = BY_PLURAL.get((asked["group"], asked["resource"]))
+    resource = next(
+        (one for one in reviewed_resources() if one.plural == asked["resource"] and one.group == asked["group"]), None
+    )
     if resource is None or rules.skips(namespace):
         return Answer()
 

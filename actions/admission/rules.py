@@ -1,6 +1,6 @@
 """All that admission knows about one cluster, and what it makes of a workload. Pure."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,8 +16,6 @@ from clusters.kube.resources import POD, POD_GROUP, REPLICA_SET, STATEFUL_SET, M
 from clusters.pods.pod import Gpus
 from clusters.workloads.marks import is_system_namespace
 
-# By API group and kind: a CRD may be served under several versions.
-KINDS = {(resource.group, resource.kind): resource for resource in (*ADAPTERS, POD_GROUP)}
 # Their owners undo an edit of them. Other children can be grown, by hand or by an autoscaler.
 KEPT_IN_STEP = (REPLICA_SET, STATEFUL_SET)
 
@@ -136,8 +134,15 @@ class Rules:
         return ruling, shaped
 
 
+def reviewed_resources() -> Iterator[Resource]:
+    """Of two versions of one kind, the one that was registered later comes first."""
+    return reversed((*ADAPTERS, POD_GROUP))
+
+
 def resource_of(manifest_or_reference: Manifest) -> Resource | None:
-    return KINDS.get(_group_and_kind(manifest_or_reference))
+    """The version is ignored, because a CRD may be served under several."""
+    group, kind = _group_and_kind(manifest_or_reference)
+    return next((one for one in reviewed_resources() if one.kind == kind and one.group == group), None)
 
 
 def vouches_for(owner: Manifest, child: Resource) -> bool:

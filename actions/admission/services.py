@@ -5,6 +5,7 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 from django.conf import settings
+from django.db import transaction
 from django.utils import timezone
 
 from actions.admission import classes, registration
@@ -76,6 +77,10 @@ def keep_up(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]) -> 
     reconcile(cluster, PATIENCE_SECONDS / 2)
     if problems := _ensure_classes(cluster):
         raise Unreachable(" ".join(problems))
+
+
+def reconcile_on_commit(cluster: Cluster) -> None:
+    transaction.on_commit(lambda: reconcile(cluster), robust=True)
 
 
 def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> None:

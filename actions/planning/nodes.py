@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
 from actions.models import Action
 from actions.planning.node_history import recall_history
+from actions.plugins import NODE_PLANNERS
 from actions.proposals.nodes import Change, Note
 from clusters.connections.models import Cluster
 from clusters.nodes.fleet import Fleet
@@ -72,14 +70,14 @@ def load_node_planners(
     fleet = recall_history(cluster, plan.fleet, snapshot, checking)
     plan.fleet = replace(plan.fleet, hosts=fleet.hosts)
     planners = {}
-    for path in settings.NODE_PLANNERS:
+    for name, plugin in NODE_PLANNERS.items():
         try:
-            planners[path] = import_string(path)(cluster, snapshot, fleet, fresh=checking is not None)
+            planners[name] = plugin.load(cluster, snapshot, fleet, fresh=checking is not None)
         except Exception as error:
-            note_failure(f"The planner {path} failed", error)
+            note_failure(f"The planner {name} failed", error)
 
     def run() -> NodePlan:
-        for path, planner in planners.items():
+        for name, planner in planners.items():
             try:
                 for result in planner.plan(snapshot, fleet, snapshot.taken_at) if planner else ():
                     if isinstance(result, Note):
@@ -87,7 +85,7 @@ def load_node_planners(
                     else:
                         plan.changes[result.target.uid].append(result)
             except Exception as error:
-                note_failure(f"The planner {path} failed", error)
+                note_failure(f"The planner {name} failed", error)
         return plan
 
     return run

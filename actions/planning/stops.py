@@ -7,9 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from uuid import UUID
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
+from actions.plugins import ANNOTATORS, PLANNERS
 from actions.proposals.stops import Decision, Planner, precedence
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import DEFAULT_RULE, IdleRule, judge
@@ -61,8 +59,8 @@ class Plan:
 
 def annotate(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """A failing annotator is not skipped: it may be the one that would have spared a workload."""
-    for path in settings.ANNOTATORS:
-        snapshot = import_string(path)(cluster, snapshot)
+    for annotator in ANNOTATORS.values():
+        snapshot = annotator(cluster, snapshot)
     return snapshot
 
 
@@ -96,11 +94,11 @@ class Planners:
         self._cluster = cluster
         self._loaded: dict[str, Planner] = {}
         self._errors: list[str] = []
-        for path in settings.PLANNERS:
+        for name, plugin in PLANNERS.items():
             try:
-                self._loaded[path] = import_string(path)(cluster)
+                self._loaded[name] = plugin.load(cluster)
             except Exception as error:
-                self._errors.append(self._failure(path, error))
+                self._errors.append(self._failure(name, error))
 
     def plan(
         self, annotated: Snapshot, *, narrow: bool = False, quick: QuickReader | None = None
@@ -109,16 +107,16 @@ class Planners:
         plan = Plan(errors=list(self._errors))
         rules = [rule for planner in self._loaded.values() for rule in planner.rules]
         snapshot = with_usage(self._cluster, annotated, rules, narrow=narrow, quick=quick)
-        for path, planner in self._loaded.items():
+        for name, planner in self._loaded.items():
             try:
                 for decision in planner.plan(snapshot, snapshot.taken_at):
                     plan.decisions[decision.workload.uid].append(decision)
             except Exception as error:
-                plan.errors.append(self._failure(path, error))
+                plan.errors.append(self._failure(name, error))
         for decisions in plan.decisions.values():
             decisions.sort(key=precedence)
         return snapshot, plan
 
-    def _failure(self, path: str, error: Exception) -> str:
-        logger.error("Planner %s failed on cluster %s", path, self._cluster, exc_info=error)
-        return f"The planner {path} failed: {error!r}"
+    def _failure(self, name: str, error: Exception) -> str:
+        logger.error("Planner %s failed on cluster %s", name, self._cluster, exc_info=error)
+        return f"The planner {name} failed: {error!r}"

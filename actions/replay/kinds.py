@@ -1,4 +1,4 @@
-"""How an app lets its policies be replayed. Apps add to `KINDS` when Django starts."""
+"""How an app lets its policies be replayed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from uuid import UUID
 
 from actions.proposals.stops import Planner, Policy
 from clusters.connections.models import Cluster
+from core.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,10 @@ class Draft:
 
 @dataclass(frozen=True)
 class Kind:
+    policy_type: str
     label: str
-    # The entry of `settings.PLANNERS` that a draft's planner stands in for.
-    planner_path: str
+    # The name of the plugin in `PLANNERS` that a draft's planner replaces.
+    planner_name: str
     # The saved policy, or None.
     find: Callable[[UUID], Any]
     # From a saved policy, a definition, or a saved policy and its edit. Raises ValidationError.
@@ -35,5 +37,4 @@ class Kind:
     edit_route: str
 
 
-# By policy type.
-KINDS: dict[str, Kind] = {}
+REPLAY_KINDS = Registry[str, Kind](key=lambda kind: kind.policy_type)

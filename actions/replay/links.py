@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
-from actions.replay.kinds import KINDS
+from actions.replay.kinds import REPLAY_KINDS
 from actions.replay.models import Replay
 from core.ui.parts import Link
 
@@ -29,7 +29,7 @@ def replay_link(policy_type: str, uuid: UUID) -> Link:
 
 def form_url(replay: Replay) -> str:
     """To bring a setting along, add `&setting=` and its position in `replay.settings`."""
-    kind, query = KINDS[replay.policy_type], {"replay": replay.uuid}
+    kind, query = REPLAY_KINDS[replay.policy_type], {"replay": replay.uuid}
     if replay.policy_uuid and kind.find(replay.policy_uuid):
         return reverse(kind.edit_route, args=[replay.policy_uuid], query=query)
     return reverse(kind.create_route, query=query)

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
+from actions.plugins import REPLAY_ANNOTATORS
 from actions.replay.engine.past import PastPod, PastWorkload
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import Loss, Stop, WorkloadType
@@ -24,8 +22,6 @@ from clusters.workloads.assemble import ALREADY_STOPPED
 from clusters.workloads.past_pods import pods_between
 from clusters.workloads.snapshot import Attachment, BuiltIn, Snapshot, Status, Workload
 
-_RESOURCES = {(resource.api_version, resource.kind): resource for resource in ADAPTERS}
-
 
 def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> list[PastWorkload]:
     """Ended ones too, each with the pods that ran in that time."""
@@ -38,8 +34,8 @@ def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> li
     passing |= set(cluster.actions.exclude(quiet_because="").order_by().values_list("quiet_because", flat=True))
     stored = list(cluster.workloads.exclude(ended_at__lte=since).defer("policies", "idle_reason", "matched_rules"))
     snapshot = Snapshot(cluster.name, until, tuple(_workload(row, passing) for row in stored), Usage(until))
-    for path in settings.REPLAY_ANNOTATORS:
-        snapshot = import_string(path)(cluster, snapshot)
+    for annotator in REPLAY_ANNOTATORS.values():
+        snapshot = annotator(cluster, snapshot)
     annotated = {workload.uid: workload for workload in snapshot.workloads}
     return [PastWorkload(annotated[row.uid], tuple(pods[row.pk])) for row in stored]
 
@@ -61,7 +57,8 @@ def rate_in(cluster: Cluster) -> Callable[[Pod], float | None]:
 
 
 def _workload(row: models.Workload, passing: set[str]) -> Workload:
-    resource = _RESOURCES.get((row.api_version, row.kind)) or Resource(row.api_version, row.kind, plural="")
+    known = (one for one in ADAPTERS if one.kind == row.kind and one.api_version == row.api_version)
+    resource = next(known, None) or Resource(row.api_version, row.kind, plural="")
     spared_because = "" if row.spared_because in passing else row.spared_because
     if row.policy_name == BuiltIn.PROTECTED:
         spared_because = spared_because or "It is under the Protected policy."

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from actions.replay.engine.comparison import hours_of
-from actions.replay.kinds import KINDS
+from actions.replay.kinds import REPLAY_KINDS
 from actions.replay.models import PERIOD_CHOICES, UNFINISHED, Replay
 from core.accounts.actor import Actor
 from core.audit import services as audit
@@ -36,8 +36,8 @@ def request_replay(
 ) -> Replay:
     """Of a saved `policy`, of a `draft`, or of a saved one with an edit. Its own setting is always tried too."""
     actor.require_admin()
-    if (kind := KINDS.get(policy_type)) is None:
-        raise ValidationError({"policy_type": f"Give one of {', '.join(sorted(KINDS))}."})
+    if (kind := REPLAY_KINDS.get(policy_type)) is None:
+        raise ValidationError({"policy_type": f"Give one of {', '.join(sorted(REPLAY_KINDS))}."})
     saved = kind.find(policy) if policy else None
     if policy and saved is None:
         raise ValidationError({"policy": f"There is no such {kind.label}."})
@@ -69,7 +69,7 @@ def request_replay(
 
 def repeat_replay(actor: Actor, replay: Replay, **settings: Any) -> Replay:
     """The same definition over the latest days. A policy that has been deleted since is replayed as a draft."""
-    saved = replay.policy_uuid and KINDS[replay.policy_type].find(replay.policy_uuid)
+    saved = replay.policy_uuid and REPLAY_KINDS[replay.policy_type].find(replay.policy_uuid)
     # An edit made since would be lost when the new replay's setting is taken into the form.
     draft = None if saved and saved.version != replay.policy_version else replay.definition
     return request_replay(actor, replay.policy_type, policy=saved.uuid if saved else None, draft=draft, **settings)

@@ -1,7 +1,7 @@
 from django.urls import reverse
 from django_tables2 import Column
 
-from actions.replay.kinds import KINDS
+from actions.replay.kinds import REPLAY_KINDS
 from actions.replay.models import Replay
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, BadgeColumn, Table, two_lines
@@ -26,7 +26,7 @@ class ReplayTable(Table):
     created_at = AgeColumn(verbose_name="Requested")
 
     def render_policy_name(self, record: Replay) -> str:
-        label = KINDS[record.policy_type].label
+        label = REPLAY_KINDS[record.policy_type].label
         detail = label[0].upper() + label[1:] + ("" if record.policy_uuid else ", not saved")
         return two_lines(record.policy_name, detail, reverse("replay", args=[record.uuid]))
 

@@ -6,16 +6,14 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.conf import settings
-from django.utils.module_loading import import_string
-
+from actions.plugins import PLANNERS
 from actions.proposals.stops import Planner, Policy
 from actions.replay import loading, notes
 from actions.replay.engine import comparison, results
 from actions.replay.engine.owners import attribute
 from actions.replay.engine.past import Past, PastWorkload
 from actions.replay.engine.stops import reaching
-from actions.replay.kinds import KINDS, Draft
+from actions.replay.kinds import REPLAY_KINDS, Draft
 from actions.replay.models import Replay
 from clusters.connections.connect import prometheus_for
 from clusters.connections.models import Cluster
@@ -41,7 +39,7 @@ _READING_SHARE = 0.7
 
 def work_out(replay: Replay, now: datetime, report: Report) -> results.Result:
     """Raises Unreachable if no cluster's past could be read."""
-    kind = KINDS[replay.policy_type]
+    kind = REPLAY_KINDS[replay.policy_type]
     draft = kind.read(replay.policy_uuid and kind.find(replay.policy_uuid), replay.definition)
     until = now - timedelta(seconds=now.timestamp() // 1 % BUCKET.total_seconds(), microseconds=now.microsecond)
     own = replay.settings.index((draft.policy.rule.compute_below, comparison.hours_of(draft.policy.rule.duration)))
@@ -55,7 +53,7 @@ def work_out(replay: Replay, now: datetime, report: Report) -> results.Result:
     for index, cluster in enumerate(clusters):
         result.history.append(history := results.History(cluster.name))
         try:
-            _InCluster(cluster, draft, kind.planner_path, result, history, partial(report_in, index)).run()
+            _InCluster(cluster, draft, kind.planner_name, result, history, partial(report_in, index)).run()
         except Unreachable as error:
             history.error = str(error)
     if all(history.error for history in result.history):
@@ -80,7 +78,7 @@ class _ReportingReader(QuickReader):
 class _InCluster:
     cluster: Cluster
     draft: Draft
-    planner_path: str
+    planner_name: str
     result: results.Result
     history: results.History
     report: Report
@@ -96,7 +94,7 @@ class _InCluster:
             self.nodes = loading.present_nodes(cluster)
         except Unreachable:
             result.notes.append(notes.NODES_UNREAD.format(cluster=cluster))
-        self.others = {path: import_string(path)(cluster) for path in settings.PLANNERS if path != self.planner_path}
+        self.others = {name: plugin.load(cluster) for name, plugin in PLANNERS.items() if name != self.planner_name}
 
         def on_reaching(moment: datetime) -> None:
             self.report(_READING_SHARE * (result.until - moment) / span, f"Reading the metrics of {cluster}")
@@ -112,7 +110,7 @@ class _InCluster:
 
     def _planners_with(self, policy: Policy) -> list[Planner]:
         """In a pass's order, which settles ties. A planner without policies would only cost time."""
-        planners = (self.others.get(path) or self.draft.planner(self.cluster, policy) for path in settings.PLANNERS)
+        planners = (self.others.get(name) or self.draft.planner(self.cluster, policy) for name in PLANNERS)
         return [planner for planner in planners if planner.rules]
 
     def _choose(self, dcgm: PastDcgm) -> list[Pod]:

@@ -14,7 +14,6 @@ from urllib.parse import quote
 
 from celery.signals import worker_init
 from django.conf import settings
-from django.utils.module_loading import import_string
 
 from portal.celery import app
 
@@ -40,8 +39,6 @@ def arm(**_):
     # Loaded before the fork, so that a replaced process is at work again at once.
     import kubernetes  # noqa: F401
 
-    for path in (*settings.ANNOTATORS, *settings.PLANNERS, *settings.NODE_PLANNERS, *settings.RECORDERS):
-        import_string(path)
     import_module(settings.ROOT_URLCONF)
 
     from actions.runner import executor

@@ -1,32 +1,26 @@
 """One adapter for each kind of workload that the portal can stop. Other kinds are listed, and never touched."""
 
-from pkgutil import resolve_name
-
 from clusters.adapters.base import Adapter
 from clusters.kube.resources import Resource
+from core.registry import Registry
 
-# Each is a module of this package, and a class in it.
-NAMES = (
-    "replicas:Deployment",
-    "replicas:ReplicaSet",
-    "replicas:StatefulSet",
-    "batch:Job",
-    "batch:CronJob",
-    "pod:BarePod",
-    "volcano:VolcanoJob",
-    "kubeflow:Notebook",
-    "kubeflow:PyTorchJob",
-    "workspace:KubeflowWorkspace",
-    "training:TFJob",
-    "training:MPIJobV1",
-    "training:MPIJobV2",
-    "training:TrainJob",
-    "jobset:JobSet",
-    "kserve:InferenceService",
-    "lws:LeaderWorkerSet",
-    "ray:RayCluster",
-    "ray:RayJob",
-)
-ADAPTERS: dict[Resource, Adapter] = {
-    adapter.resource: adapter for adapter in (resolve_name(f"{__name__}.{name}")() for name in NAMES)
-}
+ADAPTERS = Registry[Resource, Adapter](key=lambda adapter: adapter.resource)
+ADAPTERS.load("clusters.adapters.replicas:Deployment")
+ADAPTERS.load("clusters.adapters.replicas:ReplicaSet")
+ADAPTERS.load("clusters.adapters.replicas:StatefulSet")
+ADAPTERS.load("clusters.adapters.batch:Job")
+ADAPTERS.load("clusters.adapters.batch:CronJob")
+ADAPTERS.load("clusters.adapters.pod:BarePod")
+ADAPTERS.load("clusters.adapters.volcano:VolcanoJob")
+ADAPTERS.load("clusters.adapters.kubeflow:Notebook")
+ADAPTERS.load("clusters.adapters.kubeflow:PyTorchJob")
+ADAPTERS.load("clusters.adapters.workspace:KubeflowWorkspace")
+ADAPTERS.load("clusters.adapters.training:TFJob")
+ADAPTERS.load("clusters.adapters.training:MPIJobV1")
+ADAPTERS.load("clusters.adapters.training:MPIJobV2")
+ADAPTERS.load("clusters.adapters.training:TrainJob")
+ADAPTERS.load("clusters.adapters.jobset:JobSet")
+ADAPTERS.load("clusters.adapters.kserve:InferenceService")
+ADAPTERS.load("clusters.adapters.lws:LeaderWorkerSet")
+ADAPTERS.load("clusters.adapters.ray:RayCluster")
+ADAPTERS.load("clusters.adapters.ray:RayJob")

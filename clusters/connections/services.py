@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.dispatch import Signal
 from django.utils import timezone
 
 from clusters.connections import validators
@@ -18,6 +17,7 @@ from core.audit.audited_edits import Problems, State, assign, commit_edit, delet
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
 from core.errors import Conflict, Unreachable
+from core.registry import Registry
 
 FIELDS = (
     "name",
@@ -36,10 +36,10 @@ PROMETHEUS_SECRETS: dict[str, Callable[[Any], Any]] = {
 }
 SECRETS: dict[str, Callable[[Any], Any]] = {"kubeconfig": clean_kubeconfig, **PROMETHEUS_SECRETS}
 
-# Sent with `cluster`, inside the transaction that saves it.
-admission_changed = Signal()
-# Sent with `old_name`, inside the transaction. A receiver refuses by raising Conflict.
-renamed = Signal()
+# These run inside the transaction that saves a cluster with a new admission mode.
+ON_ADMISSION_CHANGED = Registry[str, Callable[[Cluster], None]]()
+# Each gets the old name of a cluster that is being renamed, and refuses by raising Conflict.
+RENAME_CHECKS = Registry[str, Callable[[str], None]]()
 
 
 @saving()
@@ -158,7 +158,8 @@ def _create(actor: Actor, cluster: Cluster, fields: dict[str, Any]) -> Cluster:
     cluster.save()
     audit.record(actor, "created", _subject(cluster), f"Connected the cluster {cluster}.", after=_state(cluster))
     if cluster.admission != Admission.OFF:
-        admission_changed.send(Cluster, cluster=cluster)
+        for react in ON_ADMISSION_CHANGED.values():
+            react(cluster)
     return cluster
 
 
@@ -169,9 +170,11 @@ def _update(actor: Actor, cluster: Cluster, before: State, changes: dict[str, An
     reversible = not secrets and all(before[field] == after[field] for field in ("connection", "kubeconfig_path"))
     commit_edit(actor, cluster, _subject(cluster), before, after, secrets=secrets, reversible=reversible)
     if cluster.name != before["name"]:
-        renamed.send(Cluster, old_name=before["name"])
+        for check in RENAME_CHECKS.values():
+            check(before["name"])
     if cluster.admission != before["admission"]:
-        admission_changed.send(Cluster, cluster=cluster)
+        for react in ON_ADMISSION_CHANGED.values():
+            react(cluster)
     return cluster
 
 

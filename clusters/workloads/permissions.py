@@ -1,4 +1,6 @@
-"""What the portal must be allowed in every cluster. Apps add to it through `settings.CLUSTER_PERMISSIONS`."""
+"""What the portal must be allowed in every cluster."""
+
+from collections.abc import Callable
 
 from clusters.adapters import ADAPTERS
 from clusters.kube.permissions import Permission
@@ -15,6 +17,13 @@ from clusters.kube.resources import (
     RESOURCE_QUOTA,
     SCALED_OBJECT,
 )
+from core.registry import Registry
+
+PERMISSIONS = Registry[str, Callable[[], list[Permission]]]()
+
+
+def all_permissions() -> list[Permission]:
+    return [permission for needed in PERMISSIONS.values() for permission in needed()]
 
 
 def of_adapters() -> list[Permission]:

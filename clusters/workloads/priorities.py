@@ -1,23 +1,25 @@
 """How a workload's or a job's PriorityClass is shown."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from django.conf import settings
 from django.utils.html import format_html
-from django.utils.module_loading import import_string
 from django_tables2 import Column
 from rest_framework import serializers
 
 from core.accounts.actor import Actor
 from core.accounts.models import WorkspaceRole
+from core.registry import Registry
 from core.ui.tables import two_lines
+
+# Each returns display names by the name of a PriorityClass.
+PRIORITY_NAMES = Registry[str, Callable[[], Mapping[str, str]]]()
 
 
 def priority_label(class_name: str, request: Any) -> str:
     """Its display name, or else its own. The names are read once for each request."""
     if "_priority_names" not in vars(request):
-        request._priority_names = import_string(settings.PRIORITY_NAMES)()
+        request._priority_names = dict(pair for names in PRIORITY_NAMES.values() for pair in names().items())
     names: Mapping[str, str] = request._priority_names
     return names.get(class_name, class_name)
 

@@ -23,10 +23,11 @@ from core.audit.models import Entry
 from core.db.versioning import DNS_LABEL, locked, saving
 from core.documents.credentials import HIDDEN, has_hidden, hide_credentials
 from core.errors import Conflict
+from core.registry import Registry
 
 MAX_NAMESPACES = 5000
-# Each raises ValidationError. The app that knows the schema of checkpoint storage adds its own when Django starts.
-STORAGE_RULES: list[Callable[[Any], None]] = []
+# Each checks a workspace's checkpoint storage, and raises ValidationError if it is wrong.
+STORAGE_CHECKS = Registry[str, Callable[[Any], None]]()
 
 
 @saving()
@@ -118,8 +119,8 @@ def _validate(workspace: Workspace, namespaces: Iterable[str]) -> list[str]:
     if has_hidden(workspace.checkpoint_storage):
         problems.add("checkpoint_storage", f"{HIDDEN} stands for a hidden credential. Enter the credential again.")
     elif workspace.checkpoint_storage is not None:
-        for rule in STORAGE_RULES:
-            problems.check("checkpoint_storage", rule, workspace.checkpoint_storage)
+        for check in STORAGE_CHECKS.values():
+            problems.check("checkpoint_storage", check, workspace.checkpoint_storage)
     names = problems.check("namespaces", clean_namespaces, namespaces)
     if names is not None:
         taken = Namespace.objects.filter(name__in=names).exclude(workspace__uuid=workspace.uuid)

@@ -12,6 +12,7 @@ from core.accounts.models import Workspace
 from core.audit.models import Entry, Outcome
 from core.db.trial import current_trial
 from core.errors import Conflict
+from core.registry import Registry
 
 
 @dataclass(frozen=True)
@@ -67,22 +68,14 @@ def record(
 class Reverter:
     """Undoes entries about one type of object, by calling that type's own services."""
 
+    object_type: str
     run: Callable[[Actor, Entry], object]
     allowed: Callable[[Actor, Entry], bool] = lambda actor, entry: actor.is_admin
+    # False if a revert cannot let automation do more. The impact check then does not try the revert.
+    has_impact: bool = True
 
 
-# By object type. Apps add theirs when Django starts.
-REVERTERS: dict[str, Reverter] = {}
-# Reverting these lets automation do no more, and some write to a cluster, so the impact check does not try them.
-WITHOUT_IMPACT = (
-    "action",
-    "config-policy",
-    "group-mapping",
-    "priority",
-    "scheduling-policy",
-    "user",
-    "workload",
-)
+REVERTERS = Registry[str, Reverter](key=lambda reverter: reverter.object_type)
 
 
 def offers_revert(actor: Actor, entry: Entry) -> bool:
@@ -98,5 +91,5 @@ def revert(actor: Actor, entry: Entry) -> None:
         raise Conflict("This entry cannot be reverted.")
     if Entry.objects.filter(object_uuid=entry.object_uuid, pk__gt=entry.pk).exists():
         raise Conflict(f"{entry.object_name} has changed since.")
-    if not (current_trial() and entry.object_type in WITHOUT_IMPACT):
+    if reverter.has_impact or not current_trial():
         reverter.run(actor, entry)

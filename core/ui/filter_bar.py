@@ -1,22 +1,29 @@
 """The bar of filters above a list or a report."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import QuerySet
 from django.forms import BaseForm, TextInput
 from django.http import HttpRequest
 
-from core.accounts import visibility
 from core.accounts.actor import Actor
+from core.registry import Registry
 from core.ui.forms import SuggestingInput
 
-MOST_SUGGESTED = 500
-# By the name of a filter: the rows whose names it offers.
-SUGGESTED_ROWS: dict[str, Callable[[Actor], QuerySet[Any]]] = {
-    "workspace": Actor.workspaces,
-    "project": visibility.projects,
-}
+MAX_SUGGESTIONS = 500
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    """The names that every filter called `filter_name` offers: those of the rows that a user may see."""
+
+    filter_name: str
+    rows: Callable[[Actor], QuerySet[Any]]
+
+
+SUGGESTIONS = Registry[str, Suggestions](key=lambda suggestions: suggestions.filter_name)
 
 
 def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any]:
@@ -38,7 +45,7 @@ def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any
 
 def _suggest_names(actor: Actor, form: BaseForm) -> None:
     """These filters match whole names, so offer the ones that this user may see."""
-    for name, visible_to in SUGGESTED_ROWS.items():
+    for name, suggestions in SUGGESTIONS.items():
         if name in form.fields and type(form.fields[name].widget) is TextInput:
-            names = visible_to(actor).order_by("name").values_list("name", flat=True).distinct()
-            form.fields[name].widget = SuggestingInput(list(names[:MOST_SUGGESTED]))
+            names = suggestions.rows(actor).order_by("name").values_list("name", flat=True).distinct()
+            form.fields[name].widget = SuggestingInput(list(names[:MAX_SUGGESTIONS]))

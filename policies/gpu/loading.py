@@ -1,13 +1,13 @@
 """From the stored policies to their planner."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from actions.proposals.stops import Policy
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import IdleRule
 from clusters.nodes.fleet import Grant
-from core.options.models import DefaultMode, Options
+from core.options.models import Options
 from core.options.modes import Mode
 from policies.gpu.format import Spec
 from policies.gpu.models import POLICY_TYPE, GpuPolicy, PolicyKind
@@ -36,11 +36,6 @@ def pools_in(cluster: Cluster) -> dict[str, str]:
 
 def mode_of(spec: Spec) -> str:
     return spec.mode or Options.current().default_mode
-
-
-def has_automatic_policy(concerns: Callable[[Spec], bool], cluster: Cluster) -> bool:
-    specs = (row.parsed.spec for row in GpuPolicy.objects.filter(paused=False) if row.is_for(cluster))
-    return any(concerns(spec) and mode_of(spec) == DefaultMode.AUTOMATIC for spec in specs)
 
 
 def grant_of(policy: GpuPolicy, spec: Spec) -> Grant:

@@ -14,8 +14,9 @@ from core.documents.findings_error import refusals_as_invalid
 from policies.gpu import checks
 from policies.gpu.format import manifest_from
 from policies.gpu.loading import planner_of, policy_of, with_pools
-from policies.gpu.models import GpuPolicy, PolicyKind
+from policies.gpu.models import POLICY_TYPE, GpuPolicy, PolicyKind
 from policies.gpu.planners.scale_to_zero import ScaleToZeroPlanner
+from policies.gpu.plugins import SCALE_TO_ZERO
 from policies.gpu.preview import among_saved
 
 
@@ -57,4 +58,4 @@ def _read(saved: GpuPolicy | None, data: dict[str, Any] | None) -> Draft:
     return Draft(policy_of(draft), manifest.data, planner, draft.is_for)
 
 
-KIND = Kind("GPU policy", "policies.gpu.loading.planner_for", _find, _read, "gpu-policy-create", "gpu-policy-edit")
+KIND = Kind(POLICY_TYPE, "GPU policy", SCALE_TO_ZERO.name, _find, _read, "gpu-policy-create", "gpu-policy-edit")

@@ -1,10 +1,10 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import ValidationError
-from django.dispatch import Signal
 
 from actions.models import PolicyNotes
 from actions.passes import request_all_passes
@@ -12,19 +12,21 @@ from actions.services import withdraw_for_policy
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor, require
 from core.audit import services as audit
-from core.audit.audited_edits import State, delete_unless_used, reverting, to_revert
+from core.audit.audited_edits import State, delete_unless_used, reverting, some_of, to_revert
 from core.audit.models import Entry
 from core.db.leases import hint
 from core.db.versioning import locked, saving
 from core.documents.findings_error import refusals_as_invalid
+from core.errors import Conflict
+from core.registry import Registry
 from core.ui.line_diff import Diff, compare
 from policies.gpu import checks
 from policies.gpu.format import Manifest, as_yaml, manifest_from
 from policies.gpu.models import POLICY_TYPE, Copy, GpuPolicy, SyncState, Version
 
 SYNC = "policies.gpu.tasks.sync_policies"
-# Sent with `policy` and the manual `choices` that were deleted with it.
-brought_back = Signal()
+# These run when a deletion is reverted, with the policy and the manual choices that were deleted with it.
+ON_POLICY_RESTORED = Registry[str, Callable[[GpuPolicy, list[dict[str, Any]]], None]]()
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,8 @@ def _bring_back(actor: Actor, uuid: UUID, before: State) -> None:
         manifest = (save.after or {})["manifest"]
         version = policy.versions.create(number=number, manifest=manifest, author=save.actor[:150], note=save.comment)
         Version.objects.filter(pk=version.pk).update(created_at=save.at)
-    brought_back.send(GpuPolicy, policy=policy, choices=before.get("choices", []))
+    for react in ON_POLICY_RESTORED.values():
+        react(policy, before.get("choices", []))
 
 
 def _follow_change(policy: GpuPolicy, why: str) -> None:
@@ -178,3 +181,10 @@ def _record(
 
 def _state(policy: GpuPolicy) -> State:
     return {"manifest": policy.manifest, "paused": policy.paused}
+
+
+def refuse_cluster_rename(old_name: str) -> None:
+    """A policy that names the cluster would stop acting there, and the sync would remove its resource."""
+    policies = GpuPolicy.objects.all()
+    if naming := [policy.name for policy in policies if old_name in (policy.manifest["spec"].get("clusters") or ())]:
+        raise Conflict(f"{old_name} is in the clusters of these GPU policies: {some_of(naming)}. Edit them first.")

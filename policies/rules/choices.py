@@ -71,7 +71,7 @@ def release_workloads(instance: GpuPolicy, **signal: Any) -> None:
         fall_back(Workload.objects.present().filter(policy_name=instance.name).select_related("cluster"))
 
 
-def choose_again(policy: GpuPolicy, choices: list[dict[str, Any]], **signal: Any) -> None:
+def choose_again(policy: GpuPolicy, choices: list[dict[str, Any]]) -> None:
     """Called when a GpuPolicy's deletion is reverted. A choice that was made since stays."""
     by_admin = {choice["workload"]: choice["by_platform_admin"] for choice in choices}
     for row in Workload.objects.filter(uuid__in=by_admin, policy_choice=None):

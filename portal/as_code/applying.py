@@ -7,8 +7,9 @@ from actions.admission.services import enforcement_warnings, policies_changed
 from core.api.errors import DATABASE_AWAY, NO_DATABASE
 from core.db.versioning import saving
 from core.errors import Conflict, Unreachable
+from portal.as_code.kinds import DOCUMENT_KINDS
 from portal.as_code.kinds.base import Context, Key, Step
-from portal.as_code.planning import BY_NAME, plan
+from portal.as_code.planning import plan
 from portal.as_code.reading import REFUSALS, messages_of
 
 STATES = PLANNED, DONE, FAILED, NOT_DONE = "planned", "done", "failed", "not done"
@@ -41,7 +42,7 @@ def apply(context: Context, files: Sequence[Mapping[str, str]]) -> Report:
         _commit(planned.first)
         # From here on an outage of the database is told in the report: a 503 says that nothing has changed.
         error = _write(planned.then, states)
-        if any(BY_NAME[key.kind].shapes_admission for key in states):
+        if any(DOCUMENT_KINDS[key.kind].shapes_admission for key in states):
             try:
                 context.warnings += [*policies_changed(), *enforcement_warnings(context.actor)]
             except DATABASE_AWAY:

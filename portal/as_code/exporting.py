@@ -7,7 +7,7 @@ from clusters.kube.client import TIMEOUT_SECONDS
 from core.accounts.actor import Actor, require
 from core.documents.credentials import HIDDEN
 from core.documents.reading import MAX_BYTES, MAX_DOCUMENTS
-from portal.as_code.kinds import KINDS
+from portal.as_code.kinds import DOCUMENT_KINDS
 from queues import sync
 from queues.models import QueueSource
 
@@ -25,7 +25,7 @@ def export(actor: Actor) -> Export:
     stale = QueueSource.objects.exclude(error="").select_related("cluster")
     warnings = [f"{source} are as they were last seen. {source.error}" for source in stale]
     texts = []
-    for kind in KINDS:
+    for kind in DOCUMENT_KINDS.values():
         for key, document in kind.stored().items():
             texts.append(kind.as_yaml(document))
             if kind.shown(document) != document:

@@ -11,11 +11,9 @@ from core.db.versioning import saving
 from core.documents.credentials import has_hidden
 from policies.config.documents import canonical
 from portal.as_code.hidden import with_credentials
-from portal.as_code.kinds import KINDS
+from portal.as_code.kinds import DOCUMENT_KINDS
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 from portal.as_code.reading import REFUSALS, Source, messages_of, read_files
-
-BY_NAME = {kind.name: kind for kind in KINDS}
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def plan(context: Context, files: Sequence[Mapping[str, str]]) -> Plan:
     context.problems.raise_any()
     kinds = []
     steps: list[Step] = []
-    for kind in KINDS:
+    for kind in DOCUMENT_KINDS.values():
         own = {key: one for key, one in wanted.items() if key.kind == kind.name}
         if own:
             kind.refresh(own)
@@ -93,9 +91,9 @@ def _read(context: Context, sources: list[Source]) -> dict[Key, Wanted]:
 def _kind_of(document: object) -> Kind:
     if not isinstance(document, dict):
         raise ValidationError("Write a mapping with apiVersion, kind, metadata and spec.")
-    kind = BY_NAME.get(str(document.get("kind")))
+    kind = DOCUMENT_KINDS.get(str(document.get("kind")))
     if kind is None:
-        raise ValidationError({"kind": f"Give one of {', '.join(BY_NAME)}."})
+        raise ValidationError({"kind": f"Give one of {', '.join(DOCUMENT_KINDS)}."})
     if document.get("apiVersion") != kind.api_version:
         raise ValidationError({"apiVersion": f"That of a {kind.name} is {kind.api_version}."})
     return kind
@@ -135,7 +133,7 @@ def _stored(kinds: list[Kind]) -> dict[Key, Data]:
 
 
 def _change(key: Key, before: Data | None, after: Data | None) -> Change:
-    old, new = (BY_NAME[key.kind].as_yaml(one).splitlines() if one else [] for one in (before, after))
+    old, new = (DOCUMENT_KINDS[key.kind].as_yaml(one).splitlines() if one else [] for one in (before, after))
     diff = unified_diff(old, new, f"portal: {key}", f"files: {key}", lineterm="")
     lines = list(diff) or [f"{key}: a credential differs."]
     return Change(key, "create" if before is None else "delete" if after is None else "update", "\n".join(lines))

@@ -3,19 +3,16 @@ import logging
 from celery import signals
 from django.apps import AppConfig
 from django.conf import settings
-from django.db.models.signals import post_save
 
 
 class MonitoringConfig(AppConfig):
     name = "portal.monitoring"
 
     def ready(self) -> None:
-        from core.audit.models import Entry
         from portal.monitoring import heartbeats, logs
 
         if settings.LOG_FORMAT == "json":
             logging.captureWarnings(True)
-        post_save.connect(logs.log_entry, Entry)
         signals.setup_logging.connect(logs.keep_djangos_logging)
         signals.worker_ready.connect(heartbeats.start_worker)
         signals.worker_shutdown.connect(heartbeats.stop)

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from actions import gate, services
 from actions.planning.stops import annotate
+from actions.plugins import NODE_PLANNERS, NodePlannerPlugin
 from actions.proposals.nodes import Change, ChangeKind, Comparison
 from actions.runner import base, executor
 from actions.runner.hosts import read_host
@@ -50,10 +51,10 @@ class Crash(BaseException):
 
 
 @pytest.fixture
-def drainer(settings, monkeypatch):
+def drainer(keep, monkeypatch):
     planner = Drainer()
-    settings.NODE_PLANNERS = ["drainer"]
-    monkeypatch.setattr("actions.planning.nodes.import_string", lambda path: lambda *args, fresh: planner)
+    keep(NODE_PLANNERS).clear()
+    NODE_PLANNERS.add(NodePlannerPlugin("drainer", lambda *args, fresh: planner))
     monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
     return planner
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from actions import notices, passes, services, tasks
 from actions.models import Action
+from actions.plugins import PLANNERS, PlannerPlugin
 from actions.runner import base, executor
 from actions.runner.effects import Effects
 from clusters.connections.models import Cluster, Pass
@@ -213,6 +214,12 @@ def test_passes_never_overlap_and_a_dead_one_is_swept_away(pipeline):
     assert list(Pass.objects.values_list("state", flat=True)) == ["done", "failed"]
 
 
+def put_first(planners, load):
+    others = list(planners.values())
+    planners.clear()
+    planners.add(PlannerPlugin("broken", load), *others)
+
+
 def broken_planner(cluster):
     raise ZeroDivisionError
 
@@ -221,8 +228,8 @@ def planner_that_breaks_later(cluster):
     return SimpleNamespace(rules=[], plan=lambda snapshot, now: 1 / 0)
 
 
-def test_a_failure_while_planning_is_logged_with_its_pass(work, pipeline, settings, json_log):
-    settings.PLANNERS = [f"{__name__}.planner_that_breaks_later", *settings.PLANNERS]
+def test_a_failure_while_planning_is_logged_with_its_pass(work, pipeline, keep, json_log):
+    put_first(keep(PLANNERS), planner_that_breaks_later)
     work.start()
     pipeline.strategy()
     done = pipeline.run_pass()
@@ -231,18 +238,18 @@ def test_a_failure_while_planning_is_logged_with_its_pass(work, pipeline, settin
     assert (crash["cluster"], crash["pass_id"]) == (pipeline.cluster.name, str(done.uuid))
 
 
-def test_one_planners_failure_does_not_stop_the_others(work, pipeline, settings):
-    settings.PLANNERS = [f"{__name__}.broken_planner", *settings.PLANNERS]
+def test_one_planners_failure_does_not_stop_the_others(work, pipeline, keep):
+    put_first(keep(PLANNERS), broken_planner)
     work.start()
     pipeline.strategy()
     done = pipeline.run_pass()
     assert (done.state, pipeline.action().state) == ("done", "pending")
     assert "ZeroDivisionError" in done.errors[0]
 
-    working, settings.PLANNERS = settings.PLANNERS, settings.PLANNERS[:1]
+    working = PLANNERS.pop("recycling")
     work.get_busy()
     pipeline.run_pass()
     assert pipeline.action().state == "pending"
-    settings.PLANNERS = working
+    PLANNERS.add(working)
     pipeline.run_pass()
     assert pipeline.action().state == "withdrawn"

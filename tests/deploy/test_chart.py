@@ -13,7 +13,6 @@ from wsgiref.simple_server import make_server
 import psycopg
 import pytest
 import yaml
-from django.utils.module_loading import import_string
 from kubernetes.config import incluster_config
 
 from actions.admission.services import reconcile, why_not_enforced
@@ -26,7 +25,7 @@ from clusters.kube import resources
 from clusters.kube.client import ApiError
 from clusters.kube.permissions import ONLY_ON, READING_VERBS, missing_permissions
 from clusters.workloads.attachments import BUILT_IN_LABELS, Origin
-from clusters.workloads.permissions import needed_permissions
+from clusters.workloads.permissions import all_permissions
 from core.accounts.actor import Actor
 from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
@@ -82,7 +81,7 @@ def declared(settings, work, pipeline):
     PolicyRule.objects.create(
         name="by-env", built_in=next(iter(BUILT_IN_LABELS)), precedence=1, rules=[{"identifiers": [{"source": "env"}]}]
     )
-    return [*needed_permissions(), *(one for path in settings.CLUSTER_PERMISSIONS for one in import_string(path)())]
+    return all_permissions()
 
 
 def test_the_roles_grant_exactly_what_the_code_declares(declared):

@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from actions.admission.loading import ADMISSION_STEPS
 from actions.admission.steps import Refusal, Step
 from clusters.kube import resources
 from clusters.kube.client import ApiError
@@ -151,8 +152,8 @@ def test_values_written_beside_the_class_go_with_it_and_come_back(app):
     assert app.field(TEMPLATE[:-1]) == before
 
 
-def test_a_limit_refuses_a_change_or_a_revert_while_the_webhook_is_off(app, settings):
-    settings.ADMISSION_STEPS = [*settings.ADMISSION_STEPS, f"{__name__}.Limit"]
+def test_a_limit_refuses_a_change_or_a_revert_while_the_webhook_is_off(app, keep):
+    keep(ADMISSION_STEPS).add(Limit)
     app.start(priorityClassName="gpuportal-high")
     assert app.ask("low", confirm=True).json()["changed"]
     for reply in (app.ask("high", confirm=True), app.ask("high", dry_run=True), app.revert()):

@@ -147,6 +147,6 @@ def test_readers_cannot_revert(rename, people, client_as, api_as):
 
 
 def test_reverting_an_action_does_not_claim_to_be_finished(people, api_as, monkeypatch):
-    monkeypatch.setitem(REVERTERS, "action", Reverter(lambda actor, entry: None))
+    monkeypatch.setitem(REVERTERS, "action", Reverter("action", lambda actor, entry: None))
     entry = record(Actor.system(), "done", Subject("action", uuid4(), "notebook"), "Stopped it.", reversible=True)
     assert "runs in a moment" in api_as(people.admin).post(f"{API}{entry.uuid}/revert/").json()["detail"]

@@ -1,15 +1,18 @@
 import pytest
 
 from actions import gate
+from actions.plugins import RECORDERS
 from core.accounts.actor import Actor
+from core.registry import import_path
 from policies.gpu import services
+from policies.gpu.sync import copies
 from portal.admin.options.services import update_options
 from tests.policies.gpu.samples import API, PAGES, edit, manifest, save
 
 
 @pytest.fixture(autouse=True)
-def without_sync(settings):
-    settings.RECORDERS = [path for path in settings.RECORDERS if not path.startswith("policies.gpu")]
+def without_sync(keep):
+    del keep(RECORDERS)[import_path(copies.keep_in_step)]
 
 
 def test_status_follows_an_action_and_hides_it_from_other_workspaces(people, api_as, client_as, work, pipeline):

@@ -4,6 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
+from actions.plugins import RECORDERS
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import CONFIG_MAP, CRON_JOB
 from clusters.workloads.services import observe
@@ -206,8 +207,8 @@ def test_config_maps_are_read_only_when_needed_and_many_at_once(work, pipeline, 
     assert [pipeline.workload(name).tags for name in names] == [["live"]] * 3
 
 
-def test_gpu_policies_shape_detection_and_leave_no_choice_behind(work, pipeline, api, add_rule, under, url, settings):
-    settings.RECORDERS = []  # Keeps these policies out of the shared cluster.
+def test_gpu_policies_shape_detection_and_leave_no_choice_behind(work, pipeline, api, add_rule, under, url, keep):
+    keep(RECORDERS).clear()  # Keeps these policies out of the shared cluster.
     work.start(replicas=0)
     sharing("share", work.namespace)
     nightly, used = scale_to_zero("nightly"), scale_to_zero("used")

@@ -1,0 +1,31 @@
+"""The three planners of GPU policies, as a pass loads them."""
+
+from collections.abc import Callable
+
+from actions.plugins import NodePlannerPlugin, PlannerPlugin
+from clusters.connections.models import Cluster
+from core.options.models import DefaultMode
+from policies.gpu import loading, loading_scaling, loading_sharing
+from policies.gpu.format import Spec
+from policies.gpu.models import GpuPolicy, PolicyKind
+
+
+def _any_automatic(concerns: Callable[[Spec], bool]) -> Callable[[Cluster], bool]:
+    def has_automatic_policy(cluster: Cluster) -> bool:
+        specs = (row.parsed.spec for row in GpuPolicy.objects.filter(paused=False) if row.is_for(cluster))
+        return any(concerns(spec) and loading.mode_of(spec) == DefaultMode.AUTOMATIC for spec in specs)
+
+    return has_automatic_policy
+
+
+SCALE_TO_ZERO = PlannerPlugin(
+    "scale-to-zero", loading.planner_for, _any_automatic(lambda spec: spec.kind == PolicyKind.SCALE_TO_ZERO)
+)
+SHARING = NodePlannerPlugin(
+    "sharing", loading_sharing.planner_for, _any_automatic(lambda spec: spec.kind == PolicyKind.SHARING)
+)
+SCALING = NodePlannerPlugin(
+    "scaling",
+    loading_scaling.planner_for,
+    _any_automatic(lambda spec: spec.kind in (PolicyKind.AUTOSCALING, PolicyKind.BURST) or spec.remove_empty_nodes),
+)
