@@ -21,8 +21,8 @@ from benchmarks.fleet.servers import ROOT
 from clusters.kube import resources as kinds
 from portal.cli.address import Address
 from portal.cli.webhook import command_for
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox import manifests
-from portal.sandbox.processes import LOOPBACK, Child, free_port
 
 UNJUDGED = "do-nothing"
 NAMESPACES, WARM_UP, STOPS_A_TEAM = 10, 30, 10

@@ -19,7 +19,7 @@ import httpx
 from benchmarks.fleet.report import Row, progress
 from benchmarks.fleet.servers import ROOT
 from benchmarks.fleet.worker import start_worker
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 
 PAUSE_SECONDS, WRITE_SHARE = 0.5, 0.2
 PASSES = 2

@@ -18,10 +18,10 @@ from benchmarks.fleet.report import progress
 from clusters.kube import resources as kinds
 from clusters.kube.client import KubeClient
 from portal.certificates import write_certificate
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.cluster import crds, gpu_operator, real, volcano
 from portal.sandbox.cluster.access import Access
 from portal.sandbox.metrics import start_metrics
-from portal.sandbox.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require
 from tests.support.databases import Postgres, new_postgres
 

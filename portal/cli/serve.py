@@ -15,8 +15,7 @@ from portal.cli.folder import claimed, load_django
 from portal.cli.manage import sign_in_help
 from portal.cli.supervisor import Supervisor, ignore_signals, until_signalled
 from portal.cli.webhook import command_for
-from portal.sandbox.processes import StartFailed, remembered_port
-from portal.sandbox.programs import Unavailable
+from portal.processes import StartFailed, remembered_port
 
 POLL_SECONDS = 0.25
 FIRST_PASS_TIMEOUT_SECONDS = 60
@@ -67,7 +66,7 @@ def serve(
             watch = _start(running, address, hook, data_dir, sandbox, kubeconfig, prometheus)
             while True:
                 watch()
-        except (StartFailed, Unavailable, Unreachable) as error:
+        except (StartFailed, Unreachable) as error:
             raise click.ClickException(str(error)) from None
         finally:
             ignore_signals()
@@ -93,10 +92,9 @@ def _start(
     startup.check_purpose(data_dir, for_sandbox=bool(flavor))
     sandbox, has_new_examples = None, False
     if flavor:
-        from portal.sandbox.start import start_sandbox
+        from portal.cli import sandbox as sandbox_setup
 
-        sandbox = running.enter_context(start_sandbox(flavor, data_dir, click.echo))
-        has_new_examples = startup.connect_sandbox(sandbox.kubeconfig, sandbox.prometheus_url)
+        sandbox, has_new_examples = sandbox_setup.start(running, flavor, data_dir)
         os.environ["GPUPORTAL_BANNER"] = f"{sandbox.banner} {os.environ.get('GPUPORTAL_BANNER', '')}".strip()
     elif kubeconfig:
         startup.connect(kubeconfig, prometheus)
@@ -115,7 +113,7 @@ def _start(
         # Before the first pass, which probes it.
         supervisor.start_webhook(webhook_command, hook)
         if sandbox and has_new_examples and sandbox.has_admission:
-            startup.enforce_in_sandbox()
+            sandbox_setup.enforce_admission()
         request_all_passes()
         # So that the first page already has something to approve.
         deadline = time.monotonic() + FIRST_PASS_TIMEOUT_SECONDS

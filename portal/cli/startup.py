@@ -12,17 +12,17 @@ from django.core.management import call_command
 from django.db import OperationalError, connection, transaction
 from kombu.exceptions import OperationalError as BrokerError
 
-from clusters.connections.models import Admission, Cluster, Pass, PassState
-from clusters.connections.services import connect_file, connect_service_account, update_cluster
+from clusters.connections.models import Pass, PassState
+from clusters.connections.services import connect_file, connect_service_account
 from core.account_services import create_token, create_user, delete_token
 from core.accounts.actor import Actor
 from core.accounts.authentication import hash_secret
 from core.accounts.models import PlatformRole, User
 from core.audit.models import Entry
 from portal.health import reach_broker
-from portal.sandbox import seed, seed_nodes
 
 ACTOR = Actor.system("start-up")
+SANDBOX_ACTOR = Actor.system("sandbox")
 ADMIN = "admin"
 TOKEN_VARIABLE = "GPUPORTAL_ADMIN_TOKEN"
 # Any number will do, so long as every version uses the same.
@@ -55,13 +55,18 @@ def prepare_storage() -> None:
         raise click.ClickException(f"The broker cannot be reached: {error}") from None
 
 
+def has_sandbox_examples() -> bool:
+    """The audit log is append-only, so this stays true after the examples are edited or deleted."""
+    return Entry.objects.filter(actor=SANDBOX_ACTOR.name, actor_kind=SANDBOX_ACTOR.kind).exists()
+
+
 def check_purpose(data_dir: Path, *, for_sandbox: bool) -> None:
     """Example policies must never meet a real cluster. The database is asked, as it may lie outside the folder."""
     if os.environ.get("GPUPORTAL_DATABASE_URL"):
         place, remedy = "The database at GPUPORTAL_DATABASE_URL", "another database"
     else:
         place, remedy = f"The data folder {data_dir}", "another folder with --data"
-    if seed.is_seeded():
+    if has_sandbox_examples():
         if not for_sandbox:
             raise click.ClickException(
                 f"{place} belongs to the sandbox, whose example policies must not act on a real cluster. Use {remedy}."
@@ -95,23 +100,6 @@ def connect(kubeconfig: Path, prometheus_url: str) -> None:
 def connect_own_cluster(name: str, prometheus_url: str) -> None:
     with _blaming("--service-account or --prometheus"):
         connect_service_account(ACTOR, name, prometheus_url)
-
-
-def connect_sandbox(kubeconfig: Path, prometheus_url: str) -> bool:
-    """Says whether the examples are new."""
-    is_new = not seed.is_seeded()
-    with transaction.atomic():
-        cluster = connect_file(seed.ACTOR, "default", kubeconfig, prometheus_url)
-        if is_new:
-            seed.seed()
-    if is_new:
-        seed.describe_queues(cluster)
-        seed_nodes.price_groups(seed.ACTOR, cluster)
-    return is_new
-
-
-def enforce_in_sandbox() -> None:
-    update_cluster(seed.ACTOR, Cluster.objects.get(name="default"), admission=Admission.ENFORCE)
 
 
 def a_pass_has_ended() -> bool:

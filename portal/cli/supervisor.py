@@ -12,7 +12,7 @@ import click
 import httpx
 
 from portal.cli.address import Address
-from portal.sandbox.processes import Child
+from portal.processes import Child
 
 # Long enough for a write to the cluster to finish. The sweep picks up whatever is cut short.
 GRACE_SECONDS = 10

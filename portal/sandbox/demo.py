@@ -9,6 +9,7 @@ from itertools import groupby
 
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
+from portal.processes import StartFailed
 from portal.sandbox import demo_nodes, demo_sharing, manifests
 from portal.sandbox.cluster import gpu_operator
 from portal.sandbox.controllers.volcano.groups import SCHEDULER_NAME
@@ -25,7 +26,6 @@ from portal.sandbox.manifests import (
     timestamp,
     volcano_job,
 )
-from portal.sandbox.processes import StartFailed
 from portal.sandbox.profiles import EARLIER_POD, IDLE_SINCE, PAUSE_HOURS, PAUSED_UNTIL, USAGE, Usage
 
 START_TIMEOUT_SECONDS = 90

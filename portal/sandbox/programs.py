@@ -13,6 +13,8 @@ from pathlib import Path
 
 import httpx
 
+from portal.processes import StartFailed
+
 CHANNEL = "conda-forge"
 REACH_TIMEOUT_SECONDS = 4.0
 INSTALL_TIMEOUT_SECONDS = 900.0
@@ -20,7 +22,7 @@ INSTALL_TIMEOUT_SECONDS = 900.0
 Progress = Callable[[str], None]
 
 
-class Unavailable(Exception):
+class Unavailable(StartFailed):
     """A program is not here and cannot be installed. The message says why."""
 
 

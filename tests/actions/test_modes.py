@@ -13,8 +13,8 @@ from core.accounts.actor import Actor
 from core.audit.models import Entry
 from core.errors import Conflict
 from core.options.models import Options
+from portal.processes import free_port
 from portal.sandbox import manifests
-from portal.sandbox.processes import free_port
 from recycling.services import update_strategy
 from tests.support import wait_until
 from tests.support.work import busy_until

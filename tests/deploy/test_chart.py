@@ -31,7 +31,7 @@ from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
 from portal.admin.clusters import connection_check
 from portal.cli import main
-from portal.sandbox.processes import LOOPBACK
+from portal.processes import LOOPBACK
 from tests.support import wait_until
 from tests.support.chart import CHART, RELEASE, Account, create_access, helm, render
 from tests.support.webhook import Gate, Quiet, Server

@@ -13,7 +13,7 @@ import pytest
 from click.testing import CliRunner
 
 from portal.cli.alive import STALE_SECONDS, alive
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 from tests.support import wait_until
 from tests.support.chart import program
 from tests.support.served import ROOT

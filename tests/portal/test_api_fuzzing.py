@@ -28,9 +28,9 @@ from core.accounts.models import Workspace
 from core.api.errors import NO_DATABASE
 from policies.gpu.sync.definition import ensure_definition
 from policies.scheduling.services import create_policy
+from portal.processes import LOOPBACK
 from portal.sandbox import manifests
 from portal.sandbox.cluster import start_cluster
-from portal.sandbox.processes import LOOPBACK
 from priority.services import update_priority
 from queues.services import create_queue
 from tests.policies.gpu.format.manifests import KINDS, ODD_VALUES, full

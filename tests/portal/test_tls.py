@@ -15,7 +15,7 @@ from aiosmtpd.handlers import Sink
 
 from actions.notifications import transport
 from portal.certificates import write_certificate
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require
 from tests.support import wait_until
 from tests.support.inboxes import Hook

@@ -17,7 +17,7 @@ import pytest
 import redis
 from django.conf import settings
 
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require
 
 _BECOME_USER = """

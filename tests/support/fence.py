@@ -3,7 +3,7 @@
 import socket
 from urllib.parse import urlsplit
 
-from portal.sandbox.processes import LOOPBACK
+from portal.processes import LOOPBACK
 
 
 def fence_in(monkeypatch, *urls):

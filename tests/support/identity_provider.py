@@ -14,7 +14,7 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from portal.sandbox.processes import LOOPBACK
+from portal.processes import LOOPBACK
 
 CLIENT_ID, CLIENT_SECRET = "portal", "client-secret"
 DISCOVERY = "/.well-known/openid-configuration"

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from portal.sandbox.processes import LOOPBACK, free_port
+from portal.processes import LOOPBACK, free_port
 
 SECRET = "s3cret-of-the-url"
 

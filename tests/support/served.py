@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 READY_LINE = "Press Ctrl-C to stop."

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Literal
 
 from clusters.kube.client import KubeClient
+from portal.processes import StartFailed
 from portal.sandbox import controllers
 from portal.sandbox.cluster import builtin, crds, real, volcano
 from portal.sandbox.cluster.access import Access
-from portal.sandbox.processes import StartFailed
 from portal.sandbox.programs import Progress, quiet
 
 Flavor = Literal["real", "builtin"]

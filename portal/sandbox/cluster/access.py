@@ -9,7 +9,7 @@ from typing import Self
 import yaml
 
 from portal.certificates import write_certificate, write_private
-from portal.sandbox.processes import LOOPBACK, remembered_port
+from portal.processes import LOOPBACK, remembered_port
 
 NAME = "sandbox"
 

@@ -7,7 +7,7 @@ import yaml
 from clusters.kube import resources
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import CRD, Manifest, Resource
-from portal.sandbox.processes import StartFailed
+from portal.processes import StartFailed
 
 TEXT = {"type": "string"}
 COUNT = {"type": "integer", "format": "int32", "minimum": 0}

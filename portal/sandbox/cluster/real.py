@@ -7,9 +7,9 @@ from pathlib import Path
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import NAMESPACE, Manifest
 from portal.certificates import write_certificate, write_private
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.cluster import crds
 from portal.sandbox.cluster.access import Access
-from portal.sandbox.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import Progress, require
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")

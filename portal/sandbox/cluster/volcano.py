@@ -5,8 +5,8 @@ from pathlib import Path
 
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import DEPLOYMENT, QUEUE, Manifest
+from portal.processes import StartFailed
 from portal.sandbox import manifests
-from portal.sandbox.processes import StartFailed
 
 NAMESPACE = "volcano-system"
 SCHEDULER = "volcano-scheduler"

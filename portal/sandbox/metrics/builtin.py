@@ -15,9 +15,9 @@ from urllib.parse import parse_qsl, urlsplit
 import msgspec
 
 from clusters.connections.prometheus import CLOCK_QUERY
+from portal.processes import LOOPBACK, remembered_port
 from portal.sandbox.metrics.promql import LabelSet, Stored, evaluate
 from portal.sandbox.metrics.series import Series
-from portal.sandbox.processes import LOOPBACK, remembered_port
 
 RETENTION_SECONDS = 15 * 86400
 MAX_STEPS = 11_000

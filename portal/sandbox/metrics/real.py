@@ -8,8 +8,8 @@ from pathlib import Path
 
 import httpx
 
+from portal.processes import LOOPBACK, Child, remembered_port
 from portal.sandbox.metrics.series import Series
-from portal.sandbox.processes import LOOPBACK, Child, remembered_port
 from portal.sandbox.programs import Progress, require
 
 _REQUEST_BYTES = 4 * 2**20

@@ -19,7 +19,7 @@ from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.audit import services as audit
 from core.audit.models import Entry
-from portal.sandbox.processes import LOOPBACK, free_port
+from portal.processes import LOOPBACK, free_port
 from tests.support.actions import make_action
 
 

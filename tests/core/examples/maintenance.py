@@ -15,7 +15,7 @@ POLICY = Grant("maintenance", UUID(int=2), "Maintenance", 1, Mode.APPROVE)
 
 class MaintenancePlanner:
     def plan(self, snapshot, fleet, now):
-        return [drain(host) for host in fleet.hosts if host.labels.get("lab.example.org/maintenance") == "due"]
+        return [drain(host) for host in fleet.hosts if host.node.labels.get("lab.example.org/maintenance") == "due"]
 
 
 def drain(host):

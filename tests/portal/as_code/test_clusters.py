@@ -4,6 +4,7 @@ from django.db import OperationalError
 
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import QUEUE, VOLCANO_JOB
+from core.accounts.actor import Actor
 from core.accounts.models import PlatformRole, User, Workspace
 from core.audit.models import Entry
 from core.documents.reading import read_yaml
@@ -20,7 +21,7 @@ GPUS = "nvidia.com/gpu"
 
 def test_an_export_makes_an_empty_portal_the_same(files, kube, cluster, api_as):
     Workspace.objects.all().delete()
-    seed()
+    seed(Actor.system())
     usual = LiveMap(kube).text
     files.apply(
         queue(

@@ -75,3 +75,19 @@ def test_a_public_address_that_is_set_is_kept_and_allowed(monkeypatch):
     assert Address("127.0.0.1", 81).default_settings() == {
         "GPUPORTAL_ALLOWED_HOSTS": "localhost,127.0.0.1,[::1],gpu.example.com"
     }
+
+
+def test_production_commands_do_not_load_the_sandbox():
+    code = """
+import sys, click, django
+from portal.cli import COMMANDS, main
+for name in COMMANDS:
+    main.get_command(click.Context(main), name)
+django.setup()
+import portal.cli.startup, portal.urls, portal.wsgi
+from portal.celery import app
+app.loader.import_default_modules()
+print(*(name for name in sys.modules if "sandbox" in name))
+"""
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split() == []

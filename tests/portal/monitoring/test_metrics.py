@@ -15,7 +15,7 @@ from actions.admission.models import Webhook
 from actions.notifications.models import Channel
 from clusters.connections.models import Cluster
 from portal.monitoring.models import Heartbeat
-from portal.sandbox.processes import LOOPBACK, Child, free_port
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require
 from tests.support import wait_until
 from tests.support.actions import make_action

@@ -2,9 +2,9 @@ import pytest
 
 from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT, POD
 from core.errors import Unreachable
+from portal.processes import StartFailed
 from portal.sandbox import manifests
 from portal.sandbox.cluster import start_cluster, volcano
-from portal.sandbox.processes import StartFailed
 from tests.support import wait_until
 
 LONG_AGO = "2024-01-02T03:04:05Z"

@@ -4,7 +4,7 @@ from core.accounts.actor import Actor
 from policies.rules.matcher import Match, match
 from policies.rules.models import PolicyRule
 from portal.sandbox import demo, manifests
-from portal.sandbox.seed_rules import seed_policy_rules
+from portal.sandbox.seed_policies import seed_policy_rules
 
 
 def test_the_first_example_rule_tags_two_of_the_example_deployments(db):

@@ -1,6 +1,6 @@
 from core.accounts.actor import Actor
 from policies.scheduling.models import SchedulingPolicy
-from portal.sandbox.seed_scheduling import seed_scheduling
+from portal.sandbox.seed_policies import seed_scheduling
 
 
 def test_the_examples_are_disabled_and_one_has_versions_to_compare(cluster):

@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 
 from clusters.kube import resources
+from portal.processes import Child, free_port
 from portal.sandbox import manifests
 from portal.sandbox.cluster import gpu_operator, start_cluster
 from portal.sandbox.metrics import start_metrics
 from portal.sandbox.metrics.dcgm import device_series
-from portal.sandbox.processes import Child, free_port
 from tests.portal.upgrade.installation import (
     KEYS,
     MEMBER,

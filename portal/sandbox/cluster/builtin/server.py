@@ -12,11 +12,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
+from portal.processes import LOOPBACK
 from portal.sandbox.cluster.access import Access
 from portal.sandbox.cluster.builtin.api import Request, answer
 from portal.sandbox.cluster.builtin.errors import Refusal
 from portal.sandbox.cluster.builtin.store import Store
-from portal.sandbox.processes import LOOPBACK
 
 MAX_BODY_BYTES = 3 * 2**20
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from portal.sandbox.processes import Child, StartFailed, free_port, remembered_port
+from portal.processes import Child, StartFailed, free_port, remembered_port
 from tests.support import wait_until
 
 LISTEN = "import socket, time; s = socket.create_server(('127.0.0.1', {port})); time.sleep(60)"
@@ -61,7 +61,7 @@ def test_a_child_ends_when_its_parent_is_killed(tmp_path, pytestconfig):
     port = remembered_port(tmp_path / "port")
     code = f"""
 import pathlib, time
-from portal.sandbox.processes import Child
+from portal.processes import Child
 child = Child({python(LISTEN.format(port=port))!r}, pathlib.Path({str(tmp_path / "log")!r}))
 print(flush=True)
 time.sleep(60)

@@ -1,4 +1,4 @@
-"""Starts the sandbox's child processes, waits for them and stops them."""
+"""Starts child processes, waits until they are ready, and stops them."""
 
 import os
 import signal
@@ -32,7 +32,7 @@ except OSError:
 
 
 class StartFailed(Exception):
-    """A child ended or stayed silent. The message ends with the last lines of its log."""
+    """A child process could not be started, ended, or was not ready in time."""
 
 
 def free_port(preferred: int = 0) -> int:
