@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.conf import settings
 from django.db.models import TextChoices
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from actions.planning.gpu_operator import config_maps_in_use
 from clusters.connections.connect import kube_for, prometheus_for
@@ -19,7 +21,7 @@ from clusters.pods.pod import Pod
 from clusters.volcano.schedulers import SCHEDULER_LABEL, Scheduler, find_schedulers
 from clusters.volcano.trusted_schedulers import outside_workspaces
 from clusters.workloads.observe import live_pods
-from clusters.workloads.permissions import all_permissions
+from clusters.workloads.permissions import needed_permissions
 from core.accounts.actor import Actor, require
 from core.errors import Unreachable
 
@@ -109,11 +111,11 @@ def _api_server_remedy(error: Unreachable) -> str:
 def _permissions(kube: KubeClient, cluster: Cluster) -> Iterator[Finding]:
     admits = cluster.admission != Admission.OFF
     try:
-        needed = all_permissions()
-        missing = missing_permissions(kube, needed)
+        by_apps = [one for path in settings.CLUSTER_PERMISSIONS for one in import_string(path)()]
+        missing = missing_permissions(kube, [*needed_permissions(), *by_apps])
         reading = describe(one for one in missing if one[1] in READING_VERBS)
         acting = describe(one for one in missing if one[1] not in READING_VERBS)
-        of_operator = config_maps_in_use(kube) if (GPU_OPERATOR_POLICY, "list") in needed else []
+        of_operator = config_maps_in_use(kube) if (GPU_OPERATOR_POLICY, "list") in by_apps else []
         for namespace, name in (*_scheduler_config_maps(kube), *of_operator):
             denied = missing_permissions(kube, [(CONFIG_MAP, "get"), (CONFIG_MAP, "patch")], namespace, name)
             lines = {verb: (f"configmaps, only {name} in the namespace {namespace}: {verb}",) for _, verb in denied}

@@ -1,0 +1,1 @@
+from portal.processes import LOOPBACK, Child, free_port  # noqa: F401
