@@ -40,7 +40,7 @@ def write_certificate(certificate_file: Path, key_file: Path, hosts: Iterable[st
     write_private(certificate_file, certificate.public_bytes(pem))
 
 
-def is_good_for(certificate_file: Path, host: str) -> bool:
+def is_valid_for(certificate_file: Path, host: str) -> bool:
     try:
         certificate = x509.load_pem_x509_certificate(certificate_file.read_bytes())
     except (OSError, ValueError):

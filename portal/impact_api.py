@@ -19,7 +19,7 @@ from core.api.views import PortalView
 
 _ONE = r"[-\w]+"
 # The requests that can let automation do more. Others may have effects that a rollback would not take back.
-TRIED = re.compile(
+CHECKABLE_ROUTES = re.compile(
     rf"""
     \w+\ /api/v1/(
         (recycle-strategies|policy-rules|gpu-policies|workspaces|projects|clusters|node-groups|channels)/
@@ -57,7 +57,7 @@ class ImpactView(PortalView):
         fields = parsed(ImpactRequestSerializer, request.data)
         method, path = fields["method"], fields["path"]
         try:
-            route = resolve(path) if TRIED.fullmatch(f"{method} {path}") else None
+            route = resolve(path) if CHECKABLE_ROUTES.fullmatch(f"{method} {path}") else None
         except Resolver404:
             route = None
         if route is None:

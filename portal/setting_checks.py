@@ -4,12 +4,12 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
-MOST_DAYS = 36_500
+MAX_DAYS = 36_500
 
 
 def days(value: int, *, at_least: int) -> int:
-    if not at_least <= value <= MOST_DAYS:
-        raise ImproperlyConfigured(f"give from {at_least} to {MOST_DAYS} days, not {value}.")
+    if not at_least <= value <= MAX_DAYS:
+        raise ImproperlyConfigured(f"give from {at_least} to {MAX_DAYS} days, not {value}.")
     return value
 
 

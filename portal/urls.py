@@ -8,8 +8,8 @@ from actions.node_pages.api import NodeGroupViewSet, NodeViewSet
 from actions.notifications.api import ChannelViewSet, DeliveryViewSet
 from actions.replay.api import ReplayViewSet
 from actions.workload_pages.api import WorkloadViewSet
-from core.api.missing import Missing
-from core.ui.routes import page
+from core.api.errors import UnknownRouteView
+from core.ui.views import page
 from policies.gpu.api import GpuPolicyViewSet
 from policies.rules.api import PolicyRuleViewSet
 from policies.scheduling.api import SchedulingPolicyViewSet
@@ -89,5 +89,5 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/me/password/", accounts_api.OwnPasswordView.as_view()),
     path("api/v1/settings/", SettingsView.as_view()),
     # Keep this last.
-    re_path("^api/v1/", Missing.as_view()),
+    re_path("^api/v1/", UnknownRouteView.as_view()),
 ]

@@ -1,6 +1,6 @@
 // Saves each control of the priority policy as it changes, and puts it back if that fails.
 
-const PATIENCE_MS = 60_000;
+const BUSY_TIMEOUT_MS = 60_000;
 const page = document.getElementById("priority");
 const loaded = document.getElementById("saved-policy");
 let saved = JSON.parse(loaded.textContent);
@@ -40,7 +40,7 @@ async function send(name, value) {
       method: "POST",
       headers: { "X-CSRFToken": document.querySelector("[name=csrfmiddlewaretoken]").value },
       body: new URLSearchParams({ [name]: value, version: saved.version }),
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(BUSY_TIMEOUT_MS),
     });
     if (response.redirected) return { error: "You have been signed out. Reload the page to sign in." };
     if (response.headers.get("Content-Type") === "application/json") return await response.json();

@@ -1,4 +1,4 @@
-// Line numbers and marks for core.ui.yaml_editor. After setting the text or replacing the list of findings from a
+// Line numbers and marks for core.ui.forms. After setting the text or replacing the list of findings from a
 // script, send the textarea a "yaml:refresh" event. Tab is left alone, so the keyboard can always leave the editor.
 (() => {
   const isEditor = (element) => element.matches?.(".yaml-editor textarea");

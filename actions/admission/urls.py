@@ -1,5 +1,5 @@
 from actions.admission import views
-from core.ui.routes import page
+from core.ui.views import page
 
 urlpatterns = [
     page("admin/ai/admission", views.Violations.as_view(), "admission"),

@@ -1,5 +1,5 @@
 from actions.approvals import views
-from core.ui.routes import page
+from core.ui.views import page
 
 urlpatterns = [
     page("admin/ai/approvals", views.Approvals.as_view(), "approvals"),

@@ -12,8 +12,7 @@ from django.shortcuts import render
 from actions.impact.check import Impact, impact_of
 from core.db.encryption import decrypt, encrypt
 from core.errors import Conflict, Unreachable
-from core.ui.routes import way_back
-from core.ui.views import ConfirmPage, FormPage, PortalView
+from core.ui.views import ConfirmPage, FormPage, PortalView, next_url
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -55,7 +54,7 @@ class ChecksImpact(PortalView):
                 # Encrypted, since a form may hold credentials, and the keys name what the actor may not see.
                 "question": encrypt(json.dumps(asked)),
                 "is_form": isinstance(self, FormPage) and not isinstance(self, ConfirmPage),
-                "cancel_url": way_back(request, str(self.back_url)),
+                "cancel_url": next_url(request, str(self.back_url)),
             }
             return render(request, "actions/impact_question.html", context)
 

@@ -14,8 +14,8 @@ from actions.node_pages import prices, services, visibility
 from actions.node_pages.filters import GroupFilter, NodeFilter
 from clusters.nodes.models import CAPACITY_CHOICES, Node, NodeGroup
 from core.accounts.authentication import AdminWrites, TokenAllows
+from core.api.lists import check_query
 from core.api.parsers import JsonParser
-from core.api.queries import check_query
 from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
 from core.documents.reading import MAX_BYTES

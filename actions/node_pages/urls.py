@@ -1,5 +1,5 @@
 from actions.node_pages import views
-from core.ui.routes import page
+from core.ui.views import page
 
 urlpatterns = [
     page("admin/ai/nodes", views.Nodes.as_view(), "nodes"),

@@ -1,5 +1,5 @@
 from actions.notifications import views
-from core.ui.routes import page
+from core.ui.views import page
 
 ROOT = "admin/ai/settings/channels"
 

@@ -1,5 +1,5 @@
 from actions.replay import views
-from core.ui.routes import page
+from core.ui.views import page
 
 ROOT = views.LIST_URL.lstrip("/")
 

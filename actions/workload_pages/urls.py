@@ -1,5 +1,5 @@
 from actions.workload_pages import views
-from core.ui.routes import page
+from core.ui.views import page
 
 urlpatterns = [
     page("admin/ai/workloads", views.Workloads.as_view(), "workloads"),

@@ -83,7 +83,7 @@ def _changing(actor: Actor) -> Iterator[set[str]]:
         yield touched
         mappings = list(GroupMapping.objects.select_related("workspace"))
         for identity in members_of(*touched):
-            identities.align(actor, identity.user, identities.roles_for(identity.groups, mappings))
+            identities.apply_roles(actor, identity.user, identities.roles_for(identity.groups, mappings))
         if admins and not users.lock_admins():
             raise Conflict("This would leave no active platform admin. Make someone else one first.")
 

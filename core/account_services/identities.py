@@ -48,7 +48,7 @@ def roles_for(groups: Iterable[str], mappings: Iterable[GroupMapping]) -> Roles:
 
 
 @saving()
-def admit(person: "Person") -> User | None:
+def sign_in_user(person: "Person") -> User | None:
     """Bring the person's user in line with their groups. None if they have no role; a stranger then gets no user."""
     # Changes of mappings hold the same lock, so a sign-in cannot put back a role that one is taking away.
     users.lock_admins()
@@ -58,18 +58,18 @@ def admit(person: "Person") -> User | None:
         return _create(person, roles) if roles else None
     identity.groups, identity.confirmed_at = person.groups, timezone.now()
     identity.save()
-    user = align(ACTOR, identity.user, roles, _valid_email(person.email))
+    user = apply_roles(ACTOR, identity.user, roles, _valid_email(person.email))
     return user if roles else None
 
 
-def align(actor: Actor, user: User, roles: Roles, email: str | None = None) -> User:
+def apply_roles(actor: Actor, user: User, roles: Roles, email: str | None = None) -> User:
     user = locked(user)
     before = users.state_of(user)
     user.email = user.email if email is None else email
     _give(user, roles)
     commit_edit(actor, user, users.subject_of(user), before, users.state_of(user))
     if not roles and (before["role"] or before["memberships"]):
-        _shut_out(actor, user)
+        _end_sessions(actor, user)
     return user
 
 
@@ -93,7 +93,7 @@ def _give(user: User, roles: Roles) -> None:
     users.grant(user, [{"workspace": workspace, "role": role} for workspace, role in roles.workspaces.items()])
 
 
-def _shut_out(actor: Actor, user: User) -> None:
+def _end_sessions(actor: Actor, user: User) -> None:
     # A session is tied to the password's hash, and each unusable password is a new random one.
     user.set_unusable_password()
     user.save(update_fields=["password"])

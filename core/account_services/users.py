@@ -52,7 +52,7 @@ def update_user(actor: Actor, user: User, *, version: int | None = None, passwor
         assign(user, changes, FIELDS)
         _validate(actor, user, password, roles or [])
         if user.has_identity:
-            _leave_to_provider(user, before, password, roles)
+            _refuse_edits_managed_by_sso(user, before, password, roles)
         if not (user.is_active and user.role == PlatformRole.ADMIN):
             _refuse_if_last(user, admins)
         if roles is not None:
@@ -124,7 +124,9 @@ def _validate(actor: Actor, user: User, password: str, roles: list[Mapping[str, 
     problems.raise_any()
 
 
-def _leave_to_provider(user: User, before: State, password: str, roles: list[Mapping[str, Any]] | None) -> None:
+def _refuse_edits_managed_by_sso(
+    user: User, before: State, password: str, roles: list[Mapping[str, Any]] | None
+) -> None:
     problems = Problems()
     by_groups = f"The roles of {user} follow their groups. Change those, or the group mappings."
     if password:
@@ -137,7 +139,7 @@ def _leave_to_provider(user: User, before: State, password: str, roles: list[Map
 
 
 def _check_current_password(user: User, password: str) -> None:
-    with throttle.guessing(throttle.for_password_change(user)):
+    with throttle.counting_failures(throttle.for_password_change(user)):
         if not user.check_password(password):
             raise ValidationError("This is not your current password.")
 

@@ -44,12 +44,12 @@ class Person:
 
 
 def redirect_to_provider(request: HttpRequest, callback_url: str) -> HttpResponse:
-    with _explaining():
+    with _as_sign_in_failure():
         return _client().authorize_redirect(request, callback_url)
 
 
 def read_answer(request: HttpRequest) -> Person:
-    with _explaining():
+    with _as_sign_in_failure():
         client = _client()
         token = client.authorize_access_token(request)
         if "id_token" not in token:
@@ -102,7 +102,7 @@ def _discover(issuer: str, client_id: str, secret: str, scopes: str, period: flo
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
+def _as_sign_in_failure() -> Iterator[None]:
     try:
         yield
     except MismatchingStateError:

@@ -1,4 +1,4 @@
-"""Turns what services raise into the API's replies."""
+"""The API's error replies: for what services raise, and for addresses that no route has."""
 
 import logging
 from collections.abc import Iterator
@@ -6,15 +6,18 @@ from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, TooManyFieldsSent, ValidationError
 from django.db import InterfaceError, OperationalError
-from django.http import Http404
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponsePermanentRedirect, JsonResponse
+from django.urls import resolve
 from rest_framework import exceptions, status
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
+from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import exception_handler
+from rest_framework.views import APIView, exception_handler
 
 from core.errors import Conflict, TooManyAttempts, Unreachable
 
-DATABASE_AWAY = (OperationalError, InterfaceError)
-NO_DATABASE = "The portal's database is busy or cannot be reached. Try again."
+DATABASE_OUTAGES = (OperationalError, InterfaceError)
+DATABASE_UNAVAILABLE = "The portal's database is busy or cannot be reached. Try again."
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +30,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, exceptions.ValidationError):
         nested = error.detail if isinstance(error.detail, dict) else {"non_field_errors": error.detail}
         return Response({field: list(_flat(inner)) for field, inner in nested.items()}, status.HTTP_400_BAD_REQUEST)
-    if isinstance(error, DATABASE_AWAY):
+    if isinstance(error, DATABASE_OUTAGES):
         logger.error("A request failed in the database.", exc_info=error)
-        return Response({"detail": NO_DATABASE}, status.HTTP_503_SERVICE_UNAVAILABLE)
+        return Response({"detail": DATABASE_UNAVAILABLE}, status.HTTP_503_SERVICE_UNAVAILABLE)
     if isinstance(error, TooManyAttempts):
         headers = {"Retry-After": str(error.wait_seconds)}
         return Response({"detail": str(error)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=headers)
@@ -55,3 +58,22 @@ def _flat(messages: Any, place: str = "") -> Iterator[str]:
             yield from _flat(inner, place)
     else:
         yield f"{place}: {messages}" if place else str(messages)
+
+
+class UnknownRouteView(APIView):
+    permission_classes = [IsAuthenticated]
+    schema = None
+
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> HttpResponse:
+        if not _lacks_only_a_slash(request):
+            return JsonResponse({"detail": "Not found."}, status=404)
+        if request.method in SAFE_METHODS:
+            return HttpResponsePermanentRedirect(request.get_full_path(force_append_slash=True))
+        # Many clients follow a redirect with a GET, which would look like success and do nothing.
+        return JsonResponse({"detail": f"Addresses end with a slash. Send this to {request.path}/"}, status=404)
+
+    post = put = patch = delete = get
+
+
+def _lacks_only_a_slash(request: HttpRequest) -> bool:
+    return getattr(resolve(f"{request.path_info}/").func, "view_class", None) is not UnknownRouteView

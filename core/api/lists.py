@@ -1,8 +1,11 @@
-"""Paging and ordering, the same for every list."""
+"""Paging, ordering and the check of query parameters, the same for every list."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db.models import QuerySet
+from django_filters import BooleanFilter, MultipleChoiceFilter
+from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.filters import OrderingFilter
@@ -10,7 +13,6 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.api.queries import check_query
 from core.api.serializers import parsed
 from core.db.paging import MOST_COUNTED, CappedPaginator
 
@@ -64,3 +66,25 @@ class Ordering(OrderingFilter):
             raise ValidationError({"ordering": [f"Cannot order by {unknown[0]}. This list orders by: {offered}."]})
         # Ties would otherwise move between pages.
         return [*valid, "pk"] if valid else []
+
+
+def check_query(request: Request, known: Iterable[str] = (), *, filtered_by: Any = None) -> None:
+    """Refuse unknown parameters. If a typo were ignored, a list would show everything and a dry run would save.
+
+    `filtered_by` is a view whose filters and ordering are also allowed.
+    """
+    filters: dict[str, Any] = {}
+    if DjangoFilterBackend in getattr(filtered_by, "filter_backends", ()):
+        filters = getattr(getattr(filtered_by, "filterset_class", None), "base_filters", {})
+        known = [*known, *filters, "ordering"]
+    offered = sorted(known)
+    problems = {}
+    for name, values in request.query_params.lists():
+        if name not in offered:
+            problems[name] = [f"Unknown query parameter. This route takes {', '.join(offered) or 'none'}."]
+        elif len(values) > 1 and not isinstance(filters.get(name), MultipleChoiceFilter):
+            problems[name] = ["Give this only once."]
+        elif isinstance(filters.get(name), BooleanFilter) and values[0] not in ("", "true", "false", "True", "False"):
+            problems[name] = ["Give true or false."]
+    if problems:
+        raise ValidationError(problems)

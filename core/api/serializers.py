@@ -7,7 +7,7 @@ from typing import Any
 from django.db import models
 from rest_framework import serializers
 
-MOST_UNKNOWN_NAMED = 50
+MAX_UNKNOWN_FIELDS_SHOWN = 50
 # YAML has by now made 10 of `010`, and 1.1 of `1.10`.
 NUMBER_FOR_TEXT = "This is text, so put it in quotes."
 
@@ -34,7 +34,7 @@ class StrictSerializer(serializers.Serializer[Any]):
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
-            if unknown := [name for name in data if name not in self.fields][:MOST_UNKNOWN_NAMED]:
+            if unknown := [name for name in data if name not in self.fields][:MAX_UNKNOWN_FIELDS_SHOWN]:
                 raise serializers.ValidationError({name[:80]: ["Unknown field."] for name in unknown})
             if numbers := [name for name in data if type(data[name]) in (int, float) and self._takes_text(name)]:
                 raise serializers.ValidationError({name: [NUMBER_FOR_TEXT] for name in numbers})

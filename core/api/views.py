@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 
 from core.accounts.actor import Actor
 from core.accounts.authentication import AdminWrites, TokenAllows
-from core.api.queries import check_query
+from core.api.lists import check_query
 from core.api.schema import PortalSchema
 
 UUID_PATTERN = "[0-9a-fA-F-]{32,36}"

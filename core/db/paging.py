@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 MOST_COUNTED = 10_000
 # Keeps a made-up page number within what a database takes as a limit.
-_MOST_ROWS = 2**62
+_MAX_ROWS = 2**62
 
 
 class CappedPaginator(Paginator):
@@ -21,8 +21,8 @@ class CappedPaginator(Paginator):
             reach = int(wanted_page or 1) * per_page
         except ValueError:
             # Such as the API's `last`.
-            reach = _MOST_ROWS
-        self.limit = min(max(MOST_COUNTED, reach), _MOST_ROWS)
+            reach = _MAX_ROWS
+        self.limit = min(max(MOST_COUNTED, reach), _MAX_ROWS)
 
     @cached_property
     def count(self) -> int:
@@ -30,7 +30,7 @@ class CappedPaginator(Paginator):
 
     def set_count(self, count: int) -> None:
         """For rows that have been counted in full already."""
-        self.count, self.limit = count, _MOST_ROWS
+        self.count, self.limit = count, _MAX_ROWS
 
     @property
     def is_capped(self) -> bool:

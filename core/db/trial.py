@@ -13,7 +13,7 @@ from django.db import transaction
 
 from core.errors import Unreachable
 
-MOST_ATTEMPTS = 100
+MAX_ATTEMPTS = 100
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class Trial:
 
     def run(self, look: Callable[[], T]) -> T:
         """What `look` returns after the change. Both may be called several times, and nothing is saved."""
-        for _ in range(MOST_ATTEMPTS):
+        for _ in range(MAX_ATTEMPTS):
             try:
                 return self._attempt(look)
             except _ReadFirst as needed:

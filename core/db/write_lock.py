@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from django.db import OperationalError, connection
 
-PATIENCE_MS = 100
+BUSY_TIMEOUT_MS = 100
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def unless_busy() -> Iterator[None]:
         return
     with connection.cursor() as cursor:
         (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
+        cursor.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_MS}")
         try:
             yield
         except OperationalError as error:

@@ -1,4 +1,4 @@
-"""Makes every Django form look the same, with no widget attributes in the form itself."""
+"""Shared widgets, and the renderer that gives every form the same look."""
 
 from typing import Any
 
@@ -66,3 +66,29 @@ def add_errors(form: forms.BaseForm, error: ValidationError) -> None:
                 form.add_error(name, text)
             else:
                 form.add_error(None, text if name == NON_FIELD_ERRORS else f"{name}: {text}")
+
+
+class YamlEditor(forms.Textarea):
+    """A textarea with line numbers. It marks the lines that `ui/yaml_findings.html` lists for it."""
+
+    template_name = "ui/yaml_editor.html"
+
+    class Media:
+        css = {"all": ["yaml-editor.css"]}
+        js = [forms.Script("yaml-editor.js", defer=True)]
+
+    def __init__(self, attrs: dict[str, Any] | None = None) -> None:
+        plain = {"wrap": "off", "spellcheck": "false", "autocapitalize": "off", "autocorrect": "off", "rows": 22}
+        super().__init__(plain | (attrs or {}))
+
+
+class YamlField(forms.CharField):
+    widget = YamlEditor
+
+    def __init__(self, **options: Any) -> None:
+        # Stripping would shift the line numbers, and unindent only the first line of an indented paste.
+        super().__init__(strip=False, **options)
+
+    def to_python(self, value: Any) -> str:
+        """Browsers send every line break as CRLF."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 CONTEXT_LINES = 3
 # Matching is quadratic. Past this, the whole text is shown as replaced.
-MOST_PAIRS_MATCHED = 4_000_000
+MAX_LINE_PAIRS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Diff:
 
 def compare(old_text: str | None, new_text: str | None) -> Diff:
     old, new = (old_text or "").splitlines(keepends=True), (new_text or "").splitlines(keepends=True)
-    small = len(old) * len(new) <= MOST_PAIRS_MATCHED
+    small = len(old) * len(new) <= MAX_LINE_PAIRS
     whole = [("equal" if old == new else "replace", 0, len(old), 0, len(new))]
     blocks = difflib.SequenceMatcher(None, old, new).get_opcodes() if small else whole
     lines = []

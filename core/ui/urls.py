@@ -3,7 +3,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from core.ui.reference import Reference, Schema
-from core.ui.routes import page
+from core.ui.views import page
 
 urlpatterns = [
     page("sign-out", login_not_required(LogoutView.as_view(next_page="sign-in")), "sign-out"),

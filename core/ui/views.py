@@ -7,16 +7,18 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.urls import URLResolver, include, path
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.generic import TemplateView, View
 
 from core.accounts.actor import Actor
 from core.errors import Conflict, Unreachable
 from core.ui.forms import add_errors
 from core.ui.parts import Section
-from core.ui.routes import way_back
 
 
 class PortalView(View):
@@ -78,7 +80,7 @@ class FormPage(Page):
 
     @property
     def return_url(self) -> str:
-        return way_back(self.request, str(self.back_url))
+        return next_url(self.request, str(self.back_url))
 
     def get_form(self) -> forms.BaseForm:
         sent = {"data": self.request.POST, "files": self.request.FILES} if self.request.method == "POST" else {}
@@ -151,4 +153,17 @@ class PostAction(PortalView):
             messages.error(request, " ".join(error.messages))
         except (Conflict, Unreachable) as error:
             messages.error(request, str(error))
-        return HttpResponseRedirect(way_back(request, str(self.back_url)))
+        return HttpResponseRedirect(next_url(request, str(self.back_url)))
+
+
+def page(route: str, view: Callable[..., Any], name: str | None = None) -> URLResolver:
+    """Like `path`, but also answers with a trailing slash. The name reverses without one."""
+    return path("", include([path(route, view, name=name), path(f"{route}/", view)]))
+
+
+def next_url(request: HttpRequest, default: str = "") -> str:
+    """The request's `next`, if it is a path on this site."""
+    wanted = request.POST.get("next") or request.GET.get("next") or ""
+    if wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
+        return wanted
+    return default or str(settings.LOGIN_REDIRECT_URL)

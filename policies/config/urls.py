@@ -1,4 +1,4 @@
-from core.ui.routes import page
+from core.ui.views import page
 from policies.config import api
 from policies.config.pages import views
 from policies.config.pages.base import ROOT

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from core.ui.routes import page
+from core.ui.views import page
 from policies.rules import api, views, workload_views
 
 ROOT, WORKLOADS = views.LIST_URL.lstrip("/"), "admin/ai/workloads"

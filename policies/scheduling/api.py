@@ -11,8 +11,8 @@ from clusters.connections.connect import kube_for
 from clusters.volcano.scheduler_config import live_configs
 from core.accounts.actor import require
 from core.accounts.visibility import text_for
+from core.api.lists import check_query
 from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
-from core.api.queries import check_query
 from core.api.serializers import parsed
 from core.api.views import EditableViewSet
 from policies.scheduling import applying, checks, services, status, volcano

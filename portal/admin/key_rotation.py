@@ -19,7 +19,7 @@ SUBJECT = audit.Subject("encryption-key", UUID("6f0b6f0e-5c1d-4a53-9d0a-3e1c7b8a
 
 
 @transaction.atomic
-def encrypt_again(actor: Actor) -> int:
+def reencrypt_all(actor: Actor) -> int:
     """Returns how many values there are. If one cannot be read, none is changed."""
     actor.require_admin()
     counts, unreadable = {}, []

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from actions.admission.services import enforcement_warnings, policies_changed
-from core.api.errors import DATABASE_AWAY, NO_DATABASE
+from core.api.errors import DATABASE_OUTAGES, DATABASE_UNAVAILABLE
 from core.db.versioning import saving
 from core.errors import Conflict, Unreachable
 from portal.as_code.kinds import DOCUMENT_KINDS
@@ -45,7 +45,7 @@ def apply(context: Context, files: Sequence[Mapping[str, str]]) -> Report:
         if any(DOCUMENT_KINDS[key.kind].shapes_admission for key in states):
             try:
                 context.warnings += [*policies_changed(), *enforcement_warnings(context.actor)]
-            except DATABASE_AWAY:
+            except DATABASE_OUTAGES:
                 context.warnings.append("Whether admission enforces this could not be checked. See the cluster's page.")
     outcomes = [Outcome(str(one.key), one.action, states[one.key], one.diff) for one in planned.changes]
     return Report(outcomes, planned.unchanged, list(dict.fromkeys(context.warnings)), error)
@@ -65,11 +65,11 @@ def _write(steps: list[Step], states: dict[Key, str]) -> str:
     for position, step in enumerate(steps):
         try:
             step.run()
-        except (*REFUSALS, Unreachable, *DATABASE_AWAY) as error:
+        except (*REFUSALS, Unreachable, *DATABASE_OUTAGES) as error:
             for later in steps[position:]:
                 states |= dict.fromkeys((later.key, *later.also), NOT_DONE)
             states[step.key] = FAILED
-            return f"{step.key}: {NO_DATABASE}" if isinstance(error, DATABASE_AWAY) else _why(step, error)
+            return f"{step.key}: {DATABASE_UNAVAILABLE}" if isinstance(error, DATABASE_OUTAGES) else _why(step, error)
     return ""
 
 

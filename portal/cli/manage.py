@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from portal.cli import options
-from portal.cli.folder import claimed, load_django
+from portal.cli.data_folder import load_django, locked_folder
 
 
 @click.command()
@@ -30,13 +30,13 @@ def setup(data: Path | None, kubeconfig: Path | None, service_account: str | Non
     data_dir = (data or options.DEFAULT_DATA_DIR).resolve()
     with ExitStack() as held:
         if not os.environ.get("GPUPORTAL_DATABASE_URL"):
-            held.enter_context(claimed(data_dir))
+            held.enter_context(locked_folder(data_dir))
         load_django(data_dir)
         from portal.cli import startup
 
         held.enter_context(startup.one_at_a_time())
         startup.prepare_storage()
-        startup.check_purpose(data_dir, for_sandbox=False)
+        startup.refuse_mixing_with_sandbox(data_dir, for_sandbox=False)
         if kubeconfig:
             startup.connect(kubeconfig, prometheus)
         elif service_account:

@@ -11,7 +11,7 @@ import click
 from core.errors import Unreachable
 from portal.cli import options
 from portal.cli.address import Address
-from portal.cli.folder import claimed, load_django
+from portal.cli.data_folder import load_django, locked_folder
 from portal.cli.manage import sign_in_help
 from portal.cli.supervisor import Supervisor, ignore_signals, until_signalled
 from portal.cli.webhook import command_for
@@ -55,7 +55,7 @@ def serve(
     address = Address(host.strip("[]"), port)
     os.environ.update(address.default_settings())
 
-    with until_signalled(), claimed(data_dir), ExitStack() as running:
+    with until_signalled(), locked_folder(data_dir), ExitStack() as running:
         address.check_free()
         hook = Address(
             webhook_host.strip("[] ") or "127.0.0.1", webhook_port or remembered_port(data_dir / "webhook-port")
@@ -89,7 +89,7 @@ def _start(
 
     webhook_command = command_for(hook)
     startup.prepare_storage()
-    startup.check_purpose(data_dir, for_sandbox=bool(flavor))
+    startup.refuse_mixing_with_sandbox(data_dir, for_sandbox=bool(flavor))
     sandbox, has_new_examples = None, False
     if flavor:
         from portal.cli import sandbox as sandbox_setup
@@ -117,7 +117,7 @@ def _start(
         request_all_passes()
         # So that the first page already has something to approve.
         deadline = time.monotonic() + FIRST_PASS_TIMEOUT_SECONDS
-        while has_new_examples and not startup.a_pass_has_ended() and time.monotonic() < deadline:
+        while has_new_examples and not startup.any_pass_has_ended() and time.monotonic() < deadline:
             watch()
         supervisor.start_web(address)
         supervisor.check()

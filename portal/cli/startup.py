@@ -60,7 +60,7 @@ def has_sandbox_examples() -> bool:
     return Entry.objects.filter(actor=SANDBOX_ACTOR.name, actor_kind=SANDBOX_ACTOR.kind).exists()
 
 
-def check_purpose(data_dir: Path, *, for_sandbox: bool) -> None:
+def refuse_mixing_with_sandbox(data_dir: Path, *, for_sandbox: bool) -> None:
     """Example policies must never meet a real cluster. The database is asked, as it may lie outside the folder."""
     if os.environ.get("GPUPORTAL_DATABASE_URL"):
         place, remedy = "The database at GPUPORTAL_DATABASE_URL", "another database"
@@ -85,7 +85,7 @@ def ensure_admin() -> str | None:
     if not User.objects.exists():
         given = os.environ.get("GPUPORTAL_ADMIN_PASSWORD", "")
         made_up = "" if given else secrets.token_hex(10)
-        with _blaming("GPUPORTAL_ADMIN_PASSWORD"):
+        with _naming_source_on_error("GPUPORTAL_ADMIN_PASSWORD"):
             create_user(ACTOR, username=ADMIN, password=given or made_up, role=PlatformRole.ADMIN)
     if secret := os.environ.get(TOKEN_VARIABLE, "").strip():
         _set_token(secret)
@@ -93,16 +93,16 @@ def ensure_admin() -> str | None:
 
 
 def connect(kubeconfig: Path, prometheus_url: str) -> None:
-    with _blaming("--kubeconfig or --prometheus"):
+    with _naming_source_on_error("--kubeconfig or --prometheus"):
         connect_file(ACTOR, "default", kubeconfig, prometheus_url)
 
 
 def connect_own_cluster(name: str, prometheus_url: str) -> None:
-    with _blaming("--service-account or --prometheus"):
+    with _naming_source_on_error("--service-account or --prometheus"):
         connect_service_account(ACTOR, name, prometheus_url)
 
 
-def a_pass_has_ended() -> bool:
+def any_pass_has_ended() -> bool:
     return Pass.objects.filter(state__in=[PassState.DONE, PassState.FAILED]).exists()
 
 
@@ -113,12 +113,12 @@ def _set_token(secret: str) -> None:
     if not admin.tokens.filter(secret_hash=hash_secret(secret)).exists():
         for earlier in admin.tokens.filter(name=TOKEN_VARIABLE):
             delete_token(ACTOR, earlier)
-        with _blaming(TOKEN_VARIABLE):
+        with _naming_source_on_error(TOKEN_VARIABLE):
             create_token(ACTOR, user=admin, name=TOKEN_VARIABLE, secret=secret)
 
 
 @contextmanager
-def _blaming(source: str) -> Iterator[None]:
+def _naming_source_on_error(source: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

@@ -9,7 +9,7 @@ import click
 
 from portal.cli import options
 from portal.cli.address import Address
-from portal.cli.folder import load_django
+from portal.cli.data_folder import load_django
 
 # Its own server, so that slow pages cannot hold up a cluster. Keep-alive saves a TLS handshake for each pod.
 GUNICORN = ["gunicorn", "portal.webhook", "--threads=4", "--keep-alive=75", "--no-control-socket"]
@@ -31,13 +31,13 @@ def command_for(address: Address) -> list[str]:
     """Makes a certificate first, unless the operator has mounted one. Call it once Django is loaded."""
     from django.conf import settings
 
-    from portal.certificates import is_good_for, write_certificate
+    from portal.certificates import is_valid_for, write_certificate
 
     url = urlsplit(settings.WEBHOOK_URL)
     if url.scheme != "https" or not url.hostname or not url.hostname.isascii() or url.path or url.query:
         raise click.ClickException("GPUPORTAL_WEBHOOK_URL must be an address such as https://gpu.example.com:8443.")
     certificate, key = Path(settings.WEBHOOK_CERT), Path(settings.WEBHOOK_KEY)
-    if certificate.parent == settings.OWN_CERTIFICATE_DIR and not is_good_for(certificate, url.hostname):
+    if certificate.parent == settings.OWN_CERTIFICATE_DIR and not is_valid_for(certificate, url.hostname):
         certificate.parent.mkdir(mode=0o700, exist_ok=True)
         write_certificate(certificate, key, [url.hostname])
     for variable, path in (("CERT", certificate), ("KEY", key)):

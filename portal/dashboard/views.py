@@ -10,9 +10,8 @@ from core.audit.models import Entry
 from core.options.models import Options
 from core.ui.parts import Link, Segment
 from core.ui.views import Page
-from portal.dashboard.figures import GpuUse, figures
+from portal.dashboard.figures import GpuUse, figures, policy_lines
 from portal.dashboard.findings import findings
-from portal.dashboard.policies import policy_lines
 from portal.monitoring.status import cluster_statuses
 
 ROWS = 6

@@ -13,7 +13,7 @@ class MonitoringConfig(AppConfig):
 
         if settings.LOG_FORMAT == "json":
             logging.captureWarnings(True)
-        signals.setup_logging.connect(logs.keep_djangos_logging)
+        signals.setup_logging.connect(logs.keep_django_logging)
         signals.worker_ready.connect(heartbeats.start_worker)
         signals.worker_shutdown.connect(heartbeats.stop)
         signals.beat_init.connect(heartbeats.start_beat)

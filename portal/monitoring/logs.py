@@ -12,7 +12,7 @@ from core.logs import JsonFormatter
 logger = logging.getLogger("portal.audit")
 
 
-def keep_djangos_logging(**_: Any) -> None:
+def keep_django_logging(**_: Any) -> None:
     """Celery replaces the handlers with its own, unless something answers its signal."""
 
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.db import models
 from django.utils import timezone
 
-SILENT_AFTER = timedelta(minutes=1)
+HEARTBEAT_TIMEOUT = timedelta(minutes=1)
 
 
 class Role(models.TextChoices):
@@ -29,4 +29,4 @@ class Heartbeat(models.Model):
 
     @property
     def is_alive(self) -> bool:
-        return timezone.now() - self.seen_at <= SILENT_AFTER
+        return timezone.now() - self.seen_at <= HEARTBEAT_TIMEOUT

@@ -22,8 +22,8 @@ from portal.monitoring.status import ENDED
 
 BATCH = 200
 # Of each kind in one run. The next run goes on.
-MOST_BATCHES = 50
-SILENT_PROCESSES_KEPT = timedelta(days=1)
+MAX_BATCHES = 50
+KEEP_DEAD_HEARTBEATS = timedelta(days=1)
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 def prune() -> None:
     for rows in _expired(timezone.now()):
         deleted = 0
-        for _ in range(MOST_BATCHES):
+        for _ in range(MAX_BATCHES):
             deleted += (count := _delete_batch(rows))
             if count < BATCH:
                 break
@@ -54,7 +54,7 @@ def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
     yield Workload.objects.filter(~Exists(needed), ended_at__lt=before["workloads"])
     yield replays.Replay.objects.filter(created_at__lt=now - replays.KEPT)
     yield Session.objects.filter(expire_date__lt=now)
-    yield Heartbeat.objects.filter(seen_at__lt=now - SILENT_PROCESSES_KEPT)
+    yield Heartbeat.objects.filter(seen_at__lt=now - KEEP_DEAD_HEARTBEATS)
 
 
 def _still_matters(now: datetime) -> Q:

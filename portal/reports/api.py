@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.actor import Actor
-from core.api.queries import check_query
+from core.api.lists import check_query
 from core.api.views import PortalView
 from portal.reports.report import DEFAULT_DAYS, GROUPINGS, NAME_FILTERS, Report, ReportForm, download, report_for
 

@@ -8,7 +8,7 @@ from typing import Any
 from core.ui.parts import Segment
 from portal.reports.report import Line
 
-MOST_TICKS = 5
+MAX_TICKS = 5
 
 
 def segments_of(line: Line) -> list[Segment]:
@@ -22,7 +22,7 @@ def segments_of(line: Line) -> list[Segment]:
 
 def daily_columns(days: Sequence[Line]) -> dict[str, Any]:
     top = _round_up(max(line.allocated_hours + line.estimated_reclaimed_hours for line in days))
-    width, every = 100 / len(days), ceil(len(days) / MOST_TICKS)
+    width, every = 100 / len(days), ceil(len(days) / MAX_TICKS)
     columns = []
     for index, line in enumerate(days):
         day, y, parts = date.fromisoformat(line.name), 100.0, []

@@ -24,7 +24,7 @@ GROUPINGS = {
 }
 NAME_FILTERS = ("workspace", "project", "queue", "gpu_model", "cluster")
 DEFAULT_DAYS = 14
-MOST_DAYS = 731
+MAX_DAYS = 731
 EARLIEST_DAY = date(2000, 1, 1)
 _STATES = ("used", "idle", "unknown", "reclaimed")
 _SUMMED = [f"{state}_{unit}" for state in _STATES for unit in ("hours", "dollars")]
@@ -47,9 +47,9 @@ class ReportForm(forms.Form):
         if end < EARLIEST_DAY:
             raise forms.ValidationError({"end": "Give a day in 2000 or later."})
         start = asked["start"] = asked.get("start") or end - timedelta(days=DEFAULT_DAYS - 1)
-        if not 0 <= (end - start).days < MOST_DAYS:
+        if not 0 <= (end - start).days < MAX_DAYS:
             raise forms.ValidationError(
-                {"start": f"Give a first day that is 0 to {MOST_DAYS - 1} days before the last."}
+                {"start": f"Give a first day that is 0 to {MAX_DAYS - 1} days before the last."}
             )
         return asked | {"by": asked.get("by") or "day"}
 

@@ -22,9 +22,9 @@ from core.db.bulk_write import BATCH, Changes
 from portal.reports.counting import Stretch, held_hours
 from portal.reports.models import Survey, UsageDay
 
-FURTHEST_BACK = timedelta(days=14)
+MAX_HISTORY = timedelta(days=14)
 # After this long without Prometheus, the hours are counted as unknown rather than never.
-PATIENCE = timedelta(hours=24)
+MAX_METRICS_OUTAGE = timedelta(hours=24)
 # Bounds the history that is in memory at once.
 GPU_HOURS_AT_ONCE = 12_000
 
@@ -71,7 +71,7 @@ def count_next_stretch(survey: Survey) -> bool:
     usage = read_usage(cluster, [one.pod for one in pods], stretch.end, lookback=stretch.end - start)
     failing_since = (survey.failing_since or now) if usage.error else None
     mine = Survey.objects.filter(pk=survey.pk, counted_until=survey.counted_until)
-    if failing_since and cluster.prometheus_url and now - failing_since < PATIENCE:
+    if failing_since and cluster.prometheus_url and now - failing_since < MAX_METRICS_OUTAGE:
         mine.update(failing_since=failing_since)
         return False
 
@@ -144,7 +144,7 @@ def _beginning(cluster: Cluster, latest: datetime) -> datetime:
     earliest = _gpu_pods(cluster).aggregate(earliest=Min("running_since"))["earliest"] or latest
     if UsageDay.objects.filter(cluster=cluster.name).exists():
         earliest = max(earliest, cluster.created_at)
-    return _floor(max(earliest, latest - FURTHEST_BACK))
+    return _floor(max(earliest, latest - MAX_HISTORY))
 
 
 def _floor(moment: datetime) -> datetime:

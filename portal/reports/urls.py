@@ -1,6 +1,6 @@
 from django.urls import path
 
-from core.ui.routes import page
+from core.ui.views import page
 from portal.reports import api, views
 
 urlpatterns = [

@@ -11,7 +11,7 @@ from core.ui.views import Page, PortalView
 from portal.reports.chart import daily_columns, segments_of
 from portal.reports.report import GROUPINGS, NAME_FILTERS, ReportForm, download, report_for
 
-MOST_ROWS_SHOWN = 200
+MAX_ROWS_SHOWN = 200
 
 
 class Reports(Page):
@@ -32,7 +32,7 @@ class Reports(Page):
             return super().get_context_data(**self._filter_bar(self.form), **context)
         report = report_for(self.actor, **self.form.cleaned_data)
         rows = [line for line in report.rows if line.allocated_hours or line.estimated_reclaimed_hours]
-        rows = (rows[::-1] if report.by == "day" else rows)[:MOST_ROWS_SHOWN]
+        rows = (rows[::-1] if report.by == "day" else rows)[:MAX_ROWS_SHOWN]
         return super().get_context_data(
             **self._filter_bar(ReportForm(initial=self.form.cleaned_data)),
             report=report,
@@ -42,7 +42,7 @@ class Reports(Page):
             chart=daily_columns(report.days),
             legend=segments_of(report.total),
             rows=[(line, segments_of(line)) for line in rows],
-            is_cut=len(rows) == MOST_ROWS_SHOWN,
+            is_cut=len(rows) == MAX_ROWS_SHOWN,
             **context,
         )
 

@@ -10,7 +10,7 @@ from itertools import groupby
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from portal.processes import StartFailed
-from portal.sandbox import demo_nodes, demo_sharing, manifests
+from portal.sandbox import demo_nodes, manifests
 from portal.sandbox.cluster import gpu_operator
 from portal.sandbox.controllers.volcano.groups import SCHEDULER_NAME
 from portal.sandbox.manifests import (
@@ -153,9 +153,9 @@ def populate(kube: KubeClient, now: datetime) -> None:
     for manifest in (*_nodes(), *QUEUES):
         _create(kube, manifest)
     gpu_operator.install(kube)
-    for manifest in (*demo_sharing.nodes(), *demo_sharing.workloads(now)):
+    for manifest in (*demo_nodes.sharing_nodes(), *demo_nodes.sharing_workloads(now)):
         _create(kube, manifest)
-    expected = Counter(namespace for _, namespace, *_ in demo_sharing.WORKLOADS)
+    expected = Counter(namespace for _, namespace, *_ in demo_nodes.SHARING_WORKLOADS)
     # The largest first, before small pods are spread over every node.
     for _, examples in groupby(sorted(RUNNING, key=lambda one: -one.gpus), key=lambda one: one.gpus):
         for example in examples:

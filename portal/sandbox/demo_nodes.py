@@ -1,16 +1,28 @@
-"""The node groups that the sandbox opens on, and the work that calls for more nodes or fewer."""
+"""The sandbox's example node groups, with work that calls for more nodes, fewer nodes or shared cards."""
 
 from datetime import datetime, timedelta
 from typing import Any
 
 from clusters.kube.resources import Manifest
 from portal.sandbox import manifests
-from portal.sandbox.profiles import USAGE
+from portal.sandbox.manifests import deployment, notebook, stateful_set
+from portal.sandbox.profiles import MEMORY_MIB, USAGE
 from portal.sandbox.provider_manifests import BURST_TAINT, machine_deployment, node_pool
 
 A10G, L40S, H100 = "NVIDIA-A10G", "NVIDIA-L40S", "NVIDIA-H100-80GB-HBM3"
 POOL, PRODUCT, INSTANCE_TYPE = "node.kubernetes.io/pool", "nvidia.com/gpu.product", "node.kubernetes.io/instance-type"
 FLEET = "fleet"
+# No other example fits on these nodes, so the GPUs that sharing frees affect no other example.
+SMALL_A100 = "NVIDIA-A100-SXM4-40GB"
+SLICED, NOTEBOOKS = "small-models", "notebooks"
+# Each holds a whole card and needs a fraction of it. The last two items are its pool and its memory in MiB.
+SHARING_WORKLOADS = (
+    (deployment, "llm-serving", "text-embedder", SLICED, 3_400),
+    (deployment, "llm-serving", "toxicity-filter", SLICED, 2_600),
+    (stateful_set, "llm-serving", "query-rewriter", SLICED, 6_900),
+    (notebook, "llm-notebooks", "data-cleaning", NOTEBOOKS, 3_100),
+    (notebook, "llm-notebooks", "attention-maps", NOTEBOOKS, 4_200),
+)
 
 
 def stages(now: datetime) -> list[tuple[list[Manifest], list[str]]]:
@@ -46,3 +58,31 @@ def _group(name: str, model: str, pool: str, instance_type: str, *, gpus: int, *
 def _work(namespace: str, name: str, selector: dict[str, str], **options: Any) -> Manifest:
     template = manifests.pod_template(annotations={USAGE: "busy"}, nodeSelector=selector, **options)
     return manifests.deployment(namespace, name, template)
+
+
+def sharing_nodes() -> list[Manifest]:
+    mixed = {"nvidia.com/mig.strategy": "mixed"}
+    return [
+        manifests.gpu_node(
+            "a100-40gb-1", model=SMALL_A100, gpus=3, cpu="48", memory="256Gi", labels=mixed | {POOL: SLICED}
+        ),
+        manifests.gpu_node("a10g-1", model=A10G, gpus=1, cpu="32", memory="128Gi", labels=mixed | {POOL: NOTEBOOKS}),
+        manifests.gpu_node("a10g-2", model=A10G, gpus=1, cpu="32", memory="128Gi", labels=mixed | {POOL: NOTEBOOKS}),
+    ]
+
+
+def sharing_workloads(now: datetime) -> list[Manifest]:
+    return [
+        build(
+            namespace,
+            name,
+            manifests.pod_template(
+                cpu="2",
+                memory="16Gi",
+                started_at=now - timedelta(hours=50),
+                annotations={USAGE: "light", MEMORY_MIB: str(memory_mib)},
+                nodeSelector={POOL: pool},
+            ),
+        )
+        for build, namespace, name, pool, memory_mib in SHARING_WORKLOADS
+    ]

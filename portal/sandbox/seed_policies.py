@@ -12,7 +12,7 @@ from policies.gpu.services import add_policy
 from policies.rules.services import create_rule
 from policies.scheduling.services import create_policy, update_policy
 from portal.sandbox.cluster.volcano import DEFAULT_CONFIGURATION, NAMESPACE
-from portal.sandbox.demo_sharing import NOTEBOOKS, SLICED
+from portal.sandbox.demo_nodes import NOTEBOOKS, SLICED
 
 # Every example workload is within these limits.
 EXPERIMENTS = """\

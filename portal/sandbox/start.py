@@ -7,23 +7,47 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 import httpx
 
 from core.errors import Unreachable
 from portal.sandbox import demo
 from portal.sandbox.cluster import start_cluster
-from portal.sandbox.flavors import Choice, choose_flavor
 from portal.sandbox.metrics import start_metrics
-from portal.sandbox.programs import Progress
+from portal.sandbox.programs import Progress, Unavailable, quiet, require
 from portal.sandbox.telemetry import Telemetry
 
+Flavor = Literal["real", "builtin"]
+
+REAL_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "prometheus")
 BANNERS = {
     "real": "Sandbox: a real Kubernetes control plane with made-up nodes, workloads and GPU metrics.",
     "builtin": "Sandbox: a built-in stand-in for Kubernetes with made-up nodes, workloads and GPU metrics.",
 }
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Choice:
+    flavor: Flavor
+    reason: str
+
+
+def choose_flavor(wanted: str, progress: Progress = quiet) -> Choice:
+    """Settle `auto`, `real` or `builtin`. Raises Unavailable only when `real` was asked for."""
+    if wanted not in ("auto", "real", "builtin"):
+        raise ValueError(f"A sandbox is auto, real or builtin, not {wanted!r}.")
+    if wanted == "builtin":
+        return Choice("builtin", "it was asked for")
+    try:
+        require(*REAL_PROGRAMS, progress=progress)
+    except Unavailable as error:
+        if wanted == "real":
+            raise
+        return Choice("builtin", str(error))
+    return Choice("real", "etcd, Kubernetes and Prometheus can run here")
 
 
 @dataclass(frozen=True)

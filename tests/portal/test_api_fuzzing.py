@@ -25,7 +25,7 @@ from clusters.kube.resources import GPU_POLICY
 from core.account_services import create_token
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.api.errors import NO_DATABASE
+from core.api.errors import DATABASE_UNAVAILABLE
 from policies.gpu.sync.definition import ensure_definition
 from policies.scheduling.services import create_policy
 from portal.processes import LOOPBACK
@@ -191,7 +191,7 @@ def call(case, token, world):
 
 
 def fault_in(case, reply):
-    if NO_DATABASE.encode() in reply.content:
+    if DATABASE_UNAVAILABLE.encode() in reply.content:
         return "The database refused a statement."
     try:
         case.validate_response(reply, checks=CHECKS)

@@ -11,8 +11,8 @@ from clusters.kube import resources
 from clusters.kube.client import ApiError
 from portal.sandbox import manifests
 from portal.sandbox.cluster import start_cluster
-from portal.sandbox.flavors import choose_flavor
 from portal.sandbox.metrics import start_metrics
+from portal.sandbox.start import choose_flavor
 from tests.support import cannot_have, wait_until
 
 GPU_NODES = 4

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from lucide.templatetags.lucide import lucide
 
-from core.ui.diff import compare
+from core.ui.diff import compare_fields
 from core.ui.parts import Link, Segment
 
 register = template.Library()
@@ -103,7 +103,7 @@ def empty(title: str, text: str = "", icon: str = "inbox", link: Link | None = N
 
 @register.inclusion_tag("ui/diff.html")
 def diff(before: Any, after: Any) -> dict[str, Any]:
-    changed, same = compare(before, after)
+    changed, same = compare_fields(before, after)
     return {"changed": changed, "same": same}
 
 

@@ -1,6 +1,6 @@
 from django import forms
 
-from core.ui.yaml_editor import YamlEditor, YamlField
+from core.ui.forms import YamlEditor, YamlField
 
 EXAMPLE = """\
 # An example. Remove the "# " before the lines that you want.

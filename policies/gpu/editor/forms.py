@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from core.ui.yaml_editor import YamlField
+from core.ui.forms import YamlField
 from policies.gpu.editor.controls import Data, edited
 from policies.gpu.editor.layout import controls_for
 from policies.gpu.format import API_VERSION, KINDS, RESOURCE_KIND, Finding, Refused, as_yaml

@@ -1,4 +1,4 @@
-from core.ui.routes import page
+from core.ui.views import page
 from policies.gpu.editor.views import CreatePolicy, EditPolicy
 
 urlpatterns = [

@@ -7,7 +7,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from clusters.connections.models import Cluster
-from core.ui.yaml_editor import YamlField
+from core.ui.forms import YamlField
 from policies.scheduling.volcano import VERSIONS
 from policies.scheduling.volcano.editing import Edit, UnknownEdit, apply_edits
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from core.ui.routes import page
+from core.ui.views import page
 from portal.admin.accounts.views import groups, projects, sign_in, tokens, users, workspaces
 
 pages = [

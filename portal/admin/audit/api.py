@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.accounts.actor import Actor
-from core.api.queries import check_query
+from core.api.lists import check_query
 from core.api.serializers import StrictSerializer, parsed
 from core.api.views import ReadOnlyViewSet
 from core.audit import export, services

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from core.ui.routes import page
+from core.ui.views import page
 from portal.admin.clusters import views
 
 one_cluster = [

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse_lazy
@@ -8,8 +9,20 @@ from actions.impact.views import ChecksImpact
 from core.options.models import Options
 from core.ui.parts import Section
 from core.ui.views import FormPage
-from portal.admin.options.forms import SettingsForm
-from portal.admin.options.services import options_for, update_options
+from portal.admin.accounts.forms import NamespacesField
+from portal.admin.options.services import FIELDS, options_for, update_options
+
+
+class SettingsForm(forms.ModelForm):
+    config_policy_exempt_namespaces = NamespacesField(
+        required=False,
+        label="Namespaces exempt from config policies",
+        help_text="One a line. Nothing is limited or forced in these, in any cluster.",
+    )
+
+    class Meta:
+        model = Options
+        fields = FIELDS
 
 
 class GeneralSettings(ChecksImpact, FormPage):

@@ -9,8 +9,7 @@ import click
 from portal.cli.client import decisions
 from portal.cli.client.api import Api, Json
 from portal.cli.client.decisions import CLOSED_STATES, KEYS, OPEN_STATES, SHORT_ID_LENGTH, Batch, target_of
-from portal.cli.client.help import help_command
-from portal.cli.client.output import json_option, show, show_json
+from portal.cli.client.output import help_command, json_option, show, show_json
 from portal.cli.client.streams import note
 from portal.cli.client.text import local_time, table
 

@@ -12,8 +12,7 @@ import click
 from core.documents.yaml_writer import as_yaml
 from portal.cli.client.api import Api, Json
 from portal.cli.client.errors import ExitCode, Failure, Refused
-from portal.cli.client.help import help_command
-from portal.cli.client.output import json_option, show, show_json
+from portal.cli.client.output import help_command, json_option, show, show_json
 from portal.cli.client.policy_files import PolicyFile
 from portal.cli.client.streams import note
 from portal.cli.client.text import is_harmless, printable, table

@@ -82,7 +82,7 @@ class Batch:
             elif state in OPEN_STATES:
                 self._fail(uuid, ExitCode.STILL_WAITING, f"Still {state} after {seconds:g} s, and goes on. {detail}")
             elif state not in GOALS[self.verb]:
-                self._fail(uuid, ExitCode.ENDED_OTHERWISE, f"It is {state}, not {GOALS[self.verb][0]}. {detail}")
+                self._fail(uuid, ExitCode.OTHER_OUTCOME, f"It is {state}, not {GOALS[self.verb][0]}. {detail}")
 
     def raise_failures(self) -> None:
         if self.failures:

@@ -15,7 +15,7 @@ class ExitCode(IntEnum):
     NOT_FOUND = 4
     CONFLICT = 5
     UNREACHABLE = 6
-    ENDED_OTHERWISE = 7
+    OTHER_OUTCOME = 7
     STILL_WAITING = 8
     CANNOT_WRITE = 9
     PARTLY_DONE = 10

@@ -24,3 +24,17 @@ def show(text: str, encoding: str | None = None, end: str = "\n") -> None:
 
 def show_json(value: Any) -> None:
     show(json.dumps(value, indent=2))
+
+
+@click.command("help")
+@click.argument("names", nargs=-1, metavar="[COMMAND]...")
+@click.pass_context
+def help_command(context: click.Context, names: tuple[str, ...]) -> None:
+    """Show the help of a command."""
+    about = context.parent or context
+    for name in names:
+        command = about.command.get_command(about, name) if isinstance(about.command, click.Group) else None
+        if command is None:
+            raise click.UsageError(f"No such command {name!r}.", about)
+        about = click.Context(command, about, name)
+    show(about.get_help())

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandError
 
 from core.accounts.actor import Actor
 from core.errors import Conflict
-from portal.admin.key_rotation import encrypt_again
+from portal.admin.key_rotation import reencrypt_all
 
 
 class Command(BaseCommand):
@@ -19,7 +19,7 @@ class Command(BaseCommand):
             except ValueError:
                 raise CommandError(f"Encryption key {number} is not 32 bytes in URL-safe Base64.") from None
         try:
-            total = encrypt_again(Actor.system("command line"))
+            total = reencrypt_all(Actor.system("command line"))
         except Conflict as error:
             raise CommandError(str(error)) from None
         return f"Secrets encrypted with the first key: {total:,}. Only older backups still need the other keys."

@@ -72,9 +72,5 @@ def amount(resource: str, value: float, adjective: str = "") -> str:
     return " ".join(filter(None, [number(resource, value), *words]))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
 def _is_bytes(resource: str) -> bool:
     return resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-")

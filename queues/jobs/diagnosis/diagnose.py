@@ -16,7 +16,8 @@ from clusters.pods.requests import Requests, amounts
 from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_force
 from clusters.workloads.freed_room import make_room, started, without
 from clusters.workloads.snapshot import Snapshot, Workload
-from queues.jobs.diagnosis.causes import Cause, Code, counted
+from core.wording import counted
+from queues.jobs.diagnosis.causes import Cause, Code
 from queues.jobs.diagnosis.limits import cap_cause, overcommit_cause, queue_cause, quota_cause, with_enforced_cap
 from queues.jobs.diagnosis.messages import OVERUSED
 from queues.jobs.diagnosis.nodes import node_cause, suitable_nodes

@@ -6,7 +6,8 @@ from dataclasses import replace
 from clusters.placement.capacity import Capacity, Queue
 from clusters.placement.demands import Demand
 from clusters.placement.limits import Excess, over_cap, over_quota
-from queues.jobs.diagnosis.causes import Cause, Code, amount, counted, gpus_first, number
+from core.wording import counted
+from queues.jobs.diagnosis.causes import Cause, Code, amount, gpus_first, number
 
 
 def queue_cause(name: str, queue: Queue | None) -> Cause | None:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from clusters.placement.fit import Ask, Node, exclusion, place, room_for, total_of, untolerated
-from queues.jobs.diagnosis.causes import Cause, Code, amount, counted, gpus_first, number, tidy
+from core.wording import counted
+from queues.jobs.diagnosis.causes import Cause, Code, amount, gpus_first, number, tidy
 
 # Worked out for each card by the deviceshare plugin. No node states it.
 PERCENT_OF_CARD = "volcano.sh/vgpu-memory-percentage"

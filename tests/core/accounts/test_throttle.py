@@ -9,8 +9,8 @@ from django.test import Client
 from django.utils import timezone
 
 from core.accounts import throttle
-from core.accounts.client_address import client_address
 from core.accounts.models import Attempt
+from core.accounts.throttle import client_address
 from core.errors import TooManyAttempts
 from tests.support.people import PASSWORD
 
@@ -60,7 +60,7 @@ def test_guesses_at_the_same_moment_share_the_limit(transactional_db):
     checked = []
 
     def guess(number):
-        with suppress(ValueError, TooManyAttempts), throttle.guessing([throttle.Limit(("shared",), 5)]):
+        with suppress(ValueError, TooManyAttempts), throttle.counting_failures([throttle.Limit(("shared",), 5)]):
             checked.append(number)
             raise ValueError
         connection.close()

@@ -13,9 +13,8 @@ from core.db.versioning import locked
 from core.errors import Conflict, Unreachable
 from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link, Section, Tab
-from core.ui.routes import page
 from core.ui.tables import AgeColumn, BadgeColumn, Table
-from core.ui.views import ConfirmPage, FormPage, PostAction
+from core.ui.views import ConfirmPage, FormPage, PostAction, page
 from portal import urls
 
 REFUSALS = {

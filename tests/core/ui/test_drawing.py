@@ -5,7 +5,7 @@ import time_machine
 from django.template import Context, Template
 
 from core.ui.charts import Series, Threshold, TimeChart, Window
-from core.ui.diff import Row, compare
+from core.ui.diff import Row, compare_fields
 from core.ui.parts import Segment
 from core.ui.templatetags.ui import age, meter, stacked_bar
 
@@ -67,6 +67,8 @@ def test_a_stacked_bar_shares_its_width(values, widths):
 
 
 def test_a_diff_names_nested_fields_and_tells_absent_from_null():
-    changed, same = compare({"name": "a", "limits": {"gpus": 4}}, {"name": "a", "limits": {"gpus": 8, "cpu": None}})
+    changed, same = compare_fields(
+        {"name": "a", "limits": {"gpus": 4}}, {"name": "a", "limits": {"gpus": 8, "cpu": None}}
+    )
     assert changed == [Row("limits.gpus", "4", "8"), Row("limits.cpu", None, "null")]
     assert same == [Row("name", "a", "a")]

@@ -20,7 +20,7 @@ def fill(kubeconfig, prometheus_url, *names):
     from clusters.connections.models import Cluster, Connection
     from clusters.connections.services import create_cluster
     from core import account_services
-    from core.account_services.identities import admit
+    from core.account_services.identities import sign_in_user
     from core.accounts.actor import Actor
     from core.accounts.oidc import Person
     from tests.portal.routes import plant
@@ -40,7 +40,7 @@ def fill(kubeconfig, prometheus_url, *names):
     pipeline.execute()
     with transaction.atomic():
         plant("research", Cluster.objects.create(name="east", connection=Connection.FILE, kubeconfig_path="/absent"))
-    admit(Person("https://id.example.com", "1", "ada", "", ["research"]))
+    sign_in_user(Person("https://id.example.com", "1", "ada", "", ["research"]))
 
 
 def api():

@@ -90,7 +90,7 @@ def test_everything_else_that_grows_is_pruned(east):
 
 def test_a_run_is_bounded_and_a_clusters_last_pass_stays(east, monkeypatch):
     monkeypatch.setattr(retention, "BATCH", 3)
-    monkeypatch.setattr(retention, "MOST_BATCHES", 2)
+    monkeypatch.setattr(retention, "MAX_BATCHES", 2)
     passes = [east.passes.create(state="done", finished_at=ago(8)) for _ in range(10)]
     queued = east.passes.create()
     retention.prune()

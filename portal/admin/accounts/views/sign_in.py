@@ -19,12 +19,12 @@ from django.utils.decorators import method_decorator
 from django.views import View
 from django.views.decorators.cache import never_cache
 
-from core.account_services.identities import admit
+from core.account_services.identities import sign_in_user
 from core.accounts import oidc, throttle
-from core.accounts.client_address import client_address
 from core.accounts.models import User
+from core.accounts.throttle import client_address
 from core.errors import Conflict, TooManyAttempts
-from core.ui.routes import way_back
+from core.ui.views import next_url
 
 BROWSER_COOKIE = "known_browser"
 BROWSER_KNOWN_FOR = timedelta(days=180)
@@ -43,7 +43,7 @@ class SignInForm(AuthenticationForm):
         username, address = self.cleaned_data["username"], client_address(self.request)
         browser = self.request.get_signed_cookie(BROWSER_COOKIE, "", salt=username, max_age=BROWSER_KNOWN_FOR) or ""
         try:
-            with throttle.guessing(throttle.for_sign_in(username, address, browser)):
+            with throttle.counting_failures(throttle.for_sign_in(username, address, browser)):
                 super().clean()
         except TooManyAttempts as error:
             logger.warning("Too many wrong passwords: refused a sign-in from %s.", address)
@@ -92,7 +92,7 @@ class ProviderStep(View):
         if not settings.OIDC_ISSUER:
             raise Http404
         if request.user.is_authenticated:
-            return HttpResponseRedirect(way_back(request))
+            return HttpResponseRedirect(next_url(request))
         try:
             return super().dispatch(request, *args, **kwargs)
         except oidc.SignInFailed as error:
@@ -110,7 +110,7 @@ class ToProvider(ProviderStep):
 
     def get(self, request: HttpRequest) -> HttpResponse:
         response = oidc.redirect_to_provider(request, settings.PUBLIC_URL + reverse("sso-callback"))
-        request.session[NEXT] = way_back(request)
+        request.session[NEXT] = next_url(request)
         # Anyone can get this far, so these sessions must not pile up.
         request.session.set_expiry(timezone.now() + TIME_TO_SIGN_IN)
         request.session.clear_expired()
@@ -120,7 +120,7 @@ class ToProvider(ProviderStep):
 class FromProvider(ProviderStep):
     def get(self, request: HttpRequest) -> HttpResponse:
         person = oidc.read_answer(request)
-        user = admit(person)
+        user = sign_in_user(person)
         if user and user.is_active:
             return self.start_session(user)
         logout(request)

@@ -12,7 +12,7 @@ import click
 
 
 @contextmanager
-def claimed(data_dir: Path) -> Iterator[None]:
+def locked_folder(data_dir: Path) -> Iterator[None]:
     """Make the folder and keep other starts out. The system frees the lock however this process ends."""
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -9,7 +9,7 @@ import click
 
 from portal.cli import options, supervisor
 from portal.cli.address import Address
-from portal.cli.folder import load_django
+from portal.cli.data_folder import load_django
 
 
 @click.command()
@@ -22,7 +22,7 @@ def web(host: str, port: int, workers: int, data: Path | None) -> None:
     if not os.environ.get("GPUPORTAL_ALLOWED_HOSTS") and os.environ.get("GPUPORTAL_PUBLIC_URL"):
         # The public name and loopback, also when it listens on every interface.
         os.environ.update(Address("127.0.0.1", port).default_settings())
-    _become([*supervisor.WEB, f"--bind={Address(host.strip('[]'), port).bind}", f"--workers={workers}"], data)
+    _exec([*supervisor.WEB, f"--bind={Address(host.strip('[]'), port).bind}", f"--workers={workers}"], data)
 
 
 @click.command()
@@ -30,17 +30,17 @@ def web(host: str, port: int, workers: int, data: Path | None) -> None:
 @options.data
 def worker(concurrency: int, data: Path | None) -> None:
     """Run only a worker, which reads clusters and carries out actions. Any number may run."""
-    _become([*supervisor.WORKER, f"--concurrency={concurrency}"], data)
+    _exec([*supervisor.WORKER, f"--concurrency={concurrency}"], data)
 
 
 @click.command()
 @options.data
 def beat(data: Path | None) -> None:
     """Run only the scheduler, which hands out the periodic work. One is enough."""
-    _become(supervisor.BEAT, data)
+    _exec(supervisor.BEAT, data)
 
 
-def _become(module_and_arguments: list[str], data: Path | None) -> NoReturn:
+def _exec(module_and_arguments: list[str], data: Path | None) -> NoReturn:
     """In this process's place, so that signals reach it. Of an option given twice, the last counts."""
     load_django((data or options.DEFAULT_DATA_DIR).resolve())
     environment = {key: value for key, value in os.environ.items() if not key.startswith("GPUPORTAL_ADMIN_")}
