@@ -1,4 +1,4 @@
-"""Keeps a pass, which makes a million objects and downloads large answers, from wasting time and memory on them."""
+"""Tunes the garbage collector and malloc for a pass, which creates a million objects and reads large replies."""
 
 import ctypes
 import gc
@@ -16,7 +16,7 @@ _holder = threading.Lock()
 
 @contextmanager
 def collecting_afterwards() -> Iterator[None]:
-    """Pauses the search for cycles. Only the first of several threads does, so overlapping work cannot keep it off."""
+    """Pause the garbage collector. Only the first thread does so, or overlapping work could keep it off forever."""
     if not (gc.isenabled() and _holder.acquire(blocking=False)):
         yield
         return

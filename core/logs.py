@@ -19,7 +19,7 @@ _about: ContextVar[Mapping[str, object] | None] = ContextVar("about", default=No
 
 @contextmanager
 def about(**fields: object) -> Iterator[None]:
-    """Adds some of FIELDS to whatever is logged inside. For a single line, pass them as `extra`."""
+    """Add these fields to every line that is logged inside the block. For a single line, pass them as `extra`."""
     token = _about.set({**(_about.get() or {}), **fields})
     try:
         yield
@@ -28,7 +28,7 @@ def about(**fields: object) -> Iterator[None]:
 
 
 def as_here(function: Callable[P, T]) -> Callable[P, T]:
-    """For another thread, so that what it logs is about the same."""
+    """Wrap a function for another thread, so that its log lines carry the current fields."""
     return partial(copy_context().run, function)
 
 

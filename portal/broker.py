@@ -1,4 +1,4 @@
-"""Celery's file broker, made safe for several processes. It serves when no Redis is set."""
+"""Celery's file broker, made safe for several processes. It is used when no Redis is configured."""
 
 import time
 from pathlib import Path
@@ -19,7 +19,7 @@ class Channel(filesystem.Channel):
         Path(self.data_folder_out).mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _put(self, queue: str, payload: Any, **options: Any) -> None:
-        """Show a message only once it is whole. A worker that reads half of one exits."""
+        """Write the message atomically, because a worker that reads half of one exits."""
         draft = Path(self.data_folder_out) / f"{time.time_ns()}_{uuid4()}.part"
         draft.write_text(dumps(payload), encoding="utf-8")
         draft.rename(draft.with_suffix(f".{queue}.msg"))

@@ -13,7 +13,7 @@ LOOPBACK_NAMES = ("127.0.0.1", "localhost")
 
 
 def write_private(path: Path, content: bytes) -> None:
-    """Write a file that only its owner can read, whole or not at all."""
+    """Write a file atomically, so that only its owner can read it."""
     draft = path.with_name(f"{path.name}.new")
     draft.touch(mode=0o600)
     draft.write_bytes(content)
@@ -21,7 +21,7 @@ def write_private(path: Path, content: bytes) -> None:
 
 
 def write_certificate(certificate_file: Path, key_file: Path, hosts: Iterable[str] = LOOPBACK_NAMES) -> None:
-    """A certificate that is its own authority, good for a server and for a client."""
+    """Write a self-signed certificate that works for a server and for a client."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "gpuportal")])
     now = datetime.now(UTC)

@@ -16,7 +16,7 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def middleware(get_response: Handler) -> Handler:
-    """Comes first, since probes neither sign in nor use one of the allowed host names."""
+    """This must be the first middleware, because probes do not sign in or use an allowed host name."""
 
     def answer(request: HttpRequest) -> HttpResponse:
         path = request.path_info.removesuffix("/")

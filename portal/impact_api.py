@@ -1,4 +1,4 @@
-"""Tells an API client what a page would ask before a change. It tries the client's own request."""
+"""The impact check for API clients. It runs the client's request in a transaction that is rolled back."""
 
 import json
 import re

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def stored_key(path: Path, size_bytes: int = 32) -> str:
-    """Read the key at `path`, making it first if need be. At 32 bytes, it also serves as a Fernet key."""
+    """Read the key at `path`, creating it if it is missing. A key of 32 bytes is a valid Fernet key."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=path.parent) as draft:

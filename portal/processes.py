@@ -59,7 +59,7 @@ def remembered_port(file: Path) -> int:
 
 
 class Child:
-    """A process that logs to a file, is out of Ctrl-C's reach, and ends when this one does. A context manager."""
+    """A child process that logs to a file, does not get Ctrl-C, and ends when this process does."""
 
     def __init__(
         self,

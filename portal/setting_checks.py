@@ -1,4 +1,4 @@
-"""Limits on settings, so that a wrong one stops the start rather than a task weeks later."""
+"""Checks of settings, so that a wrong value stops the start instead of breaking a task weeks later."""
 
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -20,7 +20,7 @@ def one_of(value: str, *choices: str) -> str:
 
 
 def verified(redis_url: str) -> str:
-    """Kombu checks no certificate for rediss:// unless the address says so. What the address says stays."""
+    """Turn on certificate checks for rediss://, which kombu leaves off. Options in the address still win."""
     parts = urlsplit(redis_url)
     if parts.scheme != "rediss":
         return redis_url

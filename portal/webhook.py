@@ -11,7 +11,7 @@ django.setup()
 from actions.admission.rules_cache import Memory  # noqa: E402
 from actions.admission.webhook import Application  # noqa: E402
 
-# While the rules are read again, an answer waits this long for its turn after each read or write. Usually it is 5 ms.
+# Switch threads every 0.5 ms instead of every 5 ms, so that reloading the rules does not delay answers.
 sys.setswitchinterval(0.0005)
 memory = Memory()
 memory.start()

@@ -1,4 +1,4 @@
-"""Which group at the identity provider gives which role. A change reaches the group's known members at once."""
+"""Group mappings give roles to the identity provider's groups. A change applies to known members at once."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,14 +68,14 @@ def revert_group_mapping(actor: Actor, entry: Entry) -> None:
 
 
 def members_of(*groups: str) -> list[Identity]:
-    """As of their last sign-in. Filtered here, since SQLite cannot search a JSON list."""
+    """Return who was in these groups at their last sign-in. SQLite cannot search a JSON list, so Python does."""
     everyone = Identity.objects.select_related("user").order_by("user__username")
     return [identity for identity in everyone if not set(groups).isdisjoint(identity.groups)]
 
 
 @contextmanager
 def _changing(actor: Actor) -> Iterator[set[str]]:
-    """Afterwards, brings the members of the groups that were added to the set in line."""
+    """Yield a set. After the block, update the roles of the members of each group that was added to it."""
     actor.require_admin()
     touched: set[str] = set()
     with saving():
@@ -96,7 +96,7 @@ def _validate(mapping: GroupMapping) -> None:
     if mapping.role in WorkspaceRole.values and not mapping.workspace:
         problems.add("workspace", "Say which workspace the role is in.")
     if mapping.role in PlatformRole.values and mapping.workspace:
-        problems.add("workspace", "A platform role holds everywhere. Leave the workspace out.")
+        problems.add("workspace", "A platform role applies to all workspaces. Leave the workspace out.")
     problems.raise_any()
     others = GroupMapping.objects.filter(group=mapping.group, workspace=mapping.workspace).exclude(uuid=mapping.uuid)
     if other := others.first():

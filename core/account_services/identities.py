@@ -49,7 +49,7 @@ def roles_for(groups: Iterable[str], mappings: Iterable[GroupMapping]) -> Roles:
 
 @saving()
 def sign_in_user(person: "Person") -> User | None:
-    """Bring the person's user in line with their groups. None if they have no role; a stranger then gets no user."""
+    """Create or update the person's user from their groups. Without a role, return None and create no user."""
     # Changes of mappings hold the same lock, so a sign-in cannot put back a role that one is taking away.
     users.lock_admins()
     roles = roles_for(person.groups, GroupMapping.objects.select_related("workspace"))
@@ -104,7 +104,7 @@ def _end_sessions(actor: Actor, user: User) -> None:
 
 
 def _free_name(wanted: str) -> str:
-    """A name that is taken gets a number: its present owner is someone else."""
+    """Add a number to a name that another user already has."""
     base = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(wanted))[:MAX_NAME_LENGTH]
     names = chain([base], (f"{base}-{number}" for number in count(2)))
     return next(

@@ -45,7 +45,7 @@ def update_project(actor: Actor, project: Project, *, version: int | None = None
     project = locked(project, version)
     before = _state(project)
     if changes.pop("workspace", project.workspace) != project.workspace:
-        # Its policies and its history would reach another tenant.
+        # Its policies and its history would pass to another team.
         raise ValidationError({"workspace": "A project cannot move to another workspace. Create one there instead."})
     namespaces = changes.pop("namespaces", before["namespaces"])
     assign(project, changes, ["name"])

@@ -29,7 +29,7 @@ def create_token(
     expires_at: datetime | None = None,
     secret: str | None = None,
 ) -> tuple[Token, str]:
-    """The token and its secret, which cannot be read again. Only start-up code chooses a `secret`."""
+    """Return the token and its secret, which cannot be read again. Only start-up code passes a `secret`."""
     user = user or actor.user
     if user is None:
         raise ValidationError({"user": "Say whose token this is."})

@@ -113,7 +113,7 @@ def _validate(actor: Actor, user: User, password: str, roles: list[Mapping[str, 
     namesakes = User.objects.filter(username__iexact=user.username).exclude(uuid=user.uuid)
     if "username" not in problems.by_field and (namesake := namesakes.first()):
         problems.add("username", f"This differs from the user {namesake} only in case.")
-    # What the operator sets at start-up is the operator's choice.
+    # A password that the operator sets at start-up is not checked for strength.
     if password and actor.kind != "system":
         problems.check("password", _check_password, password)
     for workspace, count in Counter(role["workspace"] for role in roles).items():
@@ -156,7 +156,7 @@ def grant(user: User, roles: list[Mapping[str, Any]]) -> None:
 
 
 def lock_admins() -> list[User]:
-    """Held so that two admins cannot each remove the other."""
+    """Lock the platform admins' rows, so that two admins cannot remove each other at the same time."""
     return list(User.objects.select_for_update().filter(role=PlatformRole.ADMIN, is_active=True).order_by("pk"))
 
 

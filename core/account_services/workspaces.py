@@ -96,7 +96,7 @@ def revert_workspace(actor: Actor, entry: Entry) -> None:
 
 
 def workspace_named(name: str) -> Workspace:
-    """For a revert, whose entry holds only the name."""
+    """Find a workspace for a revert, whose entry holds only the name."""
     workspace = Workspace.objects.filter(name=name).first()
     if workspace is None:
         raise Conflict(f"There is no longer a workspace named {name}. Restore it first.")
@@ -153,7 +153,7 @@ def _restore(actor: Actor, uuid: UUID, state: State) -> None:
 
 
 def _mark_members_changed(workspace: Workspace) -> None:
-    """Their roles are part of what an edit of a user is based on."""
+    """Increase the members' versions, so that an edit that is based on their old roles is refused."""
     User.objects.filter(memberships__workspace=workspace).update(version=F("version") + 1)
 
 

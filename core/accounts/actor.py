@@ -35,7 +35,7 @@ class Actor:
 
     @classmethod
     def of(cls, request: Any) -> "Actor":
-        """The actor behind a signed-in page or API request, made once so that its roles are read once."""
+        """Return the actor of a signed-in request. It is cached on the request, so its roles are read once."""
         if "_actor" not in vars(request):
             request._actor = cls.person(request.user, getattr(request, "auth", None))
         return request._actor
@@ -63,18 +63,18 @@ class Actor:
 
     @cached_property
     def roles_by_workspace_uuid(self) -> dict[UUID, str]:
-        """For the audit log, whose entries outlive a workspace's row."""
+        """Audit entries name a workspace by its UUID, because they remain after it is deleted."""
         return dict(self.user.memberships.values_list("workspace__uuid", "role")) if self.user else {}
 
     def can_decide(self, namespace: str) -> bool:
-        """Approve, reject and revert."""
+        """Say whether this actor may approve, reject and revert actions in the namespace."""
         return (
             self.role in (PlatformRole.ADMIN, PlatformRole.APPROVER)
             or self.namespace_roles.get(namespace) == WorkspaceRole.ADMIN
         )
 
     def can_keep_running(self, namespace: str) -> bool:
-        """Snooze and resume."""
+        """Say whether this actor may snooze stops and resume workloads in the namespace."""
         return self.can_decide(namespace) or namespace in self.namespace_roles
 
     def workspaces(self) -> QuerySet[Workspace]:

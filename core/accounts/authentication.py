@@ -15,7 +15,7 @@ from core.accounts.actor import Actor
 from core.accounts.models import Token, User
 from core.db.write_lock import unless_busy
 
-# Coarse, so that reading through the API is not a write each time.
+# A token's last use is saved at most this often, so that most API reads write nothing.
 LAST_USE_PRECISION = timedelta(minutes=1)
 
 

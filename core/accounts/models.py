@@ -34,7 +34,7 @@ class User(AbstractBaseUser, Editable):
     email = models.EmailField(blank=True)
     role = models.CharField("platform role", max_length=20, choices=PlatformRole, blank=True)
     is_active = models.BooleanField("active", default=True)
-    # Raising it ends their sessions for good.
+    # Increasing this ends all of the user's sessions.
     session_number = models.PositiveIntegerField(default=0, editable=False)
 
     objects = BaseUserManager["User"]()
@@ -49,15 +49,15 @@ class User(AbstractBaseUser, Editable):
 
     @property
     def has_identity(self) -> bool:
-        """Whether they use single sign-on."""
+        """Say whether the user signs in through single sign-on."""
         return hasattr(self, "identity")
 
 
 class Workspace(Editable):
-    """A tenant."""
+    """One team's namespaces and members."""
 
     name = models.CharField(max_length=63, unique=True, validators=[validate_dns_label])
-    # Its checkpoint storage: whole, and with the credentials hidden, which is what is left if the key is lost.
+    # The checkpoint storage is kept twice: encrypted, and with its credentials hidden in case the key is lost.
     encrypted_storage = models.TextField(blank=True, editable=False)
     shown_storage = models.JSONField(null=True, blank=True, editable=False)
 

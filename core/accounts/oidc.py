@@ -1,4 +1,4 @@
-"""The conversation with the OpenID Connect provider. Authlib does discovery, PKCE, and the checks of the ID token."""
+"""Single sign-on with OpenID Connect. Authlib does discovery and PKCE, and checks the ID token."""
 
 import logging
 import time
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 
 class SignInFailed(Exception):
-    """Says what the visitor can do. The cause is in the log."""
+    """Its message tells the visitor what to do. The cause is in the log."""
 
     def __init__(self, message: str, status: int = 400) -> None:
         super().__init__(message)
@@ -34,7 +34,7 @@ class SignInFailed(Exception):
 
 @dataclass(frozen=True)
 class Person:
-    """Whom the provider vouches for. Only the issuer and the subject identify them."""
+    """A person whom the identity provider has authenticated. Only the issuer and the subject identify them."""
 
     issuer: str
     subject: str

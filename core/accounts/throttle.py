@@ -35,7 +35,7 @@ class Limit:
 
 
 def for_sign_in(username: str, address: str, known_browser: str) -> list[Limit]:
-    """A browser that has signed in as this user before has an allowance of its own, which no stranger can use up."""
+    """A browser that has signed in as this user before has its own limit, so strangers cannot lock the user out."""
     if known_browser:
         return [Limit(("browser", known_browser), PER_PERSON)]
     account = username.casefold()
@@ -76,9 +76,9 @@ def _refuse_if_over_limit(limits: Sequence[Limit], own: Sequence[int] = ()) -> N
 
 
 def client_address(request: HttpRequest) -> str:
-    """For IPv6, its /64: one machine may use all of that."""
+    """Return the client's IP address. For IPv6, return its /64 network, because one machine may use all of it."""
     forwarded = request.headers.get("X-Forwarded-For", "").split(",")
-    # Each proxy appends its peer. Whatever stands further left was written by the client.
+    # Each proxy appends the address that called it. The client could have forged anything before those.
     is_forwarded = 0 < settings.TRUSTED_PROXIES <= len(forwarded)
     claimed = _network(forwarded[-settings.TRUSTED_PROXIES].strip()) if is_forwarded else ""
     return claimed or _network(request.META.get("REMOTE_ADDR", ""))

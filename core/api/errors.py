@@ -48,7 +48,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
 
 
 def _flat(messages: Any, place: str = "") -> Iterator[str]:
-    """What is wrong inside a list or a mapping is listed under its field, led by its place."""
+    """Flatten the errors inside a list or a mapping. Each message starts with its position, such as "Item 2"."""
     if isinstance(messages, dict):
         for key, inner in messages.items():
             step = f"Item {key + 1}" if isinstance(key, int) else "" if key == "non_field_errors" else key

@@ -64,7 +64,7 @@ class Ordering(OrderingFilter):
         if unknown := [field for field in fields if field and field not in valid]:
             offered = ", ".join(name for name, _ in self.get_valid_fields(queryset, view)) or "nothing"
             raise ValidationError({"ordering": [f"Cannot order by {unknown[0]}. This list orders by: {offered}."]})
-        # Ties would otherwise move between pages.
+        # Rows that sort equally would otherwise move between pages.
         return [*valid, "pk"] if valid else []
 
 

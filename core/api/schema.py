@@ -31,7 +31,7 @@ class PortalSchema(AutoSchema):
 
     def _insert_field_validators(self, field: Any, schema: dict[str, Any]) -> None:
         super()._insert_field_validators(field, schema)
-        # The library would give what must not match as what must. And in OpenAPI, \w is ASCII only.
+        # drf-spectacular ignores `inverse_match`, and \w in OpenAPI matches only ASCII. Both give a wrong pattern.
         is_inverse = any(getattr(validator, "inverse_match", False) for validator in field.validators)
         if is_inverse or "\\w" in schema.get("pattern", ""):
             del schema["pattern"]

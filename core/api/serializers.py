@@ -1,4 +1,4 @@
-"""Serializers only parse. The rules live in services and models, where pages meet them too."""
+"""Base serializers and fields. They only parse. Services and models validate, for both pages and the API."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from django.db import models
 from rest_framework import serializers
 
 MAX_UNKNOWN_FIELDS_SHOWN = 50
-# YAML has by now made 10 of `010`, and 1.1 of `1.10`.
+# A number cannot be turned back into its text: YAML has already read `1.10` as 1.1.
 NUMBER_FOR_TEXT = "This is text, so put it in quotes."
 
 
@@ -52,7 +52,7 @@ class EditableSerializer(StrictSerializer, serializers.ModelSerializer[Any]):
     )
 
     def get_validators(self) -> list[Any]:
-        # Uniqueness across fields is the services' rule, with messages that name the other object.
+        # The services check uniqueness across fields, with messages that name the other object.
         return []
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ UUID_PATTERN = "[0-9a-fA-F-]{32,36}"
 
 class PortalView(APIView):
     schema = PortalSchema()
-    # The query parameters of its writes. Most take their options in the body, and none here.
+    # The query parameters that a write accepts. Most writes take their options in the body.
     write_query: tuple[str, ...] = ()
 
     @property
@@ -34,7 +34,7 @@ class PortalView(APIView):
 
 
 class PortalViewSet(viewsets.GenericViewSet[Any], PortalView):
-    """Subclasses give `queryset`, for the schema, and `visible()`, for the caller."""
+    """Subclasses define `queryset` for the OpenAPI schema, and `visible()` for the rows that the caller may see."""
 
     lookup_field = "uuid"
     lookup_value_regex = UUID_PATTERN

@@ -1,4 +1,4 @@
-"""Steps that the services for accounts, clusters and settings share."""
+"""Helpers for services that edit an object: validate it, save it with an audit entry, and revert it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -36,7 +36,7 @@ class Problems:
         self.by_field.setdefault(field, []).append(message)
 
     def check(self, field: str, rule: Callable[..., Any], *arguments: Any) -> Any:
-        """What `rule` returns, or None if it refuses."""
+        """Return the result of `rule`. If it raises ValidationError, record the error and return None."""
         try:
             return rule(*arguments)
         except ValidationError as error:
@@ -64,7 +64,7 @@ def commit_edit(
     secrets: Iterable[str] = (),
     reversible: bool = False,
 ) -> None:
-    """Save and record an edit, unless it changes nothing. `secrets` names changed fields whose values stay out."""
+    """Save and record an edit, unless it changes nothing. `secrets` names changed fields that are not logged."""
     changed = [*(field for field in after if after[field] != before[field]), *secrets]
     if not changed:
         return
@@ -89,21 +89,21 @@ def some_of(names: list[str]) -> str:
 
 
 def state_before(entry: Entry, current: State | None) -> State:
-    """What a revert returns to, provided that the object is as the entry left it. Empty if the entry created it."""
+    """Return the state to restore, or {} if the entry created the object. Refuse if the object has changed."""
     if current != entry.after:
         raise Conflict(f"{entry.object_name} has changed since.")
     return entry.before or {}
 
 
 def to_revert(entry: Entry, model: type[M], state_of: Callable[[M], State]) -> tuple[M | None, State]:
-    """The entry's object, locked, and its `state_before`. There is no object if the entry deleted it."""
+    """Lock the entry's object, and return it with its `state_before`. The object is None if it was deleted."""
     obj = model._default_manager.select_for_update().filter(uuid=entry.object_uuid).first()
     return obj, state_before(entry, state_of(obj) if obj else None)
 
 
 @contextmanager
 def reverting() -> Iterator[None]:
-    """An old state that today's rules refuse is a conflict, since the caller sent nothing wrong."""
+    """Report an old state that is no longer valid as a conflict, because the caller sent nothing wrong."""
     try:
         yield
     except ValidationError as error:

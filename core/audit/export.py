@@ -1,4 +1,4 @@
-"""The log as a download, streamed so that its size does not matter."""
+"""Exports the audit log as CSV or JSON. The download is streamed, so it can have any size."""
 
 import csv
 import io
@@ -53,12 +53,12 @@ def download(actor: Actor, entries: QuerySet[Entry], file_format: str) -> Stream
 
 
 def shown_to(actor: Actor, row: Any) -> Any:
-    """Entries keep a scheduler's whole configuration, so that it can be restored."""
+    """Hide the passwords that this actor may not see. Entries keep a scheduler's whole configuration."""
     return row | {name: text_for(actor, row[name]) for name in ("before", "after")}
 
 
 def _csv(rows: Iterable[Any]) -> Iterator[str]:
-    # Without the mark, Excel does not read the file as UTF-8.
+    # Without the byte order mark, Excel does not read the file as UTF-8.
     yield "\ufeff" + _csv_line(FIELDS)
     for row in rows:
         # Sorted, since SQLite and PostgreSQL keep the keys in different orders.

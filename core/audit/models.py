@@ -19,11 +19,11 @@ class EntryQuerySet(models.QuerySet["Entry"]):
     def visible_to(self, actor: Actor) -> Self:
         if actor.reads_everything:
             return self
-        # Given the values themselves, the database can tell a busy workspace from a quiet one, and choose its index.
+        # With literal values instead of a subquery, the database can choose the best index for each workspace.
         return self.filter(workspace_uuid__in=actor.roles_by_workspace_uuid)
 
     def with_superseded(self) -> Self:
-        """An entry can be reverted only while it is the last word on its object."""
+        """Mark each entry whose object has a later entry. Only the latest one can be reverted."""
         later = Entry.objects.filter(object_uuid=models.OuterRef("object_uuid"), pk__gt=models.OuterRef("pk"))
         return self.annotate(superseded=models.Exists(later))
 
@@ -50,7 +50,7 @@ class Entry(models.Model):
     object_name = models.TextField()
     cluster = models.CharField(max_length=63, blank=True)
     workspace = models.CharField(max_length=63, blank=True)
-    # Decides who sees it: a name could be reused by another tenant.
+    # Access depends on the UUID, because another workspace could reuse the name.
     workspace_uuid = models.UUIDField(null=True, db_index=True)
     namespace = models.CharField(max_length=63, blank=True)
     summary = models.TextField()

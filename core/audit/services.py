@@ -1,4 +1,4 @@
-"""Writing to the audit log, and undoing what an entry records."""
+"""Writes entries to the audit log, and reverts them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -79,7 +79,7 @@ REVERTERS = Registry[str, Reverter](key=lambda reverter: reverter.object_type)
 
 
 def offers_revert(actor: Actor, entry: Entry) -> bool:
-    """For an entry loaded `with_superseded()`."""
+    """Say whether this actor can revert the entry now. Load the entry with `with_superseded()`."""
     reverter = REVERTERS.get(entry.object_type)
     return bool(reverter and entry.reversible and not vars(entry)["superseded"] and reverter.allowed(actor, entry))
 

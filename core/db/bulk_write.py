@@ -1,4 +1,4 @@
-"""Writes what differs in many rows, in a few statements."""
+"""Inserts and updates many rows in a few SQL statements."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,7 +17,7 @@ def batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def insert(rows: Sequence[Model]) -> None:
-    """Rows of one model, which are not given their primary keys. With JSON, COPY is several times faster."""
+    """Insert rows of one model. Their primary keys stay unset. PostgreSQL's COPY is several times faster for JSON."""
     if not rows:
         return
     model: Any = type(rows[0])
@@ -34,7 +34,7 @@ def insert(rows: Sequence[Model]) -> None:
 
 
 def _update(rows: Sequence[Model], names: Sequence[str]) -> None:
-    """Django's own builds an expression for each value, which takes longer than PostgreSQL takes to write it."""
+    """Django's bulk_update builds an expression for each value, which takes longer than the write itself."""
     model: Any = type(rows[0])
     connection = connections[router.db_for_write(model)]
     if connection.vendor != "postgresql":
@@ -55,7 +55,7 @@ def _update(rows: Sequence[Model], names: Sequence[str]) -> None:
 
 
 class Changes:
-    """Only the fields that changed in a row are written, so what someone else has saved in its others is kept."""
+    """Collects edits of rows. Only changed fields are written, so other people's edits of the rest are kept."""
 
     def __init__(self) -> None:
         self._rows: dict[tuple[type[Any], tuple[str, ...]], list[Model]] = defaultdict(list)
@@ -67,7 +67,7 @@ class Changes:
             self._rows[type(row), tuple(changed)].append(row)
 
     def note(self, row: Model, before: Mapping[str, Any]) -> None:
-        """For a row that has been edited since `before = dict(vars(row))`."""
+        """Record the edits that were made to a row since `before = dict(vars(row))`."""
         if changed := tuple(name for name, value in before.items() if vars(row)[name] != value):
             self._rows[type(row), changed].append(row)
 

@@ -31,7 +31,7 @@ def decrypt(stored: str) -> str:
 
 
 def decrypt_json(stored: str, owner: object) -> Any:
-    """None if nothing is stored, or if the key is lost: the owner then goes on without its credentials."""
+    """Return None if nothing is stored or the key is lost. The owner then works without its credentials."""
     try:
         return json.loads(decrypt(stored)) if stored else None
     except Unreachable:

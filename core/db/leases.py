@@ -1,4 +1,4 @@
-"""Expiring claims on rows, so that work is neither done twice nor lost with its worker."""
+"""Leases on rows, so that work is not done twice, and is not lost when its worker dies."""
 
 import logging
 import threading
@@ -19,10 +19,10 @@ logger = logging.getLogger(__name__)
 
 
 class LeaseLost(Exception):
-    """Another worker has taken over, so this one must do no more."""
+    """Another worker has taken over, so this one must stop."""
 
 
-# These say nothing about the work itself. It is left as it stands, for whoever takes the lease next.
+# These errors do not mean that the work failed. The next worker to take the lease continues it.
 INTERRUPTIONS = (LeaseLost, OperationalError, InterfaceError)
 
 
@@ -48,7 +48,7 @@ def renewing(held: QuerySet[Any]) -> Iterator[None]:
 
 
 def hint(task: str, *arguments: Any) -> None:
-    """Tell a worker about a row once it is committed. If the message is lost, the sweep finds the row."""
+    """Send a Celery task after the commit. If the message is lost, the periodic sweep finds the row."""
 
     def send() -> None:
         current_app.send_task(task, arguments, expires=LEASE.total_seconds(), retry=False, ignore_result=True)

@@ -7,12 +7,12 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 
 MOST_COUNTED = 10_000
-# Keeps a made-up page number within what a database takes as a limit.
+# A huge page number must not overflow the database's LIMIT.
 _MAX_ROWS = 2**62
 
 
 class CappedPaginator(Paginator):
-    """Counts up to MOST_COUNTED rows, or to the end of the wanted page, and one more to show that the list goes on."""
+    """Stops counting at MOST_COUNTED rows, or at the end of the requested page if that is later."""
 
     def __init__(self, shown: Any, per_page: int, *, rows: QuerySet[Any], wanted_page: str | None) -> None:
         super().__init__(shown, per_page)
@@ -29,7 +29,7 @@ class CappedPaginator(Paginator):
         return self.rows.order_by().values("pk")[: self.limit + 1].count()
 
     def set_count(self, count: int) -> None:
-        """For rows that have been counted in full already."""
+        """Use this count instead of a query. The caller has already counted all rows."""
         self.count, self.limit = count, _MAX_ROWS
 
     @property

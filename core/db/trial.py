@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class _ReadFirst(BaseException):
-    """Not an Exception, so that it passes through code that handles failures."""
+    """Ends an attempt that needs data from a cluster. It is a BaseException, so `except Exception` lets it pass."""
 
     def __init__(self, key: Hashable, read: Callable[[], Any]) -> None:
         self.key, self.read = key, read
@@ -34,7 +34,7 @@ class Trial:
     snapshot_edits: list[Callable[[Any], None]] = field(default_factory=list)
 
     def run(self, look: Callable[[], T]) -> T:
-        """What `look` returns after the change. Both may be called several times, and nothing is saved."""
+        """Make the change, and return the result of `look`. Both may run several times. Nothing is saved."""
         for _ in range(MAX_ATTEMPTS):
             try:
                 return self._attempt(look)

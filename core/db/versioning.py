@@ -1,4 +1,4 @@
-"""What every object that people edit has in common: a version, and one way to change it."""
+"""Versions and row locks for the objects that people edit, so that two edits cannot overwrite each other."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,7 +31,7 @@ E = TypeVar("E", bound=Editable)
 
 
 def locked(stale: E, version: int | None = None) -> E:
-    """Read the object again and hold it until the transaction ends. `version` is the one the editor saw."""
+    """Read the object again and lock it until the transaction ends. `version` is the one the editor saw."""
     current = type(stale)._default_manager.select_for_update(of=("self",)).filter(pk=stale.pk).first()
     if current is None:
         raise Conflict(f"{stale} has been deleted.")

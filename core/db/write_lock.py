@@ -11,7 +11,7 @@ BUSY_TIMEOUT_MS = 100
 
 @contextmanager
 def unless_busy() -> Iterator[None]:
-    """For a note that a reader makes in passing, and the next would make too. It is left out rather than waited for."""
+    """Skip the block's write if SQLite is locked. Use it only for a write that the next request would repeat."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return

@@ -1,4 +1,4 @@
-"""How far a policy goes by itself. Pure."""
+"""The mode of a policy says what follows its proposals. This module does not import Django."""
 
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Percentages over time, as SVG. Positions are percentages too, so text keeps its size at any width."""
+"""Draws percentages over time as SVG. Positions are percentages too, so text keeps its size at any width."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -103,7 +103,7 @@ class TimeChart:
         return [(self._x(at), f"{at:%H:%M}" if at.hour or at.minute else f"{at.day} {at:%b}") for at in times]
 
     def columns(self) -> list[dict[str, Any]]:
-        """Strips that show the nearest samples when hovered."""
+        """Return vertical strips, each of which shows the nearest samples on hover."""
         samples = [(series.label, dict(self._points(series))) for series in self.series]
         times = sorted({at for _, values in samples for at in values})
         if not times:

@@ -15,7 +15,7 @@ class Row:
 
 
 def compare_fields(before: Any, after: Any) -> tuple[list[Row], list[Row]]:
-    """The fields that changed, and those that did not."""
+    """Return the fields that changed, and those that did not."""
     old, new = ({} if side is None or side == {} else _flatten(side, ()) for side in (before, after))
     changed: list[Row] = []
     same: list[Row] = []

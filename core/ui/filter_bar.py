@@ -27,7 +27,7 @@ SUGGESTIONS = Registry[str, Suggestions](key=lambda suggestions: suggestions.fil
 
 
 def filter_bar(request: HttpRequest, form: BaseForm, main: int) -> dict[str, Any]:
-    """The context of `ui/filters.html`. The fields after the first `main` fold away."""
+    """Return the context of `ui/filters.html`. The fields after the first `main` are hidden under More filters."""
     _suggest_names(Actor.of(request), form)
     fields = form.visible_fields()
     for field in fields:

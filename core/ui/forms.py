@@ -36,7 +36,7 @@ class Renderer(TemplatesSetting):
 
 
 class DateTimeInput(forms.DateTimeInput):
-    """The browser's own picker."""
+    """Shows the browser's date and time picker."""
 
     input_type = "datetime-local"
 
@@ -45,7 +45,7 @@ class DateTimeInput(forms.DateTimeInput):
 
 
 class SuggestingInput(forms.TextInput):
-    """Takes any text, and has the browser offer some."""
+    """A text input for which the browser suggests values."""
 
     def __init__(self, suggestions: list[str]) -> None:
         super().__init__({"autocomplete": "off"})

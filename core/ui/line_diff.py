@@ -1,4 +1,4 @@
-"""Line diffs of two configurations."""
+"""Compares two texts line by line."""
 
 import difflib
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Diff:
 
     @cached_property
     def hunks(self) -> list[list[Line]]:
-        """The changes, each with the lines around it."""
+        """Return the changed lines in groups, with the lines around them."""
         changed = (index for index, line in enumerate(self.lines) if line.sign != " ")
         near = {index + step for index in changed for step in range(-CONTEXT_LINES, CONTEXT_LINES + 1)}
         hunks: list[list[Line]] = []

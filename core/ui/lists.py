@@ -1,4 +1,4 @@
-"""A list page is declarations: rows, filters and a table. All of its state is in the URL."""
+"""The base class of list pages. A subclass declares its rows, filters and table. All state is in the URL."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -34,7 +34,7 @@ class ListPage(Page):
     template_name = "ui/list.html"
     table_class: type[Table]
     filterset_class: Any = None
-    # The filters after this many fold away under More filters.
+    # The filters after this many are hidden under More filters.
     main_filters = 5
     tabs: Sequence[Tab] = ()
     bulk_actions: Any = ()
@@ -48,7 +48,7 @@ class ListPage(Page):
     shows_age = False
 
     def get_queryset(self) -> QuerySet[Any]:
-        """The rows that `self.actor` may see."""
+        """Return the rows that `self.actor` may see."""
         raise NotImplementedError
 
     @property
@@ -77,7 +77,7 @@ class ListPage(Page):
         table = self.table_class(rows)
         RequestConfig(self.request, paginate=False).configure(table)
         if (ordered := table.data.data).query.order_by:
-            # Ties would otherwise move between pages.
+            # Rows that sort equally would otherwise move between pages.
             table.data.data = ordered.order_by(*ordered.query.order_by, "-pk")
         wanted = self.request.GET.get("page")
         table.paginator = CappedPaginator(table.rows, self.page_size, rows=rows, wanted_page=wanted)
@@ -88,7 +88,7 @@ class ListPage(Page):
 
 
 class OwnerFilter(CharFilter):
-    """Declared as `workspace` or `project`. It finds their namespaces once, and not each row's owner."""
+    """Filters by `workspace` or `project`. It looks up their namespaces once, instead of each row's owner."""
 
     def filter(self, rows: QuerySet[Any], value: str | None) -> QuerySet[Any]:
         if not value:

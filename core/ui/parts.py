@@ -1,4 +1,4 @@
-"""What views hand to the kit's templates."""
+"""The small data classes that views pass to the shared templates."""
 
 from dataclasses import dataclass, field
 from typing import Literal

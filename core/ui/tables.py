@@ -17,11 +17,11 @@ class Table(tables.Table):
         return Actor.of(self.request)
 
     def row_actions(self, record: Any) -> list[Link]:
-        """The row's More Actions menu, and its `visible` buttons."""
+        """Return the links for the row's More Actions menu, and its `visible` buttons."""
         return []
 
     def selectable(self, record: Any) -> bool:
-        """Whether the row can be ticked for the page's bulk actions."""
+        """Say whether the row can be selected for the page's bulk actions."""
         return True
 
     def page_rows(self) -> list[dict[str, Any]]:
@@ -46,7 +46,7 @@ class AgeColumn(tables.Column):
 
 
 class BadgeColumn(tables.Column):
-    """`tones` is by stored value. A field with choices shows its label."""
+    """Shows a value as a badge. `tones` maps each stored value to a colour."""
 
     def __init__(self, tones: Mapping[Any, str], **options: Any) -> None:
         super().__init__(**options)
@@ -57,13 +57,13 @@ class BadgeColumn(tables.Column):
 
 
 def two_lines(main: object, detail: object, url: str = "") -> str:
-    """A cell with a quieter second line."""
+    """Render a cell with a second line in grey."""
     first = format_html('<a href="{}">{}</a>', url, main) if url else main
     return format_html('<div class="cell-main">{}</div><div class="cell-detail">{}</div>', first, detail)
 
 
 class ManagedTable(Table):
-    """Rows that platform admins edit and delete."""
+    """A table whose rows platform admins can edit and delete."""
 
     def row_url(self, record: Any, verb: str) -> str:
         return reverse(f"{record._meta.model_name}-{verb}", args=[record.uuid]) if self.actor.is_admin else ""

@@ -30,7 +30,7 @@ class PortalView(View):
 
     @property
     def selected(self) -> list[UUID]:
-        """The rows that were ticked for a bulk action."""
+        """Return the UUIDs of the rows that were selected for a bulk action."""
         uuids = []
         for text in self.request.POST.getlist("selected") or self.request.GET.getlist("selected"):
             with suppress(ValueError):
@@ -61,12 +61,12 @@ class FormPage(Page):
     back_url: Any = ""
 
     def get_object(self) -> Any:
-        """What is being edited, or None."""
+        """Return the object that is being edited, or None."""
         return None
 
     def get_form_kwargs(self) -> dict[str, Any]:
         if isinstance(self.form_class, type) and issubclass(self.form_class, forms.ModelForm):
-            # A copy of its own, since validating writes what was typed into the instance.
+            # The form gets its own copy, because validation writes the input into the instance.
             return {"instance": self.get_object()}
         return {}
 
@@ -162,7 +162,7 @@ def page(route: str, view: Callable[..., Any], name: str | None = None) -> URLRe
 
 
 def next_url(request: HttpRequest, default: str = "") -> str:
-    """The request's `next`, if it is a path on this site."""
+    """Return the request's `next` if it is a path on this site, and otherwise the default."""
     wanted = request.POST.get("next") or request.GET.get("next") or ""
     if wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
         return wanted

@@ -1,4 +1,4 @@
-"""Moves every encrypted value to the first of the encryption keys."""
+"""Encrypts every stored secret again with the first encryption key."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -32,7 +32,7 @@ def reencrypt_all(actor: Actor) -> int:
             try:
                 rows.filter(pk=row.pk).update(**{field: encrypt(decrypt(getattr(row, field)))})
             except Unreachable:
-                # Nobody can enter a past version again, so it must not stand in the way for good.
+                # Nobody can enter the secrets of a past version again, so it must not block the rotation forever.
                 if not getattr(row, "is_history", False):
                     unreadable.append(f"{model._meta.verbose_name} {row}")
             else:

@@ -28,7 +28,7 @@ class Report:
     changes: list[Outcome]
     unchanged: int
     warnings: list[str]
-    # Why it stopped midway, if it did.
+    # Why it stopped before the end, if it did.
     error: str
 
 
@@ -40,7 +40,7 @@ def apply(context: Context, files: Sequence[Mapping[str, str]]) -> Report:
     error = ""
     if planned.changes and not context.dry_run:
         _commit(planned.first)
-        # From here on an outage of the database is told in the report: a 503 says that nothing has changed.
+        # From here on, a database outage goes into the report, because a 503 would mean that nothing has changed.
         error = _write(planned.then, states)
         if any(DOCUMENT_KINDS[key.kind].shapes_admission for key in states):
             try:

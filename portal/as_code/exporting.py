@@ -1,4 +1,4 @@
-"""Everything that can be applied, as one text that changes only when the objects do."""
+"""Exports all objects as one YAML text, which changes only when the objects do."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""From files to steps in an order that works, by rehearsing them in a transaction that is rolled back."""
+"""Turns files into steps, and finds a working order by rehearsing them in a transaction that is rolled back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Plan:
 
 
 def plan(context: Context, files: Sequence[Mapping[str, str]]) -> Plan:
-    """Raises ValidationError with every problem, each led by its file and line."""
+    """Raises ValidationError with every problem, each with its file and line."""
     wanted = _read(context, read_files(files, context.problems, prune=context.prune))
     context.problems.raise_any()
     kinds = []
@@ -95,12 +95,12 @@ def _kind_of(document: object) -> Kind:
     if kind is None:
         raise ValidationError({"kind": f"Give one of {', '.join(DOCUMENT_KINDS)}."})
     if document.get("apiVersion") != kind.api_version:
-        raise ValidationError({"apiVersion": f"That of a {kind.name} is {kind.api_version}."})
+        raise ValidationError({"apiVersion": f"The apiVersion of a {kind.name} is {kind.api_version}."})
     return kind
 
 
 def _rehearse(steps: list[Step]) -> tuple[list[Step], dict[Step, Exception]]:
-    """Those that went through, in that order, and why the rest did not. One step may clear the way for another."""
+    """Return the steps that worked, in order, and the errors of the rest. One step may make another possible."""
     done: list[Step] = []
     refused = _try_each([step for step in steps if not step.is_spare], done)
     spare = [step for step in steps if step.is_spare]

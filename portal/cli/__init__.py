@@ -25,10 +25,10 @@ SECTIONS = {
         "help": Listed("client.output:help_command", "Show the help of a command."),
     },
     "Run a portal": {
-        "serve": Listed("serve:serve", "Run the web server, webhook, worker and scheduler."),
+        "serve": Listed("serve:serve", "Run the web server, webhook, worker and beat."),
         "web": Listed("process_commands:web", "Run only the web server."),
         "worker": Listed("process_commands:worker", "Run only a worker."),
-        "beat": Listed("process_commands:beat", "Run only the scheduler."),
+        "beat": Listed("process_commands:beat", "Run only beat, the timer for periodic work."),
         "webhook": Listed("webhook:webhook", "Run only the admission webhook."),
         "setup": Listed("manage:setup", "Migrate and create the first user, without serving."),
         "alive": Listed("alive:alive", "Check the health of one of these processes."),

@@ -41,7 +41,7 @@ class Address:
             raise click.ClickException(f"Cannot listen on {self.bind}: {error.strerror}.") from None
 
     def default_settings(self) -> dict[str, str]:
-        """For the variables that the operator has left unset."""
+        """Return defaults for the variables that the operator has not set."""
         everywhere = self.host in WILDCARDS
         public_url = os.environ.get("GPUPORTAL_PUBLIC_URL") or (
             f"http://{socket.gethostname()}:{self.port}" if everywhere else self.url
@@ -49,7 +49,7 @@ class Address:
         public_host = urlsplit(public_url).hostname
         if not public_host:
             raise click.ClickException("GPUPORTAL_PUBLIC_URL must be an address such as https://gpu.example.com.")
-        # On every interface there is no telling which names lead here.
+        # When it listens on every interface, any host name could reach it.
         hosts = ["*"] if everywhere else [*LOCAL_NAMES, _bracketed(self.host), _bracketed(public_host)]
         defaults = {"GPUPORTAL_PUBLIC_URL": public_url, "GPUPORTAL_ALLOWED_HOSTS": ",".join(dict.fromkeys(hosts))}
         return {name: value for name, value in defaults.items() if not os.environ.get(name)}

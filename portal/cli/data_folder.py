@@ -1,4 +1,4 @@
-"""The data folder: claiming it, and pointing Django at it."""
+"""Locks the data folder, and loads Django with it."""
 
 import fcntl
 import os
@@ -13,7 +13,7 @@ import click
 
 @contextmanager
 def locked_folder(data_dir: Path) -> Iterator[None]:
-    """Make the folder and keep other starts out. The system frees the lock however this process ends."""
+    """Create the folder and lock it against other portals. The system frees the lock however this process ends."""
     try:
         data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (data_dir / "serve.lock").open("a+")

@@ -1,4 +1,4 @@
-"""Our packages' names are taken on PyPI, and pip lets one distribution overwrite another's files without a word."""
+"""Checks that no other distribution has overwritten the portal's packages, whose names also exist on PyPI."""
 
 import re
 from importlib import metadata, util
@@ -14,7 +14,7 @@ _OURS = re.compile(rf"^({'|'.join(PACKAGES)})(?:/|\.py,)", re.MULTILINE)
 
 
 def check_packages() -> None:
-    """Imports none of them."""
+    """Check the packages without importing them."""
     claims = _claims()
     if problems := [problem for name in PACKAGES if (problem := _problem(name, claims))]:
         remedy = f"Install {DISTRIBUTION} again, in an environment of its own: a new venv, pipx or uv tool."
@@ -26,7 +26,7 @@ def _problem(name: str, claims: dict[tuple[Path, str], str]) -> str:
         return f"The distribution {other} has overwritten the portal's package '{name}' in {ROOT}."
     spec = util.find_spec(name)
     if spec is None or spec.origin is None:
-        return f"Files of the portal's package '{name}' are gone from {ROOT}, as when a namesake is uninstalled."
+        return f"Files of the portal's package '{name}' are gone from {ROOT}. Another package may have removed them."
     origin = Path(spec.origin).resolve()
     if origin != ROOT / name / "__init__.py":
         other = claims.get((origin.parent.parent, name)) or claims.get((origin.parent, name))
@@ -37,7 +37,7 @@ def _problem(name: str, claims: dict[tuple[Path, str], str]) -> str:
 
 
 def _claims() -> dict[tuple[Path, str], str]:
-    """The other distributions that have installed one of our names, by folder and name."""
+    """Return the other distributions that have installed one of our package names, by folder and name."""
     claims: dict[tuple[Path, str], str] = {}
     for distribution in metadata.distributions():
         names = set(_OURS.findall(distribution.read_text("RECORD") or ""))

@@ -36,12 +36,12 @@ def worker(concurrency: int, data: Path | None) -> None:
 @click.command()
 @options.data
 def beat(data: Path | None) -> None:
-    """Run only the scheduler, which hands out the periodic work. One is enough."""
+    """Run only beat, which starts the periodic work on time. One is enough."""
     _exec(supervisor.BEAT, data)
 
 
 def _exec(module_and_arguments: list[str], data: Path | None) -> NoReturn:
-    """In this process's place, so that signals reach it. Of an option given twice, the last counts."""
+    """Replace this process, so that signals reach the program. If an option is given twice, the last one wins."""
     load_django((data or options.DEFAULT_DATA_DIR).resolve())
     environment = {key: value for key, value in os.environ.items() if not key.startswith("GPUPORTAL_ADMIN_")}
     os.execve(sys.executable, [sys.executable, "-u", "-P", "-m", *module_and_arguments], environment)

@@ -44,7 +44,7 @@ def serve(
     webhook_host: str,
     webhook_port: int | None,
 ) -> None:
-    """Run the portal: web server, webhook, worker and scheduler. Ctrl-C stops them all."""
+    """Run the portal: web server, webhook, worker and beat. Ctrl-C stops them all."""
     if kubeconfig and sandbox not in (None, "none"):
         raise click.UsageError("Give --kubeconfig or --sandbox, not both.")
     if not host.strip():
@@ -81,7 +81,7 @@ def _start(
     kubeconfig: Path | None,
     prometheus: str,
 ) -> Callable[[], None]:
-    """Start everything on `running`. Returns what has to be called, over and over, to keep watch."""
+    """Start everything on `running`. Return a function that checks the processes, to be called in a loop."""
     click.echo(f"Preparing {data_dir}")
     load_django(data_dir)
     from actions.passes import request_all_passes
@@ -122,7 +122,7 @@ def _start(
         supervisor.start_web(address)
         supervisor.check()
     except BaseException:
-        # The next start won't know it.
+        # The password is shown only once, so show it even if the start fails.
         if password:
             click.echo(sign_in_help(password, data_dir))
         raise

@@ -1,4 +1,4 @@
-"""What a start does in the database. Import it only once Django is loaded."""
+"""Prepares the database at start-up. Import this module only after Django is loaded."""
 
 import os
 import secrets
@@ -61,7 +61,7 @@ def has_sandbox_examples() -> bool:
 
 
 def refuse_mixing_with_sandbox(data_dir: Path, *, for_sandbox: bool) -> None:
-    """Example policies must never meet a real cluster. The database is asked, as it may lie outside the folder."""
+    """Example policies must never act on a real cluster. This asks the database, which may be outside the folder."""
     if os.environ.get("GPUPORTAL_DATABASE_URL"):
         place, remedy = "The database at GPUPORTAL_DATABASE_URL", "another database"
     else:
@@ -80,7 +80,7 @@ def refuse_mixing_with_sandbox(data_dir: Path, *, for_sandbox: bool) -> None:
 
 @transaction.atomic
 def ensure_admin() -> str | None:
-    """Returns the password if one was made up, "" if the operator's was taken, and None if there already are users."""
+    """Return the generated password, "" if the operator gave one, or None if there already are users."""
     made_up = None
     if not User.objects.exists():
         given = os.environ.get("GPUPORTAL_ADMIN_PASSWORD", "")

@@ -19,7 +19,7 @@ from portal.cli.client.text import printable, table
     help="The cluster, by this file's current context.",
 )
 @click.option("--namespace", "-n", default="", help="Only this namespace, and no nodes.")
-@click.option("--resume", is_flag=True, help="Resume what is listed, and lift the cordons.")
+@click.option("--resume", is_flag=True, help="Resume the listed workloads, and uncordon the listed nodes.")
 @click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
 def stopped(kubeconfig: Path, namespace: str, resume: bool, yes: bool) -> None:
     """List or resume the workloads that a portal has stopped, and the nodes that it has cordoned.
@@ -53,7 +53,7 @@ def _resume(kube: KubeClient, found: list[marked_objects.Leftover]) -> list[str]
     problems, failed = [], set()
     for leftover in found:
         target = leftover.target
-        # Under a scaler that stays paused, a workload would lose the only note of its size.
+        # If its scaler stays paused, a workload would lose the only record of its replica count.
         if (target.namespace, leftover.action_id) in failed:
             problems.append(f"{target} is left as it is, with the rest of its action.")
             continue

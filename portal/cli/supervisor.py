@@ -29,7 +29,7 @@ class Stopped(BaseException):
 
 @contextmanager
 def until_signalled() -> Iterator[None]:
-    """Leave the block, tidily, on Ctrl-C, SIGTERM or a closed terminal."""
+    """Leave the block cleanly on Ctrl-C, SIGTERM or a closed terminal."""
 
     def stop(*_: object) -> NoReturn:
         ignore_signals()
@@ -47,7 +47,7 @@ def until_signalled() -> Iterator[None]:
 
 
 def ignore_signals() -> None:
-    """A second Ctrl-C must not cut the tidying short."""
+    """A second Ctrl-C must not interrupt the cleanup."""
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
 
@@ -62,7 +62,7 @@ class Supervisor:
 
     def __exit__(self, *exception: object) -> None:
         ignore_signals()
-        # All are asked first, so that they wind down side by side.
+        # Signal all of them first, so that they shut down in parallel.
         for child in self._children:
             child.process.terminate()
         for child in self._children:

@@ -15,7 +15,7 @@ class GpuUseSerializer(serializers.Serializer[Any]):
     allocated = Cards()
     used = Cards()
     idle = Cards()
-    holding_memory = Cards(help_text="Those of the idle ones that a memory threshold spares.")
+    holding_memory = Cards(help_text="The idle GPUs that a memory threshold spares.")
     unknown = Cards()
 
 
@@ -39,7 +39,7 @@ class OverviewSerializer(serializers.Serializer[Any]):
         allow_null=True, help_text="Cards, however they are divided. Null for workspace roles."
     )
     gpus_waiting = Cards()
-    gpus_reclaimed = Cards(help_text="Held before by workloads that are still stopped.")
+    gpus_reclaimed = Cards(help_text="The GPUs that stopped workloads held before their stop.")
     pending = serializers.IntegerField()
     recommended = serializers.IntegerField()
     scheduled = serializers.IntegerField()
@@ -53,5 +53,5 @@ class OverviewSerializer(serializers.Serializer[Any]):
 class OverviewView(PortalView):
     @extend_schema(responses=OverviewSerializer)
     def get(self, request: Request) -> Response:
-        """GPUs by use, counts of actions and policies, and what is worth mending."""
+        """GPUs by use, counts of actions and policies, and findings."""
         return Response(OverviewSerializer(vars(figures(self.actor)) | {"findings": findings(self.actor)}).data)

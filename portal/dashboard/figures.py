@@ -81,7 +81,7 @@ def figures(actor: Actor) -> Figures:
 
 
 def _held(running: QuerySet[Any]) -> tuple[GpuUse, list[GpuUse]]:
-    """In all, and by workspace with the largest first. Summing by namespace spares a look-up for each workload."""
+    """Return the total, and the use by workspace, largest first. Summing by namespace saves a query per workload."""
     owners = dict(Namespace.objects.values_list("name", "workspace__name"))
     sums: dict[str | None, Counter[str]] = defaultdict(Counter)
     for row in running.order_by().values("namespace").annotate(**_use()):
@@ -108,7 +108,7 @@ def _cards(rows: QuerySet[Any]) -> float:
 
 
 def policy_lines(actor: Actor, figures: Figures) -> list[tuple[str, str, str]]:
-    """Each is a title, the name of its page's route, and where it stands."""
+    """Return a title, a route name and a status for each kind of policy."""
     saved, enabled = summary_for(actor)
     # Workspace roles see only the policies in their own namespaces, so they cannot be told that none is enabled.
     otherwise = f"{saved} saved, none enabled" if actor.reads_everything else "Set by the platform admins"

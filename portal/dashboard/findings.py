@@ -1,4 +1,4 @@
-"""What is worth mending on a cluster, each with the way to its remedy. It needs no policy, and calls no cluster."""
+"""The overview's findings, each with a link to its remedy. They need no policy and no request to a cluster."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

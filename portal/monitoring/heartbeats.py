@@ -32,7 +32,7 @@ def start_beat(**_: Any) -> None:
 
 
 def stop(**_: Any) -> None:
-    """One that was asked to end is not missed."""
+    """Delete the heartbeat, so that a process that was stopped on purpose is not reported as dead."""
     _stopped.set()
     with _own_connection():
         Heartbeat.objects.filter(name=_name()).delete()

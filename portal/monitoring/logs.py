@@ -1,4 +1,4 @@
-"""Brings Celery, gunicorn and the audit log into the portal's own log."""
+"""Sends the lines of Celery, gunicorn and the audit log to the portal's log."""
 
 import logging
 import os
@@ -13,7 +13,7 @@ logger = logging.getLogger("portal.audit")
 
 
 def keep_django_logging(**_: Any) -> None:
-    """Celery replaces the handlers with its own, unless something answers its signal."""
+    """Celery replaces the log handlers with its own, unless its signal has a receiver."""
 
 
 def log_entry(instance: Any, raw: bool = False, **_: Any) -> None:
@@ -28,7 +28,7 @@ def log_entry(instance: Any, raw: bool = False, **_: Any) -> None:
 
 
 class GunicornLogger(Logger):
-    """For a master process that never loads Django."""
+    """Formats the log of a gunicorn master process, which never loads Django."""
 
     def setup(self, cfg: Any) -> None:
         super().setup(cfg)

@@ -35,7 +35,7 @@ logger = logging.getLogger(__name__)
 
 
 def middleware(get_response: Handler) -> Handler:
-    """Comes early, since Prometheus scrapes a pod by its address, which is not one of the allowed host names."""
+    """This runs before the check of host names, because Prometheus scrapes a pod by its IP address."""
 
     def answer(request: HttpRequest) -> HttpResponse:
         if request.path_info.removesuffix("/") != "/metrics":

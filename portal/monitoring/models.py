@@ -12,7 +12,7 @@ class Role(models.TextChoices):
 
 
 class Heartbeat(models.Model):
-    """A Celery process, for as long as it reports."""
+    """The last time that a worker or beat reported that it is running."""
 
     role = models.CharField(max_length=10, choices=Role)
     # Its host and process id.

@@ -1,4 +1,4 @@
-"""Deletes what has grown old, in small transactions. The audit log is never touched."""
+"""Deletes old rows in small transactions. It never deletes from the audit log."""
 
 import logging
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from portal.monitoring.models import Heartbeat
 from portal.monitoring.status import ENDED
 
 BATCH = 200
-# Of each kind in one run. The next run goes on.
+# The limit for each kind of row in one run. The next run continues.
 MAX_BATCHES = 50
 KEEP_DEAD_HEARTBEATS = timedelta(days=1)
 
@@ -58,14 +58,14 @@ def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
 
 
 def _still_matters(now: datetime) -> Q:
-    """A finished change to nodes stays in effect for good, so that alone does not keep it."""
+    """Match the actions that must be kept. A change to nodes stays in effect forever, so that alone is no reason."""
     to_be_undone = Q(in_effect=True) & (Q(kind=Kind.STOP) | Q(is_owed_back=True) | Q(state=State.FAILED))
     return Q(state__in=OPEN) | to_be_undone | Q(quiet_until__gt=now) | Q(snoozed_until__gt=now)
 
 
 @transaction.atomic
 def _delete_batch(rows: QuerySet[Any]) -> int:
-    # Locked, so that none comes back to life between being chosen and being deleted.
+    # Lock the rows, so that none is used again between the query and the delete.
     chosen = list(rows.select_for_update(skip_locked=True).order_by().values_list("pk", flat=True)[:BATCH])
     rows.model._default_manager.filter(pk__in=chosen).only("pk").delete()
     return len(chosen)

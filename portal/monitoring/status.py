@@ -26,12 +26,12 @@ def stale_after() -> timedelta:
 
 
 def unread_clusters() -> QuerySet[Cluster]:
-    """Those that no pass has read for too long, whether passes fail or never start."""
+    """Return the clusters that no pass has read for too long, because passes fail or never start."""
     return Cluster.objects.alias(at=Coalesce("observed_at", "created_at")).filter(at__lt=timezone.now() - stale_after())
 
 
 def banner(request: HttpRequest) -> dict[str, Any]:
-    """A context processor. Only a page that draws the banner pays for its query."""
+    """This context processor runs its query only if the page shows the banner."""
     return {"unread_clusters": cache(lambda: some_of(list(unread_clusters().values_list("name", flat=True))))}
 
 
@@ -54,7 +54,7 @@ class ClusterStatus:
 
     @property
     def health(self) -> tuple[str, str]:
-        """A word and its tone."""
+        """Return the label and the colour of the cluster's badge."""
         cluster = self.cluster
         if self.pass_failed:
             return "Last pass failed", "danger"

@@ -9,7 +9,7 @@ from portal.monitoring.status import status_for
 class StatusPage(Page):
     template_name = "monitoring/status.html"
     title = "Status"
-    subtitle = "Whether the portal itself is working: its workers, its scheduler and its passes."
+    subtitle = "Whether the portal itself is working: its workers, beat and passes."
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(status=status_for(self.actor), keep_days=settings.KEEP_DAYS, **context)

@@ -32,7 +32,7 @@ class ReportLineSerializer(serializers.Serializer[Any]):
     estimated_used_dollars = serializers.FloatField(allow_null=True)
     estimated_idle_dollars = serializers.FloatField(allow_null=True)
     estimated_reclaimed_dollars = serializers.FloatField(allow_null=True)
-    unpriced_hours = serializers.FloatField(help_text="Allocated hours that the dollars leave out.")
+    unpriced_hours = serializers.FloatField(help_text="Allocated hours without a price. The costs leave them out.")
     unpriced_reclaimed_hours = serializers.FloatField()
 
 

@@ -1,4 +1,4 @@
-"""A report's days as stacked columns. Positions are percentages, as in the kit's other charts."""
+"""A report's days as stacked columns. Positions are percentages, as in the other charts."""
 
 from collections.abc import Sequence
 from datetime import date

@@ -1,4 +1,4 @@
-"""Splits the time for which GPUs were held into used, idle and unknown hours, by day. Pure."""
+"""Splits the time for which GPUs were held into used, idle and unknown hours, by day. It does no I/O."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

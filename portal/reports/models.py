@@ -20,7 +20,7 @@ class UsageDay(models.Model):
     day = models.DateField(db_index=True)
     cluster = models.CharField(max_length=63)
     owner = models.ForeignKey(Workspace, models.SET_NULL, null=True, related_name="+")
-    # Its owner's UUID while that is deleted, so that a revert gives the rows back and a namesake gets none.
+    # The UUID of a deleted workspace. A revert gets these rows back, and a new workspace of that name does not.
     deleted_owner = models.UUIDField(null=True)
     workspace = models.TextField(blank=True)
     project = models.TextField(blank=True)
@@ -31,7 +31,7 @@ class UsageDay(models.Model):
     idle_hours = models.FloatField(default=0)
     unknown_hours = models.FloatField(default=0)
     reclaimed_hours = models.FloatField(default=0)
-    # At the prices of the time, and only of the hours that had one.
+    # Costs use the prices of that day, and cover only the hours that had a price.
     used_dollars = models.FloatField(default=0)
     idle_dollars = models.FloatField(default=0)
     unknown_dollars = models.FloatField(default=0)
@@ -57,7 +57,7 @@ def give_back_to_owner(instance: Workspace, created: bool, **_: Any) -> None:
 
 
 class Survey(models.Model):
-    """What is worked out for a cluster now and then, outside its passes."""
+    """The state of the periodic task that updates a cluster's reports and findings."""
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, related_name="+")
     due_at = models.DateTimeField()

@@ -77,7 +77,7 @@ class Report:
     start: date
     end: date
     by: str
-    # Of the cluster that is furthest behind.
+    # This is the time of the cluster that is furthest behind.
     counted_until: datetime | None
     total: Line
     days: list[Line]
@@ -105,7 +105,7 @@ def report_for(actor: Actor, *, start: date, end: date, by: str, **names: str) -
 def download(report: Report) -> HttpResponse:
     name = f"gpu-hours-by-{report.by}-{report.start}-{report.end}.csv"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    # Without the mark, Excel does not read the file as UTF-8.
+    # Without the byte order mark, Excel does not read the file as UTF-8.
     response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
     writer = csv.writer(response)
     writer.writerow([report.by, *(field.name for field in fields(Line)[1:])])

@@ -55,7 +55,7 @@ class _Totals:
 
 
 def count_next_stretch(survey: Survey) -> bool:
-    """True if there is more to count right away."""
+    """Count the next period. Return True if there is more to count now."""
     cluster, now = survey.cluster, timezone.now()
     if cluster.observed_at is None:
         return False
@@ -83,7 +83,7 @@ def count_next_stretch(survey: Survey) -> bool:
     needed = {*present, *(one.pod.node for one in pods), *(name for stop in stops for name in stop["node_names"])}
     kept = {name: astuple(rate) for name, rate in rates.items() if name in needed}
     with transaction.atomic():
-        # Of two workers that counted the same stretch, one gets to add it.
+        # If two workers counted the same period, only one adds it.
         if not mine.update(counted_until=stretch.end, failing_since=failing_since, rates=kept):
             return False
         _store(cluster, totals)

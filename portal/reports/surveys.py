@@ -22,7 +22,7 @@ WORK_SECONDS = 30
 
 
 def request_survey(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> None:
-    """A recorder. If the message is lost, a later pass asks again."""
+    """A pass calls this as a recorder. If the task's message is lost, a later pass sends another."""
     now = timezone.now()
     row, _ = Survey.objects.only("due_at").get_or_create(cluster=cluster, defaults={"due_at": now})
     if row.due_at <= now:

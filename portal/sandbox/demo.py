@@ -1,4 +1,4 @@
-"""The nodes, queues and workloads that the sandbox opens on."""
+"""The nodes, queues and workloads that a new sandbox starts with."""
 
 import time
 from collections import Counter
@@ -33,7 +33,7 @@ H100, A100, L4, T4 = "NVIDIA-H100-80GB-HBM3", "NVIDIA-A100-SXM4-80GB", "NVIDIA-L
 MIG_SMALL, MIG_LARGE = "nvidia.com/mig-1g.10gb", "nvidia.com/mig-3g.40gb"
 FINE_TUNING = {"gpuportal/type": "fine_tuning_job"}
 HOLDING: Usage = "idle-holding-memory"
-# These used to pause every day and come back, which a replay of a shorter duration regrets.
+# These paused every day and then worked again, so a replay with a shorter duration shows regrets.
 DAILY_PAUSE_HOURS = {
     "tokenizer-study": 10,
     "prompt-analysis": 9,

@@ -57,7 +57,7 @@ _PACKAGE_OF = {program: package for package in PACKAGES for program in package.p
 
 
 def quiet(message: str) -> None:
-    """The progress callback of those who want none."""
+    """Report no progress."""
 
 
 def require(*names: str, progress: Progress = quiet) -> dict[str, Path]:
@@ -101,7 +101,7 @@ def _in_cache(package: Package, progress: Progress) -> dict[str, Path]:
                 progress(f"Waiting for another process to install {package.name}")
                 fcntl.flock(lock, fcntl.LOCK_EX)
             if not installed():
-                # Packages have their own path written into them, so they can't be installed aside and then moved.
+                # Packages contain their own path, so they cannot be installed in a temporary folder and then moved.
                 shutil.rmtree(package.prefix, ignore_errors=True)
                 _download(package, progress)
                 package.marker.touch()

@@ -36,7 +36,7 @@ class Choice:
 
 
 def choose_flavor(wanted: str, progress: Progress = quiet) -> Choice:
-    """Settle `auto`, `real` or `builtin`. Raises Unavailable only when `real` was asked for."""
+    """Choose the flavor for `auto`, `real` or `builtin`. Raises Unavailable only when `real` was asked for."""
     if wanted not in ("auto", "real", "builtin"):
         raise ValueError(f"A sandbox is auto, real or builtin, not {wanted!r}.")
     if wanted == "builtin":

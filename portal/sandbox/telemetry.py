@@ -1,4 +1,4 @@
-"""Plays NVIDIA's DCGM exporter: readings for every GPU of the sandbox, under the name of the pod that holds it.
+"""A stand-in for NVIDIA's DCGM exporter. It writes readings for every GPU, labelled with the pod that holds it.
 
 For pods without GPUs, it plays cAdvisor's CPU counter.
 """

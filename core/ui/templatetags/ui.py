@@ -1,4 +1,4 @@
-"""The kit's tags and filters: `{% load ui %}`. Those that return text can be called from a table too."""
+"""The shared template tags and filters: `{% load ui %}`. Those that return text can be called from a table too."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -59,7 +59,7 @@ def age(at: datetime | None, never: str = "never") -> str:
     if abs(seconds) < 5:
         text = "just now"
     else:
-        # Up to two of a unit, the smaller one says more: "90 min", not "1 h".
+        # Below two of a unit, the smaller unit is more exact: "90 min", not "1 h".
         span = next(f"{abs(seconds) // size:.0f} {unit}" for size, unit in _UNITS if abs(seconds) >= 2 * size)
         text = f"{span} ago" if seconds > 0 else f"in {span}"
     return format_html('<time datetime="{}" title="{}">{}</time>', at.isoformat(), exact_time(at), text)

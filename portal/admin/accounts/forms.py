@@ -61,7 +61,7 @@ class UserForm(forms.Form):
         label="Active",
         required=False,
         initial=True,
-        help_text="Turning this off signs them out, and revokes their tokens for good.",
+        help_text="Turning this off signs them out, and permanently revokes their tokens.",
     )
     role = forms.ChoiceField(
         label="Platform role",

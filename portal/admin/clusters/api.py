@@ -43,7 +43,9 @@ class ClusterSerializer(EditableSerializer):
     namespaces = texts(read_only=True)
     unmapped_namespaces = texts(read_only=True, help_text="Those that belong to no workspace.")
 
-    not_enforced_because = serializers.SerializerMethodField(help_text="Empty while admission is seen to enforce.")
+    not_enforced_because = serializers.SerializerMethodField(
+        help_text="Why admission is not enforcing. Empty if it is."
+    )
 
     def get_not_enforced_because(self, cluster: Cluster) -> str:
         return why_not_enforced(cluster)
@@ -79,7 +81,7 @@ class SummaryInSchema(OpenApiSerializerExtension):
     target_class = ClusterSerializer
 
     def map_serializer(self, auto_schema: Any, direction: Any) -> Any:
-        """Only what workspace roles get is sure to be in a reply."""
+        """Only the fields that workspace roles see are in every reply."""
         schema = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)
         return schema | {"required": ClusterSummarySerializer.Meta.fields} if direction == "response" else schema
 

@@ -1,4 +1,4 @@
-"""Only on what every role may see of a cluster."""
+"""Filters only on the fields that every role may see."""
 
 from django_filters import FilterSet
 

@@ -1,4 +1,4 @@
-"""No widget here ever draws a credential, not even the one that was just typed."""
+"""The form for a cluster. It never shows a credential, not even one that was just typed."""
 
 import re
 from typing import Any
@@ -97,7 +97,7 @@ class ClusterForm(forms.Form):
 
     @property
     def dropped_secrets(self) -> list[Any]:
-        """The labels of the fields that were filled in, and that come back empty."""
+        """Return the labels of the secret fields that were filled in, because they are shown empty again."""
         dropped = [self[name].label for name in SECRETS if self.data.get(name)]
         return [*dropped, "CA certificate"] if "PRIVATE KEY" in self.data.get("prometheus_ca", "") else dropped
 

@@ -89,7 +89,7 @@ class ClusterDetail(OneCluster, Page):
 
 
 class CheckCluster(OneCluster, Page):
-    """A page of its own, which the cluster's page loads, so that a silent cluster does not hold that one up."""
+    """The cluster's page loads this separately, so that an unreachable cluster does not delay that page."""
 
     template_name = "settings/cluster_check.html"
     title = "Connection check"

@@ -36,7 +36,7 @@ class SettingsSerializer(EditableSerializer):
 
 
 class SettingsView(PortalView):
-    """The pause switch, the brakes, and how config policies apply."""
+    """The safeguards, and how config policies apply."""
 
     permission_classes = [TokenAllows, AdminWrites]
 

@@ -14,7 +14,7 @@ EXEMPT = "config_policy_exempt_namespaces"
 
 
 def options_for(actor: Actor) -> Options:
-    """For showing only: workspace roles learn of no namespace but their own."""
+    """Return the settings for display. Workspace roles see only their own namespaces in them."""
     options = Options.current()
     if not actor.reads_everything:
         own = actor.namespace_roles.keys()

@@ -37,7 +37,7 @@ class GeneralSettings(ChecksImpact, FormPage):
     sections = [
         Section("Pause", ["automation_paused"], "Each cluster also has a switch of its own."),
         Section(
-            "Brakes",
+            "Safeguards",
             ["max_automatic_stops", "alarm_above_percent", "alarm_min_workloads"],
             "They limit the harm that a wrong policy or broken metrics can do.",
         ),
@@ -46,7 +46,7 @@ class GeneralSettings(ChecksImpact, FormPage):
         Section(
             "Config policies",
             ["workspaces_may_tighten_limits", "config_policy_exempt_namespaces"],
-            "How limits combine, and where they hold.",
+            "How limits combine, and where they apply.",
         ),
     ]
 

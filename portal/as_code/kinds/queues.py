@@ -71,7 +71,7 @@ class Queues(Kind):
                 continue
             fields = _as_stored(one.fields, queue.spec) if queue else one.fields
             if queue and queue.recyclable and fields.get("recyclable") is False:
-                # It commits with the strategies that it is to hold off, even if a write to the cluster then fails.
+                # Save this with the strategies that it overrides, even if a write to the cluster then fails.
                 yield Step(key, partial(_spare, context.actor, key))
                 queue.recyclable = False
             if queue is None or changes_spec(queue, fields) or _changes_own(queue, fields):
@@ -94,7 +94,7 @@ class Queues(Kind):
 
 @dataclass
 class _Seen:
-    """What the services' checks ask a cluster, read once, and before the rehearsal's transaction."""
+    """Holds what the services' checks need from a cluster. It is read once, before the rehearsal's transaction."""
 
     cluster: Cluster
 
@@ -132,7 +132,7 @@ def _changes_own(queue: Queue, fields: Data) -> bool:
 
 
 def _as_stored(fields: Data, spec: Spec) -> Data:
-    """Volcano respells amounts when it writes a queue, and 1000m for 1 is no change."""
+    """Volcano rewrites quantities when it saves a queue. A change from 1 to 1000m must not count as an edit."""
     return fields | {
         field: getattr(spec, field) for field in AMOUNT_FIELDS if _same(fields[field], getattr(spec, field))
     }

@@ -21,7 +21,7 @@ class Strategies(Kind):
         return base.by_name(self.entry(one.name, _spec(one)) for one in Strategy.objects.select_related(*PARENTS))
 
     def read(self, context: Context, key: Key, document: Data) -> Data:
-        # A file that is silent about it must not enable what someone has disabled.
+        # A file without `enabled` must not enable a strategy that someone has disabled.
         defaults = {field: getattr(Strategy(), field) for field in FIELDS if field != "enabled"}
         return defaults | base.parse(StrategySerializer, base.mapping(document, "spec"), FIELDS)
 

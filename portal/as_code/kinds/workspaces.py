@@ -16,7 +16,7 @@ from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 
 
 class _Owners(Kind):
-    """Of namespaces."""
+    """The base class of the two kinds that own namespaces."""
 
     create: Callable[..., object]
     update: Callable[..., object]
@@ -40,7 +40,7 @@ class _Owners(Kind):
             self.create(actor, name=one.key.name, **parent, **one.fields)
 
     def _let_go(self, actor: Actor, one: Wanted) -> None:
-        """Giving up the others first lets two owners swap namespaces."""
+        """Release the other namespaces first, so that two owners can swap namespaces."""
         if owner := self.find(one.key):
             self.update(actor, owner, namespaces=set(_namespaces(owner)).intersection(one.fields["namespaces"]))
 

@@ -37,7 +37,7 @@ class Api:
     def __init__(
         self, signed_in: Credentials | None = None, usual_timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS
     ) -> None:
-        """Asks whose token it is, so that no other server is sent a change, or has its silence taken for success."""
+        """Ask whose token this is. That proves that the server is a portal before any change is sent to it."""
         self._credentials = signed_in or credentials.current()
         self.url = self._credentials.url
         self._timeout_seconds = _timeout_seconds(usual_timeout_seconds)
@@ -52,7 +52,7 @@ class Api:
             raise
 
     def call(self, method: str, route: str, *, keys: Collection[str] = (), **request: Any) -> Json:
-        """The reply, which must have `keys`."""
+        """Return the reply, which must have `keys`."""
         response = self.request(method, route, **request)
         return self.checked({} if response.status == 204 else _parsed(response.data), keys)
 
@@ -76,7 +76,7 @@ class Api:
         return response
 
     def every(self, route: str, query: Mapping[str, Any], keys: Collection[str]) -> list[Json]:
-        """All pages of a list. They are counted here, since `next` could lead the token elsewhere."""
+        """Fetch all pages of a list by number. Following `next` could send the token to another server."""
         rows: dict[str, Json] = {}
         for number in count(1):
             paged = {**query, "page": number, "page_size": PAGE_SIZE}
@@ -111,7 +111,7 @@ class Api:
                         "and the token is not sent on. Give the portal's own address.",
                     )
                 data = response.read(MAX_REPLY_BYTES + 1)
-                # Half a policy could pass for a whole one.
+                # A reply that was cut short could look like a whole policy.
                 if response.length and len(data) <= MAX_REPLY_BYTES:
                     raise IncompleteRead(data)
         except (OSError, HTTPException, ValueError) as error:
@@ -156,7 +156,7 @@ def is_loopback(url: str) -> bool:
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
-    """Without urllib's handlers for redirects and errors, so that every reply comes back as it is."""
+    """Leave out urllib's handlers for redirects and errors, so that every reply is returned as it is."""
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.HTTPHandler())
     opener.add_handler(urllib.request.UnknownHandler())

@@ -112,7 +112,9 @@ def set_policy(policy: Policy, printer: Printer, path: str, dry_run: bool) -> No
 
 @config_policies.command()
 @about_one_policy
-@click.option("--effective", is_flag=True, help="What holds once the scopes are merged, with each value's source.")
+@click.option(
+    "--effective", is_flag=True, help="Show the merged global and workspace policies, and each value's source."
+)
 def describe(policy: Policy, printer: Printer, effective: bool) -> None:
     """Print a policy. It is YAML by default, which `set` takes back."""
     api = Api()
@@ -167,7 +169,7 @@ def _show_sources(reply: Json) -> None:
     if rows := list(_with_sources(settings, reply["sources"])):
         show(table([("SETTING", "SOURCE", "VALUE"), *rows]))
     else:
-        note("No policy holds here.")
+        note("No policy applies here.")
 
 
 def _with_sources(value: Any, sources: Json, path: str = "") -> Iterator[tuple[str, Any, str]]:

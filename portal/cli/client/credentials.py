@@ -50,7 +50,7 @@ def token_from_environment() -> str | None:
 
 
 def checked_url(text: str, source: str) -> str:
-    """One spelling for each address. The error does not quote it, as it may hold a password or a misplaced token."""
+    """Return the address in normal form. The error does not quote it, because it may hold a password or a token."""
     bad = Failure(
         ExitCode.USAGE, f"{source} must be an address such as https://gpu.example.com, without a user or a query."
     )
@@ -108,7 +108,7 @@ def stored() -> Credentials | None:
 def store(credentials: Credentials) -> None:
     try:
         path().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # Private from its first byte, and put in place whole.
+        # Write atomically, to a file that is private from the start.
         with tempfile.TemporaryDirectory(dir=path().parent) as folder:
             draft = Path(folder, "draft")
             draft.touch(mode=0o600)

@@ -12,7 +12,7 @@ from portal.cli.client.errors import ExitCode, Failure
 
 OPEN_STATES = ("recommended", "pending", "scheduled", "blocked", "running")
 CLOSED_STATES = ("done", "failed", "rejected", "reverted", "withdrawn")
-# An approved stop may have been carried out and reverted between two looks.
+# An approved stop may have been carried out and reverted between two polls.
 GOALS = {"approve": ("done", "reverted"), "revert": ("reverted",)}
 KEYS = ("uuid", "state", "detail", "target", "policy", "cluster", "gpus", "idle_since", "runs_at", "snoozed_until")
 SHORT_ID_LENGTH = 8
@@ -20,7 +20,7 @@ POLL_SECONDS = 1
 
 
 def checked_id(text: str) -> str:
-    """A UUID, or its start, as bare digits."""
+    """Return a UUID, or its prefix, without hyphens."""
     digits = text.strip().lower().replace("-", "")
     if not re.fullmatch(r"[0-9a-f]{4,32}", digits):
         raise ValueError(f"{text!r} is not an action's UUID, or at least its first 4 characters.")
@@ -28,7 +28,7 @@ def checked_id(text: str) -> str:
 
 
 def resolve(api: Api, ids: Sequence[str]) -> list[str]:
-    """Whole UUIDs, each once. Closed actions count too, so that a stale prefix never comes to mean another one."""
+    """Return the full UUIDs, each once. Closed actions match too, so an old prefix never selects another action."""
     return list(dict.fromkeys(str(UUID(digits)) if len(digits) == 32 else _only(api, digits) for digits in ids))
 
 
@@ -78,9 +78,13 @@ class Batch:
         for uuid, action in self.decided.items():
             state, detail = action["state"], action["detail"]
             if uuid in lost:
-                self._fail(uuid, lost[uuid].code, f"The decision stands, but its end is unknown. {lost[uuid].message}")
+                self._fail(
+                    uuid, lost[uuid].code, f"The decision was saved, but its result is unknown. {lost[uuid].message}"
+                )
             elif state in OPEN_STATES:
-                self._fail(uuid, ExitCode.STILL_WAITING, f"Still {state} after {seconds:g} s, and goes on. {detail}")
+                self._fail(
+                    uuid, ExitCode.STILL_WAITING, f"Still {state} after {seconds:g} s. The action continues. {detail}"
+                )
             elif state not in GOALS[self.verb]:
                 self._fail(uuid, ExitCode.OTHER_OUTCOME, f"It is {state}, not {GOALS[self.verb][0]}. {detail}")
 

@@ -34,7 +34,7 @@ class PolicyFile:
         return cls(name, data)
 
     def locate(self, message: str, field: str = "") -> str:
-        """The portal's message, led by the file and the line."""
+        """Put the file's name and the line number before the portal's message."""
         found = re.match(r"Line (\d+): ", message)
         place, problem = (f"{self.name}, line {found[1]}", message[found.end() :]) if found else (self.name, message)
         return f"{place}: {problem}" if field in problem else f"{place}: {field}: {problem}"

@@ -17,6 +17,6 @@ def write(stream: TextIO | None, text: str, encoding: str | None = None) -> None
 
 
 def note(text: str) -> None:
-    """A line on standard error. That nobody reads it must not change the outcome."""
+    """Print a line on standard error. A failure to print does not change the exit code."""
     with suppress(OSError):
         write(sys.stderr, f"{printable(text)}\n")

@@ -6,7 +6,7 @@ from datetime import datetime
 
 
 def printable(value: object) -> str:
-    """One line, with escape sequences, line breaks and direction marks spelled out."""
+    """Return the value as one line, with control characters, line breaks and direction marks escaped."""
     return "".join(char if is_harmless(char) else ascii(char)[1:-1] for char in str(value))
 
 

@@ -7,7 +7,7 @@ from core.audit.models import Entry
 
 
 class Command(loaddata.Command):
-    """Django's own overwrites rows that have the same id, and goes round the guard of the audit log."""
+    """Django's loaddata overwrites rows with the same id, even in the audit log. So it needs an empty database."""
 
     def handle(self, *fixtures: str, **options: Any) -> None:
         if Entry.objects.using(options["database"]).exists():

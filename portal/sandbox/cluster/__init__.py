@@ -28,7 +28,7 @@ class SandboxCluster:
 def start_cluster(
     flavor: Flavor, data_dir: Path, *, upstream_dir: Path | None = None, progress: Progress = quiet
 ) -> Iterator[SandboxCluster]:
-    """Run a cluster whose state lives under `data_dir`. Raises `Unavailable` or `StartFailed` if it can't be had."""
+    """Run a cluster whose state lives under `data_dir`. Raises `Unavailable` or `StartFailed` if it cannot start."""
     if flavor not in ("real", "builtin"):
         raise ValueError(f"The sandbox's flavor is real or builtin, not {flavor!r}.")
     folder = data_dir.absolute() / "cluster"

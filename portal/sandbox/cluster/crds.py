@@ -66,7 +66,7 @@ ALWAYS_OURS = (resources.GPU_OPERATOR_POLICY,)
 
 
 def definitions(upstream_dir: Path | None) -> list[Manifest]:
-    """Ours, or the projects' own from `upstream_dir/crds/*/<group>_<plural>.yaml`."""
+    """Return the sandbox's CRDs, or the upstream ones from `upstream_dir/crds/*/<group>_<plural>.yaml`."""
     return [
         _upstream(resource, upstream_dir) if upstream_dir and resource not in ALWAYS_OURS else _ours(resource)
         for resource in FIELDS

@@ -1,4 +1,4 @@
-"""The objects by which a cluster shows that NVIDIA's GPU operator is installed, and set up for sharing."""
+"""Creates the objects that make NVIDIA's GPU operator look installed and set up for sharing."""
 
 from actions.steps.gpu_configs import SYNC_SECONDS
 from clusters.kube.client import KubeClient

@@ -36,7 +36,7 @@ def control_plane(
         etcd = start("etcd", etcd_flags(folder, etcd_url, certificate, key), grace_seconds=3)
         api_server = start("kube-apiserver", api_server_flags(access, folder, etcd_url, certificate, key))
         kube = KubeClient.from_file(access.kubeconfig)
-        # Waiting on etcd's behalf as well makes its failure show its own log, and at once.
+        # Also watch etcd while waiting, so that a failure of etcd shows its log at once.
         api_server.wait_until(lambda: etcd.process.poll() is not None or _is_ready(kube))
         etcd.wait_until(lambda: True)
         # The garbage collector looks for new kinds only every 30 s, so they come before it.

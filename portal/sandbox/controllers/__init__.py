@@ -29,7 +29,7 @@ Controller = Callable[[View], None]
 
 
 def for_operators(state_dir: Path) -> list[Controller]:
-    """What both flavors lack."""
+    """Return the controllers that both flavors need."""
     return [
         kubeflow.notebooks,
         kubeflow.pytorch_jobs,
@@ -49,7 +49,7 @@ def for_operators(state_dir: Path) -> list[Controller]:
 
 
 def for_kubernetes() -> list[Controller]:
-    """What the controller manager and the scheduler do in the real flavor."""
+    """Return the stand-ins for the controller manager and the scheduler, for the built-in flavor."""
     return [apps.deployments, apps.replica_sets, apps.stateful_sets, batch.cron_jobs, batch.jobs, schedule_pods]
 
 

@@ -1,4 +1,4 @@
-"""Plays Kubeflow's Notebook controller and its training operator."""
+"""A stand-in for Kubeflow's Notebook controller and its training operator."""
 
 from clusters.kube.resources import NOTEBOOK, POD, POD_GROUP, PYTORCH_JOB, STATEFUL_SET, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_finished

@@ -1,4 +1,4 @@
-"""Plays the kubelet of every node: bound pods run, and deleted pods go."""
+"""A stand-in for the kubelet of every node: bound pods run, and deleted pods go."""
 
 import json
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""Plays NVIDIA's MIG manager, and its device plugin with feature discovery. Each acts only when its label changes."""
+"""A stand-in for NVIDIA's MIG manager, device plugin and feature discovery. Each acts only when its label changes."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""Where pods fit. It shares no code with the portal's own answer, so that tests can hold one against the other."""
+"""Where pods fit. It shares no code with the portal's own answer, so that tests can compare the two."""
 
 from collections import Counter
 from collections.abc import Iterable

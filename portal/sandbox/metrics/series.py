@@ -1,4 +1,4 @@
-"""What both of the sandbox's metric stores take and offer."""
+"""The interface of the sandbox's two metric stores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

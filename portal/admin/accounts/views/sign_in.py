@@ -67,7 +67,7 @@ class SignIn(LoginView):
 
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)
-        # An abandoned single sign-on leaves a short one behind.
+        # An abandoned single sign-on leaves a session with a short expiry behind.
         self.request.session.set_expiry(None)
         response.set_signed_cookie(
             BROWSER_COOKIE,
@@ -106,7 +106,7 @@ class ProviderStep(View):
 
 
 class ToProvider(ProviderStep):
-    """Reached by a link: the content security policy lets no form lead to another site."""
+    """This is a GET, because the content security policy lets no form lead to another site."""
 
     def get(self, request: HttpRequest) -> HttpResponse:
         response = oidc.redirect_to_provider(request, settings.PUBLIC_URL + reverse("sso-callback"))
@@ -133,6 +133,6 @@ class FromProvider(ProviderStep):
     def start_session(self, user: User) -> HttpResponse:
         destination = self.request.session.pop(NEXT, settings.LOGIN_REDIRECT_URL)
         login(self.request, user)
-        # A moment, not a duration: using the portal does not put off the next look at their groups.
+        # A fixed end time, so that using the portal does not delay the next check of their groups.
         self.request.session.set_expiry(timezone.now() + timedelta(hours=settings.OIDC_SESSION_HOURS))
         return HttpResponseRedirect(destination)

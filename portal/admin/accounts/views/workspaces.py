@@ -18,14 +18,14 @@ from portal.admin.accounts.tables import WorkspaceTable
 LIST = Link("Workspaces", "/admin/ai/settings/workspaces")
 NEXT_STEPS = "Next, add its people under Users, create a training queue for it, and set its limits in Config Policies."
 
-STORAGE_IS_LOST = "Its checkpoint storage is lost for good, since the audit log holds no credentials"
+STORAGE_IS_LOST = "Its checkpoint storage is permanently lost, because the audit log holds no credentials"
 
 
 class Workspaces(ListPage):
     template_name = "settings/workspaces.html"
     section = "workspaces"
     title = "Workspaces"
-    subtitle = "A workspace is a tenant. Its members see only what runs in its namespaces."
+    subtitle = "A workspace belongs to one team. Its members see only what runs in its namespaces."
     table_class, filterset_class = WorkspaceTable, WorkspaceSearch
     create = Link("Create Workspace", f"{LIST.url}/create")
     empty_icon, empty_title = "building-2", "No workspaces yet"

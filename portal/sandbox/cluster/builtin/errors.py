@@ -1,4 +1,4 @@
-"""Refusals, as the API words them."""
+"""Errors in the format of the Kubernetes API."""
 
 from clusters.kube.resources import Manifest
 

@@ -1,4 +1,4 @@
-"""Label and field selectors, as a list request spells them."""
+"""Parses the label and field selectors of a list request."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The objects, kept in memory and saved to one file. Callers take turns: nothing here locks."""
+"""The objects, kept in memory and saved to one file. The caller must hold the lock."""
 
 import re
 import secrets
@@ -126,7 +126,7 @@ class Store:
         self._tables[table][key_of(item)] = item
 
     def _remove(self, table: str, item: Manifest) -> bool:
-        """Whether it is gone: a finalizer holds it until that is taken off."""
+        """Delete an object, and say whether it is gone. An object with a finalizer stays until that is removed."""
         if item["metadata"].get("finalizers"):
             if "deletionTimestamp" not in item["metadata"]:
                 self._put(table, merge(item, {"metadata": {"deletionTimestamp": timestamp()}}))

@@ -1,1 +1,1 @@
-"""The least of the controller manager and the scheduler that the built-in flavor needs."""
+"""Minimal stand-ins for the controller manager and the scheduler, for the built-in flavor."""

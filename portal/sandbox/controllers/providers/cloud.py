@@ -1,4 +1,4 @@
-"""Machines that start and end."""
+"""A stand-in for a cloud, which starts and deletes machines."""
 
 import json
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Plays Cluster API. A MachineDeployment owns its Machines directly, so there are no MachineSets and no rollouts."""
+"""A stand-in for Cluster API. A MachineDeployment owns its Machines directly, without MachineSets or rollouts."""
 
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import MACHINE, MACHINE_DEPLOYMENT, Manifest

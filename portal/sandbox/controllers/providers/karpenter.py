@@ -1,4 +1,4 @@
-"""Plays Karpenter: a node for pods that fit nowhere, within each pool's limits. It never consolidates."""
+"""A stand-in for Karpenter. It adds nodes for pending pods, within each pool's limits, and never consolidates."""
 
 from collections import Counter
 
