@@ -15,6 +15,11 @@ from portal.admin.audit.filters import EntryFilters
 from tests.portal.routes import plant
 from tests.support.lists import list_routes
 
+FOR_PLATFORM_ROLES = {
+    *(f"admin/ai/{name}" for name in ("nodes", "nodes/groups", "settings/channels", "status")),
+    *(f"api/v1/{name}" for name in ("nodes", "node-groups", "channels", "status")),
+}
+
 
 def test_no_list_makes_more_queries_for_more_rows(people, api_as, client_as, monkeypatch):
     now = timezone.now()
@@ -27,9 +32,12 @@ def test_no_list_makes_more_queries_for_more_rows(people, api_as, client_as, mon
         found = {}
         for route in list_routes():
             for user, clients in callers.items():
+                if user == people.workspace_admin and route.key in FOR_PLATFORM_ROLES:
+                    continue
                 with CaptureQueriesContext(connection) as queries:
-                    assert clients[route.is_api].get(f"/{route.pattern}").status_code in (200, 403), route.key
-                found[route.key, user.username] = len(queries)
+                    status = clients[route.is_api].get(f"/{route.pattern}").status_code
+                found[route.key, user.username] = status, len(queries)
+        assert {caller: status for caller, (status, _) in found.items() if status != 200} == {}
         return found
 
     plant("research", cluster)
