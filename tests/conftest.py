@@ -1,3 +1,5 @@
+import gc
+
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.chart",
@@ -15,5 +17,11 @@ pytest_plugins = [
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)
     config.addinivalue_line("markers", "real: needs the sandbox's real Kubernetes and Prometheus")
     config.addinivalue_line("markers", "main_job: repeated by CI on the built-in sandbox with SQLite")
+
+
+def pytest_collection_finish():
+    # What was imported stays until the end, so the garbage collector need not walk it again and again.
+    gc.freeze()

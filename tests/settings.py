@@ -24,6 +24,8 @@ else:
     raise ValueError(f"GPUPORTAL_TEST_DATABASE must be sqlite or postgres, not {TEST_DATABASE!r}.")
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise every new test client would scan all the static files.
+WHITENOISE_AUTOREFRESH = True
 
 # Messages are accepted and never run. Tests call the services that the tasks call.
 CELERY_BROKER_URL = "memory://localhost"

@@ -418,7 +418,7 @@ UNCHECKED = {
     "It is about who may sign in": r"sign_in|views\.(users|groups|tokens)",
     "It allows no action": r"CreateChannel|SendTest|replay|\.config\.",
     "It changes how Volcano schedules, not what the portal may do": r"scheduling|^priority|(Open|Close|Delete)Queue",
-    "It is a person's own decision on an action": r"core\.actions\.views",
+    "It is a person's own decision on an action": r"^actions\.approvals\.views",
     "It saves nothing, or only ends automation": r"Preview|RunPass|DisconnectCluster|^django\.",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -20,6 +21,7 @@ _NOTICE_ICONS = {"success": "circle-check", "warning": "triangle-alert", "danger
 
 
 @register.simple_tag
+@cache
 def icon(name: str, size: int = 16) -> str:
     return lucide(name, size=size, **{"class": "icon", "aria-hidden": "true"})
 
