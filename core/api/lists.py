@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.api.serializers import parsed
-from core.db.paging import MOST_COUNTED, CappedPaginator
+from core.db.paging import MAX_COUNTED, CappedPaginator
 
 MAX_PAGE_SIZE = 1000
 
@@ -50,7 +50,7 @@ class Pagination(PageNumberPagination):
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         paged = super().get_paginated_response_schema(schema)
-        about = f"There are more than `count`. Counting stops at {MOST_COUNTED:,}, or at the end of a later page."
+        about = f"There are more than `count`. Counting stops at {MAX_COUNTED:,}, or at the end of a later page."
         paged["properties"]["count_is_capped"] = {"type": "boolean", "description": about}
         return paged
 

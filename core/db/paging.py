@@ -6,13 +6,13 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 
-MOST_COUNTED = 10_000
+MAX_COUNTED = 10_000
 # A huge page number must not overflow the database's LIMIT.
 _MAX_ROWS = 2**62
 
 
 class CappedPaginator(Paginator):
-    """Stops counting at MOST_COUNTED rows, or at the end of the requested page if that is later."""
+    """Stops counting at MAX_COUNTED rows, or at the end of the requested page if that is later."""
 
     def __init__(self, shown: Any, per_page: int, *, rows: QuerySet[Any], wanted_page: str | None) -> None:
         super().__init__(shown, per_page)
@@ -22,7 +22,7 @@ class CappedPaginator(Paginator):
         except ValueError:
             # Such as the API's `last`.
             reach = _MAX_ROWS
-        self.limit = min(max(MOST_COUNTED, reach), _MAX_ROWS)
+        self.limit = min(max(MAX_COUNTED, reach), _MAX_ROWS)
 
     @cached_property
     def count(self) -> int:

@@ -55,7 +55,7 @@ def test_no_list_makes_more_queries_for_more_rows(people, api_as, client_as, mon
 @pytest.fixture
 def long_log(db, monkeypatch):
     """Counting stops at 120 of its 260 entries."""
-    monkeypatch.setattr(paging, "MOST_COUNTED", 120)
+    monkeypatch.setattr(paging, "MAX_COUNTED", 120)
     Entry.objects.bulk_create(Entry(object_uuid=uuid4(), summary=f"Change {number}.") for number in range(260))
 
 
