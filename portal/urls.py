@@ -54,11 +54,7 @@ api.register("tokens", accounts_api.TokenViewSet)
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", RedirectView.as_view(url="/admin/ai/schedule")),
     page("admin", RedirectView.as_view(url="/admin/ai/schedule")),
-    path("", include("core.ui.urls")),
-    path("", include("portal.admin.options.urls")),
-    path("", include("portal.admin.clusters.urls")),
-    path("", include("portal.admin.accounts.urls")),
-    path("", include("portal.admin.audit.urls")),
+    path("", include("portal.admin.urls")),
     path("", include("actions.workload_pages.urls")),
     path("", include("actions.approvals.urls")),
     path("", include("actions.node_pages.urls")),

@@ -19,7 +19,7 @@ class Stretch:
         self._days = [(end - (index + 1) * BUCKET).astimezone(zone).date() for index in range((end - start) // BUCKET)]
 
     def overlap(self, since: datetime, until: datetime | None) -> Iterator[tuple[int, date, float]]:
-        """Each bucket that the span touches, newest first, with its day and the hours that they share."""
+        """Yield each bucket that the span touches, newest first, with its day and the hours of overlap."""
         newest = (self.end - min(until or self.end, self.end)) / BUCKET
         oldest = (self.end - max(since, self.start)) / BUCKET
         length = BUCKET / HOUR
@@ -30,7 +30,7 @@ class Stretch:
 
 
 def held_hours(pod: Pod, ended_at: datetime | None, usage: Usage, stretch: Stretch) -> dict[tuple[date, str], float]:
-    """GPU-hours by day and by `used`, `idle` or `unknown`. The usage must be as of the stretch's end."""
+    """Return GPU-hours by day and by `used`, `idle` or `unknown`. The usage must end where the stretch ends."""
     hours: dict[tuple[date, str], float] = defaultdict(float)
     devices, gpus = usage.of(pod), pod.gpus.total
     for index, day, length in stretch.overlap(pod.running_since or stretch.end, ended_at):

@@ -26,7 +26,7 @@ SHARING_WORKLOADS = (
 
 
 def stages(now: datetime) -> list[tuple[list[Manifest], list[str]]]:
-    """What to create, and the namespace of each pod that then starts. In this order, the L40S nodes get one each."""
+    """Return each stage's objects and the namespaces of its pods. In this order, each L40S node gets one pod."""
     since = now - timedelta(hours=30)
     long_up = {manifests.STARTED_AT: manifests.timestamp(since)}
     burst: Manifest = {"model": H100, "taints": [BURST_TAINT], "labels": {POOL: "burst", INSTANCE_TYPE: "p5.48xlarge"}}

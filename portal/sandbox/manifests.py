@@ -32,7 +32,7 @@ Labels = dict[str, str] | None
 
 
 def timestamp(moment: datetime | None = None) -> str:
-    """`moment`, or now, as Kubernetes writes it."""
+    """Format `moment`, or the present time, as Kubernetes does."""
     return (moment or datetime.now(UTC)).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
@@ -73,7 +73,7 @@ def gpu_node(
     allocatable: Labels = None,
     **options: Any,
 ) -> Manifest:
-    """A ready node, labelled as NVIDIA's feature discovery does. `allocatable` adds resources such as MIG slices."""
+    """Build a ready node with the labels of NVIDIA's feature discovery. `allocatable` adds other resources."""
     found = {"gpu.present": "true", "gpu.product": model.replace(" ", "-"), "gpu.count": gpus, "gpu.replicas": 1}
     if facts := GPU_MODELS.get(model.replace(" ", "-")):
         memory_mib, family, capability, mig_capable = facts
@@ -137,7 +137,7 @@ def job(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **o
 
 
 def cron_job(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **options: Any) -> Manifest:
-    """Due once a year unless given a `schedule`. `run_cron_job` starts it now."""
+    """Build a CronJob that is due once a year unless given a `schedule`. `run_cron_job` starts it now."""
     job_spec = job(namespace, name, template, replicas=replicas)["spec"]
     spec = {"schedule": "0 3 1 1 *", "jobTemplate": {"spec": job_spec}}
     return _object(resources.CRON_JOB, namespace, name, spec, **options)
@@ -162,7 +162,7 @@ def object_reference(target: Manifest) -> Manifest:
 
 
 def volcano_job(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **options: Any) -> Manifest:
-    """One task, whose pods are one gang. Takes `queue`, `minAvailable` and `maxRetry` like any field of the spec."""
+    """Build a Volcano Job with one task, whose pods are one gang. Other keywords go into the spec."""
     task = {"name": "worker", "replicas": replicas, "template": _run_once(template)}
     spec = {"schedulerName": "volcano", "queue": "default", "minAvailable": replicas, "tasks": [task]}
     return _object(resources.VOLCANO_JOB, namespace, name, spec, **options)
@@ -176,7 +176,7 @@ def notebook(namespace: str, name: str, template: Manifest, *, replicas: int = 1
 
 
 def pytorch_job(namespace: str, name: str, template: Manifest, *, replicas: int = 1, **options: Any) -> Manifest:
-    """One master, and workers for the rest of `replicas`."""
+    """Build a PyTorchJob with one master, and workers for the rest of `replicas`."""
     template = deepcopy(template)
     template["spec"]["containers"][0]["name"] = "pytorch"
     counts = {"Master": 1, "Worker": replicas - 1}
@@ -220,7 +220,7 @@ def _replicated(name: str, template: Manifest, replicas: int) -> Manifest:
 
 
 def with_home(template: Manifest) -> Manifest:
-    """Unless it lists its own volumes. Without a persistent one, the stop of a container instance needs approval."""
+    """Add a persistent volume if the template has no volumes. Without one, a notebook's stop needs approval."""
     return {**template, "spec": {"volumes": [HOME], **template["spec"]}}
 
 

@@ -65,7 +65,7 @@ class Profile:
 
 
 def profile_of(pod_name: str, annotations: dict[str, str]) -> Profile:
-    """Busy unless told otherwise. Annotations that can't be read give no metrics, so that a typo stops nothing."""
+    """A pod is busy by default. Unreadable annotations give no metrics, so that a typo stops nothing."""
     usage, idle_since, memory_mib = annotations.get(USAGE, "busy"), 0.0, 0
     pause_seconds = pauses_until = 0.0
     try:

@@ -75,7 +75,7 @@ def _cache_dir() -> Path:
 
 
 def _on_path(package: Package) -> dict[str, Path]:
-    """All of a package's programs from one folder, so that their versions match."""
+    """Find all of a package's programs in one folder, so that their versions match."""
     if first := shutil.which(package.programs[0]):
         for folder in (Path(first).resolve().parent, Path(first).absolute().parent):
             if all(shutil.which(program, path=folder) for program in package.programs):

@@ -99,7 +99,7 @@ class Telemetry:
 
 
 def _spans(after: float, end: float) -> Iterator[tuple[float, float, int]]:
-    """First reading, last reading and step. Oldest first and a day at a time, so an interruption leaves no hole."""
+    """Yield start, end and step for each day, oldest first, so that an interruption leaves no gap."""
     for step, until in ((COARSE_STEP_SECONDS, end - FINE_SECONDS), (STEP_SECONDS, end)):
         while (first := (after // step + 1) * step) <= until:
             after = min(first + DAY_SECONDS, until // step * step)
@@ -189,7 +189,7 @@ def _series(device: Device, pods: list[Manifest], first: float, last: float, ste
 
 
 def _cpu_series(pod: Manifest, first: float, last: float, step: int) -> Iterator[Series]:
-    """Of a pod without GPUs that says how it is used: a hundredth of its request if idle, else nearly all of it."""
+    """Make up the CPU use of a pod without GPUs: 1% of its request if it is idle, and otherwise nearly all."""
     metadata, requests, since = pod["metadata"], requests_of(pod["spec"]), _started_at(pod) or first
     annotations = metadata.get("annotations", {})
     profile = profile_of(metadata["name"], annotations)

@@ -13,7 +13,7 @@ from clusters.connections.models import Cluster
 from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
 from core.api.views import EditableViewSet
 from portal.admin.clusters.connection_check import Health, check_connection
-from portal.admin.clusters.filters import ClusterFilter
+from portal.admin.clusters.tables import ClusterFilter
 
 
 def _secret(help_text: str) -> serializers.CharField:

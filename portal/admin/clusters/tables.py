@@ -1,14 +1,28 @@
+"""The filters and tables of the lists of clusters and passes."""
+
 from functools import cached_property
 
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import FilterSet
 from django_tables2 import Column
 
 from clusters.connections.models import Cluster
 from core.options.models import Options
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
+
+
+class ClusterSearch(FilterSet):
+    search = SearchFilter("name")
+
+
+class ClusterFilter(ClusterSearch):
+    class Meta:
+        model = Cluster
+        fields = ["name", "automation_paused"]
 
 
 def automation_badge(cluster: Cluster, options: Options) -> str:

@@ -16,9 +16,8 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
 from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction
 from portal.admin.clusters.connection_check import check_connection
-from portal.admin.clusters.filters import ClusterSearch
 from portal.admin.clusters.forms import ClusterForm
-from portal.admin.clusters.tables import ClusterSummaryTable, ClusterTable, automation_badge, pause_link
+from portal.admin.clusters.tables import ClusterSearch, ClusterSummaryTable, ClusterTable, automation_badge, pause_link
 
 LIST = Link("Clusters", "/admin/ai/settings/clusters")
 RECENT_PASSES = 10

@@ -147,7 +147,7 @@ def _mark(name: str, *, enabled: bool) -> None:
 
 
 def _rehearse_edit(actor: Actor, one: Wanted) -> None:
-    """As an edit of a disabled policy, which calls no cluster. The service refuses a move before it calls one."""
+    """Edit the policy as if it were disabled, which calls no cluster. The service refuses a move before any call."""
     policy, fields = _find(one.key), one.fields["policy"]
     if (policy.cluster, policy.namespace) == (fields["cluster"], fields["namespace"]):
         _mark(policy.name, enabled=False)

@@ -35,7 +35,7 @@ class Kubelet:
             view.delete(POD, pod, gracePeriodSeconds=0)
 
     def _start_time(self, view: View, pod: Manifest) -> str:
-        """The annotated time, until one of the workload's backdated pods has gone: later ones are replacements."""
+        """Return the annotated start time, until one of the backdated pods has gone. Later pods are replacements."""
         try:
             wanted = timestamp(datetime.fromisoformat(annotations(pod)[STARTED_AT]))
         except KeyError:

@@ -86,7 +86,7 @@ def _finish(view: View, node: Manifest, seen: str, key: str, new_labels: Manifes
 
 
 def _settings(view: View, part: str) -> tuple[Manifest, str]:
-    """The data of the ConfigMap that ClusterPolicy names, and its default key."""
+    """Return the data of the ConfigMap that ClusterPolicy names, and its default key."""
     for policy in view.all(GPU_OPERATOR_POLICY):
         config = field_at(policy, ("spec", part, "config")) or {}
         if config.get("name") and (found := view.kube.get(CONFIG_MAP, config["name"], status(policy)["namespace"])):
@@ -95,7 +95,7 @@ def _settings(view: View, part: str) -> tuple[Manifest, str]:
 
 
 def _wanted_layout(view: View, node: Manifest, key: str) -> Layout | None:
-    """None for a config that is unknown, leaves a card out, or does not fit on one."""
+    """Return None for a config that is unknown, leaves a card out, or does not fit on one."""
     file = yaml.safe_load(_settings(view, "migManager")[0].get("config.yaml", ""))
     model, count = mig.model_of(labels(node)["nvidia.com/gpu.product"]), len(layout_of(node))
     cards: dict[int, list[str]] = {}

@@ -39,7 +39,7 @@ def _quantity(resource: str, thousandths: int) -> str:
 
 
 def requests(pod: Manifest) -> Amounts:
-    """Of a pod or a template. A limit stands in for a missing request."""
+    """Return the requests of a pod or a template. Where a request is missing, the limit counts."""
 
     def of(container: Manifest) -> Amounts:
         asked = container.get("resources", {})
@@ -91,7 +91,7 @@ class Room:
         self.free[node].update(requests(pod))
 
     def objections(self, pod: Manifest) -> str:
-        """Such as "2 Insufficient nvidia.com/gpu, 1 node(s) were unschedulable"."""
+        """Return a message such as "2 Insufficient nvidia.com/gpu, 1 node(s) were unschedulable"."""
         counts = Counter(self._objection(pod, requests(pod), node) for node in self.nodes)
         return ", ".join(sorted(f"{count} {objection}" for objection, count in counts.items()))
 

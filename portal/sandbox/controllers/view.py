@@ -153,12 +153,12 @@ def is_deleted(item: Manifest) -> bool:
 
 
 def controller_of(item: Manifest) -> Manifest:
-    """The reference to its controller, or an empty one."""
+    """Return the reference to its controller, or an empty one."""
     return next((owner for owner in item["metadata"].get("ownerReferences", []) if owner.get("controller")), {})
 
 
 def with_condition(conditions: list[Manifest], kind: str, holds: bool, **fields: str) -> list[Manifest]:
-    """The conditions with this one last, or as they are if it is already there."""
+    """Return the conditions with this one last, or unchanged if it is already there."""
     condition = {"type": kind, "status": str(holds), **fields}
     if any(condition.items() <= existing.items() for existing in conditions):
         return conditions

@@ -19,7 +19,7 @@ _IDLE_MILLIWATTS = 60_000
 
 
 def card_uuid(*seed: object) -> str:
-    """The same UUID for the same seed, such as a node and an index."""
+    """Return the same UUID for the same seed, such as a node and an index."""
     return f"GPU-{uuid5(NAMESPACE_OID, repr(seed))}"
 
 

@@ -30,7 +30,7 @@ class Stored:
 def evaluate(
     query: str, store: Mapping[str, Mapping[LabelSet, Stored]], steps_ms: Sequence[int]
 ) -> dict[LabelSet, dict[int, float]]:
-    """Each resulting series' value at each step that has one. Raises ValueError for any other query."""
+    """Return each resulting series' value at each step. Raises ValueError for any other query."""
     result: dict[LabelSet, dict[int, float]] = {}
     position = depth = 0
     while depth >= 0 and (term := _TERM.match(query, position)):
@@ -94,7 +94,7 @@ def _over_time(function: str, series: Stored, range_ms: int, steps_ms: Sequence[
 
 
 def _rate(times: Sequence[int], values: Sequence[float], end_ms: int, range_ms: int) -> float:
-    """Growth per second, stretched to an edge of the range only if a sample lies near it."""
+    """Return the growth per second. It is extrapolated to an edge of the range only if a sample lies near it."""
     resets = sum(values[i - 1] for i in range(1, len(values)) if values[i] < values[i - 1])
     growth = values[-1] - values[0] + resets
     sampled = times[-1] - times[0]

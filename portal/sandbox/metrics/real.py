@@ -84,7 +84,7 @@ def time_series(series: Series) -> bytes:
 
 @lru_cache(maxsize=2**16)
 def _sample_head(at_ms: int) -> bytes:
-    """A `Sample` field with its timestamp first, lacking only the eight bytes of its value."""
+    """Encode a `Sample` field with its timestamp first, without the eight bytes of its value."""
     return _field(2, b"\x10" + _varint(at_ms) + b"\x09" + bytes(8))[:-8]
 
 

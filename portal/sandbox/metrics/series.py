@@ -25,4 +25,4 @@ class Metrics(Protocol):
         """Add samples. Raises ValueError for one that is older than the newest of its own series."""
 
     def newest_sample_at(self) -> float | None:
-        """In Unix seconds; None while the store is empty."""
+        """Return the time in Unix seconds, or None while the store is empty."""

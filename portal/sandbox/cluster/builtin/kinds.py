@@ -46,7 +46,7 @@ class Kind:
 
 
 def served(definitions: Iterable[Manifest]) -> dict[tuple[str, str], Kind]:
-    """By API version and plural: the built-in kinds that the portal knows, and those of the given CRDs."""
+    """Return the built-in kinds that the portal knows and those of the given CRDs, by API version and plural."""
     kinds = [
         Kind(resource, has_status=resource not in (resources.CONFIG_MAP, resources.EVENT))
         for resource in vars(resources).values()

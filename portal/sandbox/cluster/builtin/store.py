@@ -23,7 +23,7 @@ SERVER_OWNED = ("name", "namespace", "uid", "resourceVersion", "generation", "cr
 
 
 def merge(target: Any, patch: Any) -> Any:
-    """A JSON merge patch (RFC 7386). The result shares what is unchanged with `target`."""
+    """Apply a JSON merge patch (RFC 7386). The result shares what is unchanged with `target`."""
     if not isinstance(patch, dict):
         return patch
     merged = dict(target) if isinstance(target, dict) else {}
