@@ -1,1 +1,1 @@
-"""The admission webhook, which holds new workloads to the policies."""
+"""The admission webhook, which checks new workloads against the policies and applies forced settings."""

@@ -11,7 +11,7 @@ from core.errors import Unreachable
 
 
 def secret_of(cluster: Cluster) -> str:
-    """Derived, so that it is in no table and no backup."""
+    """The secret is derived from the portal's key, so no table or backup contains it."""
     return salted_hmac("admission", str(cluster.uuid), algorithm="sha256").hexdigest()
 
 
@@ -20,7 +20,7 @@ def url_of(cluster: Cluster) -> str:
 
 
 def address_of(cluster: Cluster) -> Manifest:
-    """Its own cluster is given a Service, since API servers seldom resolve the names of Services."""
+    """In the portal's own cluster this is a Service reference, since API servers rarely resolve Service names."""
     if cluster.connection != Connection.SERVICE_ACCOUNT or not settings.WEBHOOK_SERVICE:
         return {"url": url_of(cluster)}
     if not (parts := re.fullmatch(r"([a-z0-9-]+)/([a-z0-9-]+):([0-9]{1,5})", settings.WEBHOOK_SERVICE)):

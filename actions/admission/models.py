@@ -9,12 +9,12 @@ from core.accounts.actor import Actor
 
 
 class Webhook(models.Model):
-    """Exists while the webhook is, or may still be, registered in a cluster."""
+    """The row exists while the webhook is, or may still be, registered in a cluster."""
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, related_name="webhook")
     on_since = models.DateTimeField(auto_now_add=True)
     probed_at = models.DateTimeField(null=True)
-    # Why nothing is enforced. Empty once a probe has come through.
+    # Why nothing is enforced. Empty after a successful probe.
     problem = models.TextField(default="its API server has not been seen to call the webhook yet.")
 
     def __str__(self) -> str:
@@ -24,7 +24,7 @@ class Webhook(models.Model):
 class Outcome(models.TextChoices):
     REFUSED = "refused"
     WARNED = "warned"
-    # Found running by a pass.
+    # A pass found it running.
     SLIPPED = "slipped_through", "Slipped through"
 
 
@@ -48,7 +48,7 @@ class Violation(models.Model):
     count = models.PositiveBigIntegerField(default=1)
     first_seen_at = models.DateTimeField()
     last_seen_at = models.DateTimeField(db_index=True)
-    # When one that slipped through was found to have ended or to comply.
+    # When a workload that slipped through ended or began to comply.
     resolved_at = models.DateTimeField(null=True)
 
     objects = ViolationQuerySet.as_manager()

@@ -1,4 +1,4 @@
-"""JSON Patches that always apply. One that doesn't would fail the request, even though the webhook fails open."""
+"""Builds JSON Patches that always apply. A patch that fails rejects the request, even with failurePolicy Ignore."""
 
 from typing import Any
 
@@ -17,14 +17,14 @@ def patch_between(old: Manifest, new: Manifest, path: str = "") -> list[Manifest
 
 
 def copy_of(value: Any) -> Any:
-    """A deep copy of JSON, without `deepcopy`'s bookkeeping."""
+    """Copy JSON deeply. This is faster than `deepcopy`."""
     if isinstance(value, dict):
         return {key: copy_of(item) for key, item in value.items()}
     return [copy_of(item) for item in value] if isinstance(value, list) else value
 
 
 def mapping_at(manifest: Any, path: tuple[str | int, ...]) -> Manifest:
-    """The mapping at `path`, made if it is missing or null."""
+    """Return the mapping at `path`. It is created if it is missing or null."""
     for key in path:
         if isinstance(key, str) and manifest.get(key) is None:
             manifest[key] = {}

@@ -1,4 +1,4 @@
-"""Answers one AdmissionReview request. The cluster is reached only through `Lookups`, and rarely."""
+"""Answers one AdmissionReview request. All reads from the cluster go through `Lookups`, and they are rare."""
 
 import base64
 from contextlib import suppress
@@ -22,7 +22,7 @@ PROBE = "gpuportal/admission-probe"
 
 
 class Lookups(Protocol):
-    """Each answers within a second, or raises Unreachable."""
+    """Each method returns within a second, or raises Unreachable."""
 
     def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None: ...
 
@@ -35,7 +35,7 @@ class Answer:
     refusals: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     patch: tuple[Manifest, ...] = ()
-    # What was judged, for the list of refusals.
+    # The object that was checked, for the list of violations.
     resource: Resource | None = None
     name: str = ""
 
@@ -44,7 +44,7 @@ class Answer:
         if not self.allowed:
             return body | {"status": {"code": 403, "reason": "Forbidden", "message": "; ".join(self.refusals)}}
         if warnings := [*(f"This would be refused: {text}" for text in self.refusals), *self.warnings]:
-            # The API server drops a warning that holds a control character.
+            # The API server drops a warning that contains a control character.
             body["warnings"] = [" ".join(text.split()) for text in warnings]
         if self.patch:
             body |= {"patchType": "JSONPatch", "patch": base64.b64encode(msgspec.json.encode(self.patch)).decode()}
@@ -65,7 +65,7 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
     if request.get("subResource") == "scale":
         return _on_scale(request, resource, rules, lookups)
     if controller_of(new) is None and rules.subject(resource, new, namespace).unknown_classes:
-        # It may have been made a moment ago, in the same `kubectl apply`.
+        # The PriorityClass may have been created a moment ago, in the same `kubectl apply`.
         with suppress(Unreachable):
             rules = replace(rules, classes=lookups.classes())
     if request["operation"] == "CREATE":
@@ -98,7 +98,7 @@ def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Look
 
 
 def _is_already_admitted(resource: Resource, child: Manifest, namespace: str, rules: Rules, lookups: Lookups) -> bool:
-    """Controllers make children anew after a restart or a stop, and a workload older than the policy needs them."""
+    """A workload older than the policy may still create its children again after a restart or a stop."""
     if resource in (POD, POD_GROUP) or (above := workload_above(child)) is None:
         return False
     try:

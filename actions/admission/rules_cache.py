@@ -1,4 +1,4 @@
-"""Keeps every cluster's rules in the webhook's memory, and writes its refusals down, both off the request's path."""
+"""Caches every cluster's rules for the webhook, and saves its violations. Both run in a background thread."""
 
 import logging
 import threading
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Served:
-    """One cluster, as the webhook knows it."""
+    """What the webhook has cached about one cluster."""
 
     cluster: Cluster
     secret: str
@@ -47,7 +47,7 @@ class Served:
         return replace(self.rules, classes=self.known_classes or Classes())
 
     def refresh_classes(self) -> None:
-        """In a thread of its own, so that a cluster that is down holds up no other's policies."""
+        """Read the PriorityClasses in a thread, so that a cluster that is down delays no other cluster."""
 
         def read() -> None:
             with suppress(Unreachable):
@@ -90,6 +90,6 @@ class Memory:
                     close_old_connections()
                     chore()
                 except Exception:
-                    # The last rules that were read stay in force.
+                    # The last rules that were read stay in effect.
                     logger.exception("The webhook could not reach the database")
             self.closed.wait(REFRESH_SECONDS)

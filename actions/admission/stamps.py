@@ -1,4 +1,7 @@
-"""A stamp names the policy versions that a workload was admitted under, so that later edits leave its pods alone."""
+"""The `gpuportal/admitted` annotation, or stamp, records the policy versions that a workload was admitted under.
+
+Its later pods are mutated by those versions, so editing a policy does not change them.
+"""
 
 import json
 from collections.abc import Sequence
@@ -34,10 +37,10 @@ def written_stamps(resource: Resource, manifest: Manifest) -> list[str | None]:
 
 
 def write_stamp(resource: Resource, manifest: Manifest, text: str | None) -> None:
-    """Put it where the kind's pods get their annotations from. None removes one that its author put there."""
+    """Write the stamp where the kind's pods inherit it. None removes a stamp that the author wrote."""
     adapter = ADAPTERS[resource]
     holders = adapter.pod_metadata_holders(manifest)
-    # On the pods of an InferenceService, a component's annotations beat the service's own.
+    # On the pods of an InferenceService, a component's annotations override the service's own.
     for holder in (*holders, *(pod_set.template for pod_set in adapter.pod_sets(manifest))):
         if field_at(holder, annotation(STAMP)) is not None:
             del holder["metadata"]["annotations"][STAMP]
@@ -62,7 +65,7 @@ def shape_pod(pod: Manifest, stamp: Stamp, steps: Sequence[Step], classes: Class
 def set_priority_class(holder: Manifest, key: str, stamp: Stamp, classes: Classes) -> bool:
     present: Any = holder.get(key) or classes.default
     wanted = stamp.get("forcedPriority") or (stamp.get("defaultPriority") if present == classes.default else None)
-    # Naming a class that does not exist would keep the pod from being created at all.
+    # A pod with a class that does not exist could not be created at all.
     if not isinstance(wanted, str) or wanted == present or wanted not in classes.values:
         return False
     holder[key] = wanted

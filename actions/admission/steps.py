@@ -1,4 +1,4 @@
-"""What an app adds to admission. Steps are pure: they hold their policies in memory, and never query."""
+"""The interface for admission steps. Steps are pure: they keep their policies in memory, and never query."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,9 +13,9 @@ Stamp = Mapping[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
-    # Names the rule, its scope and both numbers.
+    # States the rule, its scope, the limit and the requested amount.
     message: str
-    # When the rule came into force. What was created before then is unaffected by it.
+    # When the rule took effect. It does not apply to workloads created earlier.
     since: datetime
 
 
@@ -24,11 +24,11 @@ class PriorityClass:
     name: str
     value: int
     description: str
-    # If not, its value is also kept from outranking work without a class, since Volcano may ignore preemptionPolicy.
+    # If False, the value is also capped at that of pods without a class, since Volcano may ignore preemptionPolicy.
     preempts: bool = True
-    # If not, it is only kept up to date where it exists.
+    # If False, the class is updated where it exists, but never created.
     is_needed: bool = True
-    # For a class that only lowers defaults. Anyone may name it, so it has at most this or the cluster's default.
+    # Set for a class that only lowers defaults. Anyone can use it, so it is capped at this or the cluster's default.
     highest_default: int | None = None
 
     def value_among(self, classes: Classes) -> int:
@@ -44,26 +44,26 @@ class PriorityClass:
 
 @dataclass(slots=True)
 class Ruling:
-    """Filled in by each step in turn."""
+    """The result of checking one object. Each step adds to it."""
 
     refusals: list[Refusal] = field(default_factory=list)
-    # What is forced on it. kubectl prints these.
+    # These describe the forced settings. kubectl prints them.
     warnings: list[str] = field(default_factory=list)
-    # Kept on its pod templates, as JSON, and handed to `shape_pod` for each pod that they ever make.
+    # Stored as JSON on the pod templates, and passed to `shape_pod` for each pod created from them.
     stamp: dict[str, Any] = field(default_factory=dict)
-    # For pods that name no class, and for all pods.
+    # The default is for pods without a class. The forced priority is for all pods.
     default_priority: Priority | None = None
     forced_priority: Priority | None = None
-    # Set by a step that forces something: when its policy came into force. A workload made later should have a stamp.
+    # When the policy that forces settings took effect. A workload created later should have a stamp.
     shaping_since: datetime | None = None
 
 
 class Step:
-    # An edit that begins to ask for one of these is judged by this step, even if it asks for no more than before.
+    # This step checks any edit that adds a request for one of these resources, even if the total does not grow.
     guarded_resources: ClassVar[frozenset[str]] = frozenset()
 
     def priority_classes(self) -> Iterable[PriorityClass]:
-        """Those that its rulings may name. The portal keeps them in the cluster."""
+        """Return the PriorityClasses that this step can assign. The portal creates them in the cluster."""
         return ()
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:

@@ -1,4 +1,4 @@
-"""A manifest, reduced to what admission steps judge. Pure."""
+"""Extracts from a manifest the facts that admission steps check. Pure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Classes:
     """The PriorityClasses that a cluster has."""
 
     values: Mapping[str, int] = field(default_factory=dict)
-    # The one marked globalDefault, which the API server gives to pods that name none.
+    # The globalDefault class, which the API server gives to pods without a class.
     default: str = ""
 
     @classmethod
@@ -44,26 +44,25 @@ class Subject:
     namespace: str
     # Empty in a namespace that no workspace has.
     workspace: str
-    # By its kind alone, which users cannot dress up. None for a PodGroup, which has only a queue to judge.
+    # The type by kind alone, which users cannot change. None for a PodGroup, of which only the queue is checked.
     kind_type: WorkloadType | None
-    # The same, or what its label says.
+    # The type in its label, or else `kind_type`.
     type: WorkloadType | None
-    # Over all replicas.
+    # The total of all replicas.
     gpus: int = 0
     cpu_cores: float = 0
     # Also true at zero replicas.
     has_gpu_pods: bool = False
-    # The highest that it names itself.
+    # The highest priority that the manifest specifies.
     priority: Priority | None = None
-    # What those of its pods that name no class get from the cluster. None if all of them name one.
+    # The priority that the cluster gives its pods without a class. None if every pod has a class.
     fallback_priority: Priority | None = None
-    # Classes that it names and that are not known to exist.
+    # PriorityClasses that it specifies and that are not known to exist.
     unknown_classes: tuple[str, ...] = ()
     queues: frozenset[str] = frozenset()
-    # The names of those that its pods ask for.
+    # The names of the resources that its pods request.
     resources: frozenset[str] = frozenset()
-    # False for an edit, for what another controller owns, and for a kind with no place for a stamp: those are judged
-    # but never changed.
+    # False for an edit, another controller's object, or a kind with no place for a stamp. These are only checked.
     can_be_shaped: bool = True
 
     def asks_more_than(self, earlier: "Subject") -> bool:

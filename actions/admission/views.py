@@ -20,11 +20,11 @@ from core.ui.views import FormPage
 class Violations(ListPage):
     template_name = "admission/list.html"
     title = "Admission"
-    subtitle = "Makes limits, forced settings, default priorities and queues' workspaces hold for kubectl users too."
+    subtitle = "Enforces limits, forced settings, default priorities and queue access, also for kubectl users."
     table_class, filterset_class = ViolationTable, ViolationSearch
     empty_icon = "shield-check"
     empty_title = "Nothing has broken a policy"
-    empty_text = "Refused requests are listed here for 30 days, and so is whatever got past the webhook."
+    empty_text = "Refused requests, and workloads that got past the webhook, are listed here for 30 days."
 
     def get_queryset(self) -> QuerySet[Violation]:
         return Violation.objects.visible_to(self.actor)

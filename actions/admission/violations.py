@@ -1,4 +1,4 @@
-"""The list of what broke a policy: requests that the webhook saw, and workloads that got past it."""
+"""Records violations: requests that the webhook refused or warned about, and workloads that got past it."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -24,7 +24,7 @@ from core.options.models import Options
 
 MAX_MESSAGE_LENGTH = 2000
 HOLDS_WITHIN = timedelta(seconds=5)
-# A rollout runs their old and their new pods side by side.
+# These kinds run old and new pods side by side during a rollout.
 ROLLED_OUT = (DEPLOYMENT, INFERENCE_SERVICE, LEADER_WORKER_SET)
 UNSHAPED = "It was created while the webhook was not reached, so its pods lack what the policies force on them"
 
@@ -34,7 +34,7 @@ def as_message(refusals: Iterable[str]) -> str:
 
 
 def record_requests(seen: list[Violation]) -> None:
-    """A controller that is refused tries again for ever, so repeats are only counted."""
+    """A controller retries a refused request forever, so repeats only increase a count."""
     merged: dict[tuple[object, ...], Violation] = {}
     same = ("cluster_id", "outcome", "namespace", "kind", "name", "message")
     for violation in seen:
@@ -48,7 +48,7 @@ def record_requests(seen: list[Violation]) -> None:
 
 
 def judge_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, Manifest, Ruling]]:
-    """Each workload as if it were created now. Under an unknown owner, its largest pod stands for it."""
+    """Check each workload as if it were created now. For an unknown kind, check its largest pod."""
     rules = replace(rules, classes=Classes.of(snapshot.objects[PRIORITY_CLASS]))
     for workload in snapshot.workloads:
         resource, namespace = workload.ref.resource, workload.ref.namespace
@@ -57,7 +57,7 @@ def judge_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, 
         with suppress(*ODD_OBJECT):
             if resource in ADAPTERS and (manifest := snapshot.objects.manifest(workload.uid)):
                 subject = rules.subject(resource, manifest, namespace)
-                # GPUs that its manifest doesn't show count too, though the webhook could not shape it for those.
+                # GPUs that the manifest doesn't show count too, though the webhook could not mutate it for them.
                 if workload.gpus.total > subject.gpus * (2 if resource in ROLLED_OUT else 1):
                     can_be_shaped = subject.can_be_shaped and subject.has_gpu_pods
                     subject = replace(subject, gpus=workload.gpus.total, can_be_shaped=can_be_shaped)
@@ -68,12 +68,12 @@ def judge_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, 
 
 
 def record_slips(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]) -> None:
-    """A recorder: lists what was created against a rule that was already in force."""
+    """This recorder lists the workloads that broke a rule which was in effect when they were created."""
     now, found = snapshot.taken_at, {}
     listed = cluster.violations.filter(outcome=Outcome.SLIPPED, resolved_at=None)
     webhook = Webhook.objects.filter(cluster=cluster).first()
     if webhook and cluster.admission != Admission.OFF:
-        # A namespace that changes hands, or a changed setting, brings rules to work that was admitted lawfully.
+        # Moving a namespace or changing a setting applies new rules to workloads that were admitted correctly.
         moved = dict(Namespace.objects.values_list("name", "workspace__updated_at"))
         settled = max(webhook.on_since, Options.current().updated_at)
         known = set(listed.values_list("workload__uid", flat=True))
@@ -103,7 +103,7 @@ def record_slips(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]
 
 
 def _slip(workload: Workload, manifest: Manifest, ruling: Ruling, on_since: datetime) -> str:
-    # Rounded down to a second, so what was created in the same second as a rule gets the benefit of the doubt.
+    # The timestamp is rounded down to a second, so a workload created in the same second as a rule is not listed.
     created = datetime.fromisoformat(manifest["metadata"]["creationTimestamp"])
     if created < on_since:
         return ""

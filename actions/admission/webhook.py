@@ -1,4 +1,4 @@
-"""The webhook as a bare WSGI application: no middleware, session or query stands before an answer."""
+"""The webhook as a bare WSGI application, so that no middleware, session or query delays a response."""
 
 import logging
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from clusters.kube.resources import Manifest
 from clusters.objects import storable
 from clusters.workloads.models import kind_title
 
-# The API server takes objects of up to 3 MiB, and an update carries two.
+# The API server accepts objects of up to 3 MiB, and an update contains two.
 MAX_BODY_BYTES = 7 * 1024 * 1024
 
 logger = logging.getLogger(__name__)
@@ -59,9 +59,9 @@ class Application:
         try:
             result = answer(request, served.current_rules, served)
         except Exception as error:
-            # The message could quote the object, and pods hold secrets.
+            # The message could quote the object, and pods contain secrets.
             about = {"cluster": served.cluster.name}
-            logger.warning("A %s could not be judged: %s", request.get("kind"), type(error).__name__, extra=about)
+            logger.warning("A %s could not be checked: %s", request.get("kind"), type(error).__name__, extra=about)
             return Answer(warnings=("The GPU policy portal could not read this object, so no policy was checked.",))
         if result.refusals and result.resource and not request.get("dryRun"):
             now = timezone.now()

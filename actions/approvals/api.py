@@ -45,7 +45,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     reason = serializers.CharField(source="shown_reason")
     waiting_job = serializers.CharField(allow_null=True, help_text="The namespace/name of the job that it is for.")
     undoable = serializers.BooleanField()
-    losses = texts(help_text="What goes with its pods, and does not come back with a revert.")
+    losses = texts(help_text="What is lost when its pods end. A revert does not restore it.")
     runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is scheduled.")
     evidence = serializers.DictField()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
@@ -81,22 +81,22 @@ class ActionViewSet(ReadOnlyViewSet):
 
     @decision()
     def approve(self, request: Request, uuid: str) -> Response:
-        """Let it run, after one more check on fresh data."""
+        """Approve the action. It runs after one more check on fresh data."""
         return self._do(services.approve, CommentSerializer)
 
     @decision()
     def reject(self, request: Request, uuid: str) -> Response:
-        """Close it. It is not proposed again for 24 hours."""
+        """Reject the action. It is not proposed again for 24 hours."""
         return self._do(services.reject, CommentSerializer)
 
     @decision(SnoozeSerializer)
     def snooze(self, request: Request, uuid: str) -> Response:
-        """Hold it back for a while. A longer snooze stays as it is."""
+        """Delay the action. A longer snooze is not shortened."""
         return self._do(services.snooze, SnoozeSerializer)
 
     @decision()
     def revert(self, request: Request, uuid: str) -> Response:
-        """Have a worker restore what was there. The action is `running` until it is `reverted`."""
+        """Undo the action. It is `running` until a worker has finished, and then `reverted`."""
         return self._do(services.revert, CommentSerializer)
 
     def _do(self, service: Callable[..., None], body: type[CommentSerializer]) -> Response:
@@ -123,7 +123,7 @@ class PassFilter(FilterSet):
 
 
 class PassViewSet(ReadOnlyViewSet):
-    """For platform roles: a pass's errors may name any workspace's workloads."""
+    """Only platform roles see passes, since their errors can mention any workspace's workloads."""
 
     queryset = Pass.objects.all()
     serializer_class = PassSerializer

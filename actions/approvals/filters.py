@@ -33,5 +33,5 @@ class ActionFilter(ActionSearch):
         fields = ["namespace"]
 
     def starting_with(self, actions: QuerySet[Action], name: str, digits: str) -> QuerySet[Action]:
-        # A range, since each database spells a UUID its own way.
+        # This uses a range because each database formats UUIDs differently.
         return actions.filter(uuid__range=(UUID(digits.ljust(32, "0")), UUID(digits.ljust(32, "f"))))

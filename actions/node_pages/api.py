@@ -26,7 +26,7 @@ def _dollars(**options: Any) -> serializers.DecimalField:
 
 
 class CardPartSerializer(serializers.Serializer[Any]):
-    profile = serializers.CharField(help_text="Of a MIG slice.")
+    profile = serializers.CharField(help_text="The profile, for a MIG slice.")
     start = serializers.IntegerField()
     size = serializers.IntegerField()
     user = serializers.IntegerField(allow_null=True, help_text="An index into `users`. The order is illustrative.")
@@ -34,7 +34,7 @@ class CardPartSerializer(serializers.Serializer[Any]):
 
 class CardSerializer(serializers.Serializer[Any]):
     kind = serializers.CharField(help_text="whole, mig, time-sliced or vgpu.")
-    width = serializers.IntegerField(help_text="What `start` and `size` are counted out of.")
+    width = serializers.IntegerField(help_text="The whole card, in the units of `start` and `size`.")
     parts = CardPartSerializer(many=True)
 
 
@@ -70,7 +70,7 @@ class DiscoveredSerializer(serializers.Serializer[Any]):
 
 
 class NodeGroupSerializer(EditableSerializer):
-    """Null for `pool`, `location`, `capacity_type` or `gpus_per_node` goes back to what was discovered."""
+    """Set `pool`, `location`, `capacity_type` or `gpus_per_node` to null to use the discovered value."""
 
     cluster = serializers.CharField(source="cluster.name", read_only=True)
     pool = serializers.CharField(allow_null=True, allow_blank=True)
@@ -101,7 +101,7 @@ class CsvParser(BaseParser):
 class PriceTextField(serializers.CharField):
     def __init__(self) -> None:
         super().__init__(trim_whitespace=False, allow_blank=True, default="")
-        # The reader refuses null characters itself, and says what they mean.
+        # `read_prices` refuses null characters with a clearer message.
         self.validators = [check for check in self.validators if "Null" not in type(check).__name__]
 
 
@@ -135,7 +135,7 @@ class PriceImportSerializer(serializers.Serializer[Any]):
 
 
 class NodeViewSet(ReadOnlyViewSet):
-    """Nodes with GPUs, as of the last pass. For platform roles."""
+    """Nodes with GPUs, as of the last pass. Only platform roles see them."""
 
     queryset = Node.objects.all()
     serializer_class = NodeSerializer
@@ -147,7 +147,7 @@ class NodeViewSet(ReadOnlyViewSet):
 
 
 class NodeGroupViewSet(ReadOnlyViewSet):
-    """What can supply nodes. Passes discover them, so they cannot be created or deleted. For platform roles."""
+    """Passes discover node groups, so they cannot be created or deleted. Only platform roles see them."""
 
     queryset = NodeGroup.objects.all()
     serializer_class = NodeGroupSerializer
@@ -161,7 +161,7 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     def partial_update(self, request: Request, uuid: str) -> Response:
         group = self.get_object()
         fields = parsed(NodeGroupSerializer, request.data, instance=group, partial=True)
-        # A reply that is sent back must not turn discovered values into typed ones.
+        # A client may send a response back unchanged. That must not turn discovered values into overrides.
         echoed = {name for name in services.OVERRIDES if fields.get(name) == getattr(group, name)}
         changes = {name: value for name, value in fields.items() if name not in echoed}
         return Response(NodeGroupSerializer(services.update_group(self.actor, group, **changes)).data)
@@ -189,6 +189,6 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     @extend_schema(filters=True, responses={(200, "text/csv"): OpenApiTypes.STR})
     @action(detail=False)
     def export(self, request: Request) -> HttpResponse:
-        """The prices, as a file that can be edited and imported."""
+        """Download the prices as a file that can be edited and imported."""
         check_query(request, filtered_by=self)
         return prices.download(self.filter_queryset(self.get_queryset()))

@@ -6,10 +6,10 @@ from clusters.nodes.models import CAPACITY_CHOICES, NodeGroup
 
 
 class GroupForm(forms.Form):
-    """Only parses. The rules are in the service."""
+    """This form only parses input. The service validates it."""
 
     price_per_hour = forms.DecimalField(
-        label="Price per node-hour ($)", required=False, help_text="Without it, a cost limit blocks growth."
+        label="Price per node-hour ($)", required=False, help_text="Without it, a cost limit blocks new nodes."
     )
     transfer_per_gpu_hour = forms.DecimalField(
         label="Transfer per GPU-hour ($)", required=False, help_text="Your estimate. Burst adds it to the price."

@@ -1,4 +1,4 @@
-"""Imports node groups' prices from CSV, whole or not at all, and exports them in the same form."""
+"""Imports node group prices from CSV, all or nothing, and exports them in the same format."""
 
 import csv
 import difflib
@@ -43,7 +43,7 @@ class PriceImport:
 
     @property
     def digest(self) -> str:
-        """Tells whether a preview still holds."""
+        """The digest changes when a preview is out of date."""
         shown = [(change.group.uuid, change.before, change.after) for change in self.changes]
         return hashlib.sha256(repr(shown).encode()).hexdigest()
 
@@ -72,7 +72,7 @@ def import_prices(actor: Actor, text: str, *, previewed: str | None = None) -> P
 
 def download(groups: QuerySet[NodeGroup]) -> HttpResponse:
     headers = {"Content-Disposition": 'attachment; filename="node-prices.csv"'}
-    # Without the mark, Excel does not read the file as UTF-8.
+    # Without a byte order mark, Excel does not read the file as UTF-8.
     response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8", headers=headers)
     writer = csv.writer(response)
     writer.writerow(["cluster", "name", *AMOUNTS, "uuid"])
@@ -97,7 +97,7 @@ def _match(text: str) -> PriceImport:
     for row in file.rows:
         found = _candidates(row, by_name.get(row.name.casefold(), []))
         if len(found) != 1:
-            # Looking for near misses is slow, and only the first problems are shown.
+            # Looking for similar names is slow, and only the first problems are shown.
             names = by_name if len(findings) - len(file.findings) < MOST_PROBLEMS_SHOWN else ()
             findings.append(Finding(_mismatch(row, found, names), row.line))
         elif (first := seen.setdefault(found[0].pk, row)) is not row:
@@ -113,7 +113,7 @@ def _match(text: str) -> PriceImport:
 
 
 def _candidates(row: PriceRow, named: list[NodeGroup]) -> list[NodeGroup]:
-    """The UUID only tells namesakes apart, so that a file also serves in another portal."""
+    """The UUID only chooses between groups of the same name, so that a file also works in another portal."""
     named = [group for group in named if row.cluster.casefold() in ("", group.cluster.name)]
     exact = [group for group in named if str(group.uuid) == row.uuid.lower()]
     return exact or [group for group in named if group.gone_at is None] or named

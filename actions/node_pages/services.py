@@ -1,4 +1,4 @@
-"""What admins say about node groups. Passes make and retire the rows."""
+"""Lists nodes and node groups, and saves admins' edits of groups. Passes create and retire the rows."""
 
 from decimal import Decimal
 from typing import Any
@@ -18,7 +18,7 @@ from core.db.versioning import locked, saving
 OBJECT_TYPE = "node-group"
 MOST_GPUS_PER_NODE = 1024
 AMOUNTS = ("price_per_hour", "transfer_per_gpu_hour")
-# An empty one leaves what was discovered in force.
+# If one of these is empty, the discovered value applies.
 OVERRIDES = ("pool", "location", "capacity_type", "gpus_per_node")
 COLUMNS = {name: name for name in AMOUNTS} | {name: f"typed_{name}" for name in OVERRIDES}
 _EMPTY = {"price_per_hour": None, "transfer_per_gpu_hour": Decimal(0), "gpus_per_node": None}
@@ -71,7 +71,7 @@ def _cleaned(name: str, value: Any) -> Any:
     if name in AMOUNTS:
         if not 0 <= value <= MOST_DOLLARS:
             raise ValidationError(f"Give dollars from 0 to {MOST_DOLLARS:,}.")
-        # Minus zero passes the check.
+        # Negative zero passes the check above.
         return abs(value)
     if name != "gpus_per_node":
         _validate_word(value)

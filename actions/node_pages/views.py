@@ -30,7 +30,7 @@ class NodesPage(ListPage):
 
 class Nodes(NodesPage):
     template_name = "nodes/list.html"
-    subtitle = "Each node's GPUs, how they are divided, and who holds them."
+    subtitle = "Each node's GPUs, how they are divided, and who uses them."
     table_class, filterset_class = NodeTable, NodeSearch
     main_filters = 4
     page_size = 25
@@ -61,7 +61,7 @@ class Nodes(NodesPage):
 
 class Groups(NodesPage):
     template_name = "nodes/page.html"
-    subtitle = "What can supply nodes, and what they cost."
+    subtitle = "Groups of similar nodes, and what they cost."
     table_class, filterset_class = GroupTable, GroupSearch
     empty_title = "No node groups yet"
     empty_text = "They are discovered from Cluster API, Karpenter and the labels of GPU nodes."
@@ -85,7 +85,7 @@ class GroupPage(ChecksImpact, FormPage):
 class EditGroup(GroupPage):
     form_class = GroupForm
     sections = [
-        Section("Cost", [services.AMOUNTS], "In US dollars, as billed. Limits on spending go by these."),
+        Section("Cost", [services.AMOUNTS], "In US dollars, as billed. Cost limits use these prices."),
         Section(
             "Description",
             [("pool", "location"), ("capacity_type", "gpus_per_node")],

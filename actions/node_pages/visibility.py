@@ -20,7 +20,7 @@ def nodes(actor: Actor) -> QuerySet[Node]:
 
 
 def groups(actor: Actor) -> QuerySet[NodeGroup]:
-    """`shown_pool` and the like are the model's properties, to filter and sort by."""
+    """`shown_pool` and the like repeat the model's properties in SQL, for filtering and sorting."""
     require_platform_role(actor)
     shown = {
         f"shown_{name}": Coalesce(NullIf(f"typed_{name}", Value("")), f"found_{name}", output_field=TextField())

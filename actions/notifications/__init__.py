@@ -1,1 +1,1 @@
-"""Messages about actions, by mail, chat or webhook."""
+"""Notifications about actions, sent by mail, chat or webhook."""

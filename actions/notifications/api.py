@@ -58,7 +58,7 @@ class DeliveryFilter(FilterSet):
 
 
 class ChannelViewSet(EditableViewSet):
-    """For platform admins. A channel's URL is never given back."""
+    """Only platform admins manage channels. A channel's URL is never returned."""
 
     queryset = Channel.objects.all()
     serializer_class = ChannelSerializer
@@ -74,14 +74,14 @@ class ChannelViewSet(EditableViewSet):
     @extend_schema(request=None, responses={202: DeliverySerializer})
     @action(detail=True, methods=["post"])
     def test(self, request: Request, uuid: str) -> Response:
-        """Queue a test message. Its delivery says how it went."""
+        """Queue a test message. Read the returned delivery later for the result."""
         channel = self.get_object()
         parsed(StrictSerializer, request.data)
         return Response(DeliverySerializer(services.send_test(self.actor, channel)).data, status.HTTP_202_ACCEPTED)
 
 
 class DeliveryViewSet(ReadOnlyViewSet):
-    """Messages, sent or not. Workspace roles see those for their own workspaces."""
+    """Each delivery is one message to one channel. Workspace roles see those of their own workspaces."""
 
     queryset = Delivery.objects.all()
     serializer_class = DeliverySerializer

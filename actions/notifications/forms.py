@@ -6,7 +6,7 @@ URL_HELP = (
     "An apprise URL, such as mailtos://USER:PASSWORD@example.com?to=team@example.com, a Slack webhook's address, "
     "or jsons://HOST/PATH. It is stored encrypted, and never shown again."
 )
-# It never draws its value, also when the form comes back with an error.
+# This widget never renders its value, even when the form is shown again with an error.
 SECRET = forms.PasswordInput({"autocomplete": "new-password"})
 
 
@@ -18,8 +18,8 @@ class ChannelForm(forms.Form):
         required=False,
         label="For",
         empty_label="Approvers (every workspace)",
-        help_text="A workspace hears of notices and stops of its own workloads. "
-        "Approvers hear of what waits, of failures and of the alarm.",
+        help_text="A workspace gets the notices and stops of its own workloads. "
+        "Approvers get approval requests, failures and the alarm.",
     )
     url = forms.CharField(label="URL", widget=SECRET, help_text=URL_HELP)
 

@@ -1,4 +1,4 @@
-"""What each message says. Whatever a user or a cluster wrote goes through `plain`."""
+"""The text of each notification. All text from a user or a cluster goes through `plain`."""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from actions.records import when
 from core.audit.models import Entry
 
 MOST_LISTED = 10
-# Each chat service has its own markup and its own escapes, so what any of them acts on becomes a look-alike.
+# Each chat service has its own markup and escapes, so special characters are replaced with similar ones.
 LOOK_ALIKES = str.maketrans("<>@*`~|[]\\", "\u2039\u203a\uff20\u2217'\u223c\u00a6()\u2216")
 # Emphasis, an HTML entity, a link, and an encoded word in a mail header.
 MARKUP = re.compile(r"(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|:(?=//)|=(?=\?)")
@@ -32,7 +32,7 @@ class Message(NamedTuple):
 
 
 def plain(text: object, limit: int = 400) -> str:
-    """One line that holds no markup, mention or link."""
+    """Return the text as one line without markup, mentions or links."""
     line = " ".join("".join(char if char.isprintable() else " " for char in str(text)).split())
     line = MARKUP.sub(lambda found: chr(ord(found[0]) + FULL_WIDTH), line.translate(LOOK_ALIKES))
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
@@ -47,7 +47,7 @@ def notice(action: Action) -> Message:
             f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless it gets back to work.",
             f"To keep it, snooze the stop: {_address('actions-snooze')}?selected={action.uuid}",
             *_losses(action),
-            # Not `shown_reason`: the job that needs the GPUs may be another workspace's.
+            # This is not `shown_reason`, which can mention another workspace's job.
             plain(action.reason),
         ],
     )
@@ -55,13 +55,13 @@ def notice(action: Action) -> Message:
 
 def stopped(action: Action) -> Message:
     wake = f" It is resumed at {when(action.wake_at)}." if action.wake_at else ""
-    way_back = "To resume it" if action.undoable else "This cannot be undone. Details"
+    link_label = "To resume it" if action.undoable else "This cannot be undone. Details"
     return Message(
         Topic.STOPPED,
         f"{plain(action.target, 150)} was stopped",
         [
             f"The policy {_policy(action)} stopped {_target(action)}.{wake}",
-            f"{way_back}: {link_to(action)}",
+            f"{link_label}: {link_to(action)}",
             *_losses(action),
             plain(action.reason),
         ],
@@ -109,7 +109,7 @@ def alarm(entry: Entry) -> Message:
     )
 
 
-def trial(channel: Channel) -> Message:
+def channel_test(channel: Channel) -> Message:
     audience = f"the workspace {channel.workspace}" if channel.workspace else "approvers"
     return Message(
         Topic.TEST,

@@ -11,7 +11,7 @@ from core.db.versioning import Editable, validate_dns_label
 
 
 class Channel(Editable):
-    """Somewhere to send messages: a workspace's own, or without a workspace, those for approvers."""
+    """An address for notifications. It belongs to a workspace, or to the approvers if it has none."""
 
     name = models.CharField(max_length=63, unique=True, validators=[validate_dns_label])
     workspace = models.ForeignKey(Workspace, models.PROTECT, null=True, blank=True, related_name="channels")
@@ -20,7 +20,7 @@ class Channel(Editable):
     # Such as "Slack". It is all that is ever shown of the URL.
     service = models.CharField(max_length=40, editable=False)
 
-    # The rest is written by the sender, without a new version.
+    # The sender updates the fields below without increasing the version.
     last_sent_at = models.DateTimeField(null=True, editable=False)
     error = models.TextField(blank=True, editable=False)
     failures_in_a_row = models.PositiveIntegerField(default=0, editable=False)
@@ -37,7 +37,7 @@ class Channel(Editable):
 
     @property
     def standing(self) -> tuple[str, str]:
-        """A word and its tone."""
+        """Return the badge's label and tone."""
         if not self.enabled:
             return "Off", "neutral"
         if self.error:
@@ -78,10 +78,10 @@ class DeliveryQuerySet(models.QuerySet["Delivery"]):
 
 
 class Delivery(models.Model):
-    """One message for one channel. It is written with the change that it tells of, and sent afterwards."""
+    """One message for one channel. It is saved with the change that it reports, and sent afterwards."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
-    # With a constraint, deleting a channel could fail the change that is writing to it at that moment.
+    # With a constraint, deleting a channel could fail a concurrent change that adds a delivery to it.
     channel = models.ForeignKey(Channel, models.CASCADE, related_name="deliveries", db_constraint=False)
     actions = models.ManyToManyField(Action, related_name="deliveries")
     topic = models.CharField(max_length=10, choices=Topic)

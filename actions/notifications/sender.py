@@ -1,4 +1,4 @@
-"""Sends the outbox. One worker process does it, with a thread for each channel, so one that hangs delays no other."""
+"""Sends queued deliveries. One worker process sends, with a thread per channel, so a slow one delays no other."""
 
 import logging
 import threading
@@ -22,7 +22,7 @@ from core.db.leases import LEASE, renewing
 from core.errors import Unreachable
 
 ATTEMPT_SECONDS = 20.0
-# After this long it starts nothing more, and leaves the rest to the next task.
+# After this long the sender starts no more deliveries, and leaves the rest to the next task.
 TURN_SECONDS = 120
 POLL_SECONDS = 0.5
 FIRST_RETRY = timedelta(seconds=30)
@@ -79,7 +79,7 @@ def _take_turn(held: QuerySet[SenderLease]) -> None:
 def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
     due = Delivery.objects.due().exclude(channel__in=busy)
     for channel_id in due.order_by("channel_id").values_list("channel_id", flat=True).distinct():
-        # The least tried first, so that a message which the service refuses does not block those behind it.
+        # Fewest attempts go first, so that a message which the service refuses does not block the others.
         line = due.filter(channel=channel_id).select_related("channel").order_by("attempts", "id")
         while (delivery := line.first()) and not _bring_up_to_date(delivery):
             line.filter(pk=delivery.pk).update(
@@ -90,14 +90,14 @@ def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
 
 
 def _bring_up_to_date(delivery: Delivery) -> bool:
-    """False if it asks for something that is no longer open."""
+    """Return False if the message is about an action that is no longer open."""
     if delivery.topic == Topic.WAITING:
         return delivery.actions.filter(state=State.PENDING).exists()
     if delivery.topic == Topic.NOTICE:
         action = delivery.actions.select_related("cluster").first()
         if action is None or not under_notice(action.cluster).filter(pk=action.pk).exists():
             return False
-        # The later it goes out, the later the stop.
+        # The stop's time in the message depends on when the message is sent.
         delivery.body = messages.notice(action).body
         Delivery.objects.filter(pk=delivery.pk).update(body=delivery.body)
     return True
@@ -113,7 +113,7 @@ def _start(delivery: Delivery) -> Attempt:
             error = "Its URL was encrypted with a key that the portal no longer has. Enter the URL again."
         except Exception as unexpected:
             # Its text could quote the URL.
-            error = f"Sending met an unexpected {type(unexpected).__name__}."
+            error = f"Sending failed with an unexpected {type(unexpected).__name__}."
         outcome.set_result(error)
 
     threading.Thread(target=send, daemon=True).start()
@@ -124,13 +124,13 @@ def _start(delivery: Delivery) -> Attempt:
 def _record(delivery: Delivery, error: str) -> None:
     channel = Channel.objects.select_for_update(no_key=True).filter(pk=delivery.channel_id).first()
     if channel is None or (error and channel.version != delivery.channel.version):
-        return  # It was deleted or edited meanwhile, so the failure says nothing of it.
+        return  # It was deleted or edited meanwhile, so the failure is out of date.
     now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)
     row.update(attempts=F("attempts") + 1, error=error)
     channel.error, channel.failures_in_a_row = error, channel.failures_in_a_row + 1 if error else 0
     if error:
         logger.warning("The channel %s failed. %s", channel, error)
-        # Whoever pressed the button is waiting for a verdict.
+        # A test is not retried, since an admin is waiting for the result.
         row.filter(topic=Topic.TEST).update(state=Progress.FAILED, next_attempt_at=None)
         backlog = channel.deliveries.queued().exclude(topic=Topic.TEST)
         backlog.update(error=error, next_attempt_at=now + _pause_after(channel.failures_in_a_row))

@@ -1,4 +1,4 @@
-"""Every write to channels. All are for platform admins: a URL is a secret, and chooses where the portal connects."""
+"""Every write to channels. Only platform admins may write: a URL is a secret, and decides where the portal connects."""
 
 from typing import Any
 
@@ -53,7 +53,7 @@ def update_channel(
         channel = locked(channel, version)
         before = _state(channel)
         if changes.pop("workspace", channel.workspace) != channel.workspace:
-            # Its past messages would be shown to another tenant.
+            # Its past messages would be shown to another workspace.
             problems.add("workspace", "A channel keeps its audience. Create another one instead.")
         assign(channel, changes, ["name", "enabled"])
         problems.check_model(channel)
@@ -87,19 +87,19 @@ def delete_channel(actor: Actor, channel: Channel) -> None:
 
 @saving()
 def send_test(actor: Actor, channel: Channel) -> Delivery:
-    """A worker sends it, like any other, so that it tries the same network."""
+    """Queue a test message. A worker sends it, so that the test uses the same network as real messages."""
     actor.require_admin()
     channel = locked(channel)
     if channel.deliveries.queued().filter(topic=Topic.TEST).exists():
         raise Conflict(f"A test of {channel} is still waiting for a worker.")
-    [delivery] = outbox.write([channel], messages.trial(channel))
+    [delivery] = outbox.write([channel], messages.channel_test(channel))
     audit.record(actor, "tested", _subject(channel), f"Asked for a test message to the channel {channel}.")
     hint(outbox.SEND)
     return delivery
 
 
 def _stored_url(url: str, problems: Problems) -> State:
-    """Call it outside the transaction: the first check loads apprise, which takes a second."""
+    """Call this outside a transaction: the first check imports apprise, which takes a second."""
     if not url:
         problems.add("url", "This field is required.")
     elif service := problems.check("url", transport.service_of, url):

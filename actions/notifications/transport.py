@@ -1,4 +1,4 @@
-"""All that touches apprise: which URLs are accepted, and sending to one. Nothing here quotes a URL or a part of it."""
+"""Checks channel URLs and sends to them with apprise. No message from here quotes any part of a URL."""
 
 import re
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from apprise import NotifyBase
 
 MAX_URL_LENGTH = 2000
-# What is allowed is listed, since apprise keeps gaining schemes that run programs or use the machine's devices.
+# This is an allowlist, since apprise keeps adding schemes that run programs or use local devices.
 SERVICES = {
     "Mail": ("mailto", "mailtos"),
     "Webhook": ("json", "jsons", "form", "forms"),
@@ -34,15 +34,15 @@ SERVICES = {
     "Opsgenie": ("opsgenie",),
 }
 SERVICE_OF = {scheme: service for service, schemes in SERVICES.items() for scheme in schemes}
-# Left out are those that read files (template, attach, pgppub), hide a failure (optional), or take over the
-# portal's own timing and formatting (retry, rto, format).
+# These options are allowed. Others read files (template, attach, pgppub), hide a failure (optional), or override the
+# portal's timing and formatting (retry, rto, format).
 OPTIONS = {
     *("user", "pass", "password", "token", "key", "secret", "auth", "port", "verify", "mode", "method", "region"),
     *("from", "name", "smtp", "reply", "to", "cc", "bcc", "channel", "channels", "team", "thread", "topic"),
     *("botname", "avatar", "image", "footer", "silent", "priority", "severity", "tags", "webhook", "workspace"),
     *("id", "api-version", "ver", "sig", "sp", "sv", "pa", "powerautomate", "route", "routeid"),
 }
-# A header, a query parameter or a field that is passed on to the other end.
+# These prefixes mark a header, a query parameter or a field that is passed on to the service.
 PASSED_ON = ("+", "-", ":")
 UNREADABLE = (
     "This is not a URL that apprise can send to. Write, for example, mailtos://USER:PASSWORD@example.com?to=ADDRESS, "
@@ -51,12 +51,12 @@ UNREADABLE = (
 
 
 def service_of(url: str) -> str:
-    """Refuses a URL that may not be used. It connects to nothing."""
+    """Return the name of the URL's service, or refuse the URL. No connection is made."""
     return _load(url)[0]
 
 
 def send(url: str, title: str, body: str) -> str:
-    """Returns what went wrong, if anything."""
+    """Return the error message, or an empty string on success."""
     from apprise import Apprise, NotifyFormat
 
     try:
@@ -66,18 +66,18 @@ def send(url: str, title: str, body: str) -> str:
     # Escaping for Markdown would break the links, and `messages.plain` has left no markup to escape.
     given_as = NotifyFormat.MARKDOWN if plugin.notify_format == NotifyFormat.MARKDOWN else NotifyFormat.TEXT
     result = Apprise(plugin, asset=plugin.asset).notify(body, title, body_format=given_as, log_level=10)
-    return "" if result else _in_own_words(" ".join(entry.message for entry in result.logs()))
+    return "" if result else _error_message(" ".join(entry.message for entry in result.logs()))
 
 
 def _load(url: str) -> tuple[str, "NotifyBase"]:
-    # It is slow to import, and most processes never send.
+    # Apprise is slow to import, and most processes never send.
     from apprise import Apprise, AppriseAsset
     from apprise.plugins import url_to_dict
 
     if len(url) > MAX_URL_LENGTH or not url.isprintable() or " " in url:
         raise ValidationError(f"Give one URL of at most {MAX_URL_LENGTH:,} characters, without spaces.")
     scheme, separator, _ = url.lower().partition("://")
-    # For some services, apprise also understands the address that they hand out.
+    # Apprise also accepts the plain webhook addresses of some services.
     if separator and scheme not in (*SERVICE_OF, "http", "https"):
         raise ValidationError(f"The portal does not send to this kind of URL. It takes {', '.join(SERVICE_OF)}.")
     try:
@@ -91,7 +91,7 @@ def _load(url: str) -> tuple[str, "NotifyBase"]:
         named = [name if re.fullmatch("[a-z_]{1,12}", name) and parts["qsd"][name] else "…" for name in refused]
         raise ValidationError(f"These options are not allowed: {some_of(named)}.")
     service = SERVICE_OF[parts["schema"]]
-    # The sender keeps the time limit. Apprise's own would share a few threads among all channels.
+    # The sender enforces the timeout. Apprise's own timeout would share a few threads among all channels.
     asset = AppriseAsset(app_id="GPU Policy Portal", app_desc="GPU Policy Portal", service_timeout=0)
     asset.http_redirects = False
     plugin = Apprise.instantiate(parts, asset=asset)
@@ -100,8 +100,8 @@ def _load(url: str) -> tuple[str, "NotifyBase"]:
     return service, plugin
 
 
-def _in_own_words(log: str) -> str:
-    """Apprise's log names hosts, recipients and sometimes tokens."""
+def _error_message(log: str) -> str:
+    """Summarize apprise's log without quoting it, since it contains hosts, recipients and sometimes tokens."""
     if status := re.search(r"error=(\d{3})\b", log):
         return f"The service answered with HTTP status {status[1]}."
     if "timed out" in log:

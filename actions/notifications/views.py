@@ -28,7 +28,7 @@ class Channels(ListPage):
     template_name = "notifications/list.html"
     section = "channels"
     title = "Notifications"
-    subtitle = "Where owners hear of notices and stops, and approvers of what waits for them."
+    subtitle = "Where the portal sends notices and stops to owners, and approval requests to approvers."
     table_class, filterset_class = ChannelTable, ChannelSearch
     create = Link("Create Channel", f"{LIST.url}/create")
     empty_icon, empty_title = "bell", "No channels yet"
@@ -121,7 +121,7 @@ class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
 
     @property
     def touches(self) -> list[str]:
-        return [f"{self.channel.audience} will no longer be told by {self.channel.service} through it"]
+        return [f"{self.channel.audience} will no longer be notified through this {self.channel.service} channel"]
 
     def save(self, **fields: Any) -> str:
         self.checked(services.delete_channel, self.actor, self.channel)
@@ -131,7 +131,7 @@ class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
 class SendTest(OneChannel, PostAction):
     def run(self) -> str:
         services.send_test(self.actor, self.channel)
-        return "Queued a test message. How it went appears below."
+        return "Queued a test message. The result appears below."
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         super().post(request, *args, **kwargs)

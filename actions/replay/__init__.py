@@ -1,1 +1,1 @@
-"""What a policy would have stopped in the last week or two."""
+"""Replay shows what a policy would have stopped in the last 7 or 14 days."""

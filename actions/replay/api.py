@@ -63,6 +63,6 @@ class ReplayViewSet(ReadOnlyViewSet):
         return Response(ReplayDetailSerializer(replay).data, status.HTTP_202_ACCEPTED)
 
     def destroy(self, request: Request, uuid: str) -> Response:
-        """Also calls off one that has not finished."""
+        """Delete the replay. If it has not finished, it is cancelled."""
         services.delete_replay(self.actor, self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)

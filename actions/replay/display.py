@@ -37,7 +37,7 @@ def dollars_text(dollars: float | None) -> str:
 
 
 def afterwards(stop: Stop) -> tuple[str, str]:
-    """Words and a tone."""
+    """Return the label and tone that describe how the stop ended."""
     after = span(stop.until - stop.at)
     return {
         Ending.REGRET: (f"Back at work after {after}", "danger"),
@@ -101,7 +101,7 @@ class Display:
         ]
 
     def lanes(self) -> list[dict[str, Any]]:
-        """Those with regrets first, and then those that free most."""
+        """Return the timeline's rows: workloads with regrets first, then those that free the most."""
         by_workload = defaultdict(list)
         for stop in self.outcome.stops:
             by_workload[stop.workload].append(stop)
@@ -113,7 +113,7 @@ class Display:
         return [self._lane(key, by_workload[key]) for key in sorted(by_workload, key=weight, reverse=True)[:MOST_LANES]]
 
     def midnights(self) -> list[dict[str, Any]]:
-        """On a fortnight, every other one is named."""
+        """Return the timeline's day marks. Over 14 days, every second one has a label."""
         first = timezone.localtime(self.result.since).replace(hour=0, minute=0)
         count = (self.result.until - self.result.since).days
         days = (day for number in range(1, count + 2) if (day := first + timedelta(number)) < self.result.until)

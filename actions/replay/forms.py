@@ -21,7 +21,7 @@ class NumbersField(forms.CharField):
 
 
 class SettingsForm(forms.Form):
-    """Only parses. The rules are in the service."""
+    """This form only parses input. The service validates it."""
 
     days = forms.TypedChoiceField(label="Period", choices=PERIOD_CHOICES, coerce=int, widget=forms.RadioSelect)
     thresholds = NumbersField(label="Compute thresholds (%)", help_text="The policy's own is always among them.")

@@ -1,4 +1,4 @@
-"""How an app lets its policies be replayed."""
+"""The interface through which an app makes its policies replayable."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from core.registry import Registry
 
 @dataclass(frozen=True)
 class Draft:
-    """A policy as it is to be replayed: enabled, whether or not it is saved."""
+    """A policy to replay. It counts as enabled, and need not be saved."""
 
     policy: Policy
     # Plain JSON, from which `Kind.read` makes the same draft again.
     definition: dict[str, Any]
-    # Its app's planner for a cluster, with this policy in the draft's place among the saved ones.
+    # Returns the app's planner for a cluster, with the given policy in the draft's place among the saved ones.
     planner: Callable[[Cluster, Policy], Planner]
     is_for: Callable[[Cluster], bool] = lambda cluster: True
 
@@ -28,9 +28,9 @@ class Kind:
     label: str
     # The name of the plugin in `PLANNERS` that a draft's planner replaces.
     planner_name: str
-    # The saved policy, or None.
+    # Returns the saved policy, or None.
     find: Callable[[UUID], Any]
-    # From a saved policy, a definition, or a saved policy and its edit. Raises ValidationError.
+    # Builds a draft from a saved policy, a definition, or both. Raises ValidationError.
     read: Callable[[Any, dict[str, Any] | None], Draft]
     # The names of the routes of its form.
     create_route: str

@@ -1,4 +1,4 @@
-"""The ways between a policy's own pages and its replays."""
+"""Links from a policy's pages to a replay, and from a replay's result back to the policy's form."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ from core.ui.parts import Link
 
 @dataclass(frozen=True)
 class TakenBack:
-    # None if the saved policy has been edited since: that edit is kept, and only the setting is laid over it.
+    # None if the saved policy has been edited since. Then the edit is kept, and only the setting is applied to it.
     definition: dict[str, Any] | None
     # A compute threshold and a duration in hours.
     setting: tuple[float, float] | None
@@ -28,7 +28,7 @@ def replay_link(policy_type: str, uuid: UUID) -> Link:
 
 
 def form_url(replay: Replay) -> str:
-    """To bring a setting along, add `&setting=` and its position in `replay.settings`."""
+    """To fill in a setting, add `&setting=` and its position in `replay.settings`."""
     kind, query = REPLAY_KINDS[replay.policy_type], {"replay": replay.uuid}
     if replay.policy_uuid and kind.find(replay.policy_uuid):
         return reverse(kind.edit_route, args=[replay.policy_uuid], query=query)
@@ -40,7 +40,7 @@ def setting_in(request: HttpRequest, replay: Replay) -> int | None:
 
 
 def taken_back(request: HttpRequest, policy_type: str, saved: Any) -> TakenBack | None:
-    """What a form that was opened from a replay starts with. For admins' pages only."""
+    """Return the initial values of a form that was opened from a replay. Use it only on admin pages."""
     if request.method != "GET" or "replay" not in request.GET:
         return None
     try:

@@ -24,12 +24,12 @@ from clusters.workloads.snapshot import Attachment, BuiltIn, Snapshot, Status, W
 
 
 def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> list[PastWorkload]:
-    """Ended ones too, each with the pods that ran in that time."""
+    """Return the workloads of that period, including ended ones, each with the pods that ran in it."""
     pods = defaultdict(list)
     for one in pods_between(models.PodRecord.objects.filter(workload__cluster=cluster), since, until):
         pods[one.workload_id].append(PastPod(one.pod, one.started_at, one.ended_at))
 
-    # These say why it was left alone at its last moment, and nothing about the days before.
+    # These reasons describe only the workload's last state, not the days before.
     passing = {ALREADY_STOPPED, marks.BEING_DELETED}
     passing |= set(cluster.actions.exclude(quiet_because="").order_by().values_list("quiet_because", flat=True))
     stored = list(cluster.workloads.exclude(ended_at__lte=since).defer("policies", "idle_reason", "matched_rules"))
@@ -41,13 +41,13 @@ def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> li
 
 
 def present_nodes(cluster: Cluster) -> dict[str, Manifest]:
-    """Labels are not recorded, so today's stand in. Raises Unreachable."""
+    """Return today's nodes, since past labels are not recorded. Raises Unreachable."""
     nodes: list[Any] = kube_for(cluster).list(NODE, shape=decoded_fields.NodeObject)
     return {node["metadata"]["name"]: node for node in nodes}
 
 
 def rate_in(cluster: Cluster) -> Callable[[Pod], float | None]:
-    """At today's prices. That of a node which has gone is not known."""
+    """Return a function from a pod to today's price of its card. A removed node has no known price."""
     rates = gpu_hour_prices(cluster)
 
     def per_hour(pod: Pod) -> float | None:

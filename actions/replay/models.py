@@ -25,12 +25,12 @@ UNFINISHED = (ReplayState.QUEUED, ReplayState.RUNNING)
 
 class ReplayQuerySet(models.QuerySet["Replay"]):
     def visible_to(self, actor: Actor) -> Self:
-        """A replay names the work of every workspace."""
+        """Only platform roles see replays, since they list every workspace's workloads."""
         return self.all() if actor.reads_everything else self.none()
 
 
 class Replay(models.Model):
-    """A request to run a policy over the past, and what came of it."""
+    """A request to run a policy over the past, and its result."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     policy_type = models.CharField(max_length=40)
@@ -50,7 +50,7 @@ class Replay(models.Model):
     error = models.TextField(blank=True)
     result = models.JSONField(null=True)
 
-    # Also tells a worker whether the lease is still its own.
+    # A worker also uses this to check that it still has the lease.
     attempts = models.PositiveSmallIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
     requested_by = models.CharField(max_length=150)
@@ -62,7 +62,7 @@ class Replay(models.Model):
     class Meta:
         ordering = ["-id"]
         constraints = [
-            # So that replays never take more than one worker from passes and stops.
+            # Replays then never take more than one worker away from passes and stops.
             models.UniqueConstraint(fields=["state"], condition=models.Q(state="running"), name="one_running_replay")
         ]
 

@@ -44,7 +44,7 @@ def run(replay_id: int) -> None:
 
 
 def sweep() -> None:
-    """Pick up what a dead worker or a lost message left behind. A replay writes nothing, so it can start over."""
+    """Restart replays whose worker died or whose task message was lost. A replay changes nothing, so this is safe."""
     now = timezone.now()
     abandoned = Replay.objects.filter(state=ReplayState.RUNNING, lease_until__lt=now)
     error = f"Its worker stopped {MOST_ATTEMPTS} times. It may have too little memory for this much history."

@@ -34,7 +34,7 @@ def request_replay(
     thresholds: Sequence[float] | None = None,
     durations_hours: Sequence[float] | None = None,
 ) -> Replay:
-    """Of a saved `policy`, of a `draft`, or of a saved one with an edit. Its own setting is always tried too."""
+    """Queue a replay of a saved `policy`, a `draft`, or an edit of both. The policy's own setting is included."""
     actor.require_admin()
     if (kind := REPLAY_KINDS.get(policy_type)) is None:
         raise ValidationError({"policy_type": f"Give one of {', '.join(sorted(REPLAY_KINDS))}."})
@@ -68,16 +68,16 @@ def request_replay(
 
 
 def repeat_replay(actor: Actor, replay: Replay, **settings: Any) -> Replay:
-    """The same definition over the latest days. A policy that has been deleted since is replayed as a draft."""
+    """Replay the same definition over the latest days. A deleted policy is replayed as a draft."""
     saved = replay.policy_uuid and REPLAY_KINDS[replay.policy_type].find(replay.policy_uuid)
-    # An edit made since would be lost when the new replay's setting is taken into the form.
+    # If the policy was edited since, replay the saved version. Otherwise the form would later lose that edit.
     draft = None if saved and saved.version != replay.policy_version else replay.definition
     return request_replay(actor, replay.policy_type, policy=saved.uuid if saved else None, draft=draft, **settings)
 
 
 @transaction.atomic
 def delete_replay(actor: Actor, replay: Replay) -> None:
-    """A worker that is running it gives up at its next step."""
+    """A worker that is running the replay stops at its next progress report."""
     actor.require_admin()
     if Replay.objects.filter(pk=replay.pk).delete()[0]:
         audit.record(actor, "deleted", _subject(replay), f"Deleted a replay of {replay.policy_name}.")
@@ -105,7 +105,7 @@ def _check(days: int, thresholds: list[float], durations_hours: list[float], own
 
 
 def _period_for(duration: timedelta) -> int:
-    """The shorter period, unless that would leave the duration little room."""
+    """Choose 7 days, unless the duration would fill too much of them."""
     return 7 if duration <= timedelta(days=3) else 14
 
 

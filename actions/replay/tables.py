@@ -10,7 +10,7 @@ STATE_TONES = {"queued": "neutral", "running": "info", "done": "success", "faile
 
 
 def replay_links(replay: Replay) -> list[Link]:
-    """What an admin can do with it."""
+    """Return the links for what an admin can do with the replay."""
     return [
         Link("Compare other settings", reverse("replay-repeat", args=[replay.uuid]), "sliders-horizontal"),
         Link("Delete", reverse("replay-delete", args=[replay.uuid]), "trash-2", danger=True),

@@ -25,7 +25,7 @@ REPLAYS = Link("Replays", LIST_URL)
 class Replays(ListPage):
     title = REPLAYS.label
     subtitle = (
-        f"What a policy would have stopped, had it been on. A replay changes nothing, and is kept {KEPT.days} days."
+        f"What a policy would have stopped, if it had been on. A replay changes nothing, and is kept {KEPT.days} days."
     )
     table_class, filterset_class = ReplayTable, ReplaySearch
     empty_icon = "rewind"
@@ -83,8 +83,8 @@ class StartReplay(PostAction):
         return ""
 
     def post(self, *args: Any, **kwargs: Any) -> HttpResponse:
-        way_back = super().post(*args, **kwargs)
-        return redirect("replay", self.started.uuid) if self.started else way_back
+        back = super().post(*args, **kwargs)
+        return redirect("replay", self.started.uuid) if self.started else back
 
 
 class RepeatReplay(ReplayPage, FormPage):
@@ -112,7 +112,7 @@ class RepeatReplay(ReplayPage, FormPage):
 class DeleteReplay(ReplayPage, ConfirmPage):
     admin_only = True
     back_url = LIST_URL
-    consequence = "If it has not finished, it is called off. The policy stays as it is."
+    consequence = "If it has not finished, it is cancelled. The policy stays as it is."
 
     @property
     def title(self) -> str:

@@ -1,4 +1,4 @@
-"""One replay: reads each cluster's past once, and tries every setting on it."""
+"""Calculates one replay. It reads each cluster's history once, and tries every setting on it."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -32,7 +32,7 @@ from clusters.workloads.services import system_namespaces
 from core.errors import Unreachable
 from core.options.modes import Mode
 
-# How far it has come, from 0 to 1, and what it is doing.
+# Takes the progress, from 0 to 1, and the current stage.
 Report = Callable[[float, str], None]
 _READING_SHARE = 0.7
 
@@ -109,12 +109,12 @@ class _InCluster:
             self.report(_READING_SHARE + (1 - _READING_SHARE) * done, f"Trying each setting on {cluster}")
 
     def _planners_with(self, policy: Policy) -> list[Planner]:
-        """In a pass's order, which settles ties. A planner without policies would only cost time."""
+        """Keep the order of a pass, which decides ties. Planners without policies are skipped to save time."""
         planners = (self.others.get(name) or self.draft.planner(self.cluster, policy) for name in PLANNERS)
         return [planner for planner in planners if planner.rules]
 
     def _choose(self, dcgm: PastDcgm) -> list[Pod]:
-        """Notes whom the policy reaches, and returns the pods that need their usage."""
+        """Record which workloads the policy applies to, and return the pods whose usage is needed."""
         result, name, policy = self.result, self.cluster.name, self.draft.policy
         self.reported = dcgm.buckets_with_readings()
         recorded = loading.recorded_workloads(self.cluster, result.since, result.until)

@@ -35,7 +35,7 @@ class ReachingPolicySerializer(serializers.Serializer[Any]):
     uuid = serializers.UUIDField()
     name = serializers.CharField()
     mode = serializers.CharField()
-    outcome = serializers.CharField(help_text="What the policy makes of the workload.")
+    outcome = serializers.CharField(help_text="The policy's decision about the workload.")
 
 
 class AttachmentSerializer(serializers.Serializer[Any]):
@@ -124,7 +124,7 @@ class WorkloadViewSet(ReadOnlyViewSet):
     @extend_schema(parameters=[SpanSerializer], responses=UsageSerializer)
     @action(detail=True)
     def usage(self, request: Request, uuid: str) -> Response:
-        """Its peak compute and memory use in percent, for each five minutes, read from Prometheus now."""
+        """Read the peak compute and memory use from Prometheus, in percent, for each five minutes."""
         workload, hours = self.get_object(), parsed(SpanSerializer, request.query_params.dict())["hours"]
         return Response(
             UsageSerializer({"points": services.usage_of(self.actor, workload, timedelta(hours=hours))}).data
@@ -133,6 +133,6 @@ class WorkloadViewSet(ReadOnlyViewSet):
     @extend_schema(request=CommentSerializer, responses=ActionSerializer)
     @action(detail=True, methods=["post"])
     def resume(self, request: Request, uuid: str) -> Response:
-        """Revert the action that stopped it."""
+        """Revert the action that stopped the workload."""
         stop = actions.resume(self.actor, self.get_object(), **parsed(CommentSerializer, request.data))
         return Response(ActionSerializer(Action.objects.visible_to(self.actor).get(pk=stop.pk)).data)

@@ -21,7 +21,7 @@ class WorkloadSearch(FilterSet):
 
 
 class WorkloadFilter(WorkloadSearch):
-    status = ChoiceFilter(choices=STATUS_CHOICES, help_text="Those that have ended are listed only when asked for.")
+    status = ChoiceFilter(choices=STATUS_CHOICES, help_text="Ended workloads are listed only with status=ended.")
     idle = ChoiceFilter("idle_state", choices=IdleState.choices)
     exempt = BooleanFilter("exempt_until", "isnull", exclude=True)
 

@@ -28,7 +28,7 @@ def outlook(workload: Workload) -> Outlook:
     if workload.spared_because:
         return Outlook(f"No policy will stop it. {workload.spared_because}")
     if not workload.policies:
-        return Outlook("Nothing: no policy reaches it.")
+        return Outlook("Nothing: no policy applies to it.")
     policy = workload.policies[0]
     if workload.holds_memory and workload.idle_since is None:
         return Outlook(f"Nothing for now. {workload.spared_by_memory}")
@@ -36,8 +36,8 @@ def outlook(workload: Workload) -> Outlook:
         return Outlook(f"Nothing for now. {policy['outcome']}")
     due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
     cluster = workload.cluster
-    needs_a_person = policy.get("must_ask") or cluster.alarm_raised_at
-    mode = "approve" if policy["mode"] == "automatic" and needs_a_person else policy["mode"]
+    needs_approval = policy.get("must_ask") or cluster.alarm_raised_at
+    mode = "approve" if policy["mode"] == "automatic" and needs_approval else policy["mode"]
     condition = "If it stays quiet" + (" and a waiting job needs its GPUs" if policy.get("only_when_needed") else "")
     text = f"{condition}, {policy['name']} {BY_MODE[mode]}."
     if mode != "automatic":
@@ -52,7 +52,7 @@ def _of_action(action: Action) -> Outlook:
         State.RECOMMENDED: f"{action.policy_name} recommends stopping it. Nothing happens unless someone approves.",
         State.PENDING: f"{action.policy_name} proposes to stop it, and waits for approval.",
         State.SCHEDULED: f"{action.policy_name} stops it, unless it gets back to work.",
-        State.BLOCKED: "Its stop is held back.",
+        State.BLOCKED: "Its stop is blocked.",
         State.RUNNING: "It is being resumed." if action.revert_requested_at else "It is being stopped.",
     }
     if action.wake_at and action.is_revertible:

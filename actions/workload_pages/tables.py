@@ -21,7 +21,7 @@ GPU_KINDS = {"mig": "MIG", "time_sliced": "time-sliced", "virtual": "vGPU"}
 
 
 def state_badge(workload: Workload) -> str:
-    """Idle, busy or unknown while it runs, and otherwise its status."""
+    """Show the idle state of a running workload, and the status of any other."""
     state = workload.idle_state if workload.status == Status.RUNNING else workload.status
     holding = ", holds memory" if state == "idle" and workload.holds_memory else ""
     return badge(state.capitalize() + holding, TONES.get(state, "neutral"))
@@ -46,7 +46,7 @@ def history_link(workload: Workload) -> Link:
 
 
 def waiting_links(workload: Workload) -> list[Link]:
-    """Only what Volcano schedules has a diagnosis."""
+    """Only workloads that Volcano schedules have a diagnosis."""
     if workload.status != Status.WAITING or not workload.queue:
         return []
     place = {"search": workload.name, "cluster": workload.cluster.name, "namespace": workload.namespace}

@@ -125,7 +125,7 @@ class WorkloadOverview(WorkloadPage):
 
 
 class WorkloadChart(WorkloadPage):
-    """Loaded after the page, so that a slow Prometheus doesn't hold it up."""
+    """The chart loads after the page, so that a slow Prometheus does not delay the page."""
 
     template_name = "workloads/chart.html"
 

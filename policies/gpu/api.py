@@ -61,7 +61,7 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     @extend_schema(request=None)
     @action(detail=True, methods=["post"], **PLAIN)
     def pause(self, request: Request, uuid: str) -> Response:
-        """Withdraw its open actions, and propose no more. What it has stopped still wakes."""
+        """Withdraw the policy's open actions, and propose no more. Workloads that it has stopped still wake."""
         return self._set_paused(True)
 
     @extend_schema(request=None)
@@ -72,7 +72,7 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     @extend_schema(responses=shapes.GpuPolicyVersionSerializer(many=True))
     @action(detail=True, **PLAIN)
     def versions(self, request: Request, uuid: str) -> Response:
-        """Newest first."""
+        """List the policy's versions, newest first."""
         services.require_history(self.actor)
         page = self.paginate_queryset(self.get_object().versions.all())
         return self.get_paginated_response(shapes.GpuPolicyVersionSerializer(page, many=True).data)
@@ -96,13 +96,13 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     @extend_schema(responses=shapes.GpuPolicyPreviewSerializer, operation_id="gpu_policies_preview_new")
     @action(detail=False, methods=["post"], url_path="preview")
     def preview_new(self, request: Request) -> Response:
-        """What this manifest would stop now, and what it would spare and why. Nothing is saved."""
+        """Show what this manifest would stop now, and what it would spare and why. Nothing is saved."""
         return self._preview(self._sent()[0], None)
 
     @extend_schema(responses=shapes.GpuPolicyPreviewSerializer)
     @action(detail=True, methods=["post"], url_path="preview")
     def preview_edit(self, request: Request, uuid: str) -> Response:
-        """The same for a saved policy, or for the manifest that is sent in its place."""
+        """Preview a saved policy, or an edit of it if a manifest is sent."""
         policy = self.get_object()
         is_empty = self._text().strip() in ("", "{}")
         return self._preview(policy.parsed if is_empty else self._sent()[0], policy)
@@ -110,13 +110,13 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     @extend_schema(responses=shapes.ForeignPoliciesSerializer)
     @action(detail=False, **PLAIN)
     def foreign(self, request: Request) -> Response:
-        """The GpuPolicy resources in the clusters that the portal did not make."""
+        """List the GpuPolicy resources in the clusters that the portal did not create."""
         return Response(shapes.ForeignPoliciesSerializer(imports.find_foreign(self.actor)).data)
 
     @extend_schema(request=shapes.GpuPolicyImportSerializer, responses={201: GpuPolicySerializer})
     @action(detail=False, methods=["post"], url_path="import", **PLAIN)
     def import_resource(self, request: Request) -> Response:
-        """Make a policy of one of those, for its own cluster. The portal keeps the resource from then on."""
+        """Import such a resource as a policy for its cluster. The portal then manages the resource."""
         fields = parsed(shapes.GpuPolicyImportSerializer, request.data)
         return self._saved(imports.import_resource(self.actor, **fields), status.HTTP_201_CREATED)
 

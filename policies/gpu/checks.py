@@ -1,4 +1,4 @@
-"""What saving checks beyond the manifest itself: the other policies, and the clusters."""
+"""Checks a manifest against the other policies and the clusters before it is saved."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ Peer = tuple[GpuPolicy, Spec]
 
 
 def review(manifest: Manifest, existing: GpuPolicy | None) -> list[str]:
-    """Refuses, or returns warnings. It may call clusters, so call it outside a transaction."""
+    """Raise Invalid, or return warnings. This may call clusters, so call it outside a transaction."""
     if existing:
         require_same_policy(manifest, existing)
     else:
@@ -45,7 +45,7 @@ def require_same_policy(manifest: Manifest, existing: GpuPolicy) -> None:
 
 @dataclass(frozen=True)
 class Surroundings:
-    """What policies are checked against, read once for any number of them."""
+    """The saved policies and cluster names, read once for checking any number of policies."""
 
     peers: list[Peer]
     cluster_names: list[str]
@@ -57,7 +57,7 @@ class Surroundings:
 
 
 def warnings_for(spec: Spec, existing: GpuPolicy | None, around: Surroundings) -> list[str]:
-    """Those that need no call to a cluster."""
+    """Return the warnings that need no call to a cluster."""
     warnings = list(_overlapping(spec, existing, around.peers))
     if spec.kind in ATTACHABLE and scope_of(spec).is_empty:
         warnings.append(NO_SCOPE)
@@ -73,7 +73,7 @@ def _overlapping(spec: Spec, existing: GpuPolicy | None, peers: list[Peer]) -> I
             other_is_older = False
         elif overlaps(spec, other_spec):
             older = other.name if other_is_older else "this one"
-            yield f"It overlaps {other}. Where both reach the same thing, the older acts unless it is paused: {older}."
+            yield f"It overlaps {other}. Where both apply, the older one acts unless it is paused: {older}."
 
 
 def _check_profiles(manifest: Manifest) -> list[str]:

@@ -1,4 +1,4 @@
-"""From the stored policies to their planner."""
+"""Builds the ScaleToZero planner from the stored policies, with helpers that the other GPU planners share."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -30,7 +30,7 @@ def with_pools(planner: ScaleToZeroPlanner, cluster: Cluster) -> ScaleToZeroPlan
 
 
 def pools_in(cluster: Cluster) -> dict[str, str]:
-    """By node, as the Nodes page shows them."""
+    """Return each node's pool, as the Nodes page shows it."""
     return dict(cluster.nodes.order_by().values_list("name", "pool"))
 
 

@@ -34,7 +34,7 @@ def impact_of_saving(actor: Actor, manifest: Manifest, existing: GpuPolicy | Non
 
 
 def among_saved(draft: GpuPolicy, existing: GpuPolicy | None) -> list[GpuPolicy]:
-    """Oldest first, with the draft in the place that saving would give it."""
+    """Return the policies of this kind, oldest first, with the draft where saving would put it."""
     saved = list(GpuPolicy.objects.filter(kind=draft.kind).oldest_first())
     return [draft if policy == existing else policy for policy in saved] if existing in saved else [*saved, draft]
 
@@ -43,7 +43,7 @@ def _preview_cluster(cluster: Cluster, draft: GpuPolicy, policies: list[GpuPolic
     planner, alone = (with_pools(planner_of(some, cluster), cluster) for some in (policies, [draft]))
     policy = alone.policies[0].policy
     snapshot = annotate(cluster, observe(cluster))
-    # Planning before usage is loaded says who decides what, so that only the draft's own need their history.
+    # Planning without usage finds each workload's policy, so that only the draft's workloads need their history.
     deciders = {decision.workload.uid: decision.policy for decision in planner.plan(snapshot, snapshot.taken_at)}
     own = []
     for decision in alone.plan(snapshot, snapshot.taken_at):

@@ -21,7 +21,7 @@ from policies.gpu.preview import among_saved
 
 
 def with_setting(data: dict[str, Any], compute_below: float, duration_hours: float) -> dict[str, Any]:
-    """What already says the same is left as it was written."""
+    """Return the manifest with this threshold and duration. An equal value stays as it was written."""
     data, idle = deepcopy(data), manifest_from(data).spec.idle
     assert idle
     if compute_below != idle.below_percent:

@@ -45,13 +45,13 @@ class GpuPolicyStatusSerializer(serializers.Serializer[Any]):
     lastAction = LastActionSerializer(allow_null=True)
     pendingApprovals = serializers.IntegerField()
     blockedBy = serializers.CharField(allow_null=True)
-    notes = GpuPolicyNoteSerializer(many=True, help_text="What it leaves alone, and why.")
+    notes = GpuPolicyNoteSerializer(many=True, help_text="What the policy skips, and why.")
     message = serializers.CharField()
     clusters = GpuPolicySyncSerializer(many=True)
 
 
 class GpuPolicySerializer(serializers.Serializer[Any]):
-    """Shapes replies. What is sent is checked by `policies.gpu.format`."""
+    """This only formats responses. `policies.gpu.format` validates requests."""
 
     apiVersion = serializers.CharField()
     kind = serializers.CharField()
@@ -69,7 +69,7 @@ class GpuPolicySerializer(serializers.Serializer[Any]):
 
     @cached_property
     def statuses(self) -> dict[UUID, Status]:
-        """Of the one policy, or of a whole page of them."""
+        """Return the status of the policy, or of every policy on the page."""
         policies: Any = self.parent.instance if self.parent else [self.instance]
         return statuses_for(Actor.of(self.context["request"]), policies)
 

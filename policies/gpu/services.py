@@ -74,7 +74,7 @@ def set_paused(actor: Actor, policy: GpuPolicy, paused: bool) -> GpuPolicy:
 def delete_policy(actor: Actor, policy: GpuPolicy) -> None:
     actor.require_admin()
     policy = locked(policy)
-    # With its age, a policy that is brought back keeps its place among those that overlap it.
+    # The creation time is saved, so that a restored policy keeps its order among overlapping policies.
     before = _state(policy) | {"version": policy.version, "created_at": policy.created_at.isoformat()}
     choices = policy.choices.order_by("pk").values_list("workload__uuid", "by_platform_admin")
     before["choices"] = [{"workload": str(uuid), "by_platform_admin": by_admin} for uuid, by_admin in choices]
@@ -89,10 +89,10 @@ def delete_policy(actor: Actor, policy: GpuPolicy) -> None:
 def revert_policy(actor: Actor, entry: Entry) -> None:
     policy, before = to_revert(entry, GpuPolicy, _state)
     if policy is None:
-        _bring_back(actor, entry.object_uuid, before)
+        _restore_deleted(actor, entry.object_uuid, before)
     elif not before:
         if entry.event == f"{POLICY_TYPE}.imported":
-            # The resource was there first, so it stays.
+            # The resource existed before the import, so it is not deleted.
             Copy.objects.filter(policy_uuid=policy.uuid).delete()
         delete_policy(actor, policy)
     elif before["paused"] != policy.paused:
@@ -103,7 +103,7 @@ def revert_policy(actor: Actor, entry: Entry) -> None:
 
 @saving()
 def add_policy(actor: Actor, manifest: Manifest, note: str, *, verb: str = "created", **fields: Any) -> GpuPolicy:
-    """For a manifest that has been reviewed."""
+    """Call `checks.review` on the manifest first."""
     checks.require_free_name(manifest)
     policy = GpuPolicy.objects.create(name=manifest.name, kind=manifest.kind, manifest=manifest.data, **fields)
     policy.versions.create(number=policy.version, manifest=policy.manifest, author=actor.name, note=note)
@@ -113,7 +113,7 @@ def add_policy(actor: Actor, manifest: Manifest, note: str, *, verb: str = "crea
 
 
 def replace_manifest(actor: Actor, policy: GpuPolicy, manifest: Manifest, note: str) -> GpuPolicy:
-    """For a manifest that has been reviewed."""
+    """Call `checks.review` on the manifest first."""
     actor.require_admin()
     checks.require_same_policy(manifest, policy)
     return _replace(actor, policy, manifest.data, None, note)
@@ -148,7 +148,7 @@ def _replace(actor: Actor, policy: GpuPolicy, data: dict[str, Any], version: int
     return policy
 
 
-def _bring_back(actor: Actor, uuid: UUID, before: State) -> None:
+def _restore_deleted(actor: Actor, uuid: UUID, before: State) -> None:
     fields = {"uuid": uuid, "paused": before["paused"], "version": before["version"] + 1}
     # The log has one such entry for each version.
     events = [f"{POLICY_TYPE}.{verb}" for verb in ("created", "imported", "updated")]
@@ -184,7 +184,7 @@ def _state(policy: GpuPolicy) -> State:
 
 
 def refuse_cluster_rename(old_name: str) -> None:
-    """A policy that names the cluster would stop acting there, and the sync would remove its resource."""
+    """Refuse if a policy lists the cluster. It would stop acting there, and its resource would be removed."""
     policies = GpuPolicy.objects.all()
     if naming := [policy.name for policy in policies if old_name in (policy.manifest["spec"].get("clusters") or ())]:
         raise Conflict(f"{old_name} is in the clusters of these GPU policies: {some_of(naming)}. Edit them first.")

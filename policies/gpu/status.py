@@ -1,4 +1,4 @@
-"""What a policy has done, what it waits for, and where its resources stand."""
+"""A policy's status: its last action, what it waits for, and the state of its resource in each cluster."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -29,13 +29,13 @@ def status_for(actor: Actor, policy: GpuPolicy) -> Status:
 
 
 def statuses_for(actor: Actor, policies: Collection[GpuPolicy]) -> dict[UUID, Status]:
-    """In a number of queries that does not grow with the policies."""
+    """The number of queries does not grow with the number of policies."""
     summed_up, states = _summed_up(actor, policies), _sync_states(actor, policies)
     return {uuid: status | {"clusters": states[uuid]} for uuid, status in summed_up.items()}
 
 
 def statuses_in(cluster: Cluster, policies: Collection[GpuPolicy]) -> dict[UUID, Status]:
-    """For the resources, which speak only of their own cluster."""
+    """Return the statuses to write to one cluster's GpuPolicy resources. They cover only that cluster."""
 
     def for_resource(status: Status) -> Status:
         notes = [f"{note['subject']}: {note['text']}" for note in status["notes"][:MOST_NOTES_ON_RESOURCE]]
@@ -93,7 +93,7 @@ def _summed_up(actor: Actor, policies: Collection[GpuPolicy], **where: Any) -> d
         "uuid",
         last=Subquery(actions.exclude(state=State.WITHDRAWN).values("pk")[:1]),
         pending=Subquery(pending.order_by().values("policy_uuid").annotate(count=Count("pk")).values("count")),
-        held_back=Coalesce(
+        blocked_by=Coalesce(
             Subquery(actions.filter(state=State.BLOCKED).values("detail")[:1]),
             Subquery(pending.filter(detail=ALARM).values("detail")[:1]),
         ),
@@ -105,13 +105,13 @@ def _summed_up(actor: Actor, policies: Collection[GpuPolicy], **where: Any) -> d
 
     def of(policy: GpuPolicy) -> Status:
         # It may have been deleted a moment ago.
-        row: Any = found.get(policy.uuid, {"last": None, "pending": None, "held_back": None})
+        row: Any = found.get(policy.uuid, {"last": None, "pending": None, "blocked_by": None})
         notes = all_notes[policy.uuid]
         limit = next((note["text"] for note in notes if note["is_limit"]), None)
         return {
             "lastAction": _described(last) if (last := lasts.get(row["last"])) else None,
             "pendingApprovals": row["pending"] or 0,
-            "blockedBy": limit if row["held_back"] is None else row["held_back"],
+            "blockedBy": limit if row["blocked_by"] is None else row["blocked_by"],
             "notes": notes,
             "message": message_of(policy),
         }

@@ -25,7 +25,7 @@ SYNC_TONES: dict[str, str] = {
 
 
 def policy_links(policy: GpuPolicy) -> list[Link]:
-    """What an admin can do to it."""
+    """Return the links for what an admin can do to the policy."""
 
     def url(verb: str) -> str:
         return reverse(f"gpu-policy-{verb}", args=[policy.uuid])
@@ -49,7 +49,7 @@ def sync_badge(state: str) -> str:
 
 class PolicyTable(Table):
     name = Column()
-    reach = Column(empty_values=(), orderable=False)
+    scope = Column(empty_values=(), orderable=False)
     paused = Column("Mode")
     activity = Column(empty_values=(), orderable=False)
     sync = Column(empty_values=(), orderable=False)
@@ -66,7 +66,7 @@ class PolicyTable(Table):
     def render_name(self, record: GpuPolicy) -> str:
         return two_lines(record.name, record.kind, reverse("gpu-policy-detail", args=[record.uuid]))
 
-    def render_reach(self, record: GpuPolicy) -> str:
+    def render_scope(self, record: GpuPolicy) -> str:
         spec = manifest_for(self.actor, record)["spec"]
         labels = [f"{key}={value}" for key, value in spec.get("nodeSelector", {}).items()]
         named = [*spec.get("namespaces", []), *(f"pool {pool}" for pool in spec.get("nodePools", [])), *labels]

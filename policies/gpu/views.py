@@ -39,7 +39,7 @@ def version_number(text: str | None, default: int) -> int:
 class Policies(ListPage):
     template_name = "gpu_policies/list.html"
     title = TITLE
-    subtitle = "Each policy grants the optimizer one bounded permission. Everything else stays untouched."
+    subtitle = "Each policy allows the portal one kind of change, within its scope and limits."
     table_class, filterset_class = PolicyTable, PolicySearch
     create = Link("Create GPU Policy", f"{LIST_URL}/create")
     empty_icon = "gauge"
@@ -175,7 +175,7 @@ class RollBackPolicy(PolicyStep):
 
     @property
     def consequence(self) -> str:
-        return f"The manifest of version {self.to} is saved as version {self.policy.version + 1}, and holds at once."
+        return f"The manifest of version {self.to} is saved as version {self.policy.version + 1}, and applies at once."
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"initial": {"to": self.to, "version": self.policy.version}}
@@ -198,7 +198,7 @@ class ForeignResources(Page):
     admin_only = True
     template_name = "gpu_policies/import.html"
     title = "Import GPU policies"
-    subtitle = "GpuPolicy resources that the portal did not make. It leaves them alone until you import them."
+    subtitle = "GpuPolicy resources that the portal did not create. It does not change them until you import them."
     breadcrumbs = [Link(TITLE, LIST_URL)]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:

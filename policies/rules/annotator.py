@@ -18,7 +18,7 @@ from policies.rules.shortlist import Shortlist
 
 
 def attach_policies(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
-    """An annotator."""
+    """This annotator sets each workload's policy and tag."""
     judged = judge(cluster, families_of(snapshot), load_catalog(cluster), explained=False)
     return replace(snapshot, workloads=tuple(verdict.mark(family.workload) for family, verdict in judged))
 
@@ -26,7 +26,7 @@ def attach_policies(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
 def judge(
     cluster: Cluster, families: list[Family], catalog: Catalog, *, explained: bool = True
 ) -> list[tuple[Family, Verdict]]:
-    """Unless `explained`, a verdict's results leave out rules that plainly do not match."""
+    """Decide each workload's policy. Without `explained`, the results omit rules that clearly do not match."""
     choices = Choice.objects.filter(workload__cluster=cluster)
     if not catalog.trusts_users:
         choices = choices.filter(by_platform_admin=True)

@@ -55,7 +55,7 @@ class PolicyRuleSerializer(EditableSerializer):
     def to_representation(self, rule: PolicyRule) -> Any:
         shown = super().to_representation(rule)
         if not Actor.of(self.context["request"]).reads_everything:
-            # Another of its alternatives may describe another team's pods.
+            # Values are hidden, since one of the rule's alternatives may describe another team's pods.
             shown["rules"] = [{"identifiers": list(map(_masked, item["identifiers"]))} for item in shown["rules"]]
         return shown
 
@@ -101,14 +101,14 @@ class PolicyRuleViewSet(EditableViewSet):
     @extend_schema(responses=RulePreviewSerializer, operation_id="policy_rules_preview_new")
     @action(detail=False, methods=["post"], url_path="preview")
     def preview_new(self, request: Request) -> Response:
-        """The workloads that this rule would match now. Nothing is saved."""
+        """List the workloads that this rule would match now. Nothing is saved."""
         fields = parsed(PolicyRuleSerializer, request.data)
         return Response(RulePreviewSerializer(matches.preview(self.actor, None, fields)).data)
 
     @extend_schema(responses=RulePreviewSerializer)
     @action(detail=True, methods=["post"], url_path="preview")
     def preview_edit(self, request: Request, uuid: str) -> Response:
-        """The same for a saved rule, with any changes given."""
+        """Preview a saved rule, with any changes that are sent."""
         rule = self.get_object()
         fields = parsed(PolicyRuleSerializer, request.data, instance=rule, partial=True)
         fields.pop("version", None)
@@ -126,7 +126,7 @@ class PolicyChoiceSerializer(CommentSerializer):
 class WorkloadPolicyView(PortalView):
     @extend_schema(request=PolicyChoiceSerializer, responses=WorkloadDetailSerializer)
     def post(self, request: Request, uuid: UUID) -> Response:
-        """Choose its policy by hand. Rules then don't apply to it, until the detected policy is restored."""
+        """Choose the workload's policy by hand. Rules do not apply to it until the detected policy is restored."""
         workload = visible_workload(request, uuid)
         choose_policy(self.actor, workload, **parsed(PolicyChoiceSerializer, request.data))
         return Response(WorkloadDetailSerializer(visible_workload(request, uuid), context={"request": request}).data)
@@ -156,7 +156,7 @@ class ExplanationSerializer(serializers.Serializer[Any]):
 class ExplainView(PortalView):
     @extend_schema(responses=ExplanationSerializer)
     def get(self, request: Request, uuid: UUID) -> Response:
-        """Why each policy rule does or doesn't apply to it, read from the cluster now."""
+        """Explain why each policy rule does or doesn't apply to the workload. This reads the cluster."""
         return Response(ExplanationSerializer(explain(self.actor, visible_workload(request, uuid))).data)
 
 

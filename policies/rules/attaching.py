@@ -17,7 +17,7 @@ ODD_TEMPLATE = "Its pod template could not be read, so its policy is not known."
 
 @dataclass(frozen=True, slots=True)
 class Catalog:
-    """What the portal's own records say."""
+    """The saved rules, policy names and settings that decide a workload's policy."""
 
     rules: Sequence[Rule]
     names: Collection[str]
@@ -35,7 +35,7 @@ class Verdict:
     reason: str
     results: Sequence[Result] = ()
     rule: Rule | None = None
-    # Why its policy may really be another one.
+    # Why the policy is uncertain. Empty if it is certain.
     doubt: str = ""
 
     def mark(self, workload: Workload) -> Workload:

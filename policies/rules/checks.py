@@ -1,4 +1,4 @@
-"""What the `rules` of a policy rule may hold."""
+"""Validates the `rules` field of a policy rule."""
 
 import re
 from collections.abc import Iterator

@@ -56,7 +56,7 @@ def choose_policy(actor: Actor, workload: Workload, policy: str, comment: str = 
 
 
 def fall_back(rows: Iterable[Workload]) -> None:
-    """Show what applies without a manual choice, going by the last pass until the next one has run."""
+    """Show the policy that applies without a manual choice. It uses the last pass's matches until the next pass."""
     catalog_of = cache(load_catalog)
     for row in rows:
         catalog = catalog_of(row.cluster)
@@ -66,7 +66,7 @@ def fall_back(rows: Iterable[Workload]) -> None:
 
 
 def release_workloads(instance: GpuPolicy, **signal: Any) -> None:
-    """Called when a GpuPolicy has been deleted, and the choices of it with it."""
+    """Called after a GpuPolicy and its manual choices are deleted."""
     if instance.name not in list(BuiltIn):
         fall_back(Workload.objects.present().filter(policy_name=instance.name).select_related("cluster"))
 

@@ -11,7 +11,7 @@ from clusters.kube.resources import CONFIG_MAP
 from core.errors import Unreachable
 from policies.rules.environment import digest
 
-# Beyond this many, one list takes the place of a request for each.
+# With more ConfigMaps than this, one list request replaces the single requests.
 MOST_READ_SINGLY = 20
 
 Hashed = dict[str, bytes] | None
@@ -22,7 +22,7 @@ class _ConfigMap(Named, total=False):
 
 
 def read_config_maps(kube: KubeClient, wanted: Collection[tuple[str, str]]) -> dict[str, dict[str, Hashed]]:
-    """By namespace and name. One that does not exist is None, and one that could not be read is left out."""
+    """Return hashes by namespace and name. A missing ConfigMap is None, and an unreadable one is left out."""
     found: dict[str, dict[str, Hashed]] = defaultdict(dict)
     with suppress(Unreachable):
         listed = _listed(kube, wanted) if len(wanted) > MOST_READ_SINGLY else None

@@ -1,4 +1,4 @@
-"""What a container's environment variable holds, as a keyed hash. Pure: no Django, I/O or clock."""
+"""Finds the value of a container's environment variable, as a keyed hash. Pure: no Django, I/O or clock."""
 
 import hmac
 import secrets
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from clusters.kube.resources import Manifest
 
-# It lives only in this process, so a hash that got out could not be checked against guesses.
+# The key exists only in this process, so a leaked hash cannot be checked against guesses.
 _KEY = secrets.token_bytes(32)
 
 # The hashed values of a namespace's ConfigMaps, by name. None if there is no such ConfigMap; absent if not read.
@@ -49,7 +49,7 @@ def look_up(container: Manifest, name: str, config_maps: ConfigMaps) -> Variable
 
 
 def _definitions(container: Manifest, name: str, config_maps: ConfigMaps) -> Iterator[Variable]:
-    """The strongest first. In Kubernetes `env` beats `envFrom`, and within each the last one wins."""
+    """Yield the definitions by precedence. In Kubernetes `env` overrides `envFrom`, and in each the last wins."""
     for entry in reversed(container.get("env") or ()):
         if entry.get("name") != name:
             continue
@@ -57,7 +57,7 @@ def _definitions(container: Manifest, name: str, config_maps: ConfigMaps) -> Ite
             yield Variable(True, digest(entry.get("value") or ""))
         elif reference := entry["valueFrom"].get("configMapKeyRef"):
             found = _from_config_map(reference, reference["key"], config_maps)
-            # The container could not have started without a key that it requires, so that has been removed since.
+            # The container could not have started without a required key, so the key was removed later.
             is_lost = not (found.is_set or reference.get("optional"))
             yield Variable(True, unread=reference["name"]) if is_lost else found
         else:

@@ -1,4 +1,4 @@
-"""The manifests behind each workload of a snapshot."""
+"""Collects the manifests of each workload in a snapshot: its top owner, its Jobs and its pods."""
 
 from dataclasses import dataclass, field
 
@@ -14,14 +14,14 @@ CHOSEN = annotation(POLICY_ANNOTATION)
 @dataclass(frozen=True, slots=True)
 class Family:
     workload: Workload
-    # None when its kind is not supported. Manifests hold environment variables, so they stay out of the repr.
+    # None when its kind is not supported. Manifests contain environment variables, so they stay out of the repr.
     top: Manifest | None = field(repr=False)
     jobs: list[Manifest] = field(repr=False)
     pods: list[Manifest] = field(repr=False)
 
     @property
     def templates(self) -> list[Manifest]:
-        """Its pods as they would be made."""
+        """Return the pods that the workload's templates would create."""
         if self.top is None:
             return []
         adapter = ADAPTERS[self.workload.ref.resource]
@@ -35,7 +35,7 @@ class Family:
 
     @property
     def annotated_policies(self) -> list[str]:
-        """Its own annotation first, then its pods', then its templates', which running pods may predate."""
+        """Return the annotated policies: its own, then its pods', then its templates', which may be newer."""
         written = (field_at(item, CHOSEN) for item in [self.top or {}, *self.jobs, *self.pods, *self.templates])
         return list(dict.fromkeys(text.strip() for text in written if text))
 

@@ -32,7 +32,7 @@ class RulesEditor(forms.Widget):
 
 
 def _identifier(source: str, key: str, value: str, was_empty: str) -> dict[str, str]:
-    """A blank value means any, unless the rule was saved through the API to ask for an empty one."""
+    """A blank value means any, unless the rule was saved through the API to match an empty value."""
     return {"source": source, "key": key.strip(), **({"value": value} if value or was_empty else {})}
 
 

@@ -28,7 +28,7 @@ class Identifier:
     value: str | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
-        # Saying which value a variable matched would show that value.
+        # The value of a variable is not shown, since it may be a secret.
         shown = "" if self.value is None or self.source == "env" else f"={self.value}"
         return f"{SOURCES[self.source]} {self.key}{shown}"
 
@@ -49,7 +49,7 @@ class Rule:
 
 
 class Check(msgspec.Struct, frozen=True):
-    """One identifier, held against one pod."""
+    """The result of checking one identifier against one pod."""
 
     identifier: Identifier
     match: Match

@@ -1,4 +1,4 @@
-"""What each rule matches, among the workloads that someone may see."""
+"""Counts and previews the workloads that each rule matches, among those that the actor may see."""
 
 from collections import Counter
 from dataclasses import dataclass, field, replace
@@ -22,7 +22,7 @@ from policies.rules.services import fill_in
 
 @dataclass(frozen=True)
 class Counts:
-    """By rule UUID, as of the last pass."""
+    """Workload counts by rule UUID, from the last pass."""
 
     matched: Counter[str]
     applied: Counter[str]
@@ -38,7 +38,7 @@ def counts_for(actor: Actor) -> Counts:
 
 
 def visible_rules(actor: Actor) -> QuerySet[PolicyRule]:
-    """A rule may describe another workspace's work, so workspace roles see only those that match their own."""
+    """A rule may describe another workspace's workloads, so workspace roles see only those that match their own."""
     rules = PolicyRule.objects.select_related("gpu_policy")
     return rules if actor.reads_everything else rules.filter(uuid__in=list(counts_for(actor).matched))
 
@@ -68,7 +68,7 @@ class Preview:
 
 
 def preview(actor: Actor, existing: PolicyRule | None, fields: dict[str, Any]) -> Preview:
-    """Reads the clusters now, and saves nothing."""
+    """Read the clusters and list what the rule would match. Nothing is saved."""
     actor.require_admin()
     old_precedence = existing.precedence if existing else None
     draft = fill_in(actor, existing or PolicyRule(), fields).parsed

@@ -6,7 +6,7 @@ from policies.rules.models import PolicyRule
 
 
 def needed_permissions() -> list[Permission]:
-    """Both reach far, so the connection check asks for them only while they have a use."""
+    """These permissions are broad, so the connection check asks for them only while they are needed."""
     rules = (rule for written in PolicyRule.objects.values_list("rules", flat=True) for rule in written)
     needed = []
     if any(identifier["source"] == "env" for rule in rules for identifier in rule["identifiers"]):

@@ -24,7 +24,7 @@ FIELDS = ("name", "policy", "tag", "precedence", "rules")
 def create_rule(actor: Actor, *, uuid: UUID | None = None, **fields: Any) -> PolicyRule:
     actor.require_admin()
     rule = fill_in(actor, PolicyRule(uuid=uuid or uuid4()), fields)
-    _make_room(rule, None)
+    _free_precedence(rule, None)
     rule.save()
     summary = f"Created the policy rule {rule}."
     audit.record(actor, "created", _subject(rule), summary, after=state_of(rule), reversible=True)
@@ -39,7 +39,7 @@ def update_rule(actor: Actor, rule: PolicyRule, *, version: int | None = None, *
     before = state_of(rule)
     after = state_of(fill_in(actor, rule, changes))
     if after != before:
-        _make_room(rule, before["precedence"])
+        _free_precedence(rule, before["precedence"])
         commit_edit(actor, rule, _subject(rule), before, after, reversible=True)
         request_all_passes()
     return rule
@@ -102,8 +102,8 @@ def state_of(rule: PolicyRule) -> State:
     return {field: getattr(rule, field) for field in FIELDS}
 
 
-def _make_room(rule: PolicyRule, old_precedence: int | None) -> None:
-    """Shift the rules in its way towards the place that it leaves, or to the back."""
+def _free_precedence(rule: PolicyRule, old_precedence: int | None) -> None:
+    """Free the rule's precedence. Other rules shift toward its old precedence, or toward the end."""
     others = PolicyRule.objects.exclude(pk=rule.pk)
     taken = set(others.values_list("precedence", flat=True))
     step = -1 if old_precedence is not None and old_precedence < rule.precedence else 1

@@ -10,11 +10,11 @@ from policies.rules.matcher import Rule
 
 
 class Shortlist:
-    """Each alternative of a rule is filed under one of its identifiers, since it needs them all."""
+    """Quickly excludes rules that cannot match. Each alternative needs all its identifiers, so it is indexed by one."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
-        # Places among the rules: by source and key, and then by value, where None is any.
+        # Rule indexes by source, key and value. The value None matches any value.
         self._filed: dict[str, dict[str, dict[str | None, list[int]]]] = defaultdict(dict)
         self._by_variable: dict[str, list[int]] = defaultdict(list)
         uses = Counter(one for rule in rules for identifiers in rule.alternatives for one in identifiers)
@@ -29,7 +29,10 @@ class Shortlist:
                     )
 
     def for_pods(self, pods: Sequence[Manifest]) -> list[Rule]:
-        """By precedence. Give it real pods, whose fields Kubernetes has checked, and not templates."""
+        """Return the rules that may match, by precedence.
+
+        Pass real pods, which Kubernetes has validated, not templates.
+        """
         places: set[int] = set()
         for part, by_key in self._filed.items():
             for written, _ in groupby(pod["metadata"].get(part) or {} for pod in pods):
@@ -38,7 +41,7 @@ class Shortlist:
         for pod in pods if self._by_variable else ():
             for container in containers_of(pod.get("spec") or {}):
                 own = (entry.get("name") for entry in container.get("env") or ())
-                # A ConfigMap that is taken whole may set any variable.
+                # A ConfigMap in `envFrom` may set any variable.
                 for name in self._by_variable if container.get("envFrom") else own:
                     places.update(self._by_variable.get(name, ()))
         return [self._rules[place] for place in sorted(places)]

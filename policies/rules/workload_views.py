@@ -77,7 +77,7 @@ class Explain(WorkloadPage):
 
 
 class Restore(ChecksImpact, FormPage):
-    """The address says where. The page shows what that would touch, and the POST does it."""
+    """The query string selects the workloads. GET shows what would change, and POST changes it."""
 
     template_name = "policy_rules/restore.html"
     title = "Restore Detected Policy"
@@ -125,7 +125,7 @@ class Restore(ChecksImpact, FormPage):
 
     def save(self, **fields: Any) -> str:
         if not self.place:
-            raise ValidationError("Say in which cluster and namespace.")
+            raise ValidationError("Choose a cluster and a namespace.")
         done = self.checked(restore_detected_policy, self.actor, **self.place, **fields)
         for item in done.skipped[:MOST_NAMED]:
             messages.warning(self.request, f"{item.workload} keeps its manual choice. {item.reason}")

@@ -21,7 +21,7 @@ from policies.scheduling.filters import PolicyFilter
 from policies.scheduling.models import SchedulingPolicy
 from policies.scheduling.serializers import SchedulingPolicySerializer
 
-# For replies that are not the list of policies.
+# For responses that are not the list of policies.
 UNFILTERED: dict[str, Any] = {"filter_backends": []}
 WHOLE: dict[str, Any] = UNFILTERED | {"pagination_class": None}
 
@@ -42,7 +42,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(responses=shapes.SchedulingTemplateSerializer(many=True))
     @action(detail=False, **WHOLE)
     def templates(self, request: Request) -> Response:
-        """The configuration that each version of Volcano ships with."""
+        """List the default configuration of each Volcano version."""
         return Response([{"volcano_version": one, "config": volcano.template(one)} for one in volcano.VERSIONS])
 
     @extend_schema(request=shapes.SchedulingTemplateSerializer, responses=shapes.SchedulingCheckedSerializer)
@@ -56,7 +56,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(parameters=[OpenApiParameter("cluster")], responses=shapes.SchedulingLiveSerializer(many=True))
     @action(detail=False, **WHOLE)
     def live(self, request: Request) -> Response:
-        """What each scheduler's ConfigMap holds now. To import one, create a policy with its config."""
+        """Read each scheduler's current configuration. To import one, create a policy with its config."""
         require(self.actor.reads_everything, "Only platform roles may read a scheduler's configuration.")
         cluster = parsed(shapes.SchedulingClusterSerializer, request.query_params.dict())["cluster"]
         configs = [replace(one, text=text_for(self.actor, one.text)) for one in live_configs(kube_for(cluster))]
@@ -65,7 +65,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(responses=shapes.SchedulingVersionSerializer(many=True))
     @action(detail=True, **UNFILTERED)
     def versions(self, request: Request, uuid: str) -> Response:
-        """Newest first."""
+        """List the policy's versions, newest first."""
         page = self.paginate_queryset(self.actor.restrict(self.get_object().versions))
         shown = shapes.SchedulingVersionSerializer(page, many=True, context=self.get_serializer_context())
         return self.get_paginated_response(shown.data)
@@ -76,7 +76,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     )
     @action(detail=True, **WHOLE)
     def diff(self, request: Request, uuid: str) -> Response:
-        """Between two versions. By default, `to` is the current one."""
+        """Compare two versions. By default, `to` is the current one."""
         policy, query = self.get_object(), request.query_params
         check_query(request, ["from", "to"])
         diff = services.compare_versions(self.actor, policy, query.get("from"), query.get("to", policy.version))
@@ -85,13 +85,13 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(responses=shapes.SchedulingPlanSerializer)
     @action(detail=True, **WHOLE)
     def plan(self, request: Request, uuid: str) -> Response:
-        """What enabling would do: the scheduler, who else it serves, and the diff against what is live."""
+        """Show what enabling would do: the scheduler, its other namespaces, and the diff against the live text."""
         return Response(shapes.SchedulingPlanSerializer(applying.plan_enabling(self.actor, self.get_object())).data)
 
     @extend_schema(responses=shapes.SchedulingStatusSerializer)
     @action(detail=True, **WHOLE)
     def status(self, request: Request, uuid: str) -> Response:
-        """Whether the ConfigMap still holds the policy, and whether the scheduler has loaded it."""
+        """Show whether the ConfigMap still matches the policy, and whether the scheduler has loaded it."""
         return Response(shapes.SchedulingStatusSerializer(status.status_of(self.actor, self.get_object())).data)
 
     @extend_schema(request=shapes.SchedulingRollbackSerializer)
@@ -115,7 +115,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(request=shapes.SchedulingAdoptSerializer)
     @action(detail=True, methods=["post"])
     def adopt(self, request: Request, uuid: str) -> Response:
-        """Make a change from outside the portal the policy's new version."""
+        """Save a change that was made outside the portal as the policy's new version."""
         return self._run(applying.adopt_drift, shapes.SchedulingAdoptSerializer)
 
     @extend_schema(request=shapes.SchedulingReapplySerializer)

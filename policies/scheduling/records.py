@@ -19,7 +19,7 @@ def subject(policy: SchedulingPolicy) -> audit.Subject:
 
 
 def target_subject(target: Target) -> audit.Subject:
-    """For what happens to the ConfigMap without changing a policy, whose last entry then stays revertible."""
+    """Events that change no policy use this subject, so that the policy's last entry stays revertible."""
     return audit.Subject(
         "scheduler-config", target.uuid, str(target), cluster=target.cluster.name, namespace=target.namespace
     )

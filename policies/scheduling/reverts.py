@@ -28,7 +28,7 @@ def revert_policy(actor: Actor, entry: Entry) -> None:
 
 
 def _switch_back(actor: Actor, policy: SchedulingPolicy, before: State, after: State) -> None:
-    # Only in the ConfigMap that the entry names, and only while that holds what the entry left there.
+    # Write only to the entry's ConfigMap, and only if it still contains what the entry recorded.
     seen = applying.fingerprint_of(after["config_map"], after["live"])
     if not policy.enabled:
         applying.enable_policy(actor, policy, confirm=True, fingerprint=seen)

@@ -1,4 +1,4 @@
-"""Tells from the scheduler's log whether it has loaded a configuration. It reports this nowhere else."""
+"""Reads from the scheduler's log whether it has loaded a configuration. The scheduler reports this nowhere else."""
 
 import re
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _FAILURE = re.compile(
 
 
 def judge(log: str, written: LiveConfig) -> tuple[Load, str] | None:
-    """The verdict of the last attempt to load, or None if the log shows none."""
+    """Return the result of the last attempt to load, or None if the log shows no attempt."""
     verdict = None
     failed = False
     for message in _said_by_loader(log):
@@ -41,6 +41,6 @@ def judge(log: str, written: LiveConfig) -> tuple[Load, str] | None:
 
 
 def _said_by_loader(log: str) -> Iterator[str]:
-    """Each message whole, however many lines it has. PostgreSQL cannot store a NUL."""
+    """Yield each whole message of `scheduler.go`. NULs are removed, since PostgreSQL cannot store them."""
     _, *parts = _LOG_LINE.split(log.replace("\0", ""))
     return (message for file, message in zip(parts[::2], parts[1::2], strict=True) if file == "scheduler.go")

@@ -1,4 +1,4 @@
-"""Which scheduler a namespace picks, and whom else that affects."""
+"""Finds the scheduler that a policy's namespace selects, and the other namespaces that it serves."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from policies.scheduling.volcano import VERSIONS
 class Choice:
     scheduler: Scheduler
     other_namespaces: list[str]
-    # Why enabling asks first. Empty when it need not.
+    # Why enabling needs confirmation. Empty if it does not.
     question: str
 
 
@@ -45,7 +45,7 @@ def choose(kube: KubeClient, namespace: str) -> Choice:
     scheduler = _only(installed or _serving(schedulers, asked_for[namespace]), namespace)
     others = sorted(name for name, names in asked_for.items() if name != namespace and names & set(scheduler.names))
     if installed:
-        return Choice(scheduler, others, _doubt(scheduler, schedulers))
+        return Choice(scheduler, others, _why_confirm(scheduler, schedulers))
     reach = f"That includes the work in {some_of(others)}." if others else "No other namespace has work for it now."
     question = (
         f"No scheduler is installed in {namespace}, so this configures {scheduler}, "
@@ -55,7 +55,7 @@ def choose(kube: KubeClient, namespace: str) -> Choice:
 
 
 def likeliest(schedulers: list[Scheduler], namespace: str = "") -> Scheduler | None:
-    """The one that a new policy starts from. One in a workspace counts only if its namespace is named."""
+    """Return the scheduler that a new policy starts from. One in a workspace counts only if `namespace` is its own."""
     likely = [one for one in schedulers if one.namespace == namespace] or outside_workspaces(schedulers)
     return min(likely, key=lambda one: STOCK_NAME not in one.names, default=None)
 
@@ -68,7 +68,7 @@ def defaults(scheduler: Scheduler | None) -> tuple[str, str]:
 
 
 def template_for(scheduler: Scheduler) -> str:
-    """The newest template that is no newer than the scheduler. Empty if its image does not tell a known version."""
+    """Return the newest template that is no newer than the scheduler. Empty if its image has no known version."""
     running = scheduler.version or ()
     return next((one for one in reversed(VERSIONS) if tuple(map(int, one.split("."))) <= running), "")
 
@@ -110,7 +110,7 @@ def _only(candidates: list[Scheduler], namespace: str) -> Scheduler:
     return candidates[0]
 
 
-def _doubt(scheduler: Scheduler, schedulers: list[Scheduler]) -> str:
+def _why_confirm(scheduler: Scheduler, schedulers: list[Scheduler]) -> str:
     if scheduler.namespace == STOCK_NAMESPACE:
         return ""
     if not outside_workspaces([scheduler]):

@@ -109,7 +109,7 @@ class SchedulingDiffSerializer(serializers.Serializer[Any]):
 
 class SchedulingPlanSerializer(SchedulingDiffSerializer):
     scheduler = serializers.CharField()
-    other_namespaces = texts(help_text="Those with work for the same scheduler.")
+    other_namespaces = texts(help_text="Other namespaces with workloads for the same scheduler.")
     question = serializers.CharField(help_text="Why enabling needs confirm. Empty when it does not.")
     replaces = serializers.CharField(allow_null=True, help_text="The policy that would be disabled.")
     warnings = texts()

@@ -33,7 +33,7 @@ def create_policy(
     note: str = "",
     uuid: UUID | None = None,
 ) -> SchedulingPolicy:
-    """What is left out comes from the cluster's scheduler and the template."""
+    """Omitted fields get their defaults from the cluster's scheduler and the template."""
     actor.require_admin()
     if not (volcano_version and namespace):
         scheduler = schedulers.likeliest(find_schedulers(kube_for(cluster)), namespace)
@@ -68,7 +68,7 @@ def update_policy(
 def roll_back(
     actor: Actor, policy: SchedulingPolicy, *, version: int, note: str = "", current_version: int | None = None
 ) -> SchedulingPolicy:
-    """Make a new version with that one's template and configuration. The name and namespace stay."""
+    """Make a new version with an earlier version's template and configuration. The name and namespace stay."""
     actor.require_admin()
     policy = applying.current(policy, current_version)
     old = find_version(actor, policy, version)
@@ -103,7 +103,7 @@ def compare_versions(actor: Actor, policy: SchedulingPolicy, old: object, new: o
 
 
 def summary_for(actor: Actor) -> tuple[int, list[str]]:
-    """How many policies the actor may see, and the names of those enabled: one at most for each scheduler."""
+    """Return how many policies the actor may see, and the names of the enabled ones."""
     policies = SchedulingPolicy.objects.visible_to(actor)
     return policies.count(), list(policies.filter(enabled=True).values_list("name", flat=True))
 

@@ -35,7 +35,7 @@ LOAD_TONES = {Load.LOADED: "success", Load.REJECTED: "danger", Load.NOT_CONFIRME
 
 class Policies(ListPage):
     title = TITLE
-    subtitle = "How Volcano's scheduler admits, places and preempts training work. Each scheduler follows one policy."
+    subtitle = "How Volcano's scheduler admits, places and preempts training jobs. Each scheduler follows one policy."
     table_class, filterset_class = PolicyTable, PolicySearch
     create = CREATE
     empty_icon = "sliders-horizontal"
@@ -81,7 +81,7 @@ class PolicyDetail(PolicyPage):
 
 
 class PolicyStatus(PolicyPage):
-    """A part of the details page, loaded apart so that a slow cluster does not hold up the rest."""
+    """This part of the details page loads separately, so that a slow cluster does not delay the rest."""
 
     template_name = "scheduling/status.html"
 
@@ -96,7 +96,7 @@ class PolicyStatus(PolicyPage):
 
 class InForce(Page):
     template_name = "scheduling/in_force.html"
-    title = "Scheduler configuration in force"
+    title = "Scheduler configuration in effect"
     breadcrumbs = [Link(TITLE, LIST_URL)]
 
     @property

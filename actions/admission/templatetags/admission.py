@@ -9,5 +9,5 @@ register = template.Library()
 
 @register.inclusion_tag("admission/notice.html", takes_context=True)
 def not_enforced(context: template.Context, consequence: str) -> dict[str, Any]:
-    """For every page whose policy needs the webhook: says where it doesn't hold, and offers to turn it on."""
+    """Show in which clusters a page's policy is not enforced, with a link to turn admission on."""
     return {"gaps": gaps(), "consequence": consequence, "actor": context["actor"], "request": context["request"]}

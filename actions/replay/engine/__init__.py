@@ -1,1 +1,1 @@
-"""Asks planners about the past. Pure: no Django, I/O or clock."""
+"""Runs the planners on past data. Pure: no Django, I/O or clock."""

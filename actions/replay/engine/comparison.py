@@ -1,4 +1,4 @@
-"""Tries each setting on one cluster's past, and adds what it finds to a result."""
+"""Replays each setting on one cluster's history, and adds the stops to a result."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -48,8 +48,8 @@ def compare(
     planners_with: Callable[[Policy], Sequence[Planner]],
     rate: Rate,
 ) -> Iterator[float]:
-    """Yields how far it has come, from 0 to 1."""
-    # One yardstick for all: judged by its own, a high threshold would stop light work and never regret it.
+    """Yield the progress, from 0 to 1."""
+    # All settings use one threshold for regrets. With its own, a high threshold would never show a regret.
     work_from = policy.rule.compute_below
     policies = (with_setting(policy, one.compute_below, one.duration_hours) for one in result.settings)
     trials = [Trial(past, planners_with(tried), tried, work_from) for tried in policies]
@@ -61,7 +61,7 @@ def compare(
             outcome.workload_count += bool(stops)
             outcome.stops += stops
             if len(outcome.stops) > 2 * results.MOST_STOPS:
-                _keep_the_weightiest(outcome)
+                _keep_most_important(outcome)
             if stops and key not in result.workloads:
                 activity = _activity(scan, past, work_from)
                 result.workloads[key] = results.Listed(past.cluster, ref.namespace, ref.name, one.kind, activity)
@@ -70,7 +70,7 @@ def compare(
 
 def finish(result: results.Result) -> None:
     for outcome in result.settings:
-        _keep_the_weightiest(outcome)
+        _keep_most_important(outcome)
         outcome.stops.sort(key=lambda stop: (stop.at, stop.workload))
     listed = {stop.workload for outcome in result.settings for stop in outcome.stops}
     result.workloads = {key: workload for key, workload in result.workloads.items() if key in listed}
@@ -96,7 +96,7 @@ def describe_history(history: results.History, past: Past, reported: int) -> Non
 
 
 def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage: Usage, rate: Rate) -> results.Stop:
-    """Only time with readings counts as freed: in a gap, the workload may have been at work."""
+    """Only time with readings counts as freed, since the workload may have been busy in a gap."""
     stopped = bits.between(usage.buckets_since(stop.until), usage.bucket_at(stop.at))
     gpu_hours, dollars = 0.0, None
     for pod in scan.pods:
@@ -119,7 +119,7 @@ def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage
     return results.Stop(key, stop.at, stop.until, stop.ending, gpus, needs_approval, gpu_hours, dollars)
 
 
-def _keep_the_weightiest(outcome: results.Outcome) -> None:
+def _keep_most_important(outcome: results.Outcome) -> None:
     outcome.stops.sort(key=lambda stop: (stop.ending != Ending.REGRET, -stop.estimated_gpu_hours))
     del outcome.stops[results.MOST_STOPS :]
 

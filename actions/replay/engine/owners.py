@@ -1,4 +1,4 @@
-"""Whose pods those were that the metrics name and no pass recorded."""
+"""Finds the workloads of pods that appear in the metrics but that no pass recorded."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,7 @@ from actions.replay.engine.past import PastPod, PastWorkload
 from clusters.metrics.history import BUCKET, Sighting
 from clusters.pods.pod import Pod
 
-# Kubernetes makes suffixes from these, so that they spell no words.
+# Kubernetes builds random name suffixes from these characters.
 _RANDOM = "[bcdfghjklmnpqrstvwxz2456789]"
 # What follows a workload's name in its pods' names. Kinds that run once are left out: an earlier pod of that name
 # may be another run's.
@@ -21,14 +21,14 @@ _SUFFIXES = {
     "Notebook": "0",
 }
 _UNIQUE_NAME = re.compile(rf".*-{_RANDOM}{{5}}")
-# A card's label trails its pod's start and end.
+# A card's pod label lags behind the pod's start and end.
 _SLACK = 2 * BUCKET
 
 
 def attribute(
     workloads: Sequence[PastWorkload], sightings: Iterable[Sighting], shared_nodes: Container[str] = ()
 ) -> tuple[list[PastWorkload], list[Sighting]]:
-    """The workloads with the pods that are certainly theirs added, and the pods that are left."""
+    """Add to each workload the pods that certainly belong to it. Also return the remaining pods."""
     recorded: dict[tuple[str, str], list[tuple[int, PastPod]]] = defaultdict(list)
     named: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, item in enumerate(workloads):

@@ -1,4 +1,4 @@
-"""The workloads of the past, and what a pass would have seen of one at the end of a bucket."""
+"""Past workloads and pods, and the snapshot that a pass would have seen at the end of a bucket."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -19,13 +19,13 @@ class PastPod:
     until: datetime | None = None
 
     def moments(self, clock: Usage) -> range:
-        """The buckets at whose end it was running."""
+        """Return the buckets at whose end the pod was running."""
         return range(max(0, clock.bucket_at(self.until) + 1) if self.until else 0, clock.bucket_at(self.since) + 1)
 
 
 @dataclass(frozen=True, slots=True)
 class PastWorkload:
-    # As it was last seen. Its own pods are not looked at.
+    # The workload as it was last seen. Its `pods` field is not used.
     workload: Workload
     pods: tuple[PastPod, ...]
 

@@ -1,4 +1,4 @@
-"""What a replay found, as it is stored and as the API gives it. Hours and dollars are estimates."""
+"""A replay's result, as it is stored and as the API returns it. Hours and dollars are estimates."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from actions.replay.engine.stops import Ending
 
-# The totals count everything. These bound what is listed.
+# These limit the lists. The totals count everything.
 MOST_STOPS = 500
 MOST_LISTED = 100
 
@@ -25,7 +25,7 @@ class Stop(Struct):
 
 
 class Outcome(Struct):
-    """Of one setting."""
+    """The result of one setting."""
 
     compute_below: float
     duration_hours: float
@@ -34,7 +34,7 @@ class Outcome(Struct):
     regret_count: int = 0
     soonest_regret_minutes: float | None = None
     estimated_gpu_hours: float = 0
-    # Of the hours whose price is known. None if no hour's is.
+    # This covers only the hours with a known price. None if there are none.
     estimated_dollars: float | None = None
     unpriced_gpu_hours: float = 0
     stops: list[Stop] = field(default_factory=list)
@@ -77,7 +77,7 @@ class History(Struct):
     first_reading_at: datetime | None = None
     gap_count: int = 0
     gaps: list[Gap] = field(default_factory=list)
-    # Those that the policy reached.
+    # How many workloads the policy applied to.
     workload_count: int = 0
     pods_attributed_by_name: int = 0
     error: str = ""
@@ -100,7 +100,7 @@ class Result(Struct):
 
 
 def suggest(settings: Sequence[Outcome], own: int) -> int | None:
-    """Of those that free the same, the policy's own threshold is kept, and then the more cautious setting wins."""
+    """Pick the setting that frees most with no regret. Ties go to the policy's threshold, then to caution."""
 
     def merit(index: int) -> tuple[float, bool, float, float]:
         one = settings[index]

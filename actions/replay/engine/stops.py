@@ -1,4 +1,4 @@
-"""When a policy would have stopped a workload, and what came of each stop."""
+"""Finds when a policy would have stopped a workload, and how each stop would have ended."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from core.options.modes import Mode
 class Ending(StrEnum):
     REGRET = "regret"
     WOKEN = "woken"
-    # Its pods went without having worked again.
+    # Its pods ended without becoming busy again.
     ENDED = "ended"
     STILL_IDLE = "still_idle"
 
@@ -37,7 +37,7 @@ def runs_unasked(decision: Decision) -> bool:
 
 
 def reaching(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dict[UUID, Policy]:
-    """The policies that decided about it at any time. Planning without usage says who decides."""
+    """Return the policies that applied to the workload at any time. Planning without usage data finds them."""
     lives = [(pod.pod, pod.moments(past.usage)) for pod in item.pods]
     changes = {bucket for _, life in lives for bucket in (life.start, life.stop)}
     sets = (tuple(pod for pod, life in lives if bucket in life) for bucket in changes)
@@ -50,7 +50,7 @@ def reaching(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dic
 
 @dataclass(frozen=True)
 class Trial:
-    """One policy among the others, which count where they would have stopped work unasked."""
+    """Replays one policy with the others. Another policy counts only where it would stop without approval."""
 
     past: Past
     planners: Sequence[Planner]
@@ -59,7 +59,7 @@ class Trial:
     work_from: float
 
     def stops(self, scan: Scan, rivals: Sequence[Policy] = ()) -> Iterator[PastStop]:
-        """Oldest first. `rivals` are the other policies that reach the workload."""
+        """Yield the stops, oldest first. `rivals` are the other policies that apply to the workload."""
         usage, possible, resumed_at = self.past.usage, 0, None
         if not scan.may_be_idle(self.policy.rule):
             return
@@ -77,7 +77,7 @@ class Trial:
             possible &= bits.between(0, usage.bucket_at(resumed_at + shortest) + 1)
 
     def proposal(self, scan: Scan, bucket: int, resumed_at: datetime | None) -> Decision | None:
-        """What a pass at the end of this bucket would have proposed."""
+        """Return what a pass at the end of this bucket would have proposed."""
         now, pods = self.past.usage.end_of(bucket), scan.pods_at(bucket)
         if not pods or (resumed_at and now < resumed_at):
             return None
@@ -121,7 +121,7 @@ class Trial:
             possible ^= 1 << bucket
             decision, now = proposal(bucket), usage.end_of(bucket)
             if decision and decision.is_due and next_open(decision.policy.window, now) == now:
-                # Owners get the whole notice, and a proposal that lapses is withdrawn.
+                # The proposal must last for the whole notice period, or it would have been withdrawn.
                 notice = buckets_in(decision.policy.notice) if runs_unasked(decision) else 0
                 if all(stood(earlier, decision.policy) for earlier in range(bucket + notice, bucket, -1)):
                     return bucket, decision
@@ -130,6 +130,6 @@ class Trial:
 
 @lru_cache(maxsize=64)
 def _open(window: str, end: datetime, span: timedelta) -> int:
-    """The buckets at whose end the window is open."""
+    """Return the buckets at whose end the window is open."""
     moments = (end - bucket * BUCKET for bucket in range(buckets_in(span)))
     return bits.where(next_open(window, moment) == moment for moment in moments)

@@ -1,4 +1,4 @@
-"""How each field of a manifest is shown in a form and read back. What is valid is for the format to say."""
+"""Shows each field of a manifest in a form, and reads it back. `policies.gpu.format` does the validation."""
 
 import json
 import re
@@ -49,7 +49,7 @@ class Text:
         return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
     def parse(self, typed: Any) -> Any:
-        """None leaves the field out. What cannot be understood stays text, for the format to refuse."""
+        """None leaves the field out. Input that cannot be parsed stays text, and validation refuses it later."""
         return typed or None
 
 
@@ -89,7 +89,7 @@ class Pairs(Text):
 
 class Mode(Text):
     def field(self, data: Data) -> forms.Field:
-        # One that is misspelled in the YAML must stay as it is until someone corrects it.
+        # A mode that is misspelled in the YAML must stay as it is until someone corrects it.
         modes = filter(None, dict.fromkeys([*MODES, self.shown(data)]))
         choices = [("", "The portal's default mode"), *((mode, mode) for mode in modes)]
         return forms.CharField(widget=forms.Select(choices=choices), **self.options(data))
@@ -101,7 +101,7 @@ class Switch(Text):
         return bool(FIELDS[self.steps].default)
 
     def field(self, data: Data) -> forms.Field:
-        # The one switch that starts on may never be turned off.
+        # Only respectPodDisruptionBudgets is on by default, and it may never be turned off.
         return forms.BooleanField(disabled=self.default and self.shown(data), **self.options(data))
 
     def shown(self, data: Data) -> bool:
@@ -113,7 +113,7 @@ class Switch(Text):
 
 
 def edited(data: Data, controls: list[Text], typed: Data) -> Data:
-    """Changes only the fields whose controls were changed, so all else stays as it was written."""
+    """Change only the fields whose controls were changed. Everything else stays as it was written."""
     data = deepcopy(data)
     for control in controls:
         if typed[control.path] != control.shown(data):

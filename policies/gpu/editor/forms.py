@@ -1,4 +1,4 @@
-"""The editor's two tabs. Both carry the manifest's text; the form lays its edits over it."""
+"""The editor's two tabs. Both submit the manifest's text, and the form tab applies its edits to that text."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def blank(kind: str) -> str:
 
 
 def with_kind(text: str, kind: str) -> str:
-    """Keeps what all kinds have in common."""
+    """Change the policy's kind, and keep the fields that all kinds have."""
     data = _with_a_form(text)
     spec = {key: value for key, value in data["spec"].items() if OWNERS.get(key, kind) == kind}
     return as_yaml(data | {"spec": spec | {"kind": kind}})
@@ -48,7 +48,7 @@ class FieldsForm(YamlForm):
     tab = "form"
 
     def __init__(self, text: str, *, fixed_name: str = "", **options: Any) -> None:
-        """Raises Refused if the text is too far from a manifest to be shown."""
+        """Raises Refused if the text cannot be shown as a form."""
         super().__init__(**options)
         self.written, self.base = text, _with_a_form(text)
         self.kind: str = self.base["spec"]["kind"]
@@ -60,7 +60,7 @@ class FieldsForm(YamlForm):
 
     def text(self) -> str:
         data = edited(self.base, self.controls, self.cleaned_data)
-        # Comments last for as long as the form changes nothing.
+        # Comments are kept as long as the form changes nothing.
         return self.written if as_yaml(data) == as_yaml(self.base) else as_yaml(data)
 
     def add_findings(self, findings: list[Finding]) -> None:

@@ -9,7 +9,7 @@ PURPOSES = {
     "ScaleToZero": "Stop idle workloads, and wake them on a schedule.",
     "Sharing": "Fit small workloads on fewer GPUs.",
     "Autoscaling": "Add and remove nodes with demand.",
-    "Burst": "Use other sites when home is full.",
+    "Burst": "Rent nodes elsewhere when the home nodes are full.",
 }
 
 
@@ -43,7 +43,7 @@ _OWN = {
         ),
         Group(
             "Time-slicing",
-            "Sharers have no memory or fault isolation.",
+            "Pods that share a card have no memory or fault isolation.",
             [[Names("spec.timeSlicing.namespaces"), Number("spec.timeSlicing.maxReplicas")]],
         ),
     ],
@@ -51,7 +51,7 @@ _OWN = {
         Group("Capacity", "What to ask for first.", [[Names("spec.capacity.order")]]),
         Group(
             "Packing",
-            "Moving work onto fewer nodes.",
+            "Moving workloads onto fewer nodes.",
             [
                 [Switch("spec.packing.enabled")],
                 [Text("spec.packing.window")],
@@ -62,7 +62,7 @@ _OWN = {
     "Burst": [
         Group(
             "Bursting",
-            "What may leave home, and where to.",
+            "Which workloads may run on burst nodes, and in which locations.",
             [[Text("spec.workloads.tolerate")], [Names("spec.locations")], [Switch("spec.returnHome")]],
         ),
     ],
@@ -70,9 +70,9 @@ _OWN = {
 
 
 def groups_for(kind: str) -> list[Group]:
-    reach = "All that you fill in must hold."
+    help_text = "Every field that you fill in must match."
     if kind in ("ScaleToZero", "Sharing"):
-        reach += " With no namespace, pool or selector, it acts only on workloads that are attached to it."
+        help_text += " With no namespace, pool or selector, it acts only on workloads that are attached to it."
     return [
         Group(
             "Policy",
@@ -81,7 +81,7 @@ def groups_for(kind: str) -> list[Group]:
         ),
         Group(
             "Scope",
-            reach,
+            help_text,
             [[Names("spec.namespaces"), Names("spec.clusters")], [Names("spec.nodePools"), Pairs("spec.nodeSelector")]],
         ),
         *_OWN[kind],

@@ -110,7 +110,7 @@ class Editor(ChecksImpact, FormPage):
         if isinstance(form, FieldsForm):
             context["kind"] = form.kind
             self.sections = [group.section for group in groups_for(form.kind)]
-            # Only so that they are not labelled optional: it is the format that refuses them empty.
+            # This only removes the label "optional". Validation of the manifest refuses empty values.
             for path in form.fields.keys() & {"metadata.name", "spec.idle.for"}:
                 form.fields[path].required = True
         return super().show(form, purposes=PURPOSES, editor_id="id_manifest", **context)
@@ -118,7 +118,7 @@ class Editor(ChecksImpact, FormPage):
 
 class CreatePolicy(Editor):
     title = submit_label = "Create GPU Policy"
-    subtitle = "A policy grants the optimizer one bounded permission. Everything else stays untouched."
+    subtitle = "A policy allows the portal one kind of change, within its scope and limits."
     breadcrumbs = (POLICIES,)
     back_url = LIST_URL
 

@@ -19,15 +19,15 @@ SPENDS_RETRIES = "Each wake spends one of a Volcano Job's retries, so its stop w
 class ScaleToZero:
     policy: Policy
     scope: Scope
-    # Paused, or not for this cluster. It still keeps other policies off what is attached to it.
+    # Paused, or not for this cluster. Other policies still skip the workloads that are attached to it.
     dormant: bool = False
 
 
 @dataclass(frozen=True)
 class ScaleToZeroPlanner:
-    # Oldest first: of two that reach a workload, the older acts.
+    # Oldest first: if two apply to a workload, the older acts.
     policies: Sequence[ScaleToZero]
-    # By a node's name. Its group may put it in another pool than its labels do.
+    # Each node's pool. The node group's setting overrides the node's labels.
     pools: Mapping[str, str] = field(default_factory=dict)
 
     @property

@@ -1,4 +1,4 @@
-"""What a GPU policy reaches."""
+"""The namespaces and nodes that a GPU policy applies to."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +14,7 @@ NodeSet = int
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Each part that is given must hold."""
+    """Every part that is set must match."""
 
     namespaces: frozenset[str] = frozenset()
     node_pools: frozenset[str] = frozenset()
@@ -36,14 +36,14 @@ class Scope:
 
 
 class Scopes:
-    """Many scopes at once. A set of them is an int with a bit for each, the first lowest, so hundreds cost as one."""
+    """Matches many scopes quickly. A set of scopes is an int with a bit for each, the first scope in the lowest."""
 
     def __init__(self, scopes: Sequence[Scope]) -> None:
         self._scopes = scopes
         self.stated = sum(1 << index for index, scope in enumerate(scopes) if not scope.is_empty)
         self.on_nodes = sum(1 << index for index, scope in enumerate(scopes) if scope.node_pools or scope.node_selector)
         self._selecting = sum(1 << index for index, scope in enumerate(scopes) if scope.node_selector)
-        # Under None are those that name none, and so have all.
+        # The key None has the scopes that list nothing, and so match everything.
         self._namespaces: dict[str | None, int] = defaultdict(int)
         self._pools: dict[str | None, int] = defaultdict(int)
         for index, scope in enumerate(scopes):

@@ -1,0 +1,1 @@
+"""The page that creates and edits a scheduling policy, as a form beside its YAML."""

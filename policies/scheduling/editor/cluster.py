@@ -1,4 +1,4 @@
-"""What the editor asks a cluster. It asks briefly, since a policy can be written while the cluster is down."""
+"""Reads the editor's suggestions and imports from a cluster. The timeout is short, since the cluster may be down."""
 
 from dataclasses import dataclass, replace
 
@@ -25,7 +25,7 @@ class Suggestions:
 @dataclass(frozen=True)
 class Imported:
     config: str
-    # None when the scheduler's image does not tell.
+    # None when the scheduler's image has no version.
     volcano_version: str | None
     notice: str
 

@@ -15,14 +15,14 @@ MAX_EDITS = 1_000
 
 
 class DraftForm(forms.Form):
-    """The YAML, and the edits that the browser has made and not yet seen in it. Saving sends both, so none is lost."""
+    """The YAML, and the form edits that are not yet applied to it. Saving sends both, so no edit is lost."""
 
     volcano_version = forms.ChoiceField(
         label="Volcano version template", choices=[(one, one) for one in VERSIONS[::-1]]
     )
     config = YamlField(label="Configuration (YAML)", required=False)
     edits = forms.CharField(widget=forms.HiddenInput, required=False)
-    # False while the YAML is too broken to take the edits.
+    # False while the YAML is too broken for the edits to be applied.
     edits_applied = False
 
     def clean_edits(self) -> list[Edit]:

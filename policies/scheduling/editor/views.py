@@ -1,4 +1,4 @@
-"""Creates and edits a scheduling policy. The page's script posts to the same address, with `ask`, as it is used."""
+"""Creates and edits a scheduling policy. While the user edits, the page's script posts to the same URL with `ask`."""
 
 from dataclasses import asdict
 from functools import cached_property

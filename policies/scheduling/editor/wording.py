@@ -1,18 +1,18 @@
-"""What the form says about each choice."""
+"""The help text for each action, plugin, flag and argument in the form."""
 
 PARTS = {
     "enqueue": "Admits a waiting job once the cluster and its queue have room for it.",
     "allocate": "Places pods that request resources on nodes. Nothing runs without it.",
     "preempt": "Evicts lower-priority work in the same queue to make room.",
-    "reclaim": "Takes back what other queues have borrowed beyond their share.",
+    "reclaim": "Reclaims what other queues have borrowed beyond their share.",
     "backfill": "Places pods that request no resources.",
     "shuffle": "Evicts the pods that rescheduling or tdm picks, so that they are placed again.",
-    "gangpreempt": "Preempts within a queue, weighing whole gangs instead of single pods.",
-    "gangreclaim": "Reclaims across queues, weighing whole gangs instead of single pods.",
+    "gangpreempt": "Preempts within a queue, comparing whole gangs instead of single pods.",
+    "gangreclaim": "Reclaims across queues, comparing whole gangs instead of single pods.",
     "priority": "Runs jobs in order of their priority class, and offers lower ones as victims.",
     "gang": "Starts a job only when all the pods that it needs fit at once.",
     "conformance": "Keeps system pods from being chosen as victims.",
-    "overcommit": "Admits jobs until a multiple of the cluster's size is spoken for.",
+    "overcommit": "Admits jobs until a multiple of the cluster's size is requested.",
     "drf": "Serves first the job that holds the smallest share of its main resource.",
     "deviceshare": "Lets several pods share a GPU. It needs predicates.",
     "predicates": "Rules out nodes by selectors, taints, affinity, ports and volumes.",

@@ -30,7 +30,7 @@ def test_the_api_lists_filters_and_draws_workloads(people, api_as, work, pipelin
     address = f"/api/v1/workloads/{pipeline.workload('idle').uuid}/"
     found = api.get(address).json()
     assert (found["workspace"], found["type"], found["gpus"]) == ("research", "inference_service", 2)
-    assert found["next"]["text"] == "Nothing: no policy reaches it."
+    assert found["next"]["text"] == "Nothing: no policy applies to it."
     points = api.get(f"{address}usage/", {"hours": 2.5}).json()["points"]
     assert [(point["compute"], point["memory"]) for point in (points[0], points[-1])] == [(80, 40), (0, 40)]
     gpus = api.get("/api/v1/overview/").json()["gpus"]

@@ -1,0 +1,1 @@
+"""Plans adding and removing nodes, for Autoscaling, Burst and removeEmptyNodes."""

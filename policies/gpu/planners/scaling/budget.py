@@ -1,4 +1,4 @@
-"""How many nodes the limits still allow. It counts what a plan adds, and never what the plan removes."""
+"""Calculates how many more nodes the limits allow. Planned additions count, and planned removals do not."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -14,14 +14,14 @@ from policies.gpu.planners.scaling.wording import counted
 
 
 def gpu_hour_price(group: Group) -> Decimal | None:
-    """With transfer."""
+    """Return the price of one GPU-hour, including data transfer."""
     if group.dollars_per_node_hour is None or not group.gpus_per_node:
         return None
     return group.dollars_per_node_hour / group.gpus_per_node + group.transfer_dollars_per_gpu_hour
 
 
 def monthly_price(group: Group) -> Decimal:
-    """Of one node, with transfer for all of its GPUs."""
+    """Return the monthly price of one node, including data transfer for all of its GPUs."""
     transfer = group.transfer_dollars_per_gpu_hour * group.gpus_per_node
     return ((group.dollars_per_node_hour or Decimal(0)) + transfer) * HOURS_A_MONTH
 
@@ -59,7 +59,7 @@ class Budget:
         return min((most for most, _, _ in self._bounds(group)), default=maxsize)
 
     def refusal(self, group: Group, count: int) -> Refusal | None:
-        """Why the group may not have that many more nodes."""
+        """Return why the group may not get `count` more nodes, or None if it may."""
         if group.dollars_per_node_hour is None:
             return Refusal("It has no price, so no node is added to it. Give it one.")
         for most, policy, limit in self._bounds(group):
@@ -68,7 +68,7 @@ class Budget:
         return None
 
     def could_ever_allow(self, group: Group, count: int) -> bool:
-        """Were every other node gone."""
+        """Whether the limits would allow these nodes if there were no other nodes."""
         return all(
             (policy.limits.max_nodes is None or count <= policy.limits.max_nodes)
             and (

@@ -1,4 +1,4 @@
-"""Gives waiting work the room that there is or will be, to find the work that more nodes would help."""
+"""Places waiting workloads on present and expected nodes, to find those that need more nodes."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from policies.gpu.planners.scope import NodeSet
 
 
 def tolerates(asks: Sequence[Ask], group: Group, taint_key: str) -> bool:
-    """Also where the taint only expresses a preference, and so would keep no pod off."""
+    """Whether all pods tolerate the taint. A toleration is needed even if the effect is PreferNoSchedule."""
     marked = Node("", {}, {}, taints=tuple(taint for taint in group.taints if taint["key"] == taint_key))
     return not any(untolerated(ask, marked) for ask in asks)
 
@@ -26,11 +26,11 @@ def name_of(demand: Demand) -> str:
 
 
 class Seating:
-    """One walk through what waits, in the scheduler's order. Nodes that are coming or `planned` count as room."""
+    """Places waiting workloads in the scheduler's order. Nodes being provisioned or `planned` count as free."""
 
     def __init__(self, reach: Reach, capacity: Capacity, planned: Mapping[str, int]) -> None:
         self.reach, self.room = reach, Room()
-        # The nodes that waiting work counts on.
+        # The nodes that waiting workloads were placed on.
         self.needed: NodeSet = 0
         # Only its queues and quotas are kept up to date.
         self._capacity = replace(capacity, nodes=())
@@ -48,7 +48,7 @@ class Seating:
             self._plan(group, planned.get(key, 0))
 
     def unseated(self) -> Iterator[Demand]:
-        """Work that lacks nothing but nodes with GPUs. Seat each, if at all, before asking for the next."""
+        """Yield the workloads that need only more GPU nodes. Place or skip each one before taking the next."""
         for demand in self._capacity.demands:
             if not is_let_in(demand, self._capacity):
                 continue
@@ -59,12 +59,15 @@ class Seating:
                 yield demand
 
     def sites_for(self, demand: Demand) -> list[str]:
-        """Home first. A gang stays together, so the rest of one goes where it has begun."""
+        """Return the sites to try, home nodes first. A gang that has started stays at its site."""
         begun = self._gang_sites.get(demand.workload_uid)
         return sorted(begun) if begun else list(self._at_site)
 
     def with_more_of(self, group: Group, demand: Demand) -> Placement | None:
-        """It counts on no node that is planned for another group, since that change may be refused."""
+        """Place the workload with new nodes of this group.
+
+        Nodes planned for other groups may be refused, so are not used.
+        """
         site = self.reach.group_sites[group.key]
         if site not in self._gang_sites.get(demand.workload_uid, (site,)):
             return None

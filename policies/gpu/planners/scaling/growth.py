@@ -1,4 +1,4 @@
-"""Which groups get more nodes: for debts, then for waiting work at home or in a burst, then for minimums."""
+"""Decides which groups get more nodes: to restore removed nodes, then for waiting workloads, then for minNodes."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ from policies.gpu.planners.scaling.reach import Reach
 from policies.gpu.planners.scaling.room import rules_of, would_take
 
 MOST_ROUNDS = 4
-# Stands for every namespace that no policy names, since they all have the same options.
+# Represents every namespace that no policy lists, since they all have the same options.
 _UNNAMED = "*"
 Option = tuple[NodePolicy, Group]
 
@@ -39,9 +39,9 @@ class Growth:
         self.budget = Budget(reach)
         # By the group's key.
         self.additions: dict[str, Addition] = {}
-        # Groups that some work would be given more of, if they could grow. Removing a node of one gains nothing.
+        # Groups of which a waiting workload needs more nodes. Removing a node from one of them gains nothing.
         self.wanted: dict[str, Demand] = {}
-        # Those of the latest round, whose figures count all that is being added.
+        # The refusals of the latest round, whose numbers include all planned additions.
         self._refusals: list[tuple[NodePolicy, Group, Refusal]] = []
         # Groups that were refused even one node in this round, and need not be tried again.
         self._closed: dict[str, Refusal] = {}
@@ -51,14 +51,14 @@ class Growth:
         self._obstacles = {key: _obstacle(group) for key, group in reach.fleet.groups.items()}
 
     def plan(self) -> Seating:
-        """Returns the room that is left once waiting work has had its share."""
-        # Recommendations get what the others leave, or work would wait for nodes that nobody adds.
+        """Plan the additions, and return the placement of the waiting workloads."""
+        # Policies in Recommend mode go last. Otherwise workloads would wait for nodes that nobody adds.
         self._held_back = {policy for policy in self.reach.policies if policy.grant.mode == Mode.RECOMMEND}
         if self._held_back and len(self._held_back) < len(self.reach.policies):
             self._serve_until_settled()
         self._held_back, self._options = set(), {}
         seating, unserved = self._serve_until_settled()
-        # Last, so that advice which nobody follows uses up no limit.
+        # Advice goes last, so that it uses up no limit if nobody follows it.
         for demand in unserved:
             self._advise(seating, demand)
         self._reach_minimums(as_advice=True)
@@ -68,14 +68,17 @@ class Growth:
         return seating
 
     def repay_debts(self, of_paused: Budget | None) -> None:
-        """Call it before `plan`. Nobody approves these nodes, so the limits of paused policies hold too."""
+        """Restore nodes that removeEmptyNodes removed.
+
+        Call it before `plan`. This needs no approval, so the limits of paused policies apply too.
+        """
         unseated = list(Seating(self.reach, self.capacity, {}).unseated())
         for debt in self.reach.fleet.debts:
             group = self.reach.fleet.groups.get(debt.group)
             back = [demand for demand in unseated if demand.workload_uid in debt.workload_uids]
             if group is None or not back or group.provider == Provider.NONE:
                 continue
-            # Karpenter needs no asking, unless a policy is about to hold the pool.
+            # Karpenter adds the node by itself, unless a policy is about to limit the pool.
             if grows_by_itself(group) and not self.reach.resizing[group.key]:
                 continue
             if group.newborn and not any(would_take(group.newborn, ask) for demand in back for ask in demand.asks):
@@ -89,7 +92,7 @@ class Growth:
                     of_paused.spend(group, 1)
 
     def _serve_until_settled(self) -> tuple[Seating, list[Demand]]:
-        """The next pass will see all the new nodes at once, and may seat work otherwise. So ask now what it would."""
+        """Repeat until no node is added, since the next pass sees all new nodes and may place workloads differently."""
         for _ in range(MOST_ROUNDS):
             before, seating = self.budget.added.total(), Seating(self.reach, self.capacity, self.budget.added)
             self._refusals, self._closed = [], {}
@@ -103,7 +106,9 @@ class Growth:
         unserved, hopeless = [], set()
         for demand in seating.unseated():
             if rule := next((ask.unchecked_rule for ask in demand.asks if ask.unchecked_rule), ""):
-                self._note(demand, f"Where it fits depends on {rule}, which is not worked out, so no node is added.")
+                self._note(
+                    demand, f"Where it fits depends on {rule}, which the portal cannot check, so no node is added."
+                )
                 continue
             asks = tuple((repr(ask.requests), ask.count, rules_of(ask)) for ask in demand.asks)
             shape = (demand.namespace, asks, tuple(seating.sites_for(demand)))
@@ -114,7 +119,7 @@ class Growth:
 
     def _serve(self, seating: Seating, demand: Demand) -> bool:
         refusals = []
-        # Like pods that did not fit on all of the nodes will not fit on some of them, so they need a new one.
+        # Identical pods that did not fit on all the nodes will not fit on a subset, so they need a new node.
         selector = (demand.asks[0].node_selector if len(demand.asks) == 1 else {}).items()
         for policy, group in self._options_for(demand.namespace):
             if group.newborn and not selector <= group.newborn.labels.items() and group.key not in self._closed:
@@ -124,7 +129,7 @@ class Growth:
             if refusal := self._closed.get(group.key):
                 refusals.append((policy, group, refusal))
             elif group.newborn is None:
-                refusals.append((policy, group, Refusal("What a new node of it would hold is not known yet.")))
+                refusals.append((policy, group, Refusal("The resources of its new nodes are not known yet.")))
             elif placement := seating.with_more_of(group, demand):
                 if self.budget.could_ever_allow(group, placement.new_nodes):
                     self.wanted.setdefault(group.key, demand)
@@ -137,7 +142,7 @@ class Growth:
                 if addition := self._add(group, policy.grant, placement.new_nodes):
                     addition.demands.append(demand)
                 seating.grow(group, demand, placement)
-                # A limit at home is worth knowing of even when a burst makes up for it.
+                # Report a limit on home nodes even when burst nodes are added instead.
                 self._refusals += [item for item in refusals if type(item[0]) is not type(policy)]
                 return True
         self._refusals += refusals
@@ -180,7 +185,7 @@ class Growth:
                 self._refusals += refusals
 
     def _expected(self, group: Group) -> int:
-        """Nodes that were asked for and never came make up no minimum."""
+        """Nodes that were requested and never arrived do not count toward `minNodes`."""
         size = group.size
         if group.cannot_grow_because:
             size = min(size, self.reach.in_group[group.key].bit_count() + group.coming)
@@ -192,7 +197,7 @@ class Growth:
         return Refusal(obstacle) if (obstacle := self._obstacles[group.key]) else self.budget.refusal(group, count)
 
     def _add(self, group: Group, grant: Grant, count: int) -> Addition | None:
-        """A group has one change at a time, on one policy's authority."""
+        """A group has one change at a time, which belongs to one policy."""
         if not count:
             return None
         addition = self.additions.setdefault(group.key, Addition(group, grant))
@@ -204,7 +209,7 @@ class Growth:
         return addition
 
     def _options_for(self, namespace: str | None) -> list[Option]:
-        """The groups to try, in order, each with the oldest policy that may grow it for work of that namespace."""
+        """Return the groups to try, in order, each with the oldest policy that may add nodes for this namespace."""
         if namespace and namespace not in self._named:
             namespace = _UNNAMED
         if namespace not in self._options:

@@ -13,7 +13,7 @@ from queues.spec import ROOT, shown
 
 
 class Guarantees:
-    """What the nodes have beyond the guarantees, as a plan takes nodes away."""
+    """Keeps enough nodes for the guarantees of Volcano's queues, even while nothing runs on them."""
 
     def __init__(self, snapshot: Snapshot, reach: Reach) -> None:
         self._reach, self._is_unknown = reach, QUEUE in snapshot.unread
@@ -25,7 +25,7 @@ class Guarantees:
         if self._is_unknown:
             return "The queues could not be read, so it is not known whether their guarantees need it."
         own = self._total(self._reach.standing & 1 << index)
-        # Burst nodes are there for a while only, so they do not stand in for a node at home.
+        # Burst nodes are temporary, so they cannot replace a home node.
         total = self._at_home if self._reach.host_sites[index] == HOME else self._anywhere
         for name, promised in sorted(self._promised.items()):
             if own[name] and (left := total[name] - own[name]) + SLACK < promised:

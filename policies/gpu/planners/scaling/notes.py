@@ -1,4 +1,4 @@
-"""What each policy's status says of the things that it leaves alone."""
+"""Collects the notes in each policy's status, which say what it skipped and why."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ MOST_NOTES = 20
 @dataclass(frozen=True, slots=True)
 class Refusal:
     text: str
-    # The policy whose limit it is, if it is one.
+    # If a limit caused the refusal, the policy that sets the limit.
     limit_of: Grant | None = None
 
 
@@ -26,7 +26,7 @@ class Notes:
         self._by_policy[grant.uuid][Note(grant.uuid, name, text, namespace, is_limit)] = None
 
     def refused(self, grant: Grant, subject: object, refusal: Refusal) -> None:
-        """Both the policy that would have acted and the one whose limit stopped it say so."""
+        """Add a note to the policy that would have acted, and to the policy whose limit blocked it."""
         owner = refusal.limit_of
         if owner:
             self.add(owner, subject, refusal.text, is_limit=True)

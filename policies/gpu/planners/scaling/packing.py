@@ -10,13 +10,13 @@ from clusters.pods.requests import Requests
 from policies.gpu.planners.scaling.room import SLACK, Room, how_many, less, rules_of, set_of, size_of
 from policies.gpu.planners.scope import NodeSet, members
 
-# Up to these sizes a search improves on the quick choice. It counts steps, not time, so that it always ends alike.
+# Up to these sizes, a search improves the greedy result. It is limited in steps, not time, to be deterministic.
 SEARCH_CANDIDATES = 16
 SEARCH_PODS = 100
 SEARCH_TARGETS = 64
 SEARCH_STEPS = 20_000
 
-# For each node that goes, the node that each of its pods is expected on.
+# For each removed node, the node that each of its pods is expected to move to.
 Moves = dict[int, list[int]]
 
 
@@ -25,20 +25,20 @@ class Candidate:
     index: int
     # One for each pod.
     asks: tuple[Ask, ...]
-    # What removing it is worth, against removing others.
+    # The value of removing this node, compared with other candidates.
     worth: int = 1
 
 
 @dataclass(frozen=True, slots=True)
 class Allowance:
-    """At most so many of these nodes may go."""
+    """At most `most` of these nodes may be removed."""
 
     nodes: NodeSet
     most: int
 
 
 def pack(room: Room, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]) -> Moves:
-    """Earlier candidates are preferred. No pod goes to a node that is itself chosen, so each move stands alone."""
+    """Earlier candidates are preferred. No pod moves to a node that is removed too, so each removal is independent."""
     search = _Search.of(room, candidates, targets, allowances)
     moves = _one_by_one(room, candidates, targets, allowances)
     return search.better_than(moves) if search and len(moves) < len(candidates) else moves
@@ -53,7 +53,7 @@ def _one_by_one(
 ) -> Moves:
     moves: Moves = {}
     going, doubtful = 0, set_of(candidate.index for candidate in candidates)
-    # Nodes that take in pods, and those of an allowance that is used up.
+    # Nodes that receive pods, and the nodes of an allowance that is used up.
     kept = _spent(allowances, going)
     for candidate in candidates:
         bit = 1 << candidate.index
@@ -87,13 +87,13 @@ class _Pod:
     position: int
     ask: Ask
     takers: NodeSet
-    # Equal for pods that can stand in for one another.
+    # Equal for interchangeable pods.
     shape: str
 
 
 @dataclass
 class _Search:
-    """Branch and bound. If some nodes cannot go together, no set that holds them all can."""
+    """A branch and bound search. If some nodes cannot be removed together, no larger set with them can be."""
 
     candidates: Sequence[Candidate]
     allowances: Sequence[Allowance]
@@ -168,7 +168,7 @@ class _Search:
         if done == len(pods):
             return True
         pod, among = pods[done], pods[done].takers & ~going
-        # Swapping two like pods changes nothing, so only one of their orders is tried.
+        # Swapping two identical pods changes nothing, so only one of their orders is tried.
         if done and pods[done - 1].shape == pod.shape:
             among &= -1 << chosen[-1]
         for index in members(among):

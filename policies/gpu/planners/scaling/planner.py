@@ -19,9 +19,9 @@ from policies.gpu.planners.scaling.removal import Removals
 
 @dataclass(frozen=True)
 class ScalingPlanner:
-    # The active ones, oldest first.
+    # The active policies, oldest first.
     policies: Sequence[NodePolicy]
-    # They change nothing. But their burst nodes are still not home, and their limits hold for nodes that are owed back.
+    # Paused policies change nothing. Their taints still mark burst nodes, and their limits apply to restored nodes.
     paused: Sequence[NodePolicy] = ()
 
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
@@ -43,7 +43,7 @@ class ScalingPlanner:
 
 
 def _holds(growth: Growth) -> Iterator[Change]:
-    """A pool that grows by itself would heed neither the limits nor the capacity order."""
+    """Limit the pools that add nodes by themselves, since they would ignore the limits and the capacity order."""
     for key, group in growth.reach.fleet.groups.items():
         policies = growth.reach.resizing[key]
         if not policies or key in growth.additions or group.unmanaged_because:
@@ -55,9 +55,9 @@ def _holds(growth: Growth) -> Iterator[Change]:
 def _describe_reach(policy: NodePolicy, reach: Reach, notes: Notes) -> None:
     grant, groups = policy.grant, reach.groups_of[policy]
     if isinstance(policy, Burst) and not (policy.taint and policy.locations):
-        notes.add(grant, "This policy", "It bursts nowhere until it has both workloads.tolerate and locations.")
+        notes.add(grant, "This policy", "No burst nodes are added until workloads.tolerate and locations are set.")
     elif not groups:
-        notes.add(grant, "This policy", "It reaches no node group.")
+        notes.add(grant, "This policy", "No node group is in its scope.")
     for group in groups:
         policies = reach.resizing[group.key]
         if isinstance(policy, Burst) and not lists(policy, group):
@@ -68,6 +68,6 @@ def _describe_reach(policy: NodePolicy, reach: Reach, notes: Notes) -> None:
         elif group.unmanaged_because:
             notes.add(grant, group, group.unmanaged_because)
         elif policies[0] is not policy:
-            notes.add(grant, group, f"The older policy {policies[0].grant.name} reaches it too, and goes first.")
+            notes.add(grant, group, f"The older policy {policies[0].grant.name} also applies to it, and goes first.")
         elif caveat := CAVEATS.get(group.provider, ""):
             notes.add(grant, group, caveat)

@@ -6,7 +6,7 @@ from decimal import Decimal
 from clusters.nodes.fleet import CapacityType, Grant
 from policies.gpu.planners.scope import Scope
 
-# It marks burst capacity even while no policy names it.
+# This taint marks burst nodes even if no policy specifies it.
 BURST_TAINT = "gpu.kubeon.io/burst"
 
 
@@ -20,7 +20,7 @@ class Limits:
 
 @dataclass(frozen=True, eq=False)
 class NodePolicy:
-    """By itself it changes no node, but its limits hold for what others do."""
+    """A policy of this base class changes no node, but its limits apply to other policies' changes."""
 
     grant: Grant
     scope: Scope = field(default_factory=Scope)
@@ -30,7 +30,7 @@ class NodePolicy:
 
 @dataclass(frozen=True, eq=False)
 class Autoscaling(NodePolicy):
-    # If empty, either type, the cheapest first.
+    # If empty, both capacity types are used, the cheapest first.
     order: tuple[CapacityType, ...] = ()
     packs: bool = False
     packing_window: str = ""

@@ -1,4 +1,4 @@
-"""Which groups and hosts each policy reaches."""
+"""Finds the node groups and nodes that are in each policy's scope."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,12 +15,12 @@ HOME = ""
 
 
 class Reach:
-    """A Burst policy reaches only groups born with its taint, and every other kind only those at home."""
+    """A Burst policy applies only to groups whose new nodes have its taint. Other kinds apply only to home nodes."""
 
     def __init__(self, fleet: Fleet, policies: Sequence[NodePolicy], burst_taints: frozenset[str]) -> None:
         self.fleet, self.policies, self._burst_taints = fleet, policies, burst_taints
-        # The fullest first, which leaves whole nodes free. A NodeSet's bits count in this order.
-        # Ties go against the order in which nodes are removed, so that the first to go are the last to be filled.
+        # The fullest nodes come first, which leaves whole nodes free. A NodeSet's bits follow this order. Ties are in
+        # the reverse of the removal order, so that the nodes removed first are filled last.
         self.hosts = sorted(fleet.hosts, key=lambda host: (-gpus_in(host.node.free).total, host.name), reverse=True)
         self.group_sites = {key: self._site_of_group(group) for key, group in fleet.groups.items()}
         self.host_sites = [self._site_of_host(host) for host in self.hosts]
@@ -28,7 +28,7 @@ class Reach:
         self.at_site: dict[str, NodeSet] = defaultdict(int)
         self._in_pool: dict[str, NodeSet] = defaultdict(int)
         self._labelled: dict[tuple[str, str], NodeSet] = defaultdict(int)
-        # Those that take pods, and count towards a minimum.
+        # The nodes that accept pods and count toward `minNodes`.
         self.standing: NodeSet = 0
         for index, host in enumerate(self.hosts):
             bit = 1 << index
@@ -41,10 +41,10 @@ class Reach:
                 self.standing |= bit
         self.groups_of: dict[NodePolicy, list[Group]] = {}
         self.hosts_of: dict[NodePolicy, NodeSet] = {}
-        # By a group's key: the policies whose limits hold for it, and those that may resize it. Oldest first.
+        # By a group's key: the policies whose limits apply to it, and those that may resize it. Oldest first.
         self.limiting: dict[str, list[NodePolicy]] = defaultdict(list)
         self.resizing: dict[str, list[NodePolicy]] = defaultdict(list)
-        # The groups that are born in each pool, or have a host there, by their place among all.
+        # For each pool, the indexes of the groups whose new or present nodes are in it.
         self._groups = list(fleet.groups.values())
         self._groups_in_pool: dict[str, set[int]] = defaultdict(set)
         for place, group in enumerate(self._groups):
@@ -67,12 +67,12 @@ class Reach:
             key = group.key
             if not (policy.taint in _keys(group.taints) if isinstance(policy, Burst) else not self.group_sites[key]):
                 continue
-            hosts, is_born_in_scope = in_scope & self.in_group[key], policy.scope.has_group(group)
-            if hosts or is_born_in_scope:
+            hosts, new_nodes_in_scope = in_scope & self.in_group[key], policy.scope.has_group(group)
+            if hosts or new_nodes_in_scope:
                 self.groups_of[policy].append(group)
                 self.hosts_of[policy] |= hosts
                 self.limiting[key].append(policy)
-            if is_born_in_scope and (isinstance(policy, Autoscaling) or lists(policy, group)):
+            if new_nodes_in_scope and (isinstance(policy, Autoscaling) or lists(policy, group)):
                 self.resizing[key].append(policy)
         if not isinstance(policy, Burst):
             self.hosts_of[policy] &= self.at_site[HOME]

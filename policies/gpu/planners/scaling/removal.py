@@ -1,4 +1,4 @@
-"""Which nodes go: those that stops left empty, burst nodes that are not needed, and those that packing can empty."""
+"""Chooses the nodes to remove: those that stops left empty, unneeded burst nodes, and those that packing can empty."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,9 +21,9 @@ from policies.gpu.planners.scaling.slices import Slices
 from policies.gpu.planners.scope import NodeSet, members
 
 YOUNG = timedelta(minutes=10)
-# For each policy in one pass. Drains run one at a time, so more would only be a longer list to approve.
+# The limit for each policy in one pass. Drains run one at a time, so more would only lengthen the list.
 MOST_REMOVALS = 10
-# No number of a later kind is worth one of an earlier kind.
+# One removal of an earlier kind is worth more than any number of a later kind.
 WORTH: dict[type[NodePolicy], int] = {RemoveEmptyNodes: 10_000, Burst: 100, Autoscaling: 1}
 
 
@@ -32,12 +32,12 @@ class Removal:
     policy: NodePolicy
     group: Group
     host: Host
-    # Where each of its tenants is expected to go.
+    # Where each of its pods is expected to move.
     targets: tuple[Host, ...] = ()
 
 
 def stopped_by(policy: NodePolicy, host: Host) -> tuple[str, ...]:
-    """The workloads whose stop by this policy took pods off the host."""
+    """Return the workloads that had pods on the node until this policy stopped them."""
     return tuple(sorted({workload for by, workload in host.vacated_by if by == str(policy.grant.uuid)}))
 
 
@@ -47,7 +47,7 @@ class Removals:
         self.growth, self.seating, self.now = growth, seating, now
         self.reach, self.notes = growth.reach, growth.notes
         self.home = self.reach.standing & self.reach.at_site[HOME]
-        # Without a provider they stay, empty and inviting, until someone takes them away.
+        # Empty nodes without a provider stay, and can receive pods, until someone removes them.
         self.drained = self.reach.standing & set_of(
             index
             for index, host in enumerate(self.reach.hosts)
@@ -67,7 +67,7 @@ class Removals:
         minimums = dict(self._minimums())
         caps = [Allowance(nodes, MOST_REMOVALS) for nodes in of_policy.values()]
         moves = pack(self.seating.room, candidates, self.home, [*minimums.values(), *caps])
-        # Each could go alone, but perhaps not all of them together.
+        # The guarantees allow each removal alone, but perhaps not all of them together.
         for index in [index for index in found if index in moves]:
             if why := self.guarantees.why_kept(index):
                 self.notes.add(found[index].policy.grant, found[index].host.ref, why)
@@ -96,7 +96,7 @@ class Removals:
                     break
 
     def _removers(self, index: int, host: Host, group: Group) -> Iterator[NodePolicy]:
-        """Of each kind, the oldest policy that reaches the host decides."""
+        """For each kind of removal, the oldest policy that applies to the node decides."""
         reaching = [policy for policy in self.reach.limiting[group.key] if self.reach.hosts_of[policy] >> index & 1]
         is_empty = not host.tenants
         if is_empty and host.vacated_by:
@@ -126,13 +126,14 @@ class Removals:
         tenants = host.tenants
         if obstacle := drain_obstacle(host, tenants):
             return obstacle
-        if stranger := next((item for item in tenants if not policy.scope.has_namespace(item.ref.namespace)), None):
-            return f"{stranger.ref} is outside the policy's namespaces."
+        if outsider := next((item for item in tenants if not policy.scope.has_namespace(item.ref.namespace)), None):
+            return f"{outsider.ref} is outside the policy's namespaces."
         if self.seating.needed >> index & 1:
-            return "Waiting work needs it."
+            return "A waiting workload needs it."
         if obstacle := self.slices.why_kept(group, host) or self.guarantees.why_kept(index):
             return obstacle
-        # What stops left empty, or what can go home, was not added a moment ago for work that has yet to arrive.
+        # A new node may be meant for pods that have not arrived. This is not so if a stop emptied it, or for a burst
+        # node with pods.
         may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not tenants)
         if may_be_awaited and host.created_at and self.now - host.created_at < YOUNG:
             return f"It is under {YOUNG.seconds // 60} minutes old."
@@ -140,10 +141,10 @@ class Removals:
             return "" if PROVIDERS[group.provider].remove(group, host) else "Its provider cannot remove it now."
         if not tenants:
             return "It is empty and can be switched off. The portal cannot remove machines without a provider."
-        lures = (self.drained | self.reach.standing & ~self.home) & ~(1 << index)
+        spare_nodes = (self.drained | self.reach.standing & ~self.home) & ~(1 << index)
         for tenant in tenants:
-            for lure in self.seating.room.takers(tenant.ask, lures):
-                return f"It would stay, and its pods might only go to {self.reach.hosts[lure].name} and back."
+            for spare in self.seating.room.takers(tenant.ask, spare_nodes):
+                return f"It would stay, and its pods might only go to {self.reach.hosts[spare].name} and back."
         return ""
 
     def _minimums(self) -> Iterator[tuple[NodePolicy, Allowance]]:
@@ -172,7 +173,7 @@ class Removals:
 
 
 def _preference(removal: Removal) -> tuple[object, ...]:
-    """The least disruption, then the most saved. Pods on other nodes play no part, so the choice is stable."""
+    """Sort by least disruption, then by most savings. Pods on other nodes are ignored, so the order is stable."""
     tenants = removal.host.tenants
     gpus = sum(tenant.ask.gpus for tenant in tenants)
     price = removal.group.dollars_per_node_hour or 0

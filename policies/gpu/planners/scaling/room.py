@@ -1,4 +1,4 @@
-"""The room on many nodes, as a plan hands it out. A set of nodes is an int with a bit for each, which is fast."""
+"""Tracks the free capacity of many nodes during a plan. For speed, a set of nodes is an int with a bit for each."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,13 +8,13 @@ from clusters.placement.fit import Ask, Node, exclusion
 from clusters.pods.requests import Requests
 from policies.gpu.planners.scope import NodeSet, members
 
-# For one gang. It bounds the work that a job of a million pods can cause.
+# The limit for one gang. It bounds the planning time for a job with a million pods.
 MOST_NEW_NODES = 1000
 SLACK = 1e-6
 
 
 def rules_of(ask: Ask) -> str:
-    """Equal for pods that may go on the same nodes."""
+    """Return a key that is equal for pods that may run on the same nodes."""
     return repr((ask.node_selector, ask.node_terms, ask.tolerations))
 
 
@@ -24,12 +24,12 @@ class Placement:
     targets: list[list[int]]
     # What each of those nodes then has free.
     free: dict[int, Requests] = field(default_factory=dict)
-    # How many nodes it needs that are not there. Their indexes follow the last node's.
+    # How many new nodes it needs. Their indexes follow the last existing node's.
     new_nodes: int = 0
 
 
 class Room:
-    """Room only ever shrinks here, so a node that was once too small for a request is never looked at for it again."""
+    """Free capacity only shrinks here, so a node that was too small for a request is not checked for it again."""
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
@@ -48,9 +48,9 @@ class Room:
         return bit
 
     def takers(self, ask: Ask, among: NodeSet) -> Iterator[int]:
-        """The nodes that have room for at least one of these pods."""
+        """Yield the nodes on which at least one of these pods fits."""
         rules = rules_of(ask)
-        # GPUs run out first, and are asked for in few sizes, so what is learnt about them serves the most pods.
+        # GPUs are checked first. They run out first and are requested in few sizes, so the cached result helps most.
         needs = sorted(ask.requests.items(), key=lambda need: "/" not in need[0])
         among &= ~self._excluded[rules]
         for label in ask.node_selector.items():
@@ -70,7 +70,7 @@ class Room:
                     yield index
 
     def fit(self, asks: Sequence[Ask], *choices: NodeSet, newborn: Node | None = None) -> Placement | None:
-        """Every pod or none, the largest first: on the first choice of nodes, on the next, then on new ones."""
+        """Place all pods or none, the largest first. Try each of `choices` in order, and then new nodes."""
         placement = Placement([[] for _ in asks])
         for position in sorted(range(len(asks)), key=lambda position: size_of(asks[position]), reverse=True):
             ask, left = asks[position], asks[position].count
@@ -86,7 +86,7 @@ class Room:
         return placement
 
     def take(self, placement: Placement) -> NodeSet:
-        """Add its new nodes first. Returns the nodes that it uses."""
+        """Use up the placement's capacity, and return its nodes. Call `add` for its new nodes first."""
         for index, free in placement.free.items():
             self.free[index] = free
         return set_of(placement.free)

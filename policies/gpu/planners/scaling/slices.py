@@ -20,7 +20,7 @@ class Slices:
         for name in gpu_resources(host.node.allocatable):
             if name == WHOLE_GPU or born.get(name):
                 continue
-            # Free slices on other nodes are no home for it: they may be the room for a rolling update.
+            # Free slices on other nodes do not count, since a rolling update may need them.
             if user := next((pod for pod in host.tenants if name in pod.ask.requests), None):
                 return f"{user.owner} uses its {name}, which a new node would not have."
             who = (str(ref) for ref, ask in self._resting.get(name, ()) if not exclusion(ask, host.node))
@@ -30,7 +30,7 @@ class Slices:
 
     @cached_property
     def _resting(self) -> dict[str, list[tuple[Ref, Ask]]]:
-        """By GPU resource, the workloads that are on no node now, whoever stopped them, and would ask for it."""
+        """By GPU resource, the stopped workloads that would request it, whoever stopped them."""
         found: dict[str, list[tuple[Ref, Ask]]] = {}
         for ref, ask in stopped_asks(self._snapshot):
             for name in gpu_resources(ask.requests):

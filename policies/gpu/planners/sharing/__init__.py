@@ -1,0 +1,1 @@
+"""Plans MIG partitions and time-slicing, for Sharing policies."""

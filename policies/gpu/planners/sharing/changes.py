@@ -1,4 +1,4 @@
-"""From a choice to what an approver sees, and the steps that carry it out."""
+"""Turns a planned change of a node's cards into a proposal, with its steps and the text that an approver sees."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -24,10 +24,10 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     chosen = sorted(choice.resources, key=lambda candidate: str(candidate.workload.ref))
     resizes = [sharing.resize_of(item.workload, item.manifest, choice.resources[item]) for item in chosen]
     uids = {candidate.workload.uid for candidate in chosen}
-    # Time-slicing has kept room for its bystanders already. Those of a repartition may also come back.
+    # Time-slicing has already reserved capacity for the other evicted pods. After a repartition they can return.
     settled = room.reserved.get(host.name, [])
     unsettled = [item for item in site.leaving if item.workload_uid in uids or host.name not in room.reserved]
-    # A policy without a scope reaches no namespace, and one with only a scope of nodes reaches all.
+    # A policy without a scope applies to no namespace. A policy whose scope has only nodes applies to all.
     namespaces = policy.scope.namespaces if policy.scope.namespaces or policy.scope.is_empty else None
     reboots = choice.kind == ChangeKind.REPARTITION and operator.mig_may_reboot
     evicted = host.tenants if reboots else site.leaving
@@ -39,7 +39,7 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     else:
         procedure = sharing.time_slice(operator, host, choice.replicas, resizes, namespaces)
         title = f"Time-slice {host.name} to free {counted(choice.freed, 'GPU')}"
-        fit = f"{counted(site.cards, 'GPU')}, with up to {choice.replicas} taking turns on each"
+        fit = f"{counted(site.cards, 'GPU')}, with up to {choice.replicas} pods sharing each"
     before, after = _hosts(choice, settled, sites)
     moves = [_sentence(candidate, choice) for candidate in chosen]
     moves += [f"{pod.owner} is evicted, and has room on {node}." for pod, node in settled]
@@ -51,7 +51,7 @@ def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], 
     owners = ", ".join(sorted({item.owner for item in unsettled}))
     downtime = f"Pods of {owners} may wait until {host.name} is back: no other nodes have room for all of them."
     listed = policy.time_sliced_namespaces
-    real_time = _why_a_person_resizes(chosen, listed) or why_a_person_decides(evicted, listed)
+    real_time = _why_resize_needs_approval(chosen, listed) or why_a_person_decides(evicted, listed)
     risks = f"{REBOOT} {real_time}".strip() if reboots else real_time
     shown = f"{downtime} {risks}".strip() if waits else risks
     held = sum(len(candidate.pods) for candidate in chosen)
@@ -78,8 +78,8 @@ def peak_text(candidate: Candidate) -> str:
     return f"{peak.memory_mib / 1024:.1f} GiB at its peak and {peak.compute_percent:.0f}% compute in its busiest hour"
 
 
-def _why_a_person_resizes(chosen: list[Candidate], listed: frozenset[str]) -> str:
-    """A new request replaces every replica, and their rollout is not the portal's to pace."""
+def _why_resize_needs_approval(chosen: list[Candidate], listed: frozenset[str]) -> str:
+    """A new GPU request replaces every replica, and the portal does not control the speed of the rollout."""
     for workload in (item.workload for item in chosen):
         if is_real_time(workload) or (is_listed(workload) and workload.ref.namespace not in listed):
             what = "Real-time" if is_real_time(workload) else "an inference service"
@@ -95,7 +95,7 @@ def _sentence(candidate: Candidate, choice: Choice) -> str:
 
 
 def _hosts(choice: Choice, settled: Moves, sites: Mapping[str, Site]) -> tuple[tuple[Host, ...], tuple[Host, ...]]:
-    """The target, then the nodes that pods go to, then those that they come from."""
+    """Return the nodes before and after: the target, the nodes that pods move to, and the nodes that they leave."""
     target = choice.site.host.name
     coming: dict[str, list[Resident]] = {target: []}
     going = {pod.ref.uid for pod, _ in settled}

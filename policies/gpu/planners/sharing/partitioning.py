@@ -12,7 +12,7 @@ from clusters.pods.requests import WHOLE_GPU
 from policies.gpu.planners.sharing.reach import Sharing
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, by_promise, joining, pods_in
 
-# These two bound the work in a large cluster. The first is for each node and profile, and more than 8 cards hold.
+# These limit the planning time in a large cluster. The first is per node and profile, and more than fit on 8 cards.
 MOST_STRANGERS = 64
 MOST_FRUITLESS_NODES = 16
 
@@ -64,7 +64,7 @@ class _Waiting:
 
     def __init__(self, model: mig.Model, candidates: Sequence[Candidate], usable: set[Site]) -> None:
         self._model = model
-        # Those whose own node cannot be partitioned have no other chance.
+        # Candidates whose own node cannot be partitioned go first, since they have no other option.
         self.left = dict.fromkeys(sorted(candidates, key=lambda item: (item.home in usable, -len(item.pods))))
         self._by_profile: dict[Offer, dict[mig.Profile, dict[Candidate, None]]] = {}
 
@@ -85,7 +85,7 @@ class _Waiting:
 
 
 class _Filling:
-    """One node's cards. Its present slices are all kept, and so is a whole card for each that a bystander holds."""
+    """Fills one node's cards. It keeps all present slices, and each whole card that another workload uses."""
 
     def __init__(self, site: Site, model: mig.Model) -> None:
         self._site, self._model = site, model
@@ -105,14 +105,14 @@ class _Filling:
             and profile.compute_slices < self._model.compute_slices
         }
         own_set = set(own)
-        # Large slices first leaves gaps that small ones fill. Where that frees nothing, small ones may.
+        # Large slices go first, and small ones fill the gaps. If that frees nothing, try small ones first.
         for sign in (-1, 1):
             order = sorted(fitting, key=lambda item: (item not in own_set, sign * _size(fitting[item])))
             if chosen := self._pruned(self._filled({candidate: fitting[candidate] for candidate in order})):
                 break
         else:
             return None
-        # It must be able to come back, in case no other node has room for it.
+        # Every other evicted pod must be able to return, in case it fits on no other node.
         uids = {candidate.workload.uid for candidate in chosen}
         if any(exclusion(item.ask, site.host.node) for item in site.leaving if item.workload_uid not in uids):
             return None
@@ -126,7 +126,7 @@ class _Filling:
         chosen: dict[Candidate, mig.Profile] = {}
         counts, spare, free = self._site.slices, self._spare, self._site.host.node.free
         spares, has_gained = Counter[str](), True
-        # A resident that gives up its card can make room for a workload that was passed over.
+        # A pod that gives up its card can free capacity for a workload that was skipped.
         while has_gained:
             has_gained, too_large = False, set[tuple[str, int, bool]]()
             for candidate, profile in wanted.items():
@@ -144,7 +144,7 @@ class _Filling:
         return chosen
 
     def _pruned(self, chosen: dict[Candidate, mig.Profile]) -> dict[Candidate, mig.Profile]:
-        """Without the workloads whose restart would free nothing."""
+        """Drop the workloads whose restart would free nothing."""
         while True:
             cards = self._cards(self._counts(chosen))
             if pods_in(chosen) <= cards - self._cards(self._site.slices):

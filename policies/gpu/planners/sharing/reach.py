@@ -1,4 +1,4 @@
-"""Sharing policies, and which of them acts on each workload."""
+"""The Sharing policies as their planner sees them, the workloads and nodes in each one's scope, and its notes."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,17 +18,17 @@ class Sharing:
     profiles: frozenset[str] = frozenset()
     headroom_percent: float = 0.0
     time_sliced_namespaces: frozenset[str] = frozenset()
-    # None leaves the number of sharers to what fits.
+    # With None, as many pods share a card as fit.
     max_replicas: int | None = None
     window: str = ""
-    # Paused, or not for this cluster. It still keeps other policies off what is attached to it.
+    # Paused, or not for this cluster. Other policies still skip the workloads that are attached to it.
     dormant: bool = False
 
     def needed_mib(self, peak: Peak) -> float:
         return round(peak.memory_mib * (100 + self.headroom_percent) / 100, 3)
 
     def may_time_slice(self, workload: Workload) -> bool:
-        # In Recommend mode its list makes nothing Batch, but it still shows what it would do.
+        # In Recommend mode the namespace list makes no workload Batch, but the policy still shows what it would do.
         would_be_batch = self.grant.mode == Mode.RECOMMEND and workload.policy.source == "detected"
         is_isolated = workload.policy.name in (BuiltIn.REAL_TIME, BuiltIn.PROTECTED) and not would_be_batch
         return workload.ref.namespace in self.time_sliced_namespaces and not is_isolated
@@ -37,14 +37,14 @@ class Sharing:
 @dataclass(frozen=True, slots=True)
 class Reach:
     policy: Sharing
-    # Only those with GPUs.
+    # Only nodes with GPUs.
     hosts: list[Host]
-    # Those on whole cards of their own, which no older policy has and which nothing spares.
+    # The workloads on whole cards that are not spared, and that no older policy applies to.
     workloads: list[Workload]
 
 
 def reaches(policies: Sequence[Sharing], snapshot: Snapshot, fleet: Fleet) -> list[Reach]:
-    """For each policy that acts. Give them oldest first."""
+    """Return what is in each active policy's scope. Pass the policies oldest first."""
     found = [Reach(policy, [], []) for policy in policies if not policy.dormant]
     scopes = Scopes([reach.policy.scope for reach in found])
     of_node: dict[str, int] = defaultdict(int)

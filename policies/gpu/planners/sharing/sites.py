@@ -1,4 +1,4 @@
-"""A node as Sharing sees it, a workload that could share, and the choice of the one for the other."""
+"""The Sharing planner's types: a GPU node, a workload that could share a card, and a planned change of a node."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -46,12 +46,12 @@ class Site:
 
     @cached_property
     def leaving(self) -> tuple[Resident, ...]:
-        """The pods that a change of its cards evicts."""
+        """The pods that are evicted when the node's cards change."""
         return tuple(resident for resident in self.host.tenants if resident.ask.gpus)
 
     @cached_property
     def layout(self) -> mig.Layout | None:
-        """Kubernetes tells how many slices a node has, but not on which cards. None if they cannot be laid out."""
+        """Kubernetes reports how many slices a node has, but not on which cards. None if they fit no layout."""
         sliced_cards = self.cards - self.whole_cards
         if not self.slices:
             return None if sliced_cards else ((),) * self.cards
@@ -64,7 +64,7 @@ class Site:
 
     @cached_property
     def obstacle(self) -> str:
-        """Why its cards are not changed in any way."""
+        """Why the node's cards cannot be changed. Empty if they can."""
         node = self.host.node
         is_shared = node.labels.get(SHARING_STRATEGY, "none") != "none" or self.host.number(REPLICAS) > 1
         if is_shared or node.allocatable.get(SHARED_GPU):
@@ -83,11 +83,11 @@ class Candidate:
     workload: Workload
     manifest: Manifest
     peak: Peak
-    # With the policy's headroom.
+    # The peak memory plus the policy's headroom.
     needed_mib: float
-    # Its pods and where they are. All are on one product, since compute use says nothing of another.
+    # Its pods and their nodes. All are on one GPU model, since compute use does not carry over to another.
     pods: tuple[tuple[Resident, Site], ...]
-    # Its rolling update needs room for one more pod, which only a node with such slices or shares can give.
+    # Its rolling update needs one more pod, which can run only on a node with such slices or shares.
     needs_spare: bool = False
 
     @property
@@ -118,7 +118,7 @@ class Choice:
 
 
 def bystanders(site: Site, chosen: Iterable[Candidate]) -> list[Resident]:
-    """The pods that are evicted, and go on asking for what they had."""
+    """Return the pods that are evicted but keep their GPU request."""
     uids = {candidate.workload.uid for candidate in chosen}
     return [resident for resident in site.leaving if resident.workload_uid not in uids]
 
@@ -133,11 +133,11 @@ def asking_for(resident: Resident, resource: str) -> Resident:
 
 
 def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None:
-    """What the node has left, GPUs aside, once all of the workload's pods are on it. None if they cannot be."""
+    """Return the node's free resources, except GPUs, with the workload's pods on it. None if they do not fit."""
     node = site.host.node
     extra = [(candidate.pods[0][0], None)] * candidate.needs_spare
     for resident, home in (*candidate.pods, *extra):
-        # Also for a pod that is there: a taint or a label may have changed since it was placed.
+        # Check pods that are already there too, since a taint or a label may have changed.
         if exclusion(resident.ask, node):
             return None
         if home is not site:
@@ -149,7 +149,7 @@ def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None
 
 
 def by_promise(sites: Sequence[Site], candidates: Iterable[Candidate]) -> list[tuple[Site, list[Candidate]]]:
-    """Each node with its own candidates, those with the most first, so that few pods change nodes."""
+    """Return each node with its candidates. Nodes with the most go first, so that few pods change nodes."""
     own: dict[Site, list[Candidate]] = {site: [] for site in sites}
     for candidate in candidates:
         for home in dict.fromkeys(home for _, home in candidate.pods):
@@ -164,7 +164,7 @@ def by_promise(sites: Sequence[Site], candidates: Iterable[Candidate]) -> list[t
 
 
 def may_run_on(ask: Ask, node: Node) -> bool:
-    """Now, or once a cordon is lifted."""
+    """Whether the pod may run on the node now, or after it is uncordoned."""
     return not exclusion(ask, node if node.available else replace(node, available=True))
 
 

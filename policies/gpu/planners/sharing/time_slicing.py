@@ -1,7 +1,7 @@
-"""Which workloads take turns on a node's cards.
+"""Which workloads share a node's cards by time-slicing.
 
 The device plugin decides who shares a card with whom, and the scheduler on which shared node a pod runs. So each
-workload must fit in an equal share of a card, on every shared node that it could come to.
+workload must fit in an equal share of a card, on every shared node that it could run on.
 """
 
 from collections import defaultdict
@@ -27,7 +27,7 @@ from policies.gpu.planners.sharing.sites import (
 )
 
 CARD_MEMORY = "nvidia.com/gpu.memory"
-# The label counts what the driver keeps for itself.
+# The label includes memory that the driver reserves.
 USABLE_MEMORY = 0.95
 # For a policy that sets no cap, or a higher one.
 MOST_REPLICAS = 16
@@ -50,7 +50,7 @@ class Share(NamedTuple):
 
 
 class SharedNodes:
-    """Those that there are, and those that are planned. Their sharers are taken to need a full share."""
+    """The present and planned time-sliced nodes. Each pod on them is assumed to need a full share."""
 
     def __init__(self, sites: Iterable[Site]) -> None:
         self._nodes: dict[Share, list[Node]] = defaultdict(list)
@@ -65,7 +65,7 @@ class SharedNodes:
         self._sharers[share].extend(sharers)
 
     def are_safe_for(self, candidate: Candidate, most_replicas: int | None) -> bool:
-        """On none of them would it have too small a share, or more sharers than its policy allows."""
+        """Whether each such node gives the workload a large enough share, within its policy's `maxReplicas`."""
         compute_percent = max(candidate.peak.compute_percent, 100 / most_replicas if most_replicas else 0)
         shares = (share for share in self._nodes if not share.holds(candidate.needed_mib, compute_percent))
         small = (node for share in shares for node in self._nodes[share])
@@ -112,7 +112,7 @@ class TimeSlicer:
     def _for_site(self, policy: Sharing, site: Site, wanted: list[Candidate], blocked_by: str) -> Choice | None:
         most = min(policy.max_replicas or MOST_REPLICAS, MOST_REPLICAS)
         options = [(replicas, self._filled(policy, site, replicas, wanted)) for replicas in range(2, most + 1)]
-        # Of those that take as many pods, the one with the largest shares.
+        # Among options that place the same number of pods, prefer the largest shares.
         for replicas, chosen in sorted(options, key=lambda option: -pods_in(option[1])):
             # Every card of the node stops being a whole one.
             if (freed := pods_in(chosen) - site.cards) <= 0:

@@ -211,7 +211,7 @@ def test_planning_again_on_the_result_proposes_nothing(cases):
                 assert change.group not in shrunk, seed
                 assert (shrunk and plan.limits) or "It waits for the nodes" in plan.said, seed
             else:
-                assert change.kind in REMOVALS and "Waiting work needs it" in plan.said, seed
+                assert change.kind in REMOVALS and "A waiting workload needs it" in plan.said, seed
 
 
 def test_the_order_of_the_hosts_plays_no_part(cases):

@@ -68,7 +68,7 @@ def test_packing_drains_then_removes_and_shows_where_pods_go():
         (PACK, host("a", MAIN, untouchable_because="It is marked."), [], "It is marked."),
         (PACK, host("a", MAIN, created_at=NOW), [], "under 10 minutes old"),
         (PACK, host("a", MAIN, machine=None), [], "cannot remove"),
-        (PACK, host("a", MAIN), [waiting()], "Waiting work needs it"),
+        (PACK, host("a", MAIN), [waiting()], "A waiting workload needs it"),
         (PACK, host("a", MAIN, pod(2)), [waiting(4)], ""),
         (replace(PACK, limits=limits(max_nodes=2)), host("a", MAIN, pod(2)), [waiting()], "waits for more"),
         (replace(PACK, limits=limits(min_nodes=2)), host("a", MAIN), [], "minNodes is 2"),

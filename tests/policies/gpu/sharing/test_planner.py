@@ -217,7 +217,7 @@ def test_time_slicing_is_blocked_unless_admission_enforces():
 
 def test_notes_are_capped():
     _, notes = plan([Machine(f"t{index}", product=T4) for index in range(MOST_NOTES + 5)], [])
-    assert (len(notes), notes["Other nodes"]) == (MOST_NOTES + 1, "Left alone too: 5 more.")
+    assert (len(notes), notes["Other nodes"]) == (MOST_NOTES + 1, "Also skipped: 5 more.")
 
 
 @pytest.mark.parametrize(("sharers", "proposed"), [(4, True), (5, False)])
