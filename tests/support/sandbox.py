@@ -1,4 +1,4 @@
-"""One sandbox cluster and one Prometheus for the whole run."""
+"""One sandbox cluster for the whole run, and one Prometheus for each file of tests."""
 
 import os
 import secrets
@@ -66,8 +66,9 @@ def sandbox_cluster(sandbox_flavor, tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def sandbox_metrics(sandbox_flavor, tmp_path_factory):
+    """A pass reads every GPU's series, so a store that kept all earlier tests' would make each one slower."""
     with start_metrics(sandbox_flavor, tmp_path_factory.mktemp("metrics")) as running:
         yield running
 

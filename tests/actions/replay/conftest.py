@@ -8,7 +8,7 @@ import pytest
 from portal.sandbox.metrics.dcgm import card_uuid, device_series
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def week(sandbox_metrics):
     """Readings, under a cluster label of their own. `ago` gives the time that many hours before their end."""
     label, end = secrets.token_hex(4), datetime.fromtimestamp(time.time() // 300 * 300, UTC)

@@ -39,9 +39,9 @@ def queries(monkeypatch):
 
 
 @pytest.mark.parametrize("case", whole_cards.expect + other_devices.expect, ids=lambda case: case.name)
-def test_every_way_of_collecting_gives_the_deserved_verdict(metrics, scene, case):
+def test_every_way_of_collecting_gives_the_deserved_verdict(sandbox_metrics, scene, case):
     case.build(scene)
-    prometheus = own_store(scene, metrics)
+    prometheus = own_store(scene, sandbox_metrics)
 
     options = {"now": scene.now, "lookback": scene.rule.duration, "with_cpu": scene.rule.judge_cpu}
     ways = ({"only_these_pods": True}, {"ceiling_percent": 5})
@@ -55,6 +55,15 @@ def test_every_way_of_collecting_gives_the_deserved_verdict(metrics, scene, case
     assert narrow == fleet_wide
     assert capped.state == case.state
     assert [quickly(prometheus, scene.pods, **options, **way) for way in ways] == usages
+
+
+@pytest.mark.parametrize("case", whole_cards.expect + other_devices.expect, ids=lambda case: case.name)
+def test_the_built_in_store_gives_the_same_verdict(scene, case, tmp_path):
+    case.build(scene)
+    with start_metrics("builtin", tmp_path) as metrics:
+        found = verdict(scene, scene.store(metrics))
+
+    assert found.state == case.state and case.words in found.reason, found.reason
 
 
 def test_the_selector_keeps_another_clusters_namesake_out(metrics, scene):
