@@ -26,6 +26,7 @@ from clusters.workloads import permissions as workload_permissions
 from clusters.workloads.permissions import PERMISSIONS
 from clusters.workloads.priorities import PRIORITY_NAMES
 from clusters.workloads.services import assign_owners
+from clusters.writes.intents import INTENTS, LogEntry
 from core.account_services import groups, projects, users, workspaces
 from core.accounts import visibility
 from core.accounts.actor import Actor
@@ -44,7 +45,9 @@ from policies.rules import choices
 from policies.rules import permissions as rule_permissions
 from policies.rules import services as rules
 from policies.rules.annotator import attach_policies
+from policies.rules.restoring import RemoveAnnotations
 from policies.scheduling import reverts as scheduling_policies
+from policies.scheduling.config_map import ConfigChange
 from policies.scheduling.watch import watch_policies
 from portal.admin.options.services import revert_options
 from portal.as_code.kinds import DOCUMENT_KINDS
@@ -56,7 +59,9 @@ from priority.admission import default_priority
 from priority.names import level_names
 from queues import sync as queue_sync
 from queues.admission import queue_access
+from queues.commands import SendCommand
 from queues.installation import add_scheduler_configs
+from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
 from queues.recyclable import spare_protected_work
 from queues.services import revert_queue
@@ -117,6 +122,8 @@ REVERTERS.add(
     Reverter("workload", workload_priorities.revert_change, workload_priorities.may_revert, has_impact=False),
     Reverter("workspace", workspaces.revert_workspace),
 )
+
+INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SendCommand, ConfigChange, RemoveAnnotations)
 
 PERMISSIONS.add(
     workload_permissions.needed_permissions,

@@ -102,6 +102,7 @@ INSTALLED_APPS = [
     "clusters.connections",
     "clusters.workloads",
     "clusters.nodes",
+    "clusters.writes",
     "actions",
     "actions.admission",
     "actions.notifications",
@@ -277,6 +278,7 @@ CELERY_BEAT_SCHEDULE = {
     "deliveries": {"task": "core.notifications.tasks.send_deliveries", "schedule": 10, "options": {"expires": 10}},
     "replays": {"task": "core.replay.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "retention": {"task": "portal.monitoring.tasks.prune", "schedule": 600, "options": {"expires": 600}},
+    "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "sweep": {"task": "core.actions.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
 }
 

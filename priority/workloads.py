@@ -16,16 +16,16 @@ from clusters.connections.connect import kube_for
 from clusters.kube.client import ApiError
 from clusters.kube.manifests import controller_of, field_at
 from clusters.kube.resources import PRIORITY_CLASS, Manifest, Resource
+from clusters.kube.writing import was_refused
 from clusters.workloads.marks import is_system_namespace, left_to_others
 from clusters.workloads.models import Workload
 from clusters.workloads.priorities import may_change_priority
 from clusters.workloads.services import system_namespaces
+from clusters.writes.client import AuditedClient
+from clusters.writes.intents import LogEntry
 from core.accounts.actor import Actor, require
-from core.accounts.models import Workspace
-from core.audit import services as audit
 from core.audit.audited_edits import State
 from core.audit.models import Entry
-from core.db.versioning import saving
 from core.errors import Conflict
 from priority import kinds
 from priority.levels import LEVELS_BY_CLASS, Level
@@ -105,7 +105,7 @@ def change_priority(
         return replace(change, restarts=0, effect="It already has this priority.")
     _check(target, wanted)
     if dry_run:
-        _send(target, wanted, dry_run=True)
+        _write(actor, target, wanted, comment, dry_run=True)
         return change
     if effect.restarts and not confirm:
         raise Conflict(f"{effect.text} Confirm that to go ahead.")
@@ -153,35 +153,26 @@ def _check(target: Target, wanted: kinds.Fields) -> None:
         raise Conflict(f"A policy refuses this: {'; '.join(refusal.message for refusal in ruling.refusals)}.")
 
 
-def _send(target: Target, wanted: kinds.Fields, *, dry_run: bool = False) -> None:
-    workload = target.workload
-    ref, patch = Ref.to(target.resource, target.manifest), _with({}, _differences(target, wanted))
-    try:
-        ref.patch(kube_for(workload.cluster), target.manifest, patch, dry_run=dry_run)
-    except ApiError as error:
-        if error.status in (404, 409):
-            raise Conflict(f"{workload} changed just now, so its priority was left alone. Try again.") from None
-        if error.status in (400, 403, 422):
-            raise Conflict(f"The cluster refuses this: {error.message}") from None
-        raise
-
-
-def _write(actor: Actor, target: Target, wanted: kinds.Fields, comment: str) -> None:
-    _send(target, wanted)
-    workload = target.workload
-    workspace = Workspace.objects.filter(namespaces__name=workload.namespace).first()
-    subject = audit.Subject(
-        AUDITED_AS, workload.uuid, str(workload), workspace, workload.cluster.name, workload.namespace
-    )
+def _write(actor: Actor, target: Target, wanted: kinds.Fields, comment: str, *, dry_run: bool = False) -> None:
+    workload, patch = target.workload, _with({}, _differences(target, wanted))
     was, now = (" and ".join(sorted(kinds.class_names(fields))) or "none" for fields in (target.fields, wanted))
     summary = f"Changed the PriorityClass of {workload} from {was} to {now}."
     if target.effect.restarts:
         summary += " That restarts its pods, and so does a revert."
     before, after = _state(target.fields), _state(wanted)
-    with saving():
-        audit.record(
-            actor, "priority-changed", subject, summary, before=before, after=after, comment=comment, reversible=True
-        )
+    subject, kube = (AUDITED_AS, workload.uuid, str(workload)), kube_for(workload.cluster)
+    intent = LogEntry(*subject, "priority-changed", summary, patch, before, after, comment, reversible=True)
+    try:
+        if dry_run:
+            Ref.to(target.resource, target.manifest).patch(kube, target.manifest, patch, dry_run=True)
+        else:
+            AuditedClient(actor, workload.cluster, kube).patch(target.resource, target.manifest, patch, intent)
+    except ApiError as error:
+        if was_refused(error, 404, 409):
+            raise Conflict(f"{workload} changed just now, so its priority was left alone. Try again.") from None
+        if was_refused(error, 400, 403, 422):
+            raise Conflict(f"The cluster refuses this: {error.message}") from None
+        raise
 
 
 def _differences(target: Target, wanted: kinds.Fields) -> kinds.Fields:

@@ -5,13 +5,19 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from clusters.adapters.steps.base import Ref
+from clusters.connections.connect import kube_for
 from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.resources import EVENT, QUEUE, VOLCANO_COMMAND
+from clusters.kube.resources import EVENT, QUEUE, VOLCANO_COMMAND, Manifest
+from clusters.writes.client import AuditedClient
+from clusters.writes.intents import Intent
+from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Outcome
 from core.db.versioning import saving
 from queues import store
+from queues.intents import stored_queue
 from queues.jobs.listing import text
 from queues.models import CLOSED_STATES, Queue, QueueState
 
@@ -22,19 +28,32 @@ GOALS = {"open": (QueueState.OPEN,), "close": CLOSED_STATES}
 TIMEOUT = timedelta(minutes=5)
 
 
+class SendCommand(Intent, frozen=True, tag="queue-command"):
+    verb: str
+    earlier_warnings: list[str]
+
+    def has_arrived(self, write: PendingWrite, live: Manifest | None) -> bool:
+        if live and store.state_of(live) in GOALS[self.verb]:
+            return True
+        return kube_for(write.cluster).get(VOLCANO_COMMAND, _name(write.target), NAMESPACE) is not None
+
+    def record(self, write: PendingWrite, live: Manifest | None) -> None:
+        queue, verb, sent_at = stored_queue(write), self.verb, write.created_at.isoformat()
+        queue.command = {"verb": verb, "sent_at": sent_at, "earlier_warnings": self.earlier_warnings}
+        queue.save(update_fields=["command"])
+        summary = f"Asked Volcano to {verb} the queue {queue}, which was {queue.get_state_display().lower()}."
+        audit.record(write.actor, f"{verb}-requested", store.subject(queue), summary, outcome=Outcome.REQUESTED)
+
+
 def send(actor: Actor, kube: KubeClient, queue: Queue, verb: str) -> None:
-    earlier_warnings = list(_warnings(kube, queue, verb))
+    intent = SendCommand(verb, list(_warnings(kube, queue, verb)))
     command = {
         "metadata": {"name": _name(queue), "namespace": NAMESPACE},
         "action": _action(verb),
         "target": {"apiVersion": QUEUE.api_version, "kind": QUEUE.kind, "name": queue.name, "uid": queue.uid},
     }
-    kube.create(VOLCANO_COMMAND, command)
-    with saving():
-        queue.command = {"verb": verb, "sent_at": timezone.now().isoformat(), "earlier_warnings": earlier_warnings}
-        queue.save(update_fields=["command"])
-        summary = f"Asked Volcano to {verb} the queue {queue}, which was {queue.get_state_display().lower()}."
-        audit.record(actor, f"{verb}-requested", store.subject(queue), summary, outcome=Outcome.REQUESTED)
+    client = AuditedClient(actor, queue.cluster, kube)
+    client.write(Ref(QUEUE, "", queue.name, queue.uid), intent, lambda: kube.create(VOLCANO_COMMAND, command))
 
 
 def recall(kube: KubeClient, queue: Queue) -> None:
@@ -95,5 +114,5 @@ def _action(verb: str) -> str:
     return f"{verb.title()}Queue"
 
 
-def _name(queue: Queue) -> str:
+def _name(queue: Queue | Ref) -> str:
     return f"gpuportal-queue-{queue.uid}"

@@ -2,26 +2,25 @@
 
 import re
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.utils import timezone
 
 from actions.admission.subject import Classes, subject_of
-from actions.passes import request_pass
 from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import Ref
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.field_ownership import give_back
 from clusters.kube.manifests import controller_uid, key_of
-from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest
+from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.kube.writing import was_refused
 from clusters.objects import ODD_OBJECT
 from clusters.workloads.observe import read_objects
+from clusters.writes.client import AuditedClient
 from core.accounts.actor import Actor
-from core.audit import services as audit
-from core.audit.audited_edits import State, commit_edit, reverting, some_of
+from core.audit.audited_edits import reverting, some_of
 from core.audit.models import Entry
 from core.db.trial import current_trial
 from core.db.versioning import locked, saving
@@ -29,6 +28,7 @@ from core.errors import Conflict, Unreachable
 from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
+from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs.listing import unfinished_in
 from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.rules import children_of
@@ -44,13 +44,10 @@ def create_queue(actor: Actor, *, cluster: Cluster, **fields: Any) -> Queue:
         wanted = draft(cluster, None, fields, read_installation(kube))
         check_new_parent(kube, cluster, wanted.spec, Spec())
         spec = {"weight": wanted.spec.weight, "reclaimable": wanted.spec.reclaimable} | wanted.spec.patch_from(Spec())
-        manifest = _write(kube, wanted, lambda: kube.create(QUEUE, {"metadata": {"name": wanted.name}, "spec": spec}))
-        with saving():
-            queue = store.take(Queue(cluster=cluster, creator=actor.name), manifest)
-            _keep(queue, wanted)
-            summary = f"Created the queue {queue}."
-            audit.record(actor, "created", store.subject(queue), summary, after=store.audited(queue))
-    return queue
+        manifest = {"metadata": {"name": wanted.name}, "spec": spec}
+        with _refusals_at_their_fields():
+            AuditedClient(actor, cluster, kube).create(QUEUE, manifest, SaveQueue.of(None, wanted))
+        return cluster.queues.get(name=wanted.name)
 
 
 def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **changes: Any) -> Queue:
@@ -62,26 +59,26 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
         # Of all that an edit can change, only switching Recyclable on hands work to the policies.
         queue = _current(queue, version)
         wanted = draft(cluster, queue, changes)
-        return _save_edit(actor, queue, store.audited(queue), wanted) if wanted.recyclable > queue.recyclable else queue
+        return _save_edit(actor, queue, wanted) if wanted.recyclable > queue.recyclable else queue
     sync.before_listing(only=cluster)
     # What only the portal knows needs no cluster, so that Recyclable can always be switched off.
     with sync.exclusive(cluster):
         queue = _current(queue, version)
         if not changes_spec(queue, changes):
-            return _save_edit(actor, queue, store.audited(queue), draft(cluster, queue, changes))
+            return _save_edit(actor, queue, draft(cluster, queue, changes))
     with sync.writing(cluster) as kube:
         queue = _current(queue, version)
         if why := why_not_editable(queue):
             raise Conflict(why)
-        before, wanted = store.audited(queue), draft(cluster, queue, changes, read_installation(kube))
+        wanted = draft(cluster, queue, changes, read_installation(kube))
         check_new_parent(kube, cluster, wanted.spec, queue.spec)
-        if patch := wanted.spec.patch_from(queue.spec):
-            # No resource version: the scheduler keeps rewriting the status, and the patch names only what changes.
-            body = {"metadata": {"uid": queue.uid}, "spec": patch}
-            written = _write(kube, wanted, lambda: kube.patch(QUEUE, wanted.name, "", body))
-            store.take(queue, written)
-            give_back(kube, QUEUE, {}, written)
-        return _save_edit(actor, queue, before, wanted)
+        if not (patch := wanted.spec.patch_from(queue.spec)):
+            return _save_edit(actor, queue, wanted)
+        # No resource version: the scheduler keeps rewriting the status, and the patch names only what changes.
+        seen = {"metadata": {"name": queue.name, "uid": queue.uid}}
+        with _refusals_at_their_fields():
+            AuditedClient(actor, cluster, kube).patch(QUEUE, seen, {"spec": patch}, SaveQueue.of(queue, wanted))
+        return _current(queue)
 
 
 @saving()
@@ -90,7 +87,7 @@ def stop_recycling(actor: Actor, queue: Queue) -> None:
     actor.require_admin()
     with sync.exclusive(queue.cluster):
         queue = _current(queue)
-        _save_edit(actor, queue, store.audited(queue), draft(queue.cluster, queue, {"recyclable": False}))
+        _save_edit(actor, queue, draft(queue.cluster, queue, {"recyclable": False}))
 
 
 @reverting()
@@ -109,16 +106,11 @@ def delete_queue(actor: Actor, queue: Queue) -> None:
             raise Conflict(why)
         try:
             commands.recall(kube, queue)
-            kube.delete(QUEUE, queue.name, uid=queue.uid)
+            AuditedClient(actor, queue.cluster, kube).delete(Ref(QUEUE, "", queue.name, queue.uid), DeleteQueue())
         except ApiError as error:
-            if error.status == 409 or _is_objection(error):
+            if _is_objection(error):
                 raise Conflict(f"The cluster refused: {error.message}") from None
             raise
-        with saving():
-            summary = f"Deleted the queue {queue}."
-            audit.record(actor, "deleted", store.subject(queue), summary, before=store.audited(queue))
-            queue.delete()
-            store.outdate_listings(queue.cluster)
 
 
 def set_open(actor: Actor, queue: Queue, *, is_open: bool) -> bool:
@@ -179,40 +171,9 @@ def _current(queue: Queue, version: int | None = None) -> Queue:
         return locked(queue, version)
 
 
-def _write(kube: KubeClient, wanted: Draft, send: Callable[[], Manifest]) -> Manifest:
-    """If only the answer was lost, the save goes on. Otherwise a new queue would be left open to everyone."""
-    try:
-        with _refusals_at_their_fields(wanted.name):
-            return send()
-    except Unreachable as error:
-        if isinstance(error, ApiError) and error.status < 500:
-            raise
-        with suppress(Unreachable):
-            if (found := kube.get(QUEUE, wanted.name)) and Spec.of(found) == wanted.spec:
-                return found
-        raise Unreachable(
-            f"{error} The portal has saved nothing. If the list shows that the cluster took the change after all, "
-            "set the alias, workspaces and Recyclable again."
-        ) from None
-
-
 @saving()
-def _save_edit(actor: Actor, queue: Queue, before: State, wanted: Draft) -> Queue:
-    _keep(queue, wanted)
-    commit_edit(actor, queue, store.subject(queue), before, store.audited(queue), reversible=True)
-    if queue.recyclable != before["recyclable"]:
-        request_pass(actor, queue.cluster)
-    return queue
-
-
-def _keep(queue: Queue, wanted: Draft) -> None:
-    queue.alias, queue.recyclable = wanted.alias, wanted.recyclable
-    queue.save()
-    if set(queue.workspaces.all()) != set(wanted.workspaces):
-        queue.workspaces.set(wanted.workspaces)
-        queue.workspaces_changed_at = timezone.now()
-        queue.save(update_fields=["workspaces_changed_at"])
-    store.outdate_listings(queue.cluster)
+def _save_edit(actor: Actor, queue: Queue, wanted: Draft) -> Queue:
+    return SaveQueue.of(queue, wanted).save_edit(actor, locked(queue))
 
 
 def check_new_parent(kube: KubeClient, cluster: Cluster, spec: Spec, old: Spec) -> None:
@@ -253,18 +214,16 @@ def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> 
 
 def _is_objection(error: ApiError) -> bool:
     """To what was sent, where other refusals are about the portal's account or the server."""
-    return error.status in (400, 422) or (error.status == 403 and "denied" in error.message)
+    return was_refused(error, 400, 422) or (was_refused(error, 403) and "denied" in error.message)
 
 
 @contextmanager
-def _refusals_at_their_fields(name: str) -> Iterator[None]:
+def _refusals_at_their_fields() -> Iterator[None]:
     try:
         yield
     except ApiError as error:
-        if error.status == 409:
-            raise Conflict(f"The queue {name} was made or replaced in the cluster just now. Load it again.") from None
-        if error.status == 404:
-            raise Conflict(f"The cluster has no queue {name}, or Volcano is not installed.") from None
+        if was_refused(error, 404):
+            raise Conflict("Volcano is not installed in this cluster, so it has no queues.") from None
         if not _is_objection(error):
             raise
         causes = [

@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import F
 
 from clusters.connections.models import Cluster
-from clusters.kube.resources import Manifest
+from clusters.kube.resources import QUEUE, Manifest
+from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.audited_edits import State
@@ -30,8 +31,10 @@ class Difference:
 
 def compare(cluster: Cluster, manifests: list[Manifest]) -> Difference:
     """By UID, so a queue that was made again under its old name inherits nothing."""
-    rows = {row.uid: row for row in cluster.queues.all()}
-    live = {manifest["metadata"]["uid"]: manifest for manifest in manifests}
+    # A pending write would look like a change made elsewhere, and a new queue would be stored without its workspaces.
+    pending = {write.target.name for write in PendingWrite.objects.to(cluster, QUEUE)}
+    rows = {row.uid: row for row in cluster.queues.exclude(name__in=pending)}
+    live = {item["metadata"]["uid"]: item for item in manifests if item["metadata"]["name"] not in pending}
     return Difference(
         new=[manifest for uid, manifest in live.items() if uid not in rows],
         changed=[(row, live[uid]) for uid, row in rows.items() if uid in live and _differs(row, live[uid])],

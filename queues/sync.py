@@ -18,6 +18,8 @@ from clusters.kube.client import TIMEOUT_SECONDS, KubeClient
 from clusters.kube.permissions import is_installed
 from clusters.kube.resources import QUEUE, Manifest
 from clusters.workloads.snapshot import Snapshot
+from clusters.writes.client import settle
+from clusters.writes.models import PendingWrite
 from core.db.write_lock import unless_busy
 from core.errors import Conflict, Unreachable
 from queues import commands, store
@@ -123,6 +125,7 @@ def writing(cluster: Cluster) -> Iterator[KubeClient]:
     """Sync, then keep other changes and syncs out, so that a check of the whole tree still holds at the write."""
     kube = kube_for(cluster)
     with exclusive(cluster) as held:
+        settle(PendingWrite.objects.to(cluster, QUEUE))
         manifests = _list(cluster, TIMEOUT_SECONDS, expects_some=cluster.queues.exists())
         with transaction.atomic():
             held.update(synced_at=timezone.now(), error="", retry_at=None)

@@ -1,24 +1,25 @@
 """Keeps the PriorityClasses that admission steps may name in a cluster."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from uuid import uuid5
 
 from actions.admission.steps import PriorityClass
 from actions.admission.subject import Classes
+from clusters.adapters.steps.base import Ref
 from clusters.connections.models import Cluster
-from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import PRIORITY_CLASS, Manifest
-from core.accounts.actor import Actor
-from core.audit import services as audit
-from core.db.versioning import saving
+from clusters.writes.client import AuditedClient, WriteConflict
+from clusters.writes.intents import LogEntry
 
 OURS = "gpuportal/managed"
 
 
-def ensure(kube: KubeClient, cluster: Cluster, wanted: Iterable[PriorityClass]) -> list[str]:
+def ensure(client: AuditedClient, wanted: Iterable[PriorityClass]) -> list[str]:
     """Returns what stands in the way. None is ever removed, since running workloads' new pods still name it."""
     by_name = {item.name: item for item in wanted}
-    live = {item["metadata"]["name"]: item for item in kube.list(PRIORITY_CLASS)} if by_name else {}
+    live = {item["metadata"]["name"]: item for item in client.kube.list(PRIORITY_CLASS)} if by_name else {}
     problems, classes = [], Classes.of(list(live.values()))
     for name, item in by_name.items():
         found, settings = live.get(name), _settings(item, classes)
@@ -28,21 +29,23 @@ def ensure(kube: KubeClient, cluster: Cluster, wanted: Iterable[PriorityClass]) 
         if found and not field_at(found, ("metadata", "labels", OURS)):
             problems.append(f"The PriorityClass {name} was not made by the portal, and differs from what it needs.")
             continue
-        if found:
-            # Its value cannot be edited. Pods that exist keep the one that they were given.
-            kube.delete(PRIORITY_CLASS, name, uid=found["metadata"]["uid"])
-        metadata = {"name": name, "labels": {OURS: "true"}}
-        try:
-            kube.create(PRIORITY_CLASS, {"metadata": metadata, "description": item.description, **settings})
-        except ApiError as error:
-            if error.status != 409:
-                raise
-            continue
-        with saving():
-            subject = audit.Subject("cluster", cluster.uuid, cluster.name, cluster=cluster.name)
-            summary = f"Created the PriorityClass {name} in {cluster}."
-            audit.record(Actor.system(), "priority-class-created", subject, summary, before=before, after=settings)
+        # Another process is doing the same, and the next pass looks again.
+        with suppress(WriteConflict):
+            if found:
+                # Its value cannot be edited. Pods that exist keep the one that they were given.
+                client.delete(Ref.to(PRIORITY_CLASS, found), _log_entry(client.cluster, name, "deleted", before, None))
+            manifest = {"metadata": {"name": name, "labels": {OURS: "true"}}, "description": item.description}
+            client.create(
+                PRIORITY_CLASS, manifest | settings, _log_entry(client.cluster, name, "created", before, settings)
+            )
     return problems
+
+
+def _log_entry(cluster: Cluster, name: str, verb: str, before: Manifest | None, after: Manifest | None) -> LogEntry:
+    # Under the cluster's own UUID, this entry would block the revert of an edit to the cluster.
+    uuid = uuid5(cluster.uuid, f"PriorityClass/{name}")
+    summary = f"{verb.capitalize()} the PriorityClass {name} in {cluster}{'' if after else ', to create it again'}."
+    return LogEntry("cluster", uuid, cluster.name, f"priority-class-{verb}", summary, after, before, after)
 
 
 def _settings(item: PriorityClass, classes: Classes) -> Manifest:

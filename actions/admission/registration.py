@@ -5,18 +5,23 @@ import secrets
 import time
 from collections import defaultdict
 from pathlib import Path
+from uuid import uuid5
 
 from django.conf import settings
 
 from actions.admission.address import address_of
 from actions.admission.review import PROBE
 from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import Ref
 from clusters.connections.models import Cluster, Connection
-from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.client import KubeClient
 from clusters.kube.manifests import annotation, field_at
 from clusters.kube.resources import CLUSTER_ROLE, POD, POD_GROUP, PRIORITY_CLASS, WEBHOOK_CONFIGURATION, Manifest
+from clusters.kube.writing import content_of
 from clusters.workloads.marks import SYSTEM_NAMESPACES
 from clusters.workloads.services import system_namespaces
+from clusters.writes.client import AuditedClient
+from clusters.writes.intents import LogEntry
 from core.errors import Unreachable
 
 NAME = "gpuportal"
@@ -24,24 +29,25 @@ TIMEOUT_SECONDS = 3
 KUBERNETES_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
 
 
-def register(kube: KubeClient, cluster: Cluster) -> None:
-    """Writes only if it is missing or differs."""
+def register(client: AuditedClient) -> None:
+    """Create the configuration if it is missing, and restore it if it differs."""
+    kube, cluster = client.kube, client.cluster
     webhooks, owned = _webhooks(cluster), _ownership(kube, cluster)
-    live = kube.get(WEBHOOK_CONFIGURATION, NAME)
+    wanted, live = {"metadata": {"name": NAME, **owned}, "webhooks": webhooks}, kube.get(WEBHOOK_CONFIGURATION, NAME)
     if live is None:
-        try:
-            kube.create(WEBHOOK_CONFIGURATION, {"metadata": {"name": NAME, **owned}, "webhooks": webhooks})
-            return
-        except ApiError as error:
-            # A pass and the admin who turns admission on can both find it missing.
-            if error.status != 409:
-                raise
-    if live is None or live.get("webhooks") != webhooks or not owned.items() <= live["metadata"].items():
-        kube.patch(WEBHOOK_CONFIGURATION, NAME, "", {"metadata": owned, "webhooks": webhooks})
+        client.create(WEBHOOK_CONFIGURATION, wanted, _log_entry(cluster, "registered", {}))
+    elif live.get("webhooks") != webhooks or not owned.items() <= live["metadata"].items():
+        # A platform that adds to every webhook would otherwise cause a write and an audit entry in every pass.
+        result = kube.patch(WEBHOOK_CONFIGURATION, NAME, "", wanted, dry_run=True)
+        if content_of(result) != content_of(live) or not owned.items() <= live["metadata"].items():
+            # The webhook's address holds a secret and must not be stored, so the generation shows the write.
+            expected = {"metadata": {"generation": result["metadata"].get("generation"), **owned}}
+            client.patch(WEBHOOK_CONFIGURATION, live, wanted, _log_entry(cluster, "updated", expected), is_own=True)
 
 
-def unregister(kube: KubeClient) -> None:
-    kube.delete(WEBHOOK_CONFIGURATION, NAME)
+def unregister(client: AuditedClient) -> None:
+    if live := client.kube.get(WEBHOOK_CONFIGURATION, NAME):
+        client.delete(Ref.to(WEBHOOK_CONFIGURATION, live), _log_entry(client.cluster, "removed", None))
 
 
 def probe(kube: KubeClient, cluster: Cluster, patience_seconds: float) -> bool:
@@ -55,6 +61,11 @@ def probe(kube: KubeClient, cluster: Cluster, patience_seconds: float) -> bool:
         if time.monotonic() > deadline:
             return False
         time.sleep(0.25)
+
+
+def _log_entry(cluster: Cluster, verb: str, expected: Manifest | None) -> LogEntry:
+    summary = f"{verb.capitalize()} the admission webhook in {cluster}."
+    return LogEntry("admission-webhook", uuid5(cluster.uuid, f"webhook/{NAME}"), NAME, verb, summary, expected)
 
 
 def _ownership(kube: KubeClient, cluster: Cluster) -> Manifest:

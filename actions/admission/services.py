@@ -1,5 +1,6 @@
 """Brings clusters in line with what is saved, and says where policies are not enforced."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -13,8 +14,8 @@ from actions.admission.loading import steps_for
 from actions.admission.models import Webhook
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Admission, Cluster
-from clusters.kube.client import KubeClient
 from clusters.workloads.snapshot import Snapshot
+from clusters.writes.client import AuditedClient, WriteConflict
 from core.accounts.actor import Actor
 from core.errors import Unreachable
 
@@ -89,26 +90,28 @@ def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> N
     try:
         if cluster.admission == Admission.OFF:
             if webhook.exists():
-                registration.unregister(_kube(cluster))
+                registration.unregister(_client(cluster))
                 webhook.filter(cluster__admission=Admission.OFF).delete()
             return
         # Before the write, so that a crash cannot leave a registration that nobody knows of.
         Webhook.objects.get_or_create(cluster=cluster)
         _ensure_classes(cluster)
-        registration.register(_kube(cluster), cluster)
-        problem = "" if registration.probe(_kube(cluster), cluster, patience_seconds) else _unheard()
-    except Unreachable as error:
+        # A pass and the admin who turns admission on can both find it missing.
+        with suppress(WriteConflict):
+            registration.register(_client(cluster))
+        problem = "" if registration.probe(_client(cluster).kube, cluster, patience_seconds) else _unheard()
+    except (Unreachable, WriteConflict) as error:
         problem = f"the webhook could not be set up. {error}"
     webhook.update(problem=problem, probed_at=timezone.now())
 
 
 def _ensure_classes(cluster: Cluster) -> list[str]:
     wanted = [item for step in steps_for(cluster) for item in step.priority_classes()]
-    return classes.ensure(_kube(cluster), cluster, wanted) if wanted else []
+    return classes.ensure(_client(cluster), wanted) if wanted else []
 
 
-def _kube(cluster: Cluster) -> KubeClient:
-    return replace(kube_for(cluster), timeout_seconds=WRITE_TIMEOUT_SECONDS)
+def _client(cluster: Cluster) -> AuditedClient:
+    return AuditedClient(Actor.system(), cluster, replace(kube_for(cluster), timeout_seconds=WRITE_TIMEOUT_SECONDS))
 
 
 def _unheard() -> str:

@@ -1,4 +1,4 @@
-"""Stops, reverts and drains on real servers, while workers are killed and every server is restarted.
+"""Stops, reverts, drains and an admin's saves on real servers, while processes are killed and servers restarted.
 
 Run it with `python -m benchmarks.faults`. It fails if any check does, or if the faults did not all happen.
 """
@@ -38,6 +38,8 @@ class Size(NamedTuple):
     busy: int
     # In each of two pools.
     spare_nodes: int
+    # Of a queue, of a scheduling policy and of a priority. Each save is killed once.
+    saves: int
     # In each, every server and one whole worker is crashed once.
     rounds: int
     longest_outage_seconds: float
@@ -55,6 +57,7 @@ FULL = Size(
     reverted=230,
     busy=30,
     spare_nodes=5,
+    saves=12,
     rounds=3,
     longest_outage_seconds=10,
     kill_chance=0.05,
@@ -66,6 +69,7 @@ SHORT = Size(
     reverted=10,
     busy=3,
     spare_nodes=1,
+    saves=3,
     rounds=1,
     longest_outage_seconds=1,
     kill_chance=0.06,
@@ -75,16 +79,22 @@ SHORT = Size(
 
 
 def start_portal(servers, size, seed):
+    (servers.folder / "save-kills").mkdir()
     (kills := servers.folder / "kills").mkdir()
     faults = {"FAULTS_SEED": str(seed), "FAULTS_KILL_CHANCE": str(size.kill_chance), "FAULTS_KILLS_DIR": str(kills)}
     options = {"env": os.environ | faults | {"CELERY_SKIP_CHECKS": "1"}, "cwd": Path(__file__).parents[2]}
     servers.run("beat", [sys.executable, "-m", *BEAT], **options)
     worker = [part.replace("portal.celery", "benchmarks.faults.worker") for part in WORKER]
-    command = [sys.executable, "-m", *worker, "--concurrency=2"]
+    command = [sys.executable, "-m", *worker, "--concurrency=2", "--include=benchmarks.faults.admin"]
     return [servers.run(f"worker{number}", command, **options) for number in range(WORKERS)]
 
 
-def drive(world, people, size, outages, say):
+def start_admin(servers, size, seed):
+    command = [sys.executable, "-m", "benchmarks.faults.admin", str(servers.folder), str(size.saves), str(seed)]
+    return servers.run("admin", command, cwd=Path(__file__).parents[2]).child.process
+
+
+def drive(world, people, admin, size, outages, say):
     """Returns the outages that it did not get to. They are spread over the work, and one begins as another ends."""
     total, last_change, shown, said_at = len(outages), time.monotonic(), 0, 0.0
     with ThreadPoolExecutor(1) as pool:
@@ -105,15 +115,22 @@ def drive(world, people, size, outages, say):
             except (Error, Unreachable, httpx.HTTPError):
                 connection.close()
                 continue
-            if people.finished != shown:
-                shown, last_change = people.finished, time.monotonic()
+            if (progress := people.finished + people.saved) != shown:
+                shown, last_change = progress, time.monotonic()
             if time.monotonic() - said_at > 10:
                 said_at = time.monotonic()
-                say(f"{people.finished} of {size.actions} actions finished")
-            if people.is_content and is_packed and not outages:
+                say(
+                    f"{people.finished} of {size.actions} actions and {people.saved} of {3 * size.saves} saves finished"
+                )
+            if people.is_content and is_packed and not outages and admin.poll() is not None:
                 break
         outage.result()
     return outages
+
+
+def held_values(folder, kind):
+    file = folder / f"held {kind}.jsonl"
+    return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
 
 
 def run(size, seed, folder):
@@ -148,21 +165,27 @@ def run(size, seed, folder):
         world = servers.enter_context(World(servers.kube, servers.metrics).running())
         say(f"Starting {len(fates)} workloads")
         world.build(list(fates), size.spare_nodes)
+        world.add_what_admins_edit(size.saves)
         people.set_up(servers.portal_kubeconfig, servers.metrics.url)
+        admin = start_admin(servers, size, seed)
 
         outages = []
         for _ in range(size.rounds):
             victims = [servers.redis, servers.postgres, servers.prometheus, servers.api_server, rng.choice(workers)]
             rng.shuffle(victims)
             outages += [(victim, size.longest_outage_seconds * rng.uniform(0.2, 1)) for victim in victims]
-        missed = drive(world, people.People(world, fates), size, outages, say)
+        missed = drive(world, people.People(world, fates), admin, size, outages, say)
         restarted = [servers.redis, servers.postgres, servers.prometheus, servers.api_server, *workers]
         return world.final_state() | {
             "fates": fates,
             "spare_nodes": size.spare_nodes,
+            "saves": size.saves,
+            "held": {kind: held_values(folder, kind) for kind in checks.SAVED},
+            "pending_writes": people.pending_writes(),
             "writes": checks.writes_in(servers.audit_log),
             "entries": people.records(),
             "kills": Counter(file.name.partition(":")[0] for file in (folder / "kills").iterdir()),
+            "save_kills": Counter(file.name.partition(":")[0] for file in (folder / "save-kills").iterdir()),
             "restarts": {server.name: server.starts - 1 for server in restarted},
             "missed_outages": len(missed),
             "seconds": round(time.monotonic() - started),
@@ -187,6 +210,7 @@ def main():
         "Writes in the API server's log": Counter(write["resource"] for write in seen["writes"]),
         "Audit entries": Counter(entry["event"] for entry in seen["entries"]),
         "SIGKILLs inside actions": seen["kills"],
+        "SIGKILLs inside saves": seen["save_kills"],
         "Crashes and restarts": seen["restarts"],
     }
     print(f"\nSeed {arguments.seed}, {seen['seconds']} s")
@@ -195,7 +219,8 @@ def main():
     findings = checks.judge(seen)
     for title, found in findings.items():
         print(f"{title}: {len(found)}", *found[:10], sep="\n    ")
-    if too_gentle := seen["missed_outages"] or not seen["kills"]:
+    # Three kinds of save, each killed at three points.
+    if too_gentle := seen["missed_outages"] or not seen["kills"] or len(seen["save_kills"]) < 9:
         print("Not every fault happened, so this run proves too little.")
     return int(too_gentle or any(findings.values()))
 

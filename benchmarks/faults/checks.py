@@ -11,6 +11,15 @@ from collections import Counter
 FATES = {"stopped": (0, ["action.done"]), "reverted": (1, ["action.done", "action.reverted"]), "busy": (1, [])}
 # Questions, and what the portal reports: Events, and its policies' status.
 NOT_CHANGES = ("events", "selfsubjectaccessreviews", "gpupolicies/status")
+# For each thing that an admin saves: its name in the cluster, and where the entries about it hold the new value.
+SAVED = {
+    "queue": ("team", {"queue.created": "weight", "queue.updated": "weight"}),
+    "scheduling policy": (
+        "volcano-scheduler-configmap",
+        {"scheduling-policy.enabled": "live", "scheduling-policy.updated": "config"},
+    ),
+    "priority": ("ranked", {"workload.priority-changed": "spec.template.spec.priorityClassName"}),
+}
 
 
 def writes_in(audit_log):
@@ -20,11 +29,17 @@ def writes_in(audit_log):
         target, body = event.get("objectRef", {}), event.get("requestObject") or {}
         is_real = event["responseStatus"]["code"] < 300 and "dryRun" not in event["requestURI"]
         resource = "/".join(filter(None, [target.get("resource"), target.get("subresource")]))
-        if is_real and resource not in NOT_CHANGES:
+        # Giving fields back to their managers is the second half of a write.
+        if is_real and resource not in NOT_CHANGES and "managedFields" not in body.get("metadata", {}):
             annotations = body.get("metadata", {}).get("annotations") or {}
             mark = annotations.get("gpuportal/stopped-by") or annotations.get("gpuportal/cordoned-by")
             writes.append({"resource": resource, "name": target.get("name"), "spec": body.get("spec"), "action": mark})
     return writes
+
+
+def writes_of_workers(seen):
+    edited = {name for name, _ in SAVED.values()}
+    return [write for write in seen["writes"] if write["name"] not in edited]
 
 
 def lost(seen):
@@ -37,7 +52,7 @@ def lost(seen):
         if len(nodes) > 1:
             yield f"The pool {pool} was to be packed onto one node, but has {len(nodes)}."
     # Every outage ends, so none is a reason to give up.
-    yield from (entry["summary"] for entry in seen["entries"] if entry["event"].endswith("failed"))
+    yield from (entry["summary"] for entry in seen["entries"] if entry["event"].endswith((".failed", "-failed")))
 
 
 def repeated(seen):
@@ -45,7 +60,9 @@ def repeated(seen):
         if (changes := seen["deployments"][name]["generation"] - 1) > len(FATES[fate][1]):
             yield f"{name} was to be {fate}, and was changed {changes} times."
     # The machine of a node may be marked, spared and marked again while its group settles.
-    alike = Counter(json.dumps(write, sort_keys=True) for write in seen["writes"] if write["resource"] != "machines")
+    alike = Counter(
+        json.dumps(write, sort_keys=True) for write in writes_of_workers(seen) if write["resource"] != "machines"
+    )
     yield from (f"Written {count} times: {write}" for write, count in alike.items() if count > 1)
     group = seen["machine_deployment"]
     if group["replicas"] < 1 or group["generation"] - 1 > seen["spare_nodes"]:
@@ -73,11 +90,27 @@ def unrecorded(seen):
     removals = sum(entry["event"] == "action.done" and entry["name"].startswith("supplied-") for entry in entries)
     if removals != (lowered := seen["machine_deployment"]["generation"] - 1):
         yield f"The MachineDeployment was changed {lowered} times, and has {removals} entries."
-    for write in seen["writes"]:
+    for write in writes_of_workers(seen):
         name = seen["node_of_pod"].get(write["name"]) if write["resource"] == "pods/eviction" else write["name"]
         is_recorded = any(entry["name"] == name and write["action"] in (None, entry["action"]) for entry in outcomes)
         if not is_recorded and write["resource"] != "machinedeployments":
             yield f"No entry covers {write}."
+
+
+def saves_disagree(seen):
+    """The cluster's side of this is what it held after each save and at the end, and the writes that it logged."""
+    for kind, (name, fields) in SAVED.items():
+        held = seen["held"][kind]
+        recorded = [entry["after"][fields[entry["event"]]] for entry in seen["entries"] if entry["event"] in fields]
+        if len(set(held)) != seen["saves"] or held[-1] != seen["saved"][kind]:
+            yield f"The {kind} was to be saved {seen['saves']} times, held {held} and ended as {seen['saved'][kind]}."
+        if recorded != held:
+            yield f"The {kind} held {held}, and the audit log has {recorded}."
+        if (writes := sum(write["name"] == name for write in seen["writes"])) > len(recorded):
+            yield f"The {kind} was written {writes} times, and has {len(recorded)} entries."
+    # Nothing but the portal changes these objects.
+    yield from (entry["summary"] for entry in seen["entries"] if entry["event"].endswith(("elsewhere", "drifted")))
+    yield from (f"A write to the {target} is still pending." for target in seen["pending_writes"])
 
 
 CHECKS = {
@@ -86,6 +119,7 @@ CHECKS = {
     "Busy workloads stopped": busy_stopped,
     "Nodes left cordoned": cordoned,
     "Changes without their audit entry": unrecorded,
+    "Saves on which the cluster and the audit log disagree": saves_disagree,
 }
 
 

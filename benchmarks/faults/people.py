@@ -3,6 +3,7 @@
 from actions import services
 from actions.models import OPEN, Action, Kind, State
 from clusters.connections.models import Cluster, Connection
+from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit.models import Entry
 from core.errors import Conflict
@@ -11,6 +12,7 @@ from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
 from policies.gpu.services import add_policy
 from recycling.services import create_strategy
 
+from .checks import SAVED
 from .world import PLAIN, SUPPLIED
 
 ADMIN = Actor.system("admin")
@@ -36,7 +38,7 @@ class People:
     def __init__(self, world, fates):
         self.world, self.fates = world, fates
         self.approved, self.switched_off = set(), set()
-        self.asked = self.finished = 0
+        self.asked = self.finished = self.saved = 0
         self.is_content = False
 
     def act(self, *, may_ask):
@@ -50,6 +52,7 @@ class People:
             + (action.state == State.REVERTED)
             for action in actions
         )
+        self.saved = Entry.objects.filter(event__in=[event for _, events in SAVED.values() for event in events]).count()
         # An approval whose answer was lost shows here.
         self.approved |= {action.target_name for action in actions if action.approved_at}
         ends = {(action.target_name, action.state) for action in actions}
@@ -81,9 +84,19 @@ class People:
         return False
 
 
+def pending_writes():
+    return [str(write) for write in PendingWrite.objects.all()]
+
+
 def records():
-    entries = Entry.objects.values_list("event", "object_uuid", "object_name", "summary")
+    entries = Entry.objects.values_list("event", "object_uuid", "object_name", "summary", "after").order_by("pk")
     return [
-        {"event": event, "action": str(uuid), "name": name.replace("/", " ").split()[-1], "summary": summary}
-        for event, uuid, name, summary in entries
+        {
+            "event": event,
+            "action": str(uuid),
+            "name": name.replace("/", " ").split()[-1],
+            "summary": summary,
+            "after": after,
+        }
+        for event, uuid, name, summary, after in entries
     ]

@@ -123,7 +123,8 @@ class Servers(ExitStack):
 
     def start_controllers(self):
         self.api_server.wait()
-        definitions = [item for item in crds.definitions(None) if item["spec"]["group"] == resources.MACHINE.group]
+        groups = (resources.MACHINE.group, resources.QUEUE.group)
+        definitions = [item for item in crds.definitions(None) if item["spec"]["group"] in groups]
         crds.install(self.kube, definitions)
         self.api_server.child.wait_until(lambda: crds.are_served(self.kube, definitions))
         binding = {"metadata": {"name": PORTAL_USER}, "subjects": [{"kind": "User", "name": PORTAL_USER}]}

@@ -7,9 +7,19 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 
-from clusters.kube.resources import DEPLOYMENT, MACHINE_DEPLOYMENT, NAMESPACE, NODE, POD
+from clusters.kube.resources import (
+    CONFIG_MAP,
+    DEPLOYMENT,
+    MACHINE_DEPLOYMENT,
+    NAMESPACE,
+    NODE,
+    POD,
+    PRIORITY_CLASS,
+    QUEUE,
+)
 from core.errors import Unreachable
 from portal.sandbox import manifests, provider_manifests
+from portal.sandbox.cluster import volcano
 from portal.sandbox.controllers.kubelet import running_status
 from portal.sandbox.controllers.providers.cluster_api import ClusterApi
 from portal.sandbox.controllers.view import View
@@ -19,6 +29,8 @@ POOL = "node.kubernetes.io/pool"
 # Cluster API supplies the first, so its nodes are removed. Those of the second are drained and uncordoned.
 SUPPLIED, PLAIN = "supplied", "plain"
 MOVERS = "movers"
+# The Deployment whose priority an admin changes, and the queue that an admin creates and edits.
+RANKED, TEAM_QUEUE = "ranked", "team"
 LONG_AGO = "2020-01-01T00:00:00Z"
 PER_NAMESPACE = 10
 PER_NODE = 64
@@ -59,6 +71,17 @@ class World:
         self._wait(lambda: len(self.node_of_pod) == len(names) + 2 * size, "the pods")
         self.report()
 
+    def add_what_admins_edit(self, saves):
+        """A Volcano scheduler without pods, a workload without metrics, and a PriorityClass for each save."""
+        for manifest in volcano.objects():
+            if manifest["kind"] == DEPLOYMENT.kind:
+                manifest["spec"]["replicas"] = 0
+            if manifest["kind"] != NODE.kind:
+                manifests.apply(self.kube, manifest)
+        for number in range(1, saves + 1):
+            self.kube.create(PRIORITY_CLASS, {"metadata": {"name": f"rank-{number}"}, "value": 0})
+        self._deploy(MOVERS, RANKED, "home")
+
     def report(self):
         now = time.time()
         if self.reported_at is None or now - self.reported_at > STEP_SECONDS:
@@ -84,8 +107,17 @@ class World:
         def summary(item):
             return {"replicas": item["spec"]["replicas"], "generation": item["metadata"]["generation"]}
 
+        deployments = {item["metadata"]["name"]: summary(item) for item in self.kube.list(DEPLOYMENT)}
+        del deployments[RANKED], deployments[volcano.SCHEDULER]
+        ranked, queue = self.kube.get(DEPLOYMENT, RANKED, MOVERS), self.kube.get(QUEUE, TEAM_QUEUE) or {}
+        config_map = self.kube.get(CONFIG_MAP, volcano.CONFIG_MAP, volcano.NAMESPACE)
         return {
-            "deployments": {item["metadata"]["name"]: summary(item) for item in self.kube.list(DEPLOYMENT)},
+            "deployments": deployments,
+            "saved": {
+                "queue": queue.get("spec", {}).get("weight"),
+                "scheduling policy": config_map["data"][volcano.CONFIG_KEY],
+                "priority": ranked["spec"]["template"]["spec"].get("priorityClassName"),
+            },
             "machine_deployment": summary(self.kube.get(MACHINE_DEPLOYMENT, SUPPLIED, MOVERS)),
             "nodes": {pool: sorted(self.nodes(pool)) for pool in (SUPPLIED, PLAIN)},
             "cordoned": [

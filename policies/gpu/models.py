@@ -108,18 +108,3 @@ class Copy(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} in {self.cluster}"
-
-
-class Write(models.Model):
-    """A write of the sync that has been begun, and is not in the audit log yet."""
-
-    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
-    name = models.CharField(max_length=253)
-    verb = models.CharField(max_length=10)
-    summary = models.TextField()
-    before = models.JSONField(null=True)
-    after = models.JSONField(null=True)
-    begun_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.summary

@@ -3,6 +3,7 @@
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from actions.passes import request_pass
 from clusters.adapters import ADAPTERS
@@ -12,11 +13,15 @@ from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
+from clusters.kube.writing import merge_patch, was_refused
 from clusters.objects import ODD_OBJECT, storable
 from clusters.workloads.marks import POLICY_ANNOTATION, is_system_namespace
 from clusters.workloads.models import Workload
 from clusters.workloads.services import system_namespaces
 from clusters.workloads.snapshot import Snapshot
+from clusters.writes.client import AuditedClient, WriteConflict
+from clusters.writes.intents import Intent
+from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Outcome
@@ -50,6 +55,38 @@ class Restoration:
     @property
     def count(self) -> int:
         return len(self.workloads)
+
+
+class RemoveAnnotations(Intent, frozen=True, tag="restore-detected-policy"):
+    """Removes the annotation from a workload, its Jobs and its pods, with one audit entry for them all."""
+
+    workload_uuid: str
+    targets: list[Ref]
+    may_restart: bool
+    before: dict[str, Any]
+    summary: str
+    comment: str
+
+    def has_arrived(self, write: PendingWrite, live: Manifest | None) -> bool:
+        kube = kube_for(write.cluster)
+        return not any((seen := one.read(kube)) and _removal(seen, one, self.may_restart) for one in self.targets)
+
+    def record(self, write: PendingWrite, live: Manifest | None) -> None:
+        self.save(write.actor)
+
+    def record_failure(self, write: PendingWrite, refusal: Unreachable | None) -> None:
+        for row in Workload.objects.filter(uuid=self.workload_uuid):
+            summary = f"Could not restore the detected policy of {row}. {_why_not_removed(refusal)}"
+            self._log(write.actor, row, summary, outcome=Outcome.FAILED)
+
+    def save(self, actor: Actor) -> None:
+        for row in Workload.objects.filter(uuid=self.workload_uuid):
+            Choice.objects.filter(workload=row).delete()
+            fall_back([row])
+            self._log(actor, row, self.summary, after={"policy": None, "annotation": None})
+
+    def _log(self, actor: Actor, row: Workload, summary: str, **more: Any) -> None:
+        audit.record(actor, "restored", subject_of(row), summary, before=self.before, comment=self.comment, **more)
 
 
 def restore_detected_policy(
@@ -108,29 +145,27 @@ def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
     targets += [Ref.to(JOB, job) for job in family.jobs if field_at(job, CHOSEN)]
     targets += [Ref.to(POD, pod) for pod in family.pods if field_at(pod, CHOSEN)]
     may_restart = bool(item.restarts) or not family.pods
-    try:
-        for target in targets if item.annotated else ():
-            if trial := current_trial():
-                trial.snapshot_edits.append(partial(_remove_in_snapshot, target, may_restart))
-            else:
-                _remove_annotation(kube, target, may_restart=may_restart)
-    except Unreachable as error:
-        # A refusal can quote the whole pod template, and with it the environment.
-        answer = f"refused with status {error.status}" if isinstance(error, ApiError) else "did not answer"
-        item.reason = f"The annotation could not be removed everywhere: the cluster {answer}."
     before = {"policy": item.chosen or None, "annotation": item.annotated}
-    with saving():
-        if item.reason:
-            summary = f"Could not restore the detected policy of {row}. {item.reason}"
-        else:
-            Choice.objects.filter(workload=row).delete()
-            fall_back([row])
-            summary = f"Restored the detected policy of {row}.{' That restarts its pods.' if item.restarts else ''}"
-        outcome = Outcome.FAILED if item.reason else Outcome.DONE
-        after = None if item.reason else {"policy": None, "annotation": None}
-        audit.record(
-            actor, "restored", subject_of(row), summary, before=before, after=after, comment=comment, outcome=outcome
-        )
+    summary = f"Restored the detected policy of {row}.{' That restarts its pods.' if item.restarts else ''}"
+    intent = RemoveAnnotations(str(row.uuid), targets if item.annotated else [], may_restart, before, summary, comment)
+    if trial := current_trial():
+        trial.snapshot_edits += [partial(_remove_in_snapshot, target, may_restart) for target in intent.targets]
+    if trial or not intent.targets:
+        with saving():
+            intent.save(actor)
+        return
+    try:
+        AuditedClient(actor, row.cluster, kube).write(targets[0], intent, partial(_remove_annotations, kube, intent))
+    except WriteConflict as conflict:
+        item.reason = str(conflict)
+    except Unreachable as error:
+        item.reason = _why_not_removed(error)
+
+
+def _why_not_removed(error: Unreachable | None) -> str:
+    # A refusal can quote the whole pod template, and with it the environment.
+    answer = f"refused with status {error.status}" if isinstance(error, ApiError) else "did not answer"
+    return f"The annotation could not be removed everywhere: the cluster {answer}."
 
 
 def _drop_annotation(manifest: Manifest, target: Ref, may_restart: bool) -> None:
@@ -150,22 +185,22 @@ def _remove_in_snapshot(target: Ref, may_restart: bool, snapshot: Snapshot) -> N
         _drop_annotation(manifest, target, may_restart)
 
 
-def _remove_annotation(kube: KubeClient, target: Ref, *, may_restart: bool) -> None:
-    def write(seen: Manifest) -> None:
-        edited = deepcopy(seen)
-        _drop_annotation(edited, target, may_restart)
-        if patch := _merge_patch(seen, edited):
+def _removal(seen: Manifest, target: Ref, may_restart: bool) -> Manifest:
+    """The patch that removes the annotation. It is empty if there is none."""
+    edited = deepcopy(seen)
+    _drop_annotation(edited, target, may_restart)
+    return merge_patch(seen, edited)
+
+
+def _remove_annotations(kube: KubeClient, intent: RemoveAnnotations) -> None:
+    def remove(target: Ref, seen: Manifest) -> None:
+        if patch := _removal(seen, target, intent.may_restart):
             target.patch(kube, seen, patch)
 
-    try:
-        read_and_write(kube, target, write)
-    except ApiError as error:
-        # A pod may go between the read and the write, as its template changes.
-        if error.status != 404:
-            raise
-
-
-def _merge_patch(old: Manifest, new: Manifest) -> Manifest:
-    """For an edit that only removes keys."""
-    changed = {key: new.get(key) for key in old if old[key] != new.get(key)}
-    return {key: _merge_patch(old[key], value) if isinstance(value, dict) else value for key, value in changed.items()}
+    for target in intent.targets:
+        try:
+            read_and_write(kube, target, partial(remove, target))
+        except Unreachable as error:
+            # A pod may go between the read and the write, as its template changes.
+            if not was_refused(error, 404):
+                raise

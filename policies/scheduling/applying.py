@@ -7,20 +7,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q
 
 from clusters.connections.connect import kube_for
 from clusters.volcano.scheduler_config import live_config
 from clusters.volcano.schedulers import Scheduler
+from clusters.writes.client import settle
 from core.accounts.actor import Actor, require
 from core.accounts.visibility import text_for
 from core.audit import services as audit
 from core.db.versioning import locked, saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
-from policies.scheduling import checks, records, schedulers, writes
+from policies.scheduling import checks, config_map, records, schedulers
+from policies.scheduling.config_map import BUSY, Live, pending_for
 from policies.scheduling.models import SchedulingPolicy, Target
-from policies.scheduling.writes import Intent, Live
 
 SUB_PATH = "The scheduler mounts this file with subPath, so it sees a change only once its pod is restarted."
 LEAVE = "You can still disable the policy without restoring anything."
@@ -39,9 +39,9 @@ class Plan:
     fingerprint: str
 
 
-def fingerprint_of(config_map: object, text: str | None) -> str:
+def fingerprint_of(place: object, text: str | None) -> str:
     """Ties a confirmation to the ConfigMap and the text that were shown."""
-    return hashlib.sha256(repr((str(config_map), text)).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((str(place), text)).encode()).hexdigest()[:32]
 
 
 def plan_enabling(actor: Actor, policy: SchedulingPolicy) -> Plan:
@@ -83,21 +83,20 @@ def enable_policy(
     if policy.enabled and must_change:
         raise Conflict(f"{policy} is already enabled, so nothing was written.")
     if policy.enabled:
-        with _in_force(policy) as (target, live):
-            _require_no_drift(target, live)
+        _require_no_drift(*_in_force(policy))
         return policy
     plan = plan_enabling(actor, policy)
     if plan.question and not confirm:
         raise Conflict(f"{plan.question} Confirm to go ahead.")
-    with writes.leased(Target.objects.get_or_create(**_place(policy, plan.scheduler))[0]) as target:
-        live = writes.read(target)
-        if not live.resource_version:
-            raise Conflict(f"The scheduler's ConfigMap {target} does not exist. Repair Volcano's installation first.")
-        if target.policy:
-            _require_no_drift(target, live)
-        _require_seen(target, live, fingerprint)
-        original = target.original if target.policy else live.text
-        return writes.write(actor, target, policy, live, Intent("enabled", live.text, policy.config, original))
+    target = _settled(Target.objects.get_or_create(**_place(policy, plan.scheduler))[0])
+    live = config_map.read(target)
+    if not live.resource_version:
+        raise Conflict(f"The scheduler's ConfigMap {target} does not exist. Repair Volcano's installation first.")
+    if target.policy:
+        _require_no_drift(target, live)
+    _require_seen(target, live, fingerprint)
+    original = target.original if target.policy else live.text
+    return config_map.write(actor, target, policy, live, "enabled", policy.config, original=original)
 
 
 def disable_policy(
@@ -110,69 +109,70 @@ def disable_policy(
     policy = current(policy)
     if not policy.enabled:
         return _already_disabled(policy, must_change)
-    with _in_force(policy) as (target, live):
-        _require_no_drift(target, live)
-        return writes.write(actor, target, policy, live, Intent("disabled", live.text, target.original, None))
+    target, live = _in_force(policy)
+    _require_no_drift(target, live)
+    return config_map.write(actor, target, policy, live, "disabled", target.original, original=None)
 
 
 def apply_edit(
     actor: Actor, policy: SchedulingPolicy, edited: SchedulingPolicy, note: str, verb: str
 ) -> SchedulingPolicy:
-    with _in_force(policy) as (target, live):
-        _require_no_drift(target, live)
-        edited.warnings += checks.check_for_scheduler(edited.config, edited.volcano_version, _reader(target))
-        changes = {name: getattr(edited, name) for name in ("name", "volcano_version", "config", "warnings")}
-        intent = Intent(verb, live.text, edited.config, target.original, changes, note)
-        return writes.write(actor, target, policy, live, intent)
+    target, live = _in_force(policy)
+    _require_no_drift(target, live)
+    edited.warnings += checks.check_for_scheduler(edited.config, edited.volcano_version, _reader(target))
+    changes = {name: getattr(edited, name) for name in ("name", "volcano_version", "config", "warnings")}
+    return config_map.write(
+        actor, target, policy, live, verb, edited.config, original=target.original, changes=changes, note=note
+    )
 
 
 def adopt_drift(actor: Actor, policy: SchedulingPolicy, *, note: str = "", fingerprint: str = "") -> SchedulingPolicy:
     actor.require_admin()
     policy = current(policy)
-    with _in_force(policy) as (target, live):
-        _require_drift(target, live, fingerprint)
-        if live.text is None:
-            raise Conflict(f"The key {target.key} has been removed, so there is nothing to adopt. Reapply instead.")
-        with _as_conflict("The live configuration cannot be adopted."):
-            config, warnings = checks.checked(live.text, policy.volcano_version, policy.config)
-            warnings += checks.check_for_scheduler(config, policy.volcano_version, _reader(target))
-        # The text stays as its author wrote it, unless the checks corrected something.
-        text = live.text if checks.same_meaning(live.text, config) else config
-        changes = {"config": config, "warnings": warnings} if config != policy.config else {}
-        intent = Intent("adopted", live.text, text, target.original, changes, note or "Adopted from the cluster.")
-        return writes.write(actor, target, policy, live, intent)
+    target, live = _in_force(policy)
+    _require_drift(target, live, fingerprint)
+    if live.text is None:
+        raise Conflict(f"The key {target.key} has been removed, so there is nothing to adopt. Reapply instead.")
+    with _as_conflict("The live configuration cannot be adopted."):
+        config, warnings = checks.checked(live.text, policy.volcano_version, policy.config)
+        warnings += checks.check_for_scheduler(config, policy.volcano_version, _reader(target))
+    # The text stays as its author wrote it, unless the checks corrected something.
+    text = live.text if checks.same_meaning(live.text, config) else config
+    changes = {"config": config, "warnings": warnings} if config != policy.config else {}
+    note = note or "Adopted from the cluster."
+    return config_map.write(
+        actor, target, policy, live, "adopted", text, original=target.original, changes=changes, note=note
+    )
 
 
 def reapply_policy(actor: Actor, policy: SchedulingPolicy, *, fingerprint: str = "") -> SchedulingPolicy:
     actor.require_admin()
     policy = current(policy)
-    with _in_force(policy) as (target, live):
-        _require_drift(target, live, fingerprint)
-        # The drift may be an upgrade of Volcano.
-        with _as_conflict(f"{policy} cannot be reapplied."):
-            checks.check_for_scheduler(policy.config, policy.volcano_version, _reader(target))
-        intent = Intent("reapplied", live.text, policy.config, original=live.text)
-        return writes.write(actor, target, policy, live, intent)
+    target, live = _in_force(policy)
+    _require_drift(target, live, fingerprint)
+    # The drift may be an upgrade of Volcano.
+    with _as_conflict(f"{policy} cannot be reapplied."):
+        checks.check_for_scheduler(policy.config, policy.volcano_version, _reader(target))
+    return config_map.write(actor, target, policy, live, "reapplied", policy.config, original=live.text)
 
 
 def require_in_step(policy: SchedulingPolicy) -> None:
     """Refuses, ahead of a write, a ConfigMap that no longer holds what the portal wrote for this policy."""
     for target in Target.objects.filter(policy=policy):
-        _require_no_drift(target, writes.read(target))
+        _require_no_drift(target, config_map.read(target))
 
 
 def current(policy: SchedulingPolicy, version: int | None = None) -> SchedulingPolicy:
     """Read it again, after settling any write for it that was interrupted."""
-    for target in Target.objects.filter(intent_policy=policy):
-        writes.settle(target)
+    settle(pending_for(policy))
     with saving():
         return locked_at_rest(policy, version)
 
 
 def locked_at_rest(policy: SchedulingPolicy, version: int | None = None) -> SchedulingPolicy:
     policy = locked(policy, version)
-    if Target.objects.filter(intent_policy=policy).exists():
-        raise Conflict(writes.BUSY)
+    if pending_for(policy).exists():
+        raise Conflict(BUSY)
     return policy
 
 
@@ -184,16 +184,20 @@ def _already_disabled(policy: SchedulingPolicy, must_change: bool) -> Scheduling
 
 @saving()
 def _let_go(actor: Actor, policy: SchedulingPolicy, must_change: bool) -> SchedulingPolicy:
-    target = Target.objects.select_for_update().filter(Q(policy=policy) | Q(intent_policy=policy)).first()
-    policy = locked(policy)
+    target = config_map.target_of(policy)
     if target is None:
+        return _already_disabled(locked(policy), must_change)
+    # A write that can no longer arrive is given up, and its intent is kept in the audit entry.
+    unfinished = pending_for(target).expired().first()
+    pending_for(target).expired().delete()
+    target, policy = Target.objects.select_for_update().get(pk=target.pk), locked(policy)
+    if pending_for(target).exists():
+        raise Conflict(BUSY)
+    if target.policy != policy and not unfinished:
         return _already_disabled(policy, must_change)
-    if writes.is_leased(target):
-        raise Conflict(writes.BUSY)
     before = {"enabled": policy.enabled, "config_map": str(target), "original": target.original}
-    if target.intent:
-        before["unfinished_write"] = target.intent["intent"]
-    Target.objects.filter(pk=target.pk).update(**writes.FREE)
+    if unfinished:
+        before["unfinished_write"] = unfinished.intent
     Target.objects.filter(policy=policy).update(policy=None, trouble="")
     policy.enabled = False
     policy.save(update_fields=["enabled", "updated_at"])
@@ -202,19 +206,23 @@ def _let_go(actor: Actor, policy: SchedulingPolicy, must_change: bool) -> Schedu
     return policy
 
 
-@contextmanager
-def _in_force(policy: SchedulingPolicy) -> Iterator[tuple[Target, Live]]:
-    not_enabled = Conflict(f"{policy} is not enabled.")
-    found = Target.objects.filter(policy=policy).first()
-    if found is None:
-        raise not_enabled
-    with writes.leased(found) as target:
-        if target.policy != policy:
-            raise not_enabled
-        live = writes.read(target)
-        if not live.resource_version:
-            raise Conflict(f"The ConfigMap {target} no longer exists. {LEAVE}")
-        yield target, live
+def _in_force(policy: SchedulingPolicy) -> tuple[Target, Live]:
+    target = Target.objects.filter(policy=policy).first()
+    if target is None or _settled(target).policy != policy:
+        raise Conflict(f"{policy} is not enabled.")
+    live = config_map.read(target)
+    if not live.resource_version:
+        raise Conflict(f"The ConfigMap {target} no longer exists. {LEAVE}")
+    return target, live
+
+
+def _settled(target: Target) -> Target:
+    """Read the target again, after settling its pending write. It is a conflict if that write may still arrive."""
+    settle(pending_for(target))
+    if pending_for(target).exists():
+        raise Conflict(BUSY)
+    target.refresh_from_db()
+    return target
 
 
 def _reader(target: Target) -> Scheduler:

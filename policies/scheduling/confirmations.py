@@ -10,6 +10,7 @@ from core.errors import Conflict, Unreachable
 from core.ui.line_diff import compare
 from core.ui.views import ConfirmPage
 from policies.scheduling import applying, services
+from policies.scheduling.config_map import pending_for
 from policies.scheduling.models import Target
 from policies.scheduling.status import DELAY, status_of
 from policies.scheduling.views import LIST_URL, PolicyPage
@@ -110,7 +111,7 @@ class Disable(Confirmation):
         target = Target.objects.filter(policy=self.policy).first()
         if target is None:
             # It may still have an interrupted write to let go of.
-            if Target.objects.filter(intent_policy=self.policy).exists():
+            if pending_for(self.policy).exists():
                 return {}
             raise Conflict(f"{self.policy} is already disabled, so nothing was changed.")
         diff = compare(target.written, target.original)

@@ -95,12 +95,6 @@ class Target(models.Model):
     written = models.TextField(null=True)
     written_at = models.DateTimeField(null=True)
 
-    # One writer at a time holds the lease, and commits its intent before it calls the cluster.
-    lease = models.UUIDField(null=True)
-    lease_until = models.DateTimeField(null=True)
-    intent = models.JSONField(null=True)
-    intent_policy = models.OneToOneField(SchedulingPolicy, models.PROTECT, null=True, related_name="+")
-
     # What workers have seen since the last write.
     load = models.CharField(max_length=20, choices=Load, default=Load.NOT_CONFIRMED)
     load_detail = models.TextField(blank=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import quote
 
-from django.db.models import Q, TextChoices
+from django.db.models import TextChoices
 from django.utils import timezone
 
 from clusters.connections.connect import kube_for
@@ -16,7 +16,7 @@ from core.accounts.actor import Actor, require
 from core.accounts.visibility import text_for
 from core.errors import Unreachable
 from core.ui.line_diff import Diff, compare
-from policies.scheduling import scheduler_log, schedulers, writes
+from policies.scheduling import config_map, scheduler_log, schedulers
 from policies.scheduling.applying import LEAVE, SUB_PATH, fingerprint_of
 from policies.scheduling.models import Load, SchedulingPolicy, Target
 
@@ -55,7 +55,7 @@ class Status:
 
 def status_of(actor: Actor, policy: SchedulingPolicy) -> Status:
     require(actor.reads_everything, "Only platform roles may see a scheduler's status.")
-    target = Target.objects.filter(Q(policy=policy) | Q(intent_policy=policy)).first()
+    target = config_map.target_of(policy)
     if target is None:
         return Status(Standing.DISABLED, "This policy is not in force.", timezone.now())
     return inspect(target, actor)
@@ -63,11 +63,11 @@ def status_of(actor: Actor, policy: SchedulingPolicy) -> Status:
 
 def inspect(target: Target, reader: Actor | None = None) -> Status:
     now, place = timezone.now(), str(target)
-    if target.intent or target.policy is None or target.written_at is None:
+    if config_map.pending_for(target).exists() or target.policy is None or target.written_at is None:
         detail = "A write is under way. If it was interrupted, the portal completes or drops it within a few minutes."
         return Status(Standing.WRITING, detail, now, place)
     kube = kube_for(target.cluster)
-    live, scheduler = writes.read(target), schedulers.reader_of(kube, target)
+    live, scheduler = config_map.read(target), schedulers.reader_of(kube, target)
     if not live.resource_version:
         return Status(Standing.MISSING, f"The ConfigMap {target} no longer exists. {LEAVE}", now, place)
     if live.text != target.written:

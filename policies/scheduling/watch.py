@@ -3,32 +3,36 @@
 from collections.abc import Collection
 
 from clusters.connections.models import Cluster
+from clusters.kube.resources import CONFIG_MAP
 from clusters.workloads.snapshot import Snapshot
+from clusters.writes.client import settle
+from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.db.versioning import saving
-from policies.scheduling import records, status, writes
+from policies.scheduling import records, status
+from policies.scheduling.config_map import pending_for
 from policies.scheduling.models import Load, Target, Trouble
 from policies.scheduling.status import Standing, Status
 
 
 def watch_policies(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> None:
-    targets = Target.objects.filter(cluster=cluster)
-    for target in targets.exclude(intent_policy=None):
-        writes.settle(target)
-    for target in targets.filter(intent_policy=None).exclude(policy=None):
+    settle(PendingWrite.objects.to(cluster, CONFIG_MAP))
+    for target in Target.objects.filter(cluster=cluster).exclude(policy=None):
         _record(target, status.inspect(target))
 
 
 @saving()
 def _record(target: Target, seen: Status) -> None:
+    # What was seen while the portal itself was writing says nothing.
+    if seen.state == Standing.WRITING or pending_for(target).exists():
+        return
     trouble, detail = _trouble(seen)
     found = {"trouble": trouble}
     if seen.load != Load.NOT_CONFIRMED:
         found |= {"load": seen.load, "load_detail": seen.load_detail}
-    # What was seen while the portal itself was writing says nothing.
     unchanged = Target.objects.filter(
-        pk=target.pk, policy=target.policy, written_at=target.written_at, intent_policy=None, trouble=target.trouble
+        pk=target.pk, policy=target.policy, written_at=target.written_at, trouble=target.trouble
     )
     if unchanged.update(**found) and trouble and trouble != target.trouble:
         # PostgreSQL cannot store a NUL.

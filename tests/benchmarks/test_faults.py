@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from benchmarks.faults.checks import judge
+from benchmarks.faults.checks import judge, writes_of_workers
 
+SAVES = "Saves on which the cluster and the audit log disagree"
 pytestmark = [
     pytest.mark.real,
     pytest.mark.skipif(settings.TEST_DATABASE != "postgres", reason="Needs GPUPORTAL_TEST_DATABASE=postgres."),
@@ -29,6 +30,7 @@ def seen(tmp_path_factory):
 def test_nothing_is_lost_or_repeated_while_workers_and_servers_crash(seen):
     assert not any(judge(seen).values())
     assert sum(seen["restarts"].values()) == 5 and sum(seen["kills"].values()) >= 5
+    assert sum(seen["save_kills"].values()) == 9
     assert {"deployments", "nodes", "pods/eviction"} <= {write["resource"] for write in seen["writes"]}
 
 
@@ -46,12 +48,19 @@ def forget(seen, prefix):
         ("Actions lost", lambda seen: one(seen, "reverted").update(replicas=1, generation=1)),
         ("Actions lost", lambda seen: seen["nodes"]["plain"].append("plain-9")),
         ("Effects repeated", lambda seen: one(seen, "reverted").update(generation=5)),
-        ("Effects repeated", lambda seen: seen["writes"].append(seen["writes"][0])),
+        ("Effects repeated", lambda seen: seen["writes"].append(writes_of_workers(seen)[0])),
         ("Effects repeated", lambda seen: seen["machine_deployment"].update(generation=3)),
         ("Busy workloads stopped", lambda seen: one(seen, "busy").update(generation=3)),
         ("Nodes left cordoned", lambda seen: seen["cordoned"].append("plain-0")),
         ("Changes without their audit entry", lambda seen: forget(seen, "app-")),
         ("Changes without their audit entry", lambda seen: forget(seen, "plain-")),
+        (SAVES, lambda seen: forget(seen, "team")),
+        (SAVES, lambda seen: forget(seen, "ranked")),
+        (SAVES, lambda seen: forget(seen, "tuned")),
+        (SAVES, lambda seen: seen["entries"].extend([one for one in seen["entries"] if one["name"] == "ranked"])),
+        (SAVES, lambda seen: seen["saved"].update(queue=99)),
+        (SAVES, lambda seen: seen["writes"].extend([{"resource": "queues", "name": "team"}] * 4)),
+        (SAVES, lambda seen: seen["pending_writes"].append("Queue team")),
     ],
 )
 def test_each_check_can_fail(seen, check, spoil):

@@ -1,23 +1,26 @@
 """Keeps each policy as a resource in each of its clusters. A save hints at it, and every pass repairs."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
+from clusters.adapters.steps.base import Ref
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
-from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.resources import GPU_POLICY, Manifest
+from clusters.kube.resources import CRD, GPU_POLICY, Manifest
+from clusters.kube.writing import content_of, merge_patch, was_refused, with_preconditions
 from clusters.workloads.snapshot import Snapshot
+from clusters.writes.client import AuditedClient, WriteConflict, settle
+from clusters.writes.models import PendingWrite
+from core.accounts.actor import Actor
 from core.errors import Unreachable
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 from policies.gpu.status import Status, statuses_in
-from policies.gpu.sync.definition import ensure_definition
-from policies.gpu.sync.writes import content_of, record_unfinished, recorded
+from policies.gpu.sync.definition import ensure_definition, log_entry
 
 POLICY_LABEL = "gpuportal/policy-uuid"
 NAME_TAKEN = "A resource of this name that the portal did not make is there, and is left alone."
@@ -38,11 +41,14 @@ def sync(cluster: Cluster) -> None:
     if not is_needed and not copies.exists():
         return
     try:
-        kube = kube_for(cluster)
-        record_unfinished(cluster, kube)
-        note = FOREIGN_DEFINITION if is_needed and not ensure_definition(cluster, kube) else ""
+        client = AuditedClient(Actor.system(), cluster, kube_for(cluster))
+        settle(PendingWrite.objects.to(cluster, CRD, GPU_POLICY))
+        note = FOREIGN_DEFINITION if is_needed and not ensure_definition(client) else ""
         # Read before the policies, so that a write based on an overtaken policy fails on its resource version.
-        live = {item["metadata"]["name"]: item for item in kube.list(GPU_POLICY)}
+        live = {item["metadata"]["name"]: item for item in client.kube.list(GPU_POLICY)}
+    except WriteConflict:
+        # Another worker is writing the CRD, and goes on from there.
+        return
     except Unreachable as error:
         _copies_of(_policies_for(cluster), cluster)
         copies.update(state=SyncState.FAILED, message=_explained(error), checked_at=timezone.now())
@@ -50,14 +56,14 @@ def sync(cluster: Cluster) -> None:
     policies = _policies_for(cluster)
     for copy in copies.exclude(policy_uuid__in=[policy.uuid for policy in policies]):
         with _noting_failure(copy):
-            _remove(kube, copy, live)
+            _remove(client, copy, live)
     statuses = statuses_in(cluster, policies)
     known = _copies_of(policies, cluster)
     for policy in policies:
         copy = known[policy.uuid]
         copy.cluster = cluster
         with _noting_failure(copy):
-            _keep(kube, policy, copy, live.get(policy.name), note, statuses[policy.uuid])
+            _keep(client, policy, copy, live.get(policy.name), note, statuses[policy.uuid])
     now = timezone.now()
     copies.filter(checked_at__lt=now - CHECK_PRECISION).exclude(state=SyncState.PENDING).update(checked_at=now)
 
@@ -79,17 +85,17 @@ def _copies_of(policies: list[GpuPolicy], cluster: Cluster) -> dict[UUID, Copy]:
     return known | {copy.policy_uuid: copy for copy in new}
 
 
-def _remove(kube: KubeClient, copy: Copy, live: dict[str, Manifest]) -> None:
+def _remove(client: AuditedClient, copy: Copy, live: dict[str, Manifest]) -> None:
     if (resource := live.get(copy.name)) and is_own(copy, resource):
         summary = f"Removed the GpuPolicy resource {copy}."
-        with recorded(copy.cluster, "deleted", copy.name, summary, before=content_of(resource)):
-            kube.delete(GPU_POLICY, copy.name, uid=resource["metadata"]["uid"])
+        intent = log_entry(client.cluster, copy.name, "deleted", summary, content_of(resource), None)
+        client.delete(Ref.to(GPU_POLICY, resource), intent)
         del live[copy.name]
     copy.delete()
 
 
 def _keep(
-    kube: KubeClient, policy: GpuPolicy, copy: Copy, resource: Manifest | None, note: str, status: Status
+    client: AuditedClient, policy: GpuPolicy, copy: Copy, resource: Manifest | None, note: str, status: Status
 ) -> None:
     wanted = content_of(policy.manifest)
     if note == FOREIGN_DEFINITION:
@@ -97,16 +103,18 @@ def _keep(
     wanted["metadata"]["labels"] = wanted["metadata"].get("labels", {}) | {POLICY_LABEL: str(policy.uuid)}
     if resource is None:
         summary = f"{'Put back' if copy.uid else 'Created'} the GpuPolicy resource {copy}."
-        with recorded(copy.cluster, "created", copy.name, summary, after=wanted):
-            resource = kube.create(GPU_POLICY, wanted)
+        intent = log_entry(client.cluster, copy.name, "created", summary, None, wanted)
+        resource = client.create(GPU_POLICY, wanted, intent)
     elif not is_own(copy, resource):
         _note(copy, SyncState.NAME_TAKEN, NAME_TAKEN)
         return
-    elif changes := _patch_between(content_of(resource), wanted):
-        resource = _restore(kube, copy, resource, changes)
+    elif changes := merge_patch(content_of(resource), wanted):
+        resource = _restore(client, copy, resource, changes)
     is_new, copy.uid = copy.uid != resource["metadata"]["uid"], resource["metadata"]["uid"]
-    if changes := _patch_between(resource.get("status") or {}, status):
-        kube.patch(GPU_POLICY, copy.name, "", _based_on(resource, {"status": changes}), subresource="status")
+    if changes := merge_patch(resource.get("status") or {}, status):
+        client.kube.patch(
+            GPU_POLICY, copy.name, "", with_preconditions(resource, {"status": changes}), subresource="status"
+        )
     if is_new or (copy.state, copy.message) != (SyncState.SYNCED, note):
         _note(copy, SyncState.SYNCED, note)
 
@@ -117,39 +125,24 @@ def _without_our_additions(spec: Manifest) -> Manifest:
     return {key: value for key, value in spec.items() if key != "clusters"} | idle
 
 
-def _restore(kube: KubeClient, copy: Copy, resource: Manifest, changes: Manifest) -> Manifest:
-    patch, before = _based_on(resource, changes), content_of(resource)
+def _restore(client: AuditedClient, copy: Copy, resource: Manifest, changes: Manifest) -> Manifest:
+    patch, before = with_preconditions(resource, changes), content_of(resource)
     # What a schema's defaults or a webhook add would otherwise be fought over in every pass.
-    if (after := content_of(kube.patch(GPU_POLICY, copy.name, "", patch, dry_run=True))) == before:
+    if (after := content_of(client.kube.patch(GPU_POLICY, copy.name, "", patch, dry_run=True))) == before:
         return resource
     summary = f"Made the GpuPolicy resource {copy} match the portal."
-    with recorded(copy.cluster, "updated", copy.name, summary, before, after):
-        return kube.patch(GPU_POLICY, copy.name, "", patch)
-
-
-def _patch_between(old: Mapping[str, Any], new: Mapping[str, Any]) -> Manifest:
-    """A merge patch, which is empty if they are the same."""
-    patch: Manifest = dict.fromkeys(old.keys() - new.keys())
-    for key, value in new.items():
-        if value != old.get(key):
-            both_maps = isinstance(value, dict) and isinstance(old.get(key), dict)
-            patch[key] = _patch_between(old[key], value) if both_maps else value
-    return patch
-
-
-def _based_on(resource: Manifest, patch: Manifest) -> Manifest:
-    return patch | {
-        "metadata": patch.get("metadata", {}) | {"resourceVersion": resource["metadata"]["resourceVersion"]}
-    }
+    intent = log_entry(client.cluster, copy.name, "updated", summary, before, after)
+    return client.patch(GPU_POLICY, resource, changes, intent, is_own=True)
 
 
 @contextmanager
 def _noting_failure(copy: Copy) -> Iterator[None]:
     try:
-        yield
+        with suppress(WriteConflict):
+            yield
     except Unreachable as error:
         # On a conflict someone else wrote first, most often another worker. The next pass looks again.
-        if not (isinstance(error, ApiError) and error.status == 409):
+        if not was_refused(error, 409):
             _note(copy, SyncState.FAILED, _explained(error))
 
 
@@ -162,4 +155,4 @@ def _note(copy: Copy, state: SyncState, message: str) -> None:
 
 
 def _explained(error: Unreachable) -> str:
-    return f"{READ_ONLY} {error}" if isinstance(error, ApiError) and error.status == 403 else str(error)
+    return f"{READ_ONLY} {error}" if was_refused(error, 403) else str(error)

@@ -7,6 +7,7 @@ from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.permissions import is_installed
 from clusters.kube.resources import GPU_POLICY, Manifest
+from clusters.kube.writing import content_of
 from core.accounts.actor import Actor, require
 from core.db.versioning import saving
 from core.documents.findings_error import refusals_as_invalid
@@ -17,7 +18,6 @@ from policies.gpu.format import Refused, manifest_from
 from policies.gpu.loading import mode_of
 from policies.gpu.models import Copy, GpuPolicy
 from policies.gpu.sync.copies import is_own
-from policies.gpu.sync.writes import content_of
 
 IMPORTED_PAUSED = "It would act without asking, so it was imported paused. Resume it when you have looked at it."
 

@@ -39,7 +39,7 @@ tiers:
 def install(kube: KubeClient) -> bool:
     """Create what is missing, leave what was edited, and say whether the scheduler is new."""
     is_new = kube.get(DEPLOYMENT, SCHEDULER, NAMESPACE) is None
-    for manifest in _objects():
+    for manifest in objects():
         try:
             manifests.apply(kube, manifest)
         except ApiError as error:
@@ -60,7 +60,7 @@ def wait_until_ready(kube: KubeClient, log_dir: Path) -> None:
     raise StartFailed(f"The cluster ran no pod within {READY_TIMEOUT_SECONDS} s. See the logs in {log_dir}.")
 
 
-def _objects() -> list[Manifest]:
+def objects() -> list[Manifest]:
     labels = {"app": SCHEDULER}
     taint = {"key": NODE_ROLE, "effect": "NoSchedule"}
     container = {

@@ -15,13 +15,13 @@ from django.utils import timezone
 from actions import services as actions
 from actions.admission.address import url_of
 from actions.admission.models import Violation, Webhook
-from actions.admission.registration import register
 from actions.admission.review import answer
 from actions.admission.services import why_not_enforced
 from clusters.kube import resources
 from clusters.kube.client import ApiError
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace, Workspace
+from core.audit.models import Entry
 from policies.config.services import set_policy
 from portal.sandbox import manifests
 from priority.services import update_priority
@@ -387,12 +387,14 @@ def test_a_served_portal_enforces_fails_open_and_lists_the_violation_after_a_res
     assert work.kube.get(resources.WEBHOOK_CONFIGURATION, "gpuportal") is None
 
 
-def test_it_registers_although_a_pass_has_just_done_so(gate, cluster, sandbox_cluster, settings, monkeypatch):
+def test_it_registers_although_a_pass_has_just_done_so(gate, cluster, sandbox_cluster, monkeypatch):
     kube = sandbox_cluster.kube
-    register(kube, cluster)
-    settings.WEBHOOK_URL += "/moved"
+    gate.turn("enforce")
     with monkeypatch.context() as too_early:
         too_early.setattr(type(kube), "get", lambda *_: None)
-        register(kube, cluster)
+        gate.turn("enforce")
+    assert why_not_enforced(gate.cluster) == ""
+    [entry] = Entry.objects.filter(object_type="admission-webhook")
+    assert entry.event == "admission-webhook.registered" and entry.after is None
     [webhook, _] = kube.get(resources.WEBHOOK_CONFIGURATION, "gpuportal")["webhooks"]
     assert webhook["clientConfig"]["url"] == url_of(cluster)

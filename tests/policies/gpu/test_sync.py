@@ -14,12 +14,13 @@ from core.audit.models import Entry
 from policies.gpu import services
 from policies.gpu.format import crd
 from policies.gpu.models import Copy
-from policies.gpu.sync.writes import CRD_NAME as NAME
+from policies.gpu.sync.definition import CRD_NAME as NAME
 from policies.gpu.tasks import sync_policies
 from portal.sandbox.cluster import start_cluster
 from portal.sandbox.programs import require
 from tests.policies.gpu.samples import API, PAGES, SPECS, edit, manifest, save
 from tests.support import wait_until
+from tests.support.writes import expire_writes
 
 SYSTEM = Actor.system()
 
@@ -163,6 +164,8 @@ def test_each_write_is_in_the_audit_log_once_though_its_worker_dies(kube, monkey
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(KubeClient, "request", dying)
             sync_all()
+        if not arrives:
+            expire_writes()
 
     policy = save()
     sync_and_die()

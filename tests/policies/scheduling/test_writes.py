@@ -1,18 +1,16 @@
 """Each test lets something happen at the moment of the write, which still goes to the API server."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import pytest
 from django.db import connection, connections
-from django.utils import timezone
 
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import CONFIG_MAP
 from core.errors import Unreachable
-from policies.scheduling.models import Target
 from policies.scheduling.watch import watch_policies
 from tests.policies.scheduling.support import BACKFILLING, BY_HAND, UNTIDY, Policies
+from tests.support.writes import expire_writes
 
 
 class Killed(BaseException):
@@ -45,10 +43,6 @@ def at_next_write(monkeypatch):
     return arrange
 
 
-def let_the_lease_run_out():
-    Target.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-
-
 @pytest.mark.parametrize("edited_since", [False, True])
 def test_a_crash_after_the_write_does_not_lose_the_original(policies, live, cluster, at_next_write, edited_since):
     policy = policies.create()
@@ -57,7 +51,7 @@ def test_a_crash_after_the_write_does_not_lose_the_original(policies, live, clus
         policies.post(policy, "enable")
     if edited_since:
         live.edit(BY_HAND)
-        let_the_lease_run_out()
+        expire_writes()
     watch_policies(cluster, None, frozenset())
     assert policies.get(policy)["enabled"]
     assert policies.entries(object_uuid=policy["uuid"])[0]["actor"] == "admin"
@@ -66,14 +60,14 @@ def test_a_crash_after_the_write_does_not_lose_the_original(policies, live, clus
     assert live.text == UNTIDY
 
 
-def test_a_crash_before_the_write_is_dropped_once_its_lease_has_run_out(policies, live, at_next_write):
+def test_a_crash_before_the_write_is_dropped_once_it_can_no_longer_arrive(policies, live, at_next_write):
     policy = policies.enabled()
     at_next_write(before=raising(Killed))
     with pytest.raises(Killed):
         policies.edit(policy, config=BACKFILLING)
     assert policies.get(policy, "status")["state"] == "writing"
     assert policies.post(policy, "disable").status_code == 409
-    let_the_lease_run_out()
+    expire_writes()
     assert policies.post(policy, "disable").json()["version"] == policy["version"]
     assert live.text == UNTIDY
 
@@ -86,12 +80,24 @@ def test_an_interrupted_disable_and_then_an_edit_by_hand_do_not_lose_the_origina
     with pytest.raises(Killed):
         policies.post(policy, "disable")
     live.edit(BY_HAND)
-    let_the_lease_run_out()
+    expire_writes()
     watch_policies(cluster, None, frozenset())
     assert policies.get(policy, "status")["state"] == "drifted"
     policies.post(policy, "adopt")
     policies.post(policy, "disable")
     assert live.text == UNTIDY
+
+
+def test_a_policy_with_an_interrupted_write_can_be_disabled_without_its_cluster(policies, live, at_next_write):
+    policy = policies.enabled()
+    at_next_write(before=raising(Killed))
+    with pytest.raises(Killed):
+        policies.edit(policy, config=BACKFILLING)
+    assert policies.post(policy, "disable", restore=False).status_code == 409
+    expire_writes()
+    assert policies.post(policy, "disable", restore=False).json()["enabled"] is False
+    before = policies.entries()[0]["before"]
+    assert (before["original"], before["unfinished_write"]["verb"]) == (UNTIDY, "updated")
 
 
 def test_a_text_that_could_not_be_put_back_is_shown_as_drift_and_not_overwritten(policies, live, cluster):
