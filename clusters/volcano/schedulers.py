@@ -1,7 +1,7 @@
 """Finds Volcano's schedulers. No API object reports their version or configuration, so their Deployments must."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -57,6 +57,10 @@ class LiveConfig:
     problem: str = ""
     # The plugins that have enableHierarchy on.
     hierarchical: frozenset[str] = frozenset()
+    # Each plugin's entry, tier by tier.
+    tiers: tuple[tuple[Manifest, ...], ...] = field(default=(), compare=False)
+    # Those of all actions together.
+    action_arguments: Manifest = field(default_factory=dict, compare=False)
 
 
 def config_in_force(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
