@@ -14,7 +14,7 @@ from actions.proposals.stops import Decision
 from clusters.connections.connect import prometheus_for
 from clusters.connections.models import Cluster
 from clusters.connections.prometheus import RepeatingPrometheus
-from clusters.metrics.history import BUCKET, INVALID, MISSING, Usage
+from clusters.metrics.history import BUCKET, INVALID, LATELY, MISSING, Usage, has_reading
 from clusters.metrics.idle import judge
 from clusters.pods.pod import Pod
 from clusters.workloads.services import observe, usage_from
@@ -47,6 +47,7 @@ def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime) -> 
         raise Unreachable(verdict.reason)
     if verdict.state != "idle":
         raise Conflict(f"It got back to work just before its stop. {verdict.reason}")
+    _require_recent_samples(workload.pods, usage)
     return usage.taken_at
 
 
@@ -70,6 +71,17 @@ def confirm_peaks(cluster: Cluster, change: Change, snapshot: Snapshot) -> None:
 def require_fresh(read_at: datetime) -> None:
     if abs(timezone.now() - read_at) > MAX_AGE:
         raise Unreachable(_TOO_OLD)
+
+
+def _require_recent_samples(pods: Sequence[Pod], usage: Usage) -> None:
+    """One sample fills the newest bucket, and may be almost five minutes old."""
+    for pod in (pod for pod in pods if pod.running_since):
+        # A device without a reading in that bucket was held by an earlier pod of the same name.
+        if any(has_reading((device.compute or device.cores)[:1]) and not device.reporting for device in usage.of(pod)):
+            raise Unreachable(
+                f"A device of pod {pod.name} has no sample of the last {LATELY.seconds // 60} minutes. "
+                "It is checked again. Check the exporter, and how often Prometheus scrapes it."
+            )
 
 
 def _read(

@@ -37,6 +37,11 @@ class Volume(TypedDict, total=False):
     nfs: dict[str, Any]
 
 
+class VolumeMount(TypedDict, total=False):
+    name: str
+    readOnly: bool
+
+
 class SecurityContext(TypedDict, total=False):
     privileged: bool
 
@@ -48,6 +53,7 @@ class Container(TypedDict, total=False):
     envFrom: list[dict[str, Any]] | None
     ports: list[Port] | None
     securityContext: SecurityContext | None
+    volumeMounts: list[VolumeMount] | None
 
 
 class PodSpec(TypedDict, total=False):

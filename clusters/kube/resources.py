@@ -44,6 +44,7 @@ REPLICA_SET = Resource("apps/v1", "ReplicaSet", "replicasets")
 STATEFUL_SET = Resource("apps/v1", "StatefulSet", "statefulsets")
 JOB = Resource("batch/v1", "Job", "jobs")
 CRON_JOB = Resource("batch/v1", "CronJob", "cronjobs")
+POD_AUTOSCALER = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 ACCESS_REVIEW = Resource(
     "authorization.k8s.io/v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", namespaced=False
 )

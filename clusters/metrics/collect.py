@@ -7,12 +7,13 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from clusters.connections.prometheus import Prometheus
+from clusters.metrics.card_work import CardWork
 from clusters.metrics.containers import Cpus, CpusWithoutMemory, VirtualGpus
-from clusters.metrics.dcgm import Dcgm, may_share
+from clusters.metrics.dcgm import CARD_LABELS, Dcgm, may_share
 from clusters.metrics.history import BUCKET, MISSING, Device, Usage
 from clusters.metrics.past import PastDcgm
 from clusters.metrics.readers import Question, QuickReader, Reader
-from clusters.metrics.rows import Narrowing
+from clusters.metrics.rows import Narrowing, Source
 from clusters.pods.pod import Pod
 from core.errors import Unreachable
 
@@ -158,10 +159,17 @@ def _devices(pods: Sequence[Pod], request: _Request, dcgm: Dcgm, *, with_cpu: bo
     virtual_pods = [pod for pod in gpu_pods if may_share(pod) or (pod.running_since and not dcgm.names(pod))]
     virtual = VirtualGpus(request.reader, now)
     request.load(virtual, virtual_pods)
-    devices |= {pod.uid: found for pod in virtual_pods if (found := virtual.devices(pod))}
+    cards = Source(request.reader, now, CARD_LABELS)
+    if vgpus := [(pod, found) for pod in virtual_pods if (found := virtual.devices(pod))]:
+        video = CardWork(cards, dcgm, request.stretches())
+        video.load_video()
+        devices |= {pod.uid: tuple(video.added_to(device, pod) for device in found) for pod, found in vgpus}
 
     cpu_pods = [pod for pod in pods if pod.is_helper or (with_cpu and not pod.gpus.total)]
     cpus = (Cpus if with_cpu else CpusWithoutMemory)(request.reader, now)
     # Helpers are few among a cluster's containers, so they are asked for by name.
     (request if with_cpu else replace(request, only_these_pods=True)).load(cpus, cpu_pods)
-    return devices | {pod.uid: cpus.devices(pod) for pod in cpu_pods}
+    unowned = CardWork(cards, dcgm, request.stretches())
+    if not all(pod.is_helper for pod in cpu_pods):
+        unowned.load_unowned()
+    return devices | {pod.uid: tuple(unowned.added_to(one, pod) for one in cpus.devices(pod)) for pod in cpu_pods}

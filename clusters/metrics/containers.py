@@ -33,6 +33,7 @@ class _Readings:
     limit: Row = ()
     seconds_since_kernel: Row = ()
     reporting: bool = False
+    card: str = ""
 
 
 class _PerContainer:
@@ -43,10 +44,12 @@ class _PerContainer:
     METRICS: tuple[Metric, ...]
     # What tells a pod's series apart: for each part, the labels that may carry it.
     PARTS: tuple[tuple[str, ...], ...]
+    # The labels that may carry the card's UUID.
+    CARD: tuple[str, ...] = ()
 
     def __init__(self, reader: Reader, now: datetime) -> None:
         parts = (label for labels in self.PARTS for label in labels)
-        self._source = Source(reader, now, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS, *parts))
+        self._source = Source(reader, now, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS, *parts, *self.CARD))
         self._pods: dict[tuple[str, str], dict[tuple[str, ...], _Readings]] = defaultdict(dict)
 
     def find(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
@@ -86,7 +89,12 @@ class _PerContainer:
 
     def _readings(self, labels: Labels) -> _Readings:
         part = tuple(rows.first_label(labels, names) for names in self.PARTS)
-        return self._pods[rows.owner(labels)].setdefault(part, _Readings())
+        card = rows.first_label(labels, self.CARD)
+        readings = self._pods[rows.owner(labels)].setdefault(part, _Readings(card=card))
+        if readings.card != card:
+            # An earlier pod of the same name had another card.
+            readings.card = ""
+        return readings
 
 
 class VirtualGpus(_PerContainer):
@@ -103,6 +111,7 @@ class VirtualGpus(_PerContainer):
     )
     METRICS = COMPUTE + USED + LIMIT + LAST_KERNEL
     PARTS = (("exported_container", "ctrname", "container"), ("vdevice_index", "vdeviceid"))
+    CARD = ("device_uuid", "deviceuuid")
 
     def devices(self, pod: Pod) -> tuple[Device, ...]:
         return tuple(map(self._device, self._of(pod)))
@@ -124,6 +133,7 @@ class VirtualGpus(_PerContainer):
             memory=rows.percent_of(readings.used, readings.limit, lambda _, limit: limit),
             memory_mib=readings.used,
             reporting=readings.reporting,
+            card=readings.card,
             compute_metric=names,
             memory_metric=f"{' or '.join(metric.name for metric in self.USED)} and its limit",
         )

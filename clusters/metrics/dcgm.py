@@ -24,11 +24,13 @@ _OTHER_ENGINES = (Signal.VIDEO, Signal.UNITS)
 _SCALE_LOOKBACK = timedelta(hours=1)
 _POWER_LOOKBACK = timedelta(days=7)
 
-_UUID_LABELS = ("UUID", "uuid")
-_NODE_LABELS = ("Hostname", "hostname")
-_CARD_LABELS = (*_UUID_LABELS, *_NODE_LABELS, "gpu")
-_LABELS = (*_CARD_LABELS, "GPU_I_ID", "GPU_I_PROFILE", "vgpu", *rows.POD_LABELS, *rows.NAMESPACE_LABELS)
+UUID_LABELS = ("UUID", "uuid")
+NODE_LABELS = ("Hostname", "hostname")
+CARD_LABELS = (*UUID_LABELS, *NODE_LABELS, "gpu")
+_LABELS = (*CARD_LABELS, "GPU_I_ID", "GPU_I_PROFILE", "vgpu", *rows.POD_LABELS, *rows.NAMESPACE_LABELS)
 _MOST_SLICES = 7
+# In percent. Cards at rest were seen with a tenth of this.
+_LEAST_TRAFFIC = 0.1
 _POSITION = operator.attrgetter("card", "instance")
 
 
@@ -39,6 +41,7 @@ class _Readings:
     compute: Row = ()
     used: Row = ()
     free: Row = ()
+    memory_traffic: Row = ()
     has_engine_metric: bool = False
     reporting: bool = False
     shares: frozenset[str] = frozenset()
@@ -60,7 +63,7 @@ class _Gpu:
 class Dcgm:
     def __init__(self, reader: Reader, now: datetime) -> None:
         self._source = Source(reader, now, _LABELS)
-        self._card_source = Source(reader, now, _CARD_LABELS)
+        self._card_source = Source(reader, now, CARD_LABELS)
         self._clock = Usage(now)
         self._gpus: dict[tuple[str, str], _Gpu] = {}
         self._by_owner: dict[tuple[str, str], list[_Gpu]] = defaultdict(list)
@@ -81,7 +84,7 @@ class Dcgm:
         """Narrow to whole cards, since what they report under other names counts too."""
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         if nodes := {pod.node for pod in pods if pod.node}:
-            matchers += [one_of(label, nodes) for label in _NODE_LABELS]
+            matchers += [one_of(label, nodes) for label in NODE_LABELS]
         return _cards(map(self._gpu, self._source.seen(self._of(*_COMPUTE, Signal.USED), lookback, matchers)))
 
     def find_held(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
@@ -91,7 +94,7 @@ class Dcgm:
         found = [labels for labels in self._source.seen(metrics, lookback, matchers) if rows.owner(labels) in names]
         sharers = {rows.owner(labels) for labels in found if labels.get("vgpu")}
         if nodes := {pod.node for pod in pods if pod.node and (may_share(pod) or (pod.namespace, pod.name) in sharers)}:
-            found += self._source.seen(metrics, lookback, [one_of(label, nodes) for label in _NODE_LABELS])
+            found += self._source.seen(metrics, lookback, [one_of(label, nodes) for label in NODE_LABELS])
         return _cards(map(self._gpu, found))
 
     def narrow(self, pods: Sequence[Pod]) -> Narrowing:
@@ -119,10 +122,13 @@ class Dcgm:
         for signal in _COMPUTE:
             for metric, readings, row in rows_of(signal):
                 # The larger of the two, because the profiling metric can stick at 0 under load.
-                readings.compute = rows.with_highest(readings.compute, self._sure(metric, row, readings.compute), start)
+                readings.compute = rows.with_highest(readings.compute, self.sure(metric, row, readings.compute), start)
                 readings.has_engine_metric |= signal is Signal.ENGINE
         for metric, readings, row in rows_of(*_OTHER_ENGINES):
-            readings.compute = rows.raised_by(readings.compute, self._sure(metric, row))
+            readings.compute = rows.raised_by(readings.compute, self.sure(metric, row))
+        if any(gpu.instance for gpu in self._gpus.values()):
+            for _, readings, row in rows_of(Signal.MEMORY_TRAFFIC):
+                readings.memory_traffic = rows.with_highest(readings.memory_traffic, row, start)
         for _, readings, row in rows_of(Signal.USED):
             readings.used = rows.with_highest(readings.used, row, start)
         for _, readings, row in rows_of(Signal.FREE):
@@ -135,7 +141,7 @@ class Dcgm:
             for metric in self._of(Signal.POWER):
                 self._load_steady_power(metric, buckets, narrowing or _cards(without_counter))
 
-    def _sure(self, metric: Metric, row: Row, profiled: Row = ()) -> Row:
+    def sure(self, metric: Metric, row: Row, profiled: Row = ()) -> Row:
         """A 1 is 1%, or full load as a ratio. The profiler settles that, or a higher value from each scrape job."""
         if not metric.is_whole_percent or 1 not in row:
             return row
@@ -230,14 +236,14 @@ class Dcgm:
             shared=shared,
             reporting=own.reporting,
         )
-        return msgspec.structs.replace(device, compute_metric=self.metrics[Signal.ENGINE][0].name) if is_mig else device
+        return _of_instance(device, self.metrics[Signal.ENGINE][0].name, own.memory_traffic) if is_mig else device
 
     def _gpu(self, labels: Labels) -> _Gpu:
         card, instance = _card(labels), labels.get("GPU_I_ID", "")
         gpu = self._gpus.get((card, instance))
         if gpu is None:
             gpu = self._gpus[card, instance] = _Gpu(card, instance)
-        if (uuid_label := next(filter(labels.get, _UUID_LABELS), "")) not in gpu.uuid_labels:
+        if (uuid_label := next(filter(labels.get, UUID_LABELS), "")) not in gpu.uuid_labels:
             gpu.uuid_labels += (uuid_label,)
         if instance:
             profile = re.search(r"([1-9])g\.", labels.get("GPU_I_PROFILE", ""))
@@ -246,7 +252,7 @@ class Dcgm:
 
     def _readings(self, labels: Labels) -> _Readings:
         gpu, owner = self._gpu(labels), rows.owner(labels)
-        if node := rows.first_label(labels, _NODE_LABELS):
+        if node := rows.first_label(labels, NODE_LABELS):
             self._by_node[node][gpu] = None
         readings = gpu.by_owner.get(owner)
         if readings is None:
@@ -261,6 +267,20 @@ def may_share(pod: Pod) -> bool:
     return bool(pod.shares_card or pod.gpus.time_sliced or pod.gpus.virtual)
 
 
+def _of_instance(device: Device, metric: str, traffic: Row) -> Device:
+    """Kernels cannot keep memory busy for longer than they run. More traffic than that is another engine's work."""
+    pairs = enumerate(zip(device.compute, traffic, strict=False))
+    if hidden := {
+        at for at, (compute, moved) in pairs if MISSING < compute < 1 and moved > max(compute, _LEAST_TRAFFIC)
+    }:
+        marked = array("f", [INVALID if at in hidden else value for at, value in enumerate(device.compute)])
+        device, metric = (
+            msgspec.structs.replace(device, compute=marked),
+            f"{metric} (near 0 while memory was read or written, as in video work)",
+        )
+    return msgspec.structs.replace(device, compute_metric=metric)
+
+
 def _has_reading(readings: _Readings, buckets: int) -> bool:
     return has_reading(readings.compute[:buckets]) or has_reading(readings.used[:buckets])
 
@@ -270,6 +290,7 @@ def _merged(one: _Readings, other: _Readings) -> _Readings:
         rows.with_highest(one.compute, other.compute),
         rows.with_highest(one.used, other.used),
         rows.with_lowest(one.free, other.free),
+        rows.with_highest(one.memory_traffic, other.memory_traffic),
         one.has_engine_metric or other.has_engine_metric,
         one.reporting or other.reporting,
     )
@@ -296,7 +317,7 @@ def _standstills(energy: Row) -> bytes:
 
 
 def _card(labels: Labels) -> str:
-    return rows.first_label(labels, _UUID_LABELS) or f"{rows.first_label(labels, _NODE_LABELS)}/{labels.get('gpu')}"
+    return rows.first_label(labels, UUID_LABELS) or f"{rows.first_label(labels, NODE_LABELS)}/{labels.get('gpu')}"
 
 
 def _cards(gpus: Iterable[_Gpu]) -> Narrowing:

@@ -5,7 +5,7 @@ and what lies beyond it is missing.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -18,6 +18,9 @@ BUCKET = timedelta(minutes=5)
 LATELY = timedelta(minutes=2)
 # After a pod starts, its devices may go unlabelled, or carry their last holder's name, for this long.
 LABEL_DELAY = timedelta(seconds=90)
+
+# What a pod without GPUs may spend on waiting, and how much all such pods of a workload may use beyond that.
+WAITING_CORES, JOINT_CORES_AT_WORK = 0.1, 1.0
 
 # Chosen so that a plain `max` prefers any reading to none, and never hides an impossible one.
 MISSING = -1.0
@@ -42,6 +45,8 @@ class Device(msgspec.Struct, frozen=True):
     # The readings are those of a card that the pod may share: an upper bound of its own use.
     shared: bool = False
     reporting: bool = True
+    # Of a vGPU: its card's UUID, if the monitor gives it.
+    card: str = ""
     # What to name when readings are missing.
     compute_metric: str = "DCGM_FI_DEV_GPU_UTIL or DCGM_FI_PROF_GR_ENGINE_ACTIVE"
     memory_metric: str = "DCGM_FI_DEV_FB_USED and DCGM_FI_DEV_FB_FREE"
@@ -100,6 +105,12 @@ def cores_at_work(helper: Pod) -> float:
     Waiting has a cost that does not grow with the request: a Ray head spends some tenths of a core on it.
     """
     return min(0.5, max(0.05, helper.cpu_request_cores / 2)) if helper.cpu_request_cores else 0.5
+
+
+def are_at_work_together(cores_of_helpers: Iterable[Sequence[float]], bucket: int) -> bool:
+    """Many workers can do real work though each stays below `cores_at_work`."""
+    used = (row[bucket] for row in cores_of_helpers if bucket < len(row))
+    return sum(cores - WAITING_CORES for cores in used if WAITING_CORES < cores < INVALID) >= JOINT_CORES_AT_WORK
 
 
 def has_reading(readings: Sequence[float]) -> bool:

@@ -6,7 +6,16 @@ from datetime import datetime, timedelta
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from clusters.metrics.history import BUCKET, INVALID, Device, Usage, cores_at_work, deciding_pods, peak
+from clusters.metrics.history import (
+    BUCKET,
+    INVALID,
+    Device,
+    Usage,
+    are_at_work_together,
+    cores_at_work,
+    deciding_pods,
+    peak,
+)
 from clusters.metrics.window import Window
 from clusters.pods.pod import Pod
 
@@ -138,6 +147,8 @@ def _decide(
                 f"Busy: pod {pod.name}, which has no GPU, used {round(cores, 2):g} CPU cores within "
                 f"{_span(rule.duration)}; idle is below {cores_at_work(pod):g}."
             )
+    if _last_joint_work(helpers, end - rule.duration):
+        return "busy", f"Busy: its pods without GPUs together did real CPU work within {_span(rule.duration)}."
 
     doubt = _too_early(pods, rule, end, resumed_at) or _first(_compute_doubts(w, rule) for w in watched)
     doubt = doubt or _first(_helper_doubts(w) for w in helpers if w.pod.running_since)
@@ -152,6 +163,18 @@ def _decide(
     return "idle", (
         f"Idle: {compute} use stayed below {_percent(rule.compute_below)}{and_memory} for {_span(rule.duration)}."
     )
+
+
+def _last_joint_work(helpers: list[_Watched], since: datetime) -> datetime | None:
+    """The end of the latest bucket in which they were at work together."""
+    if len(helpers) < 2:
+        return None
+    usage, newest = helpers[0].window.usage, helpers[0].window.newest
+    lives = [(device.cores, usage.buckets_since(w.window.born)) for w in helpers for device in w.devices]
+    for bucket in range(newest, usage.buckets_since(since)):
+        if are_at_work_together((cores for cores, life in lives if bucket < life), bucket):
+            return usage.end_of(bucket)
+    return None
 
 
 def _too_early(pods: Sequence[Pod], rule: IdleRule, end: datetime, resumed_at: datetime | None) -> str:
@@ -245,7 +268,7 @@ def _quiet_since(watched: list[_Watched], helpers: list[_Watched], rule: IdleRul
             cores = devices[0].cores if devices else ()
             quiet = window.quiet_since(cores, _limit(cores_at_work(pod)), (), known=known)
             starts += [quiet] if quiet > window.born else []
-    since = max(starts)
+    since = _last_joint_work(helpers, max(starts)) or max(starts)
     return since if since < watched[0].window.end else None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from enum import Enum, auto
@@ -9,6 +10,7 @@ from enum import Enum, auto
 from clusters.connections.prometheus import Matcher, Prometheus, one_of
 from clusters.metrics.history import BUCKET
 from clusters.metrics.rows import Metric
+from core.errors import Unreachable
 
 
 class Signal(Enum):
@@ -18,6 +20,8 @@ class Signal(Enum):
     # These two can show work. That they are quiet proves nothing.
     VIDEO = auto()
     UNITS = auto()
+    # Of MIG instances only, which have no utilization of their video engines.
+    MEMORY_TRAFFIC = auto()
     USED = auto()
     FREE = auto()
     ENERGY = auto()
@@ -47,6 +51,11 @@ _FIELDS = (
         "FI_PROF_(?:PIPE_)?(?:SM|TENSOR|FP[0-9]+|INT|(?:TENSOR_)?(?:IMMA|HMMA|DFMA))_(?:ACTIVE|UTIL)",
         replace(_RATIO, above_zero=True),
     ),
+    (
+        Signal.MEMORY_TRAFFIC,
+        "FI_PROF_DRAM_(?:ACTIVE|UTIL)",
+        replace(_RATIO, above_zero=True, only=(Matcher("GPU_I_ID", "!=", ""),)),
+    ),
     (Signal.USED, "(?:FI_DEV_)?FB_USED", _MEMORY),
     (Signal.FREE, "(?:FI_DEV_)?FB_FREE", replace(_MEMORY, function="min_over_time")),
     (Signal.ENERGY, "(?:FI_DEV_)?TOTAL_ENERGY_CONSUMPTION", Metric("", 2**62, typecode="d")),
@@ -71,25 +80,41 @@ USUAL = (
     "DCGM_FI_DEV_ENC_UTIL",
     "DCGM_FI_DEV_DEC_UTIL",
     "DCGM_FI_PROF_PIPE_TENSOR_ACTIVE",
+    "DCGM_FI_PROF_DRAM_ACTIVE",
     "DCGM_FI_DEV_FB_USED",
     "DCGM_FI_DEV_FB_FREE",
     "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION",
     "DCGM_FI_DEV_POWER_USAGE",
 )
+# How Google's Managed Service for Prometheus refuses a pattern for a metric's name.
+_NO_SEARCH = re.compile("unsupported matchtype for the __name__|exact matcher on __name__ required")
 
 
 def find_metrics(prometheus: Prometheus, now: datetime) -> Metrics:
     """The usual ones, and any other name of the last hour. It takes one query."""
+    return metrics_named(other_names(prometheus, now) or ())
+
+
+def other_names(prometheus: Prometheus, now: datetime) -> list[str] | None:
+    """None if the store cannot search for names."""
     others = prometheus.select(
         "",
         Matcher("__name__", "=~", f"(?i){'|'.join(_PATTERNS)}"),
         one_of("__name__", USUAL)._replace(operator="!~"),
     )
-    found = prometheus.query_range(
-        f"max by (__name__) (last_over_time({others}[3600s]))", end=now, step=BUCKET, steps=1
-    )
+    query = f"max by (__name__) (last_over_time({others}[3600s]))"
+    try:
+        found = prometheus.query_range(query, end=now, step=BUCKET, steps=1)
+    except Unreachable as error:
+        if _NO_SEARCH.search(str(error)):
+            return None
+        raise
+    return sorted(labels.get("__name__", "") for labels, _ in found)
+
+
+def metrics_named(others: Iterable[str]) -> Metrics:
     metrics: Metrics = defaultdict(list)
-    for name in (*USUAL, *sorted(labels.get("__name__", "") for labels, _ in found)):
+    for name in (*USUAL, *others):
         for (signal, _, metric), pattern in zip(_FIELDS, _PATTERNS, strict=True):
             if match := re.fullmatch(pattern, name, re.IGNORECASE | re.ASCII):
                 metrics[signal].append(_in_unit(replace(metric, name=name), (match[1] or "").lower()))

@@ -9,7 +9,7 @@ from clusters.metrics import rows
 from clusters.metrics.collect import collect
 from clusters.metrics.containers import Cpus, VirtualGpus
 from clusters.metrics.history import BUCKET, peak
-from clusters.metrics.names import Metrics, Signal, find_metrics
+from clusters.metrics.names import Metrics, Signal, metrics_named, other_names
 from clusters.metrics.readers import Reader
 from clusters.pods.pod import Pod
 from core.errors import Unreachable
@@ -25,6 +25,7 @@ class Survey:
     gpu_pods_with_metrics: int
     # For each check whose metric is missing, what follows from that.
     guards_without_input: tuple[str, ...] = ()
+    can_search_names: bool = True
 
 
 def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey:
@@ -33,7 +34,8 @@ def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey
     names = {(pod.namespace, pod.name) for pod in gpu_pods}
     source = rows.Source(Reader(prometheus), now, (*rows.POD_LABELS, *rows.NAMESPACE_LABELS))
     found, pod_labels = [], set()
-    metrics = find_metrics(prometheus, now)
+    others = other_names(prometheus, now)
+    metrics = metrics_named(others or ())
     for metric in (*(one for signal in Signal for one in metrics[signal]), *VirtualGpus.METRICS):
         if series := source.seen([replace(metric, above_zero=False)], BUCKET, None):
             found.append(metric.name)
@@ -47,7 +49,8 @@ def survey(prometheus: Prometheus, pods: Sequence[Pod], now: datetime) -> Survey
     if usage.error:
         raise Unreachable(usage.error)
     measured = sum(any(peak(device.compute[:1]) is not None for device in usage.of(pod)) for pod in gpu_pods)
-    return Survey(tuple(found), tuple(sorted(pod_labels)), len(gpu_pods), measured, tuple(_guards(metrics, found)))
+    guards = tuple(_guards(metrics, found))
+    return Survey(tuple(found), tuple(sorted(pod_labels)), len(gpu_pods), measured, guards, others is not None)
 
 
 def _guards(metrics: Metrics, found: list[str]) -> Iterator[str]:
@@ -69,6 +72,8 @@ def _guards(metrics: Metrics, found: list[str]) -> Iterator[str]:
         ):
             if names := missing(*signals):
                 yield f"No {names}: {consequence}."
+    elif has(VirtualGpus.COMPUTE) and (names := missing(Signal.VIDEO)):
+        yield f"No {names}: work on a vGPU that only encodes or decodes video goes unseen."
     if has(VirtualGpus.COMPUTE) and not has(VirtualGpus.LAST_KERNEL):
         yield f"No {VirtualGpus.LAST_KERNEL[0].name}: a vGPU's 0 may be false, so it is never found idle."
     if not has(Cpus.COMPUTE):

@@ -87,6 +87,8 @@ class Host:
     layout: tuple[tuple[str, ...], ...] = ()
     # The volume claims whose files are on its own disks, whether or not a pod uses them.
     local_claims: tuple[str, ...] = ()
+    # The portal may not list volumes, so it may have some.
+    has_unlisted_volumes: bool = False
 
     @property
     def name(self) -> str:

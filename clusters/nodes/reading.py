@@ -21,25 +21,32 @@ _NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
 
 def read_fleet(cluster: Cluster, snapshot: Snapshot, answers: Answers | None = None) -> Fleet:
     answers = answers or ask_providers(cluster, snapshot)
-    volumes = read_volumes(kube_for(cluster))
-    fleet = with_groups(cluster, snapshot, hosts_of(snapshot, volumes), answers)
+    listed = _list_volumes(kube_for(cluster), "")
+    volumes = listed or {}
+    hosts = hosts_of(snapshot, volumes)
+    if listed is None:
+        hosts = tuple(replace(host, has_unlisted_volumes=True) for host in hosts)
+    fleet = with_groups(cluster, snapshot, hosts, answers)
     return replace(fleet, demands_with_volumes=demands_with_volumes(snapshot, volumes))
 
 
-def read_volumes(kube: KubeClient, pods: Iterable[Manifest] | None = None) -> VolumeTerms:
-    """Those of these pods, or all. A claim that is missing here keeps its pod where it is, and gets it no node."""
-    namespaces = {""} if pods is None else {namespace for pod in pods for namespace, _ in claims_of(pod)}
+def read_volumes(kube: KubeClient, pods: Iterable[Manifest]) -> VolumeTerms:
+    """Those of these pods. A claim that is missing here keeps its pod where it is, and gets it no node."""
+    namespaces = {namespace for pod in pods for namespace, _ in claims_of(pod)}
     if not namespaces:
         return {}
+    return _list_volumes(kube, min(namespaces) if len(namespaces) == 1 else "") or {}
+
+
+def _list_volumes(kube: KubeClient, namespace: str) -> VolumeTerms | None:
+    """None if that is forbidden."""
     try:
-        claims: list[Any] = kube.list(
-            VOLUME_CLAIM, min(namespaces) if len(namespaces) == 1 else "", shape=decoded_fields.Object
-        )
+        claims: list[Any] = kube.list(VOLUME_CLAIM, namespace, shape=decoded_fields.Object)
         volumes: list[Any] = kube.list(VOLUME, shape=decoded_fields.Object)
     except ApiError as error:
         if error.status not in (403, 404):
             raise
-        return {}
+        return None if error.status == 403 else {}
     # A claim without a volume gets one wherever its pod goes.
     terms = {None: (), **{item["metadata"]["name"]: tuple(field_at(item, _NODE_TERMS) or ()) for item in volumes}}
     return {

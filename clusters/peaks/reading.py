@@ -31,6 +31,8 @@ _OF_DEPLOYMENT = re.compile(f"(.+){_SUFFIX}")
 _MOST_NAMED_PODS = 200
 # A process that has opened a card holds more. A lower reading may be a false 0, or in another unit.
 _LEAST_MIB = 200
+# In percent: the most that the profiler shows of a card whose utilization peaks at 1%.
+_NEARLY_AT_REST = 2
 
 _Name = tuple[str, str]
 
@@ -45,6 +47,8 @@ class _History:
     memory_quarters: set[int] = field(default_factory=set)
     compute_hours: set[int] = field(default_factory=set)
     has_recent_compute: bool = False
+    # The ends of the hours in which the profiler showed a little activity, so that it was not stuck at 0.
+    nearly_at_rest: set[float] = field(default_factory=set)
     # In the last day.
     quarters_with_memory_in_use: set[int] = field(default_factory=set)
     has_computed: bool = False
@@ -131,7 +135,7 @@ class _Histories:
 
     def read(self) -> dict[_Name, _History]:
         memory = self._metrics[Signal.USED]
-        main = [*self._metrics[Signal.UTILIZATION], *self._metrics[Signal.ENGINE]]
+        main = [*self._metrics[Signal.ENGINE], *self._metrics[Signal.UTILIZATION]]
         others = [*self._metrics[Signal.VIDEO], *self._metrics[Signal.UNITS]]
         self._reader.expect([*map(self._quarters, memory), *map(self._hours, main + others)])
         for metric in memory:
@@ -159,13 +163,22 @@ class _Histories:
         """Whole clock hours give the same answer in every pass. The hour up to now adds what they leave out."""
         hours = list(self._over_time(self._hours(metric)))
         latest = self._at_present("avg_over_time", metric, _HOUR)
-        # An average does not show its scale, but the peak does. A peak of 1 is read as the higher of the two.
+        # An average does not show its scale, but the peak does. A peak of 1 is read as the higher of the two,
+        # except in the hours for which the profiler settles it.
         needs_peaks = _has_two_scales(metric) and (hours or latest)
         peaks = self._at_present("max_over_time", metric, LOOKBACK) if needs_peaks else []
         in_percent = {rows.owner(labels) for labels, points in peaks if points[-1][1] > 1}
+        at_one = {rows.owner(labels) for labels, points in peaks if points[-1][1] == 1}
         for labels, points in chain(hours, latest):
             history = self._histories[owner := rows.owner(labels)]
-            history.compute_percent = max(history.compute_percent, _busiest(metric, points, owner in in_percent))
+            if metric in self._metrics[Signal.ENGINE] and not _has_two_scales(metric):
+                history.nearly_at_rest |= {at for at, value in points if 0 < value * metric.scale < _NEARLY_AT_REST}
+            settled = history.nearly_at_rest if is_main and owner in at_one else ()
+            history.compute_percent = max(
+                history.compute_percent,
+                _busiest(metric, [point for point in points if point[0] in settled], in_percent=True),
+                _busiest(metric, [point for point in points if point[0] not in settled], owner in in_percent),
+            )
             history.has_computed |= bool(self._covered([point for point in points if point[1] > 0], _HOUR))
             if is_main:
                 history.compute_hours |= self._covered(points, _HOUR)

@@ -49,7 +49,7 @@ def _pod(
         memory_request_bytes=asked.memory_bytes,
         shares_card=bool(gpus.time_sliced or (gpus.total and node in shared)),
         unmeasured_device=asked.unmeasured_device
-        or unrequested_device(manifest, gpus.total, accelerators.get(node, 0)),
+        or unrequested_device(manifest, gpus.total, accelerators.get(node) if node else 0),
     )
 
 

@@ -21,20 +21,21 @@ _ANNOTATION = re.compile(
     r"|([\w.-]+\.)?cdi\.k8s\.io/"
 )
 _DEVICE_FILE = re.compile(r"/dev/(nvidia|dri\b|kfd|davinci|accel|neuron)")
+_GPU_LABELS = (
+    *("nvidia.com/gpu.count", "nvidia.com/gpu.present", "feature.node.kubernetes.io/pci-10de.present"),
+    *("cloud.google.com/gke-accelerator", "k8s.amazonaws.com/accelerator"),
+)
 _VISIBLE_DEVICES = "NVIDIA_VISIBLE_DEVICES"
 _NO_DEVICES = ("", "none", "void")
 
 
 def accelerators_by_node(nodes: list[Manifest]) -> dict[str, int]:
-    """How many each node offers, of any maker. One whose device plugin is down counts as having one."""
+    """How many each node offers, of any maker. One whose device plugin is down or absent counts as having one."""
     found = {}
     for node in nodes:
-        offered = amounts(node.get("status", {}).get("allocatable"))
-        has_some = any(map(_is_accelerator, offered)) or "nvidia.com/gpu.count" in (
-            node["metadata"].get("labels") or ()
-        )
-        if has_some:
-            found[node["metadata"]["name"]] = max(1, gpus_in(offered).total)
+        offered, labels = amounts(node.get("status", {}).get("allocatable")), node["metadata"].get("labels") or {}
+        has_some = any(map(_is_accelerator, offered)) or any(labels.get(key, "false") != "false" for key in _GPU_LABELS)
+        found[node["metadata"]["name"]] = max(1, gpus_in(offered).total) if has_some else 0
     return found
 
 
@@ -47,11 +48,11 @@ def unmeasured_request(spec: Manifest, requests: Requests) -> str:
     return next((name for name in others if not (has_gpus and name.startswith(_VGPU_SIZES))), "")
 
 
-def unrequested_device(pod: Manifest, gpus: int, on_node: int) -> str:
-    """How the pod reaches devices beyond the `gpus` that it asked for. Its node has `on_node` of them."""
-    if 0 < on_node <= gpus:
+def unrequested_device(pod: Manifest, gpus: int, on_node: int | None) -> str:
+    """How the pod reaches devices beyond the `gpus` that it asked for. Its node has `on_node`, or was not listed."""
+    if on_node and on_node <= gpus:
         return ""
-    way = next(_ways(pod, has_gpus=gpus > 0, node_has_gpus=on_node > 0), "")
+    way = next(_ways(pod, has_gpus=gpus > 0, node_has_gpus=on_node != 0), "")
     return way and f"a GPU through {way}"
 
 
@@ -60,8 +61,9 @@ def _ways(pod: Manifest, *, has_gpus: bool, node_has_gpus: bool) -> Iterator[str
     for name in pod["metadata"].get("annotations") or ():
         if _ANNOTATION.match(name):
             yield f"the annotation {name}"
-    for container in (*spec.get("containers", ()), *filter(is_sidecar, spec.get("initContainers") or ())):
-        if node_has_gpus and (container.get("securityContext") or {}).get("privileged"):
+    containers = (*spec.get("containers", ()), *filter(is_sidecar, spec.get("initContainers") or ()))
+    for container in containers if node_has_gpus else ():
+        if (container.get("securityContext") or {}).get("privileged"):
             yield "a privileged container"
         visible = [entry for entry in container.get("env") or () if entry.get("name") == _VISIBLE_DEVICES]
         if visible:

@@ -13,17 +13,26 @@ from clusters.kube.resources import SCALED_OBJECT, Manifest
 PAUSED_REPLICAS = annotation("autoscaling.keda.sh/paused-replicas")
 
 
+def scale_target(scaler: Manifest) -> tuple[str, ...]:
+    """The `target_key` of what a ScaledObject or a HorizontalPodAutoscaler scales."""
+    api_version, kind, name = (
+        str(field_at(scaler, ("spec", "scaleTargetRef", key)) or default)
+        for key, default in (("apiVersion", "apps/v1"), ("kind", "Deployment"), ("name", ""))
+    )
+    return scaler["metadata"]["namespace"], api_version.rpartition("/")[0], kind, name
+
+
+def target_key(ref: Ref) -> tuple[str, ...]:
+    return ref.namespace, ref.resource.group, ref.resource.kind, ref.name
+
+
 class Scalers:
     """A cluster's ScaledObjects, by what they scale."""
 
     def __init__(self, scaled_objects: list[Manifest]) -> None:
         self._by_target: dict[tuple[str, ...], list[Manifest]] = defaultdict(list)
         for scaler in sorted(scaled_objects, key=lambda item: item["metadata"]["name"]):
-            api_version, kind, name = (
-                str(field_at(scaler, ("spec", "scaleTargetRef", key)) or default)
-                for key, default in (("apiVersion", "apps/v1"), ("kind", "Deployment"), ("name", ""))
-            )
-            self._by_target[scaler["metadata"]["namespace"], api_version.rpartition("/")[0], kind, name].append(scaler)
+            self._by_target[scale_target(scaler)].append(scaler)
 
     def with_pause(self, ref: Ref, stop: Stop) -> Stop:
         pauses = [
@@ -43,5 +52,5 @@ class Scalers:
         return was_paused and (has_bounced(top) or bool(self._unpaused(ref)))
 
     def _unpaused(self, ref: Ref) -> list[Manifest]:
-        scalers = self._by_target.get((ref.namespace, ref.resource.group, ref.resource.kind, ref.name), [])
+        scalers = self._by_target.get(target_key(ref), [])
         return [scaler for scaler in scalers if field_at(scaler, PAUSED_REPLICAS) != "0"]

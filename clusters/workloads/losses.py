@@ -15,13 +15,14 @@ SAFE_VOLUMES = f"{SAFE_TO_EVICT}-local-volumes"
 SCRATCH_MARKS = (SCRATCH, SAFE_TO_EVICT, SAFE_VOLUMES)
 CONTAINER_FILES = "Every file written in its containers is lost, since it has no persistent volume."
 # Webhooks and operators add these for their own sockets, logs and downloads, and fill them again at each start.
-_INJECTED_VOLUMES = frozenset(
-    {
-        *("istio-data", "istio-envoy", "workload-socket", "credential-socket", "workload-certs"),
-        *("linkerd-proxy-init-xtables-lock", "kserve-provision-location", "model-dir", "ray-logs"),
-        *("gke-gcsfuse-tmp", "gke-gcsfuse-buffer", "gke-gcsfuse-cache"),
-    }
-)
+# Each is known by a label or annotation that it puts on the pod.
+_INJECTED_VOLUMES = {
+    "sidecar.istio.io/status": ("istio-data", "istio-envoy", "workload-socket", "credential-socket", "workload-certs"),
+    "linkerd.io/proxy-version": ("linkerd-proxy-init-xtables-lock",),
+    "serving.kserve.io/inferenceservice": ("kserve-provision-location", "model-dir"),
+    "ray.io/node-type": ("ray-logs",),
+    "gke-gcsfuse/volumes": ("gke-gcsfuse-tmp", "gke-gcsfuse-buffer", "gke-gcsfuse-cache"),
+}
 # Devices, drivers and sockets, which every node has.
 _SYSTEM_PATHS = ("/dev/", "/proc/", "/sys/", "/run/", "/var/run/", "/etc/localtime/", "/lib/modules/")
 
@@ -34,7 +35,7 @@ def loss_of(pods: Sequence[Manifest], owner: Owned | None, type_: WorkloadType |
     valued = [] if _is_all_scratch(top) else [pod for pod in placed if not _is_all_scratch(pod)]
     files = {sentence for pod in valued for sentence in _local_files(pod, top)}
     is_workplace = type_ == WorkloadType.CONTAINER_INSTANCE or (adapter is not None and adapter.is_notebook)
-    if valued and is_workplace and not any(map(_has_persistent_volume, placed)):
+    if is_workplace and not all(map(_can_keep_files, valued)):
         files.add(CONTAINER_FILES)
     more = adapter.loss_on_stop(top) if stop and adapter and placed else NO_LOSS
     if more.may_be_scratch and not valued:
@@ -57,8 +58,13 @@ def _is_all_scratch(manifest: Manifest) -> bool:
 def _local_files(pod: Manifest, top: Manifest) -> Iterator[str]:
     for volume in pod["spec"].get("volumes") or ():
         fate = _fate_of(volume)
-        if fate and volume["name"] not in _INJECTED_VOLUMES and volume["name"] not in _scratch_volumes(pod, top):
+        if fate and not _is_injected(volume, pod) and volume["name"] not in _scratch_volumes(pod, top):
             yield f"The files in the volume {volume['name']} {fate}."
+
+
+def _is_injected(volume: Manifest, pod: Manifest) -> bool:
+    marks = {*(pod["metadata"].get("labels") or ()), *(pod["metadata"].get("annotations") or ())}
+    return "emptyDir" in volume and any(volume["name"] in _INJECTED_VOLUMES.get(mark, ()) for mark in marks)
 
 
 def _fate_of(volume: Manifest) -> str:
@@ -76,5 +82,17 @@ def _scratch_volumes(*manifests: Manifest) -> set[str]:
     return {name.strip() for names in lists for name in names.split(",")}
 
 
-def _has_persistent_volume(pod: Manifest) -> bool:
-    return any("persistentVolumeClaim" in volume or "nfs" in volume for volume in pod["spec"].get("volumes") or ())
+def _can_keep_files(pod: Manifest) -> bool:
+    """Whether it has a persistent volume that is not read-only to it. A raw block device has no mounts."""
+    spec = pod["spec"]
+    mounts, at_start = (
+        [mount for container in spec.get(part) or () for mount in container.get("volumeMounts") or ()]
+        for part in ("containers", "initContainers")
+    )
+    writable = {mount["name"] for mount in mounts if not mount.get("readOnly")}
+    read_only = {mount["name"] for mount in (*mounts, *at_start)} - writable
+    return any(
+        kind in volume and not volume[kind].get("readOnly") and volume["name"] not in read_only
+        for volume in spec.get("volumes") or ()
+        for kind in ("persistentVolumeClaim", "nfs")
+    )

@@ -66,6 +66,8 @@ def read_objects(kube: KubeClient, namespace: str = "") -> Objects:
 def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
     """Replicas are listed in a row. Keeping once what they have in common saves most of a pod's memory."""
     pods = list(filter(is_live, page))
+    for pod in pods:
+        _drop_token_mounts(pod.get("spec", {}))
     for previous, pod in pairwise(pods):
         for part in ("metadata", "spec", "status"):
             theirs, own = previous.get(part, {}), pod.get(part, {})
@@ -73,6 +75,13 @@ def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
                 if value == theirs.get(key):
                     own[key] = theirs.get(key)
     return pods
+
+
+def _drop_token_mounts(spec: Manifest) -> None:
+    """The service account's volume has a random name, which would make the containers of every replica differ."""
+    for container in (*spec.get("containers", ()), *spec.get("initContainers", ())):
+        if mounts := container.get("volumeMounts"):
+            container["volumeMounts"] = [one for one in mounts if not one["name"].startswith("kube-api-access-")]
 
 
 def live_pods(kube: KubeClient, namespace: str = "") -> list[Pod]:

@@ -8,6 +8,7 @@ portal:
   # Workloads, beyond workload-rules.yaml
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list, patch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
 
   # Volcano
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list]}

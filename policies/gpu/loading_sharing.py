@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from actions.admission.services import why_not_enforced
 from actions.planning.gpu_operator import read_gpu_operator
 from clusters.connections.connect import kube_for, prometheus_for
 from clusters.connections.models import Cluster
+from clusters.kube import decoded_fields
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.resources import POD_AUTOSCALER
 from clusters.nodes.fleet import Fleet
 from clusters.peaks.eligible import Peak, why_unmeasurable
 from clusters.peaks.reading import read_peaks
@@ -48,7 +52,9 @@ def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bo
     peaks = outside_trial(key, lambda: _peaks(cluster, workloads, snapshot.taken_at, fresh=fresh))
     bursts = (row for row in GpuPolicy.objects.filter(kind=PolicyKind.BURST) if row.is_for(cluster))
     taints = frozenset(row.parsed.spec.workloads.tolerate for row in bursts)
-    return SharingPlanner(policies, peaks, read_gpu_operator(kube_for(cluster)), why_not_enforced(cluster), taints)
+    kube = kube_for(cluster)
+    operator, autoscalers = read_gpu_operator(kube), _autoscalers(kube)
+    return SharingPlanner(policies, peaks, operator, why_not_enforced(cluster), taints, autoscalers)
 
 
 def sharing_of(row: GpuPolicy, cluster: Cluster) -> Sharing:
@@ -63,6 +69,15 @@ def sharing_of(row: GpuPolicy, cluster: Cluster) -> Sharing:
         spec.window,
         dormant=row.paused or not row.is_for(cluster),
     )
+
+
+def _autoscalers(kube: KubeClient) -> list[Any] | None:
+    try:
+        return kube.list(POD_AUTOSCALER, shape=decoded_fields.Object)
+    except ApiError as error:
+        if error.status not in (403, 404):
+            raise
+        return None if error.status == 403 else []
 
 
 def _peaks(cluster: Cluster, workloads: Sequence[Workload], now: datetime, *, fresh: bool) -> dict[str, Peak | str]:

@@ -1,5 +1,13 @@
 from clusters.kube.permissions import Permission
-from clusters.kube.resources import DEPLOYMENT, EVICTION, GPU_OPERATOR_POLICY, NODE, NOTEBOOK, STATEFUL_SET
+from clusters.kube.resources import (
+    DEPLOYMENT,
+    EVICTION,
+    GPU_OPERATOR_POLICY,
+    NODE,
+    NOTEBOOK,
+    POD_AUTOSCALER,
+    STATEFUL_SET,
+)
 from policies.gpu.models import GpuPolicy, PolicyKind
 
 
@@ -8,4 +16,4 @@ def needed_permissions() -> list[Permission]:
     if not GpuPolicy.objects.filter(kind=PolicyKind.SHARING).exists():
         return []
     edits = [(kind, verb) for kind in (NODE, DEPLOYMENT, STATEFUL_SET, NOTEBOOK) for verb in ("get", "patch")]
-    return [(GPU_OPERATOR_POLICY, "list"), (EVICTION, "create"), *edits]
+    return [(GPU_OPERATOR_POLICY, "list"), (POD_AUTOSCALER, "list"), (EVICTION, "create"), *edits]

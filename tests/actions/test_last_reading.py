@@ -82,6 +82,18 @@ def test_readings_that_come_too_late_stop_nothing_and_cost_no_approval(work, att
 
 
 @pytest.mark.usefixtures("one_clock")
+def test_a_stop_waits_until_every_device_has_a_recent_sample(work, attempt, time_machine):
+    time_machine.move_to(time.time() + 180)
+    action = attempt()
+    assert (action.state, action.steps_begun, work.replicas()) == ("scheduled", 0, 1)
+    assert "no sample of the last 2 minutes" in action.detail
+
+    work.report(work.running()[0], start=time.time() - 1)
+    attempt()
+    assert work.replicas() == 0
+
+
+@pytest.mark.usefixtures("one_clock")
 def test_readings_that_grow_old_while_the_api_server_is_slow_stop_nothing(work, attempt, time_machine, monkeypatch):
     time_machine.move_to(time.time())
 

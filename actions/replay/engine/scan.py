@@ -11,7 +11,7 @@ from operator import and_, or_
 
 from actions.replay.engine.past import Past, PastPod, PastWorkload
 from clusters.metrics import bits
-from clusters.metrics.history import BUCKET, LABEL_DELAY, cores_at_work
+from clusters.metrics.history import BUCKET, LABEL_DELAY, are_at_work_together, cores_at_work
 from clusters.metrics.idle import IdleRule
 from clusters.pods.pod import Pod
 
@@ -21,6 +21,7 @@ class PodScan:
         usage, moments = past.usage, item.moments(past.usage)
         self.pod, self._since, self._usage = item.pod, item.since, usage
         self._devices = usage.of(item.pod)
+        self.cores = self._devices[0].cores if self._devices else ()
         self.alive = bits.between(moments.start, min(moments.stop, past.moments.bit_length()))
         # Earlier readings may be those of a card's last holder. It may have worked in the bucket in which it ended.
         settled = min(usage.bucket_at(item.since + LABEL_DELAY), past.moments.bit_length())
@@ -114,8 +115,15 @@ class Scan:
         return self.alive & ~ruled_out & ~(by_helpers & self._with_gpus)
 
     def working(self, threshold: float) -> int:
-        helping = _any(scan.helping for scan in self._without_gpus) & self._with_gpus
+        helping = (_any(scan.helping for scan in self._without_gpus) | self._helping_together) & self._with_gpus
         return helping | _any(self._deciding(scan, scan.computing(threshold)) for scan in self.pods)
+
+    @cached_property
+    def _helping_together(self) -> int:
+        return bits.where(
+            are_at_work_together((scan.cores for scan in self._without_gpus if scan.alive >> bucket & 1), bucket)
+            for bucket in range(self._with_gpus.bit_length() if len(self._without_gpus) > 1 else 0)
+        )
 
     def _deciding(self, scan: PodScan, buckets: int) -> int:
         """A pod without GPUs is held to the policy's thresholds only while no pod has any."""

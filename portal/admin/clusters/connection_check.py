@@ -208,6 +208,8 @@ def judge_coverage(found: Survey, *, pods_known: bool) -> Finding:
         f"Labels that name the pod: {', '.join(found.pod_labels) or 'none'}",
         *(found.guards_without_input if found.metrics_found else ()),
     )
+    if not found.can_search_names:
+        details += ("This store cannot search for metric names, so only the exporter's default names are read.",)
     summary = f"{found.gpu_pods_with_metrics} of {found.gpu_pods} running GPU pods have metrics."
     if not found.metrics_found:
         state, summary = Health.FAILED, "None of the metrics that the portal reads was seen in the last five minutes."

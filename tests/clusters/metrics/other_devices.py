@@ -1,8 +1,10 @@
 """Scenes of MIG instances, shared cards, vGPUs and pods without GPUs."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from clusters.pods.pod import Gpus
+from portal.sandbox.metrics.dcgm import card_uuid
 from tests.clusters.metrics.scenes import ENGINE, HOUR, MIG, MINUTE, SLICE, UTIL, VIRTUAL, WHOLE, Cases
 
 expect = Cases()
@@ -131,13 +133,14 @@ def the_quiet_card_of_an_earlier_namesake_does_not_clear_a_sharer(s):
     s.gpu("other", card=1, compute=90)
 
 
-def vgpu(s, names, compute=0, used=1, last_kernel=None):
+def vgpu(s, names, compute=0, used=1, last_kernel=None, **more):
     if names == "hami":
         labels = {"exported_namespace": s.name, "exported_pod": "main", "pod": "monitor", "vdevice_index": "0"}
         metrics = "hami_container_device_utilization_ratio", "hami_vgpu_memory_{}_bytes", "used"
     else:
         labels = {"podnamespace": s.name, "podname": "main", "pod": "monitor", "ctrname": "main", "vdeviceid": "0"}
         metrics = "Device_utilization_desc_of_container", "vGPU_device_memory_{}_in_bytes", "usage"
+    labels |= more
     s.raw(metrics[0], compute, **labels)
     s.raw(metrics[1].format(metrics[2]), used * 2**30, **labels)
     s.raw(metrics[1].format("limit"), 10 * 2**30, **labels)
@@ -265,3 +268,62 @@ def a_helper_without_readings(s):
 @expect("unknown", "less than 95%")
 def a_helper_without_history(s):
     beside_an_idle_gpu(s, 0, since=20 * MINUTE)
+
+
+def video_beside_a_vgpu(s, gpus=VIRTUAL, names="hami", **labels):
+    """It ended three hours ago, on a card that a neighbour keeps busy."""
+    s.pod(gpus=gpus)
+    s.gpu("", compute=90)
+    s.raw("DCGM_FI_DEV_ENC_UTIL", s.between(3.5 * HOUR, 3 * HOUR, 70), **s.series[0].labels)
+    vgpu(s, names, last_kernel=9 * HOUR, **labels)
+
+
+@expect("unknown", "in use", gpus=[VIRTUAL, WHOLE])
+def a_vgpu_on_a_node_with_video_work(s, gpus):
+    video_beside_a_vgpu(s, gpus)
+
+
+@expect("unknown", "in use", label=[("hami", "device_uuid"), ("volcano", "deviceuuid")])
+def a_vgpu_on_a_card_with_video_work(s, label):
+    video_beside_a_vgpu(s, names=label[0], **{label[1]: card_uuid(s.name, 0)})
+    s.pods[0] = replace(s.pods[0], node="named-otherwise")
+
+
+@expect("idle")
+def a_vgpu_beside_a_card_with_video_work(s):
+    video_beside_a_vgpu(s, device_uuid=card_uuid(s.name, 1))
+
+
+def memory_traffic(s, ratio, **card):
+    s.pod(gpus=MIG if card else WHOLE)
+    s.gpu(**card)
+    s.raw("DCGM_FI_PROF_DRAM_ACTIVE", s.between(3.5 * HOUR, 3 * HOUR, ratio), **s.series[0].labels)
+
+
+@expect("unknown", "video")
+def a_mig_instance_with_memory_traffic_and_no_compute(s):
+    memory_traffic(s, 0.004, mig_profile="1g.10gb")
+
+
+@expect("idle")
+def a_mig_instance_with_the_memory_traffic_of_rest(s):
+    memory_traffic(s, 0.0002, mig_profile="1g.10gb")
+
+
+@expect("idle")
+def a_whole_card_shows_its_video_work_so_its_memory_traffic_does_not_count(s):
+    memory_traffic(s, 0.004)
+
+
+@expect("unknown", "in use", layout=["exported", "plain", "honored"])
+def a_cpu_pod_may_be_what_uses_the_unnamed_card_of_its_node(s, layout):
+    cpu(s, cores=0)
+    s.gpu("", layout=layout, compute=s.between(3.5 * HOUR, 3 * HOUR, 90))
+
+
+@expect("idle", layout=["exported", "plain", "honored", "legacy"])
+def a_cpu_pod_beside_a_named_busy_card_and_a_free_quiet_one(s, layout):
+    cpu(s, cores=0)
+    s.gpu("neighbour", layout=layout, compute=90)
+    s.gpu("", card=1, layout=layout)
+    s.gpu("", card=2, layout=layout, compute=90, labels={"Hostname": "another-node"})

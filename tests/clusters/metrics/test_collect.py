@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from clusters.metrics.idle import DEFAULT_RULE, judge
 from clusters.metrics.survey import survey
 from clusters.pods.pod import Gpus
 from core.errors import Unreachable
+from portal.admin.clusters.connection_check import judge_coverage
 from portal.sandbox.metrics import start_metrics
 from tests.clusters.metrics import other_devices, whole_cards
 from tests.clusters.metrics.scenes import ENGINE, HOUR, MINUTE, RULE, UTIL, Scene, own_store, quickly
@@ -199,3 +201,22 @@ def test_an_idle_pod_becomes_unknown_when_prometheus_goes_down(scene, tmp_path):
     assert "Cannot reach Prometheus" in after.reason
     with pytest.raises(Unreachable):
         survey(prometheus, scene.pods, scene.now)
+
+
+@pytest.mark.parametrize(
+    ("error", "state"),
+    [("=~ is an unsupported matchtype for the __name__ label", "idle"), ("timeout in {__name__=~...}", "unknown")],
+)
+def test_a_store_that_cannot_search_names_is_read_by_the_usual_ones(metrics, scene, monkeypatch, error, state):
+    scene.pod()
+    scene.gpu()
+    prometheus, post = own_store(scene, metrics), Prometheus._post
+    refusal = 400, json.dumps({"status": "error", "error": error}).encode()
+    monkeypatch.setattr(
+        Prometheus, "_post", lambda self, to, form: refusal if "__name__" in form["query"] else post(self, to, form)
+    )
+
+    assert verdict(scene, prometheus).state == state
+    if state == "idle":
+        finding = judge_coverage(survey(prometheus, scene.pods, scene.now), pods_known=True)
+        assert "only the exporter's default names" in " ".join(finding.details)

@@ -153,3 +153,22 @@ def test_raising_a_reading_or_losing_a_low_one_never_makes_a_workload_idle():
                 for value in row
             ]
             assert judge(pods, usage(worse), rule, now).state != "idle"
+
+
+@pytest.mark.parametrize(
+    ("count", "cores", "state", "quiet_minutes"),
+    [
+        (20, [0.45] * 24, "busy", None),
+        (20, [0, 0, 0.45, *QUIET], "busy", 10),
+        (20, [*QUIET[:18], 0.45], "idle", 90),
+        (200, [0.05] * 24, "idle", 120),
+        (2, [0.3] * 24, "idle", 120),
+    ],
+)
+def test_the_cpu_work_of_pods_without_gpus_is_added_up(count, cores, state, quiet_minutes):
+    workers = [replace(POD, uid=str(number), gpus=Gpus(), cpu_request_cores=1) for number in range(count)]
+    readings = Usage(NOW, {POD.uid: (Device(QUIET),)} | {pod.uid: (Device((), cores=cores),) for pod in workers})
+
+    verdict = judge([POD, *workers], readings, DEFAULT_RULE, NOW)
+
+    assert (verdict.state, verdict.idle_since) == (state, quiet_minutes and NOW - quiet_minutes * MINUTE)

@@ -53,6 +53,9 @@ SCENES = {
     "zero-memory-for-hours": ({"memory": during(EARLIER - 4 * HOUR, EARLIER, 0, 10)}, "may be false"),
     "ratio": ({"compute": 0.93, "engine": None}, Peak(1000, 93)),
     "full-ratio": ({"compute": 1, "engine": None}, Peak(1000, 100)),
+    "full-ratio-and-a-stuck-profiler": ({"compute": 1, "engine": 0}, Peak(1000, 100)),
+    "full-ratio-and-a-busy-profiler": ({"compute": 1, "engine": 40}, Peak(1000, 100)),
+    "one-percent-by-the-profiler": ({"compute": 1}, Peak(1000, 1)),
     "encoder": ({}, Peak(1000, 70)),
     "renamed": ({}, USUAL),
 }

@@ -1,10 +1,11 @@
 """What a stop or an eviction loses."""
 
+import msgspec
 import pytest
 
-from clusters.adapters.base import Owned
-from clusters.kube import resources
-from clusters.workloads.losses import CONTAINER_FILES, SAFE_TO_EVICT, SAFE_VOLUMES, SCRATCH, eviction_fails
+from clusters.adapters.base import Owned, WorkloadType
+from clusters.kube import decoded_fields, resources
+from clusters.workloads.losses import CONTAINER_FILES, SAFE_TO_EVICT, SAFE_VOLUMES, SCRATCH, eviction_fails, loss_of
 from portal.sandbox import manifests
 from tests.clusters.workloads.test_assemble import made, workloads
 from tests.support.operator_kinds import builder
@@ -14,6 +15,7 @@ CACHE = {"name": "cache", "ephemeral": {"volumeClaimTemplate": {}}}
 CLAIM = {"name": "data", "persistentVolumeClaim": {"claimName": "data"}}
 WORK_GOES, CACHE_GOES = (f"The files in the volume {name} are deleted." for name in ("work", "cache"))
 ISTIO = [{"name": name, "emptyDir": {}} for name in ("workload-socket", "credential-socket", "istio-data")]
+IN_MESH = {"sidecar.istio.io/status": "{}"}
 
 
 def stop_of(top, volumes=(), marks=None):
@@ -27,9 +29,6 @@ def stop_of(top, volumes=(), marks=None):
         ([], None, ()),
         ([CLAIM, WORK, CACHE], None, (CACHE_GOES, WORK_GOES)),
         ([{"name": "shm", "emptyDir": {"medium": "Memory"}}], None, ()),
-        (ISTIO, None, ()),
-        ([*ISTIO, WORK], None, (WORK_GOES,)),
-        ([{"name": "kserve-provision-location", "emptyDir": {}}], None, ()),
         ([{"name": "rdma", "hostPath": {"path": "/dev/infiniband"}}], None, ()),
         (
             [{"name": "disk", "hostPath": {"path": "/devel"}}],
@@ -49,6 +48,53 @@ def test_local_files_are_lost_unless_the_pod_or_its_workload_calls_them_scratch(
     assert on_the_pod.loss.parts == on_the_workload.loss.parts == lost
     assert on_the_pod.loss.needs_approval(is_scratch=False) == bool(lost)
     assert not on_the_pod.loss.needs_approval(is_scratch=True) and not on_the_pod.irreversible_because
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [
+        *((volume["name"], "sidecar.istio.io/status") for volume in ISTIO),
+        ("linkerd-proxy-init-xtables-lock", "linkerd.io/proxy-version"),
+        ("kserve-provision-location", "serving.kserve.io/inferenceservice"),
+        ("model-dir", "serving.kserve.io/inferenceservice"),
+        ("ray-logs", "ray.io/node-type"),
+        ("gke-gcsfuse-cache", "gke-gcsfuse/volumes"),
+    ],
+)
+def test_an_injected_volume_is_an_empty_dir_on_a_pod_of_the_program_that_adds_it(name, mark):
+    def lost(source, marks, *others):
+        return stop_of(made(manifests.job, "top"), [{"name": name, **source}, *others], marks).loss.parts
+
+    assert lost({"emptyDir": {}}, {mark: "true"}, WORK) == (WORK_GOES,)
+    assert lost({"emptyDir": {}}, None)
+    assert lost({"emptyDir": {}}, {"ray.io/node-type": "head"} if mark in IN_MESH else IN_MESH)
+    assert lost({"hostPath": {"path": "/data"}}, {mark: "true"})
+
+
+@pytest.mark.parametrize(
+    ("volume", "mounts", "at_start", "loses"),
+    [
+        (CLAIM, [False], [], False),
+        (CLAIM, [True, False], [], False),
+        (CLAIM, [True, True], [], True),
+        (CLAIM, [True], [False], True),
+        (CLAIM, [], [False], True),
+        ({"name": "data", "persistentVolumeClaim": {"claimName": "data", "readOnly": True}}, [False], [], True),
+        ({"name": "data", "nfs": {"path": "/", "readOnly": True}}, [False], [], True),
+    ],
+)
+def test_a_read_only_volume_keeps_no_files(volume, mounts, at_start, loses):
+    def mounting(flags):
+        return [{"volumeMounts": [{"name": "data", "readOnly": flag} for flag in flags]}]
+
+    spec = {"nodeName": "a", "volumes": [volume], "containers": mounting(mounts), "initContainers": mounting(at_start)}
+    pod = msgspec.convert({"metadata": {}, "spec": spec}, decoded_fields.PodObject)
+    assert (CONTAINER_FILES in loss_of([pod], None, WorkloadType.CONTAINER_INSTANCE).parts) == loses
+
+
+def test_one_pods_claim_does_not_keep_the_files_of_another():
+    pods = [{"metadata": {}, "spec": {"nodeName": "a", "volumes": volumes}} for volumes in ([CLAIM], [])]
+    assert loss_of(pods, None, WorkloadType.CONTAINER_INSTANCE).parts == (CONTAINER_FILES,)
 
 
 @pytest.mark.parametrize(

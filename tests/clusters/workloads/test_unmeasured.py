@@ -21,7 +21,11 @@ NOW = datetime(2030, 1, 15, tzinfo=UTC)
 GPU = {"nvidia.com/gpu": "1"}
 PRIVILEGED = {"securityContext": {"privileged": True}}
 NVIDIA_RUNTIME = {"runtimeClassName": "nvidia"}
-NODES = [{"metadata": {"name": "gpu"}, "status": {"allocatable": {"nvidia.com/gpu": "2"}}}]
+NODES = [
+    {"metadata": {"name": "gpu"}, "status": {"allocatable": {"nvidia.com/gpu": "2"}}},
+    {"metadata": {"name": "no-plugin", "labels": {"nvidia.com/gpu.present": "true"}}},
+    {"metadata": {"name": "cpu", "labels": {"nvidia.com/gpu.present": "false"}}},
+]
 
 
 def visible(**entry):
@@ -66,6 +70,11 @@ def pod(limits=(), container=(), annotations=None, node="gpu", **spec):
         (pod(container=PRIVILEGED), "privileged"),
         (pod(GPU, PRIVILEGED), "privileged"),
         (pod(initContainers=[PRIVILEGED | {"restartPolicy": "Always"}]), "privileged"),
+        *(
+            (pod(node=node, **way), "" if node == "cpu" else "a GPU through")
+            for node in ("cpu", "no-plugin", "unlisted")
+            for way in (NVIDIA_RUNTIME, {"container": visible(value="all")}, {"container": PRIVILEGED})
+        ),
         (pod({"rdma/hca": "1"}), ""),
         (pod(GPU | {"nvidia.com/hostdev": "1", "nvidia.com/rdma_shared": "1"}), ""),
         (pod(GPU | {"nvidia.com/gpumem": "3000", "nvidia.com/gpucores": "30"}), ""),

@@ -288,6 +288,26 @@ def emptied(groups_of, pipeline, work):
     return groups, node, policy
 
 
+def test_a_removal_asks_a_person_while_volumes_cannot_be_listed(groups_of, pipeline, monkeypatch):
+    def forbidden(kube, resource, *arguments, listed=KubeClient.list, **options):
+        if resource == resources.VOLUME:
+            raise ApiError(403, "forbidden")
+        return listed(kube, resource, *arguments, **options)
+
+    groups = groups_of("cluster-api")
+    groups.add("gpu", size=2, annotations=LONG_UP)
+    groups.work("app", gpus=1, runs=True)
+    groups.price(gpu=12)
+    groups.policy("Autoscaling", mode="Automatic", nodePools=[groups.pool], packing={"enabled": True})
+    with monkeypatch.context() as patched:
+        patched.setattr(KubeClient, "list", forbidden)
+        (node,) = proposed(pipeline)
+    assert "may not list persistent volumes" in pipeline.action(node).detail
+
+    assert proposed(pipeline) == {}
+    assert pipeline.action(node).state in ("scheduled", "running")
+
+
 @pytest.mark.parametrize("status", [422, 500])
 def test_a_removal_whose_write_never_arrives_leaves_no_mark_and_no_debt(emptied, pipeline, monkeypatch, status):
     groups, node, _ = emptied

@@ -27,6 +27,10 @@ from policies.gpu.planners.scaling.wording import counted, some_of
 NODE_GROUP = Resource("gpuportal/v1", "NodeGroup", "nodegroups", namespaced=False)
 MOST_DRAWN = 8
 HOLDS_VOLUMES = "Persistent volumes are on its own disks, so removing it needs approval."
+MAY_HOLD_VOLUMES = (
+    "The portal may not list persistent volumes and their claims, and some may be on this node's disks, "
+    "so removing it needs approval."
+)
 BRIEFLY_DOWN = "Each evicted pod is down until its successor has started."
 
 
@@ -75,6 +79,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
     deleted = [
         f"The files of the volume claim {claim} are deleted with the node." for claim in host.local_claims if not stays
     ]
+    doubt = MAY_HOLD_VOLUMES if host.has_unlisted_volumes and not stays else ""
     moved = {tenant.workload_uid for tenant in host.tenants if tenant.workload_uid}
     return Change(
         ChangeKind.DRAIN if stays else ChangeKind.REMOVE_NODE,
@@ -89,7 +94,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         group=group.key,
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
-        needs_approval_because=why_a_person_decides(host.tenants, listed=()) or (HOLDS_VOLUMES if deleted else ""),
+        needs_approval_because=why_a_person_decides(host.tenants, listed=()) or (HOLDS_VOLUMES if deleted else doubt),
         losses=(*deleted, *losses_of(host.tenants)),
     )
 

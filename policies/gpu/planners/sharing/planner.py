@@ -10,14 +10,14 @@ from actions.proposals.nodes import Change, Note
 from actions.proposals.sharing import needs_spare, resize_obstacle, stopped_asks
 from clusters.adapters.steps.base import Ref
 from clusters.kube.manifests import field_at
-from clusters.kube.resources import Manifest
+from clusters.kube.resources import NOTEBOOK, SCALED_OBJECT, Manifest
 from clusters.nodes.fleet import Fleet, Resident
 from clusters.nodes.gpu_operator import SHARED_GPU, GpuOperator
 from clusters.nodes.hosts import drain_obstacle
 from clusters.peaks.eligible import Peak
-from clusters.placement.capacity import Quota
 from clusters.placement.fit import exclusion
 from clusters.pods.requests import WHOLE_GPU
+from clusters.workloads.keda import scale_target, target_key
 from clusters.workloads.snapshot import Snapshot, Workload
 from policies.gpu.planners.scaling.policies import BURST_TAINT
 from policies.gpu.planners.scaling.room import rules_of
@@ -25,7 +25,7 @@ from policies.gpu.planners.sharing.changes import change_of, peak_text
 from policies.gpu.planners.sharing.notes import Notes
 from policies.gpu.planners.sharing.partitioning import offer_of, partition, smallest_profile
 from policies.gpu.planners.sharing.reach import Reach, Sharing, reaches
-from policies.gpu.planners.sharing.room import Room
+from policies.gpu.planners.sharing.room import QuotaRoom, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, may_run_on
 from policies.gpu.planners.sharing.time_slicing import Share, SharedNodes, TimeSlicer
 
@@ -41,6 +41,8 @@ class SharingPlanner:
     not_enforced_because: str = ""
     # Those of Burst policies, paused or not.
     burst_taints: frozenset[str] = frozenset()
+    # The cluster's HorizontalPodAutoscalers. None if the portal may not list them.
+    autoscalers: Sequence[Manifest] | None = ()
 
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
         draft = _Draft(self, snapshot, fleet)
@@ -61,9 +63,9 @@ class _Draft:
         self._attached = {workload.uid: workload.policy.name for workload in snapshot.workloads}
         self._snapshot, self._objects = snapshot, snapshot.objects
         self._moving = fleet.moving
-        self._quotas: dict[str, list[Quota]] = {}
-        for quota in snapshot.capacity.quotas:
-            self._quotas.setdefault(quota.namespace, []).append(quota)
+        # A candidate is counted with its first choice. What it gets may be another resource.
+        self._quota_wanted, self._quota_given = (QuotaRoom(snapshot.capacity.quotas) for _ in range(2))
+        self._autoscaled = set(map(scale_target, (*(planner.autoscalers or ()), *self._objects[SCALED_OBJECT])))
 
     def add(self, reach: Reach) -> list[Note]:
         policy, notes = reach.policy, Notes(reach.policy.grant.uuid)
@@ -103,6 +105,9 @@ class _Draft:
         if cards > choice.offered.get(WHOLE_GPU, 0) and not choice.blocked_by:
             why = f"{ref} is not running, and could not start again: no other node has the whole GPUs that it asks for."
             choice = replace(choice, blocked_by=why)
+        for candidate, resource in choice.resources.items():
+            if not choice.blocked_by and (why := self._quota_given.take(candidate, resource)):
+                choice = replace(choice, blocked_by=why)
         self.choices[choice.site] = choice
         self.room.close(choice.site)
         for candidate in choice.resources:
@@ -136,25 +141,27 @@ class _Draft:
             elif why := self._why_unchangeable(candidate):
                 if text := _advice(policy, candidate, why) or _why_left(policy, candidate)[1]:
                     notes.of_workload(workload, text)
-            elif why := _why_unsettled(workload, candidate) or self._why_over_quota(policy, candidate):
+            elif why := _why_unsettled(workload, candidate):
                 notes.of_workload(workload, why)
             elif any(_is_unready(self._objects.manifest(pod.uid) or {}) for pod in workload.pods):
                 notes.of_workload(workload, "Not all of its pods are ready, so a restart could not be seen to succeed.")
+            elif why := self._quota_wanted.take(candidate, _smaller_resource(policy, candidate)):
+                notes.of_workload(workload, why)
             else:
                 yield candidate
 
     def _why_unchangeable(self, candidate: Candidate) -> str:
         if not candidate.manifest:
             return f"The portal cannot change what a {candidate.workload.ref.resource.kind} asks for."
-        return resize_obstacle(candidate.workload, candidate.manifest)
+        return resize_obstacle(candidate.workload, candidate.manifest) or self._why_it_may_grow(candidate.workload.ref)
 
-    def _why_over_quota(self, policy: Sharing, candidate: Candidate) -> str:
-        """Its new pods would be refused."""
-        for quota in self._quotas.get(candidate.workload.ref.namespace, ()):
-            resource = _smaller_resource(policy, candidate)
-            pods = len(candidate.pods) + candidate.needs_spare
-            if resource in quota.hard and quota.used.get(resource, 0) + pods > quota.hard[resource]:
-                return f"{resource} would hold it, but ResourceQuota {quota.name} has too little of that left."
+    def _why_it_may_grow(self, ref: Ref) -> str:
+        if target_key(ref) in self._autoscaled:
+            return "An autoscaler adds replicas to it, and those might find no free slice or share."
+        if self._planner.autoscalers is None and ref.resource != NOTEBOOK:
+            return (
+                "The portal may not list horizontalpodautoscalers, so it cannot tell whether one adds replicas to it."
+            )
         return ""
 
     def _why_no_reboot(self, policy: Sharing, site: Site) -> str:

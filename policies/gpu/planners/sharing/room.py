@@ -1,20 +1,50 @@
-"""Where evicted pods can go. What one change needs is kept from the others, and what it frees is not counted on."""
+"""Room on nodes and in quotas. What one change needs is kept from the others, and what it frees is not counted on."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from clusters.nodes.fleet import Resident
+from clusters.placement.capacity import Quota
 from clusters.placement.fit import Node, exclusion, room_for
 from clusters.placement.index import NodeIndex
 from clusters.pods.requests import gpus_in
-from policies.gpu.planners.sharing.sites import Site
+from policies.gpu.planners.sharing.sites import Candidate, Site
 
 # Each pod with the name of its new node.
 Moves = list[tuple[Resident, str]]
 
 
+class QuotaRoom:
+    """What ResourceQuotas have left for slices and shares."""
+
+    def __init__(self, quotas: Iterable[Quota]) -> None:
+        self._quotas: dict[str, list[Quota]] = defaultdict(list)
+        for quota in quotas:
+            self._quotas[quota.namespace].append(quota)
+        # Both by namespace and resource. One spare serves all rolling updates, since each gives one back.
+        self._taken = Counter[tuple[str, str]]()
+        self._spares: set[tuple[str, str]] = set()
+
+    def take(self, candidate: Candidate, resource: str) -> str:
+        """Counts its new pods, or says why they would be refused."""
+        key = candidate.workload.ref.namespace, resource
+        needed = self._taken[key] + len(candidate.pods) + (candidate.needs_spare or key in self._spares)
+        for quota in self._quotas[key[0]]:
+            if resource in quota.hard and quota.used.get(resource, 0) + needed > quota.hard[resource]:
+                return (
+                    f"{resource} would hold {candidate.workload.ref}, "
+                    f"but ResourceQuota {quota.name} has too little of that left."
+                )
+        self._taken[key] += len(candidate.pods)
+        if candidate.needs_spare:
+            self._spares.add(key)
+        return ""
+
+
 class Room:
+    """Where evicted pods can go."""
+
     def __init__(self, sites: Iterable[Site]) -> None:
         # By GPU resource, the nodes that have some of it free.
         self._nodes: dict[str, dict[str, Node]] = defaultdict(dict)

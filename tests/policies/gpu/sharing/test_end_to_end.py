@@ -320,7 +320,7 @@ def test_the_last_check_sees_the_newest_peak_when_the_portals_clock_is_behind(pa
     time_machine.move_to(timezone.now() - timedelta(minutes=10))
     Action.objects.update(stop_from=timezone.now())
     action = pair.carry_out("a100")
-    assert (action.state, action.steps_begun) == ("withdrawn", 0)
+    assert (action.state, action.steps_begun) == ("withdrawn", 0), action.detail
 
 
 @pytest.mark.usefixtures("one_clock")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from clusters.kube.client import ApiError, KubeClient
 from clusters.peaks.eligible import Peak
 from core.accounts.actor import Actor
 from core.errors import Unreachable
@@ -14,7 +15,7 @@ from policies.gpu.loading_sharing import PEAKS_KEPT, planner_for
 from policies.gpu.models import GpuPolicy
 from policies.gpu.services import create_policy
 from portal.sandbox.metrics.dcgm import device_series
-from tests.support.sharing import App, Machine, read
+from tests.support.sharing import H100, NOW, OPERATOR, App, Machine, read
 
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
 
@@ -57,3 +58,27 @@ def test_an_outage_of_prometheus_gives_no_plan_so_that_approvals_are_kept(load, 
     cluster.prometheus_url += "/not-here"
     with pytest.raises(Unreachable):
         load(START, fresh=True)
+
+
+@pytest.mark.real
+def test_what_an_hpa_scales_or_may_scale_is_left_on_whole_cards(load, sandbox_cluster, namespace, monkeypatch):
+    def planned():
+        names = (namespace, "other")
+        scene = read([Machine("a", product=H100)], [App(name, ["a"], namespace=namespace) for name in names])
+        found = replace(load(START), peaks=dict.fromkeys(names, Peak(1000, 5)), operator=OPERATOR).plan(*scene, NOW)
+        return " ".join(getattr(item, "text", "") or item.title for item in found)
+
+    def forbidden(self, resource, *rest, listed=KubeClient.list, **options):
+        if resource.plural == "horizontalpodautoscalers":
+            raise ApiError(403, "forbidden")
+        return listed(self, resource, *rest, **options)
+
+    assert "Repartition" in planned()
+    target = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "other"}
+    body = {"metadata": {"name": "other"}, "spec": {"scaleTargetRef": target, "maxReplicas": 3}}
+    path = f"/apis/autoscaling/v2/namespaces/{namespace}/horizontalpodautoscalers"
+    sandbox_cluster.kube.request("POST", path, body=body)
+    assert "An autoscaler" in planned() and "Repartition" not in planned()
+
+    monkeypatch.setattr(KubeClient, "list", forbidden)
+    assert "may not list horizontalpodautoscalers" in planned() and "Repartition" not in planned()

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from actions.proposals.nodes import ChangeKind, Note
 from actions.steps.drain import Drain
+from clusters.kube.resources import SCALED_OBJECT
 from clusters.placement.capacity import Quota
 from clusters.workloads.snapshot import Attachment
 from core.options.modes import Mode
@@ -108,6 +110,36 @@ def test_a_quota_on_the_slice_must_hold_the_new_pods(hard, proposed):
     capacity = replace(snapshot.capacity, quotas=(Quota("ml", "gpus", {SMALL: hard}, {SMALL: 1}),))
     (found,) = planner(work, [sharing()]).plan(replace(snapshot, capacity=capacity), fleet, NOW)
     assert isinstance(found, Note) != proposed
+
+
+@pytest.mark.parametrize(("hard", "moved"), [(3, 3), (5, 5), (6, 6)])
+def test_a_quota_must_hold_all_workloads_together(hard, moved):
+    work = [*apps(3), *apps(3, "b")]
+    snapshot, fleet = read([Machine("a", 3), Machine("b", 3)], work)
+    capacity = replace(snapshot.capacity, quotas=(Quota("ml", "gpus", {SMALL: hard}, {}),))
+    found = planner(work, [sharing()]).plan(replace(snapshot, capacity=capacity), fleet, NOW)
+    assert sum(len(resized(item)) for item in found if not isinstance(item, Note)) == moved
+
+
+def test_a_quota_on_shares_holds_also_where_a_slice_was_the_first_choice():
+    work = apps(4)
+    snapshot, fleet = read([Machine("a", 4), Machine("b", 1)], work)
+    capacity = replace(snapshot.capacity, quotas=(Quota("ml", "gpus", {SHARED: 1}, {}),))
+    policy = sharing(sliced=["ml"], max_replicas=4)
+    with patch("policies.gpu.planners.sharing.planner.partition", return_value=[]):
+        found = planner(work, [policy]).plan(replace(snapshot, capacity=capacity), fleet, NOW)
+    (change,) = (item for item in found if not isinstance(item, Note))
+    assert "ResourceQuota gpus" in change.blocked_by
+
+
+def test_what_keda_scales_is_left_on_whole_cards():
+    work = apps(3)
+    snapshot, fleet = read([Machine("a", 3)], work)
+    scaler = {"metadata": {"namespace": "ml", "name": "scaler"}, "spec": {"scaleTargetRef": {"name": "a0"}}}
+    snapshot.objects.by_resource[SCALED_OBJECT] = [scaler]
+    change, note = planner(work, [sharing()]).plan(snapshot, fleet, NOW)
+    assert set(resized(change)) == {"a1", "a2"}
+    assert "autoscaler" in note.text
 
 
 def test_all_replicas_get_slices_on_one_node():
