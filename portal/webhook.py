@@ -8,11 +8,11 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 django.setup()
 
-from actions.admission.rules_cache import Memory  # noqa: E402
+from actions.admission.rules_cache import RulesCache  # noqa: E402
 from actions.admission.webhook import Application  # noqa: E402
 
 # Switch threads every 0.5 ms instead of every 5 ms, so that reloading the rules does not delay answers.
 sys.setswitchinterval(0.0005)
-memory = Memory()
-memory.start()
-application = Application(memory)
+cache = RulesCache()
+cache.start()
+application = Application(cache)

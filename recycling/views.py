@@ -10,7 +10,7 @@ from django.utils.html import format_html_join
 from actions.approvals.tables import withdrawals
 from actions.impact.views import ChecksImpact
 from actions.models import Action
-from actions.replay.links import taken_back
+from actions.replay.links import form_values_from_replay
 from actions.replay.services import request_replay
 from core.db.versioning import require_version
 from core.ui.forms import add_errors
@@ -81,7 +81,7 @@ class EditStrategy(StrategyPage):
     def get_form_kwargs(self) -> dict[str, Any]:
         asked = {"scope": self.request.GET["scope"]} if "scope" in self.request.GET else {}
         initial: dict[str, Any] = services.state_of(self.object) if self.object else asked
-        if replayed := taken_back(self.request, POLICY_TYPE, self.object):
+        if replayed := form_values_from_replay(self.request, POLICY_TYPE, self.object):
             initial = replayed.definition or initial
             if replayed.setting:
                 initial["compute_below"], initial["duration_hours"] = replayed.setting

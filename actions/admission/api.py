@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from actions.admission.filters import ViolationFilter
 from actions.admission.models import Violation
+from actions.admission.tables import ViolationFilter
 from core.api.views import ReadOnlyViewSet
 
 

@@ -20,13 +20,13 @@ from clusters.kube.resources import Manifest, Resource
 from core.errors import Unreachable
 
 REFRESH_SECONDS = 1.5
-MOST_UNWRITTEN = 10_000
+MOST_UNSAVED = 10_000
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class Served:
+class CachedCluster:
     """What the webhook has cached about one cluster."""
 
     cluster: Cluster
@@ -58,15 +58,15 @@ class Served:
             self.watcher.start()
 
 
-class Memory:
+class RulesCache:
     def __init__(self) -> None:
         # By the cluster's UUID. None until the first load.
-        self.served: dict[str, Served] | None = None
-        self.unwritten: deque[Violation] = deque(maxlen=MOST_UNWRITTEN)
+        self.clusters: dict[str, CachedCluster] | None = None
+        self.unsaved: deque[Violation] = deque(maxlen=MOST_UNSAVED)
         self.closed = threading.Event()
 
     def start(self) -> threading.Thread:
-        thread = threading.Thread(target=self._keep_up, daemon=True)
+        thread = threading.Thread(target=self._run, daemon=True)
         thread.start()
         return thread
 
@@ -74,21 +74,21 @@ class Memory:
         loaded = {}
         for cluster in Cluster.objects.exclude(admission=Admission.OFF):
             rules = rules_for(cluster, Classes())
-            served = (self.served or {}).get(str(cluster.uuid)) or Served(cluster, secret_of(cluster), rules)
-            served.cluster, served.rules = cluster, rules
-            served.refresh_classes()
-            loaded[str(cluster.uuid)] = served
-        self.served = loaded
+            cached = (self.clusters or {}).get(str(cluster.uuid)) or CachedCluster(cluster, secret_of(cluster), rules)
+            cached.cluster, cached.rules = cluster, rules
+            cached.refresh_classes()
+            loaded[str(cluster.uuid)] = cached
+        self.clusters = loaded
 
-    def write_down(self) -> None:
-        violations.record_requests([self.unwritten.popleft() for _ in range(len(self.unwritten))])
+    def save_violations(self) -> None:
+        violations.record_requests([self.unsaved.popleft() for _ in range(len(self.unsaved))])
 
-    def _keep_up(self) -> None:
+    def _run(self) -> None:
         while not self.closed.is_set():
-            for chore in (self.refresh, self.write_down):
+            for task in (self.refresh, self.save_violations):
                 try:
                     close_old_connections()
-                    chore()
+                    task()
                 except Exception:
                     # The last rules that were read stay in effect.
                     logger.exception("The webhook could not reach the database")

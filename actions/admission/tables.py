@@ -1,13 +1,30 @@
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
-from actions.admission.models import Violation
+from actions.admission.models import Outcome, Violation
+from core.ui.lists import OwnerFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
 
 TONES = {"refused": "neutral", "warned": "warning", "slipped_through": "danger"}
+
+
+class ViolationSearch(FilterSet):
+    search = SearchFilter("name", "namespace", "message")
+    outcome = ChoiceFilter(choices=Outcome.choices, label="Outcome")
+    workspace = OwnerFilter(label="Workspace")
+    cluster = CharFilter("cluster__name", label="Cluster")
+
+
+class ViolationFilter(ViolationSearch):
+    resolved = BooleanFilter("resolved_at", "isnull", exclude=True)
+
+    class Meta:
+        model = Violation
+        fields = ["namespace", "name", "kind"]
 
 
 class ViolationTable(Table):

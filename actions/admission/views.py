@@ -5,10 +5,9 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse_lazy
 
-from actions.admission.filters import ViolationSearch
 from actions.admission.models import Violation
 from actions.admission.services import why_not_enforced
-from actions.admission.tables import ViolationTable
+from actions.admission.tables import ViolationSearch, ViolationTable
 from actions.impact.views import ChecksImpact
 from clusters.connections.models import Admission, Cluster
 from clusters.connections.services import update_cluster

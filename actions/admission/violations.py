@@ -23,10 +23,10 @@ from core.accounts.models import Namespace
 from core.options.models import Options
 
 MAX_MESSAGE_LENGTH = 2000
-HOLDS_WITHIN = timedelta(seconds=5)
+TAKES_EFFECT_WITHIN = timedelta(seconds=5)
 # These kinds run old and new pods side by side during a rollout.
 ROLLED_OUT = (DEPLOYMENT, INFERENCE_SERVICE, LEADER_WORKER_SET)
-UNSHAPED = "It was created while the webhook was not reached, so its pods lack what the policies force on them"
+NOT_MUTATED = "It was created while the webhook was not reached, so its pods lack what the policies force on them"
 
 
 def as_message(refusals: Iterable[str]) -> str:
@@ -47,7 +47,7 @@ def record_requests(seen: list[Violation]) -> None:
             violation.save()
 
 
-def judge_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, Manifest, Ruling]]:
+def check_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, Manifest, Ruling]]:
     """Check each workload as if it were created now. For an unknown kind, check its largest pod."""
     rules = replace(rules, classes=Classes.of(snapshot.objects[PRIORITY_CLASS]))
     for workload in snapshot.workloads:
@@ -77,9 +77,11 @@ def record_slips(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]
         moved = dict(Namespace.objects.values_list("name", "workspace__updated_at"))
         settled = max(webhook.on_since, Options.current().updated_at)
         known = set(listed.values_list("workload__uid", flat=True))
-        for workload, manifest, ruling in judge_running(snapshot, rules_for(cluster, Classes())):
+        for workload, manifest, ruling in check_running(snapshot, rules_for(cluster, Classes())):
             since = max(settled, moved.get(workload.ref.namespace, settled))
-            if message := _slip(workload, manifest, ruling, webhook.on_since if workload.uid in known else since):
+            if message := _violation_message(
+                workload, manifest, ruling, webhook.on_since if workload.uid in known else since
+            ):
                 found[workload.uid] = workload, message
 
     for violation in listed.select_related("workload"):
@@ -102,7 +104,7 @@ def record_slips(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]
         )
 
 
-def _slip(workload: Workload, manifest: Manifest, ruling: Ruling, on_since: datetime) -> str:
+def _violation_message(workload: Workload, manifest: Manifest, ruling: Ruling, on_since: datetime) -> str:
     # The timestamp is rounded down to a second, so a workload created in the same second as a rule is not listed.
     created = datetime.fromisoformat(manifest["metadata"]["creationTimestamp"])
     if created < on_since:
@@ -110,5 +112,5 @@ def _slip(workload: Workload, manifest: Manifest, ruling: Ruling, on_since: date
     if broken := [refusal.message for refusal in ruling.refusals if refusal.since < created]:
         return as_message(broken)
     is_top = workload.ref.resource in ADAPTERS and manifest["metadata"]["uid"] == workload.uid
-    is_due = ruling.shaping_since is not None and ruling.shaping_since + HOLDS_WITHIN < created
-    return UNSHAPED if is_top and is_due and not any(stamps.written_stamps(workload.ref.resource, manifest)) else ""
+    is_due = ruling.shaping_since is not None and ruling.shaping_since + TAKES_EFFECT_WITHIN < created
+    return NOT_MUTATED if is_top and is_due and not any(stamps.written_stamps(workload.ref.resource, manifest)) else ""

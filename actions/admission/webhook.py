@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from actions.admission.models import Outcome, Violation
 from actions.admission.review import Answer, answer
-from actions.admission.rules_cache import Memory, Served
+from actions.admission.rules_cache import CachedCluster, RulesCache
 from actions.admission.violations import as_message
 from clusters.kube.resources import Manifest
 from clusters.objects import storable
@@ -24,8 +24,8 @@ logger = logging.getLogger(__name__)
 
 
 class Application:
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+    def __init__(self, cache: RulesCache) -> None:
+        self.cache = cache
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         status, reply = self._handle(environ)
@@ -35,14 +35,14 @@ class Application:
         return [body]
 
     def _handle(self, environ: WSGIEnvironment) -> tuple[HTTPStatus, Manifest | None]:
-        path, clusters = environ.get("PATH_INFO", ""), self.memory.served
+        path, clusters = environ.get("PATH_INFO", ""), self.cache.clusters
         if clusters is None:
             return HTTPStatus.SERVICE_UNAVAILABLE, None
         if path == "/healthz":
             return HTTPStatus.OK, None
         uuid, _, secret = path.removeprefix("/admit/").partition("/")
-        served = clusters.get(uuid)
-        if served is None or not compare_digest(secret.encode(), served.secret.encode()):
+        cached = clusters.get(uuid)
+        if cached is None or not compare_digest(secret.encode(), cached.secret.encode()):
             return HTTPStatus.NOT_FOUND, None
         length = int(environ.get("CONTENT_LENGTH") or MAX_BODY_BYTES)
         if length > MAX_BODY_BYTES:
@@ -52,21 +52,21 @@ class Application:
             uid = request["uid"]
         except (msgspec.DecodeError, KeyError, RecursionError, TypeError):
             return HTTPStatus.BAD_REQUEST, None
-        response = self._answer(request, served).response(uid)
+        response = self._answer(request, cached).response(uid)
         return HTTPStatus.OK, {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
 
-    def _answer(self, request: Manifest, served: Served) -> Answer:
+    def _answer(self, request: Manifest, cached: CachedCluster) -> Answer:
         try:
-            result = answer(request, served.current_rules, served)
+            result = answer(request, cached.current_rules, cached)
         except Exception as error:
             # The message could quote the object, and pods contain secrets.
-            about = {"cluster": served.cluster.name}
+            about = {"cluster": cached.cluster.name}
             logger.warning("A %s could not be checked: %s", request.get("kind"), type(error).__name__, extra=about)
             return Answer(warnings=("The GPU policy portal could not read this object, so no policy was checked.",))
         if result.refusals and result.resource and not request.get("dryRun"):
             now = timezone.now()
             violation = Violation(
-                cluster_id=served.cluster.pk,
+                cluster_id=cached.cluster.pk,
                 outcome=Outcome.WARNED if result.allowed else Outcome.REFUSED,
                 namespace=request["namespace"],
                 kind=kind_title(result.resource.api_version, result.resource.kind),
@@ -76,5 +76,5 @@ class Application:
                 first_seen_at=now,
                 last_seen_at=now,
             )
-            self.memory.unwritten.append(violation)
+            self.cache.unsaved.append(violation)
         return result

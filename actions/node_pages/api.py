@@ -10,8 +10,8 @@ from rest_framework.parsers import BaseParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from actions.node_pages import prices, services, visibility
-from actions.node_pages.filters import GroupFilter, NodeFilter
+from actions.node_pages import prices, services
+from actions.node_pages.tables import GroupFilter, NodeFilter
 from clusters.nodes.models import CAPACITY_CHOICES, Node, NodeGroup
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.lists import check_query
@@ -143,7 +143,7 @@ class NodeViewSet(ReadOnlyViewSet):
     ordering_fields = ["name", "state", "pool", "product", "gpus", "allocated_percent"]
 
     def visible(self) -> Any:
-        return visibility.nodes(self.actor)
+        return services.visible_nodes(self.actor)
 
 
 class NodeGroupViewSet(ReadOnlyViewSet):
@@ -156,7 +156,7 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     permission_classes = [TokenAllows, AdminWrites]
 
     def visible(self) -> Any:
-        return visibility.groups(self.actor)
+        return services.visible_groups(self.actor)
 
     def partial_update(self, request: Request, uuid: str) -> Response:
         group = self.get_object()

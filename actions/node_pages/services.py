@@ -5,11 +5,14 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
+from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models.functions import Coalesce, NullIf
 
+from actions.models import OPEN, Action
 from actions.passes import request_pass
-from clusters.nodes.models import NodeGroup
+from clusters.nodes.models import Node, NodeGroup
 from clusters.nodes.money import MOST_DOLLARS, plain
-from core.accounts.actor import Actor
+from core.accounts.actor import Actor, require
 from core.audit import services as audit
 from core.audit.audited_edits import Problems, State, commit_edit, reverting, to_revert
 from core.audit.models import Entry
@@ -25,6 +28,29 @@ _EMPTY = {"price_per_hour": None, "transfer_per_gpu_hour": Decimal(0), "gpus_per
 _validate_word = RegexValidator(
     r"\A[A-Za-z0-9][-A-Za-z0-9_./]*\Z", "Use letters, digits and - _ . / only, and begin with a letter or digit."
 )
+
+
+def require_platform_role(actor: Actor) -> None:
+    """Even a count of free cards would show a workspace what other workspaces run."""
+    require(actor.reads_everything, "Nodes and their prices are shown to platform roles only.")
+
+
+def visible_nodes(actor: Actor) -> QuerySet[Node]:
+    require_platform_role(actor)
+    action = Action.objects.filter(cluster=OuterRef("cluster"), target_uid=OuterRef("uid"), state__in=OPEN)
+    rows = Node.objects.select_related("cluster", "group").defer("group__sample_node")
+    return rows.annotate(**{f"action_{name}": Subquery(action.values(name)[:1]) for name in ("uuid", "kind", "state")})
+
+
+def visible_groups(actor: Actor) -> QuerySet[NodeGroup]:
+    """`shown_pool` and the like repeat the model's properties in SQL, for filtering and sorting."""
+    require_platform_role(actor)
+    shown = {
+        f"shown_{name}": Coalesce(NullIf(f"typed_{name}", Value("")), f"found_{name}", output_field=TextField())
+        for name in ("pool", "location", "capacity_type")
+    }
+    gpus = Coalesce("typed_gpus_per_node", "found_gpus_per_node")
+    return NodeGroup.objects.select_related("cluster").annotate(**shown, shown_gpus_per_node=gpus)
 
 
 @saving()

@@ -3,18 +3,50 @@ from typing import Any
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, UUIDFilter
 from django_tables2 import Column
 
 from actions.models import Kind, State
 from clusters.nodes.fleet import HOURS_A_MONTH
-from clusters.nodes.models import Node, NodeGroup, NodeState
+from clusters.nodes.models import CAPACITY_CHOICES, PROVIDER_CHOICES, Node, NodeGroup, NodeState
 from clusters.nodes.money import dollars
 from clusters.nodes.templatetags.nodes import node_picture
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import age, badge, meter
 
 TONES = {"ready": "success", "unavailable": "warning", "leaving": "danger"}
+SHARING_CHOICES = [("whole", "Whole"), ("mig", "MIG"), ("time-sliced", "Time-sliced"), ("vgpu", "vGPU")]
+
+
+class NodeSearch(FilterSet):
+    search = SearchFilter("name", "product", "user_names", placeholder="Node, GPU model or workload")
+    state = ChoiceFilter(choices=NodeState.choices, label="State")
+    sharing = ChoiceFilter(choices=SHARING_CHOICES, lookup_expr="contains", label="Cards")
+    group = CharFilter("group__name", label="Node group")
+    pool = CharFilter(label="Pool")
+    cluster = CharFilter("cluster__name", label="Cluster")
+
+
+class NodeFilter(NodeSearch):
+    name = CharFilter()
+    group_uuid = UUIDFilter("group__uuid")
+
+
+class GroupSearch(FilterSet):
+    search = SearchFilter("name", "shown_pool", "shown_location", placeholder="Name, pool or location")
+    provider = ChoiceFilter(choices=PROVIDER_CHOICES, label="Provider")
+    capacity_type = ChoiceFilter("shown_capacity_type", choices=CAPACITY_CHOICES, label="Capacity")
+    cluster = CharFilter("cluster__name", label="Cluster")
+
+
+class GroupFilter(GroupSearch):
+    name = CharFilter()
+    pool = CharFilter("shown_pool")
+    location = CharFilter("shown_location")
+    priced = BooleanFilter("price_per_hour", "isnull", exclude=True)
+    gone = BooleanFilter("gone_at", "isnull", exclude=True)
 
 
 def _dotted(*parts: object) -> str:

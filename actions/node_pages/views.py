@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Count, F, Q, QuerySet, Sum
 from django.http import HttpRequest, HttpResponse
@@ -8,17 +9,55 @@ from django.template.defaultfilters import pluralize
 from django.urls import reverse, reverse_lazy
 
 from actions.impact.views import ChecksImpact
-from actions.node_pages import prices, services, visibility
-from actions.node_pages.filters import GroupSearch, NodeSearch
-from actions.node_pages.forms import GroupForm, ImportForm
-from actions.node_pages.tables import GroupTable, NodeTable
+from actions.node_pages import prices, services
+from actions.node_pages.tables import GroupSearch, GroupTable, NodeSearch, NodeTable
 from clusters.connections.models import oldest_observation
 from clusters.nodes.fleet import HOURS_A_MONTH
-from clusters.nodes.models import Node, NodeGroup, NodeState
+from clusters.nodes.models import CAPACITY_CHOICES, Node, NodeGroup, NodeState
 from core.documents.reading import MAX_BYTES
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
 from core.ui.views import FormPage, PortalView
+
+
+class GroupForm(forms.Form):
+    """This form only parses input. The service validates it."""
+
+    price_per_hour = forms.DecimalField(
+        label="Price per node-hour ($)", required=False, help_text="Without it, a cost limit blocks new nodes."
+    )
+    transfer_per_gpu_hour = forms.DecimalField(
+        label="Transfer per GPU-hour ($)", required=False, help_text="Your estimate. Burst adds it to the price."
+    )
+    pool = forms.CharField(required=False, help_text="A pool may span groups.")
+    location = forms.CharField(required=False, help_text="Such as aws/eu-central-1 or onprem/dc1.")
+    capacity_type = forms.ChoiceField(required=False)
+    gpus_per_node = forms.IntegerField(label="GPUs per node", required=False)
+
+    def __init__(self, *args: Any, group: NodeGroup, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("pool", "location", "gpus_per_node"):
+            self.fields[name].widget.attrs["placeholder"] = getattr(group, f"found_{name}") or "Not discovered"
+        capacity: Any = self.fields["capacity_type"]
+        capacity.choices = [("", f"As discovered ({group.found_capacity_type})"), *CAPACITY_CHOICES]
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        label="CSV file",
+        required=False,
+        allow_empty_file=True,
+        widget=forms.FileInput({"accept": ".csv,.tsv,.txt"}),
+        help_text="Up to 1 MiB and 5,000 rows.",
+    )
+    text = forms.CharField(
+        label="Or paste from a spreadsheet",
+        required=False,
+        strip=False,
+        widget=forms.Textarea(
+            {"rows": 6, "class": "font-monospace", "placeholder": "name,price_per_hour\nh100-spot,12.50"}
+        ),
+    )
 
 
 class NodesPage(ListPage):
@@ -38,7 +77,7 @@ class Nodes(NodesPage):
     empty_text = "Nodes with GPUs appear within a minute of connecting their cluster."
 
     def get_queryset(self) -> QuerySet[Node]:
-        return visibility.nodes(self.actor)
+        return services.visible_nodes(self.actor)
 
     @property
     def totals(self) -> dict[str, Any]:
@@ -67,7 +106,7 @@ class Groups(NodesPage):
     empty_text = "They are discovered from Cluster API, Karpenter and the labels of GPU nodes."
 
     def get_queryset(self) -> QuerySet[NodeGroup]:
-        return visibility.groups(self.actor)
+        return services.visible_groups(self.actor)
 
     @property
     def buttons(self) -> list[Link]:
@@ -94,7 +133,7 @@ class EditGroup(GroupPage):
     ]
 
     def get_object(self) -> NodeGroup:
-        return get_object_or_404(visibility.groups(self.actor), uuid=self.kwargs["uuid"])
+        return get_object_or_404(services.visible_groups(self.actor), uuid=self.kwargs["uuid"])
 
     @property
     def title(self) -> str:
@@ -136,4 +175,4 @@ class ImportPrices(GroupPage):
 
 class ExportPrices(PortalView):
     def get(self, request: HttpRequest) -> HttpResponse:
-        return prices.download(visibility.groups(self.actor))
+        return prices.download(services.visible_groups(self.actor))

@@ -1,26 +1,79 @@
 from functools import cached_property
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.decorators import method_decorator
+from django.utils.html import format_html
 from django.views.decorators.debug import sensitive_post_parameters
+from django_filters import CharFilter, FilterSet
+from django_tables2 import Column
 
 from actions.impact.views import ChecksImpact
 from actions.notifications import services
-from actions.notifications.filters import ChannelSearch
-from actions.notifications.forms import ChannelEditForm, ChannelForm
 from actions.notifications.models import Channel, Topic
-from actions.notifications.tables import ChannelTable
-from core.ui.lists import ListPage
+from core.accounts.models import Workspace
+from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link
+from core.ui.tables import AgeColumn, ManagedTable, two_lines
+from core.ui.templatetags.ui import badge
 from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction
 
 LIST = Link("Notifications", "/admin/ai/settings/channels")
 RECENT = 50
+URL_HELP = (
+    "An apprise URL, such as mailtos://USER:PASSWORD@example.com?to=team@example.com, a Slack webhook's address, "
+    "or jsons://HOST/PATH. It is stored encrypted, and never shown again."
+)
+# This widget never renders its value, even when the form is shown again with an error.
+SECRET = forms.PasswordInput({"autocomplete": "new-password"})
+
+
+class ChannelSearch(FilterSet):
+    search = SearchFilter("name", "service")
+    workspace = CharFilter("workspace__name", label="Workspace")
+
+
+class ChannelTable(ManagedTable):
+    name = Column()
+    audience = Column(verbose_name="For", order_by="workspace__name")
+    standing = Column(verbose_name="State", orderable=False)
+    queued = Column()
+    last_sent_at = AgeColumn(verbose_name="Last sent")
+
+    def render_name(self, record: Channel) -> str:
+        return two_lines(record.name, record.service, self.row_url(record, "detail"))
+
+    def render_standing(self, record: Channel) -> str:
+        return format_html('{}<div class="cell-detail">{}</div>', badge(*record.standing), record.error)
+
+    def row_actions(self, record: Channel) -> list[Link]:
+        test = Link("Send a test", reverse("channel-test", args=[record.uuid]), "send", post=True, visible=True)
+        return [test, *super().row_actions(record)]
+
+
+class ChannelForm(forms.Form):
+    name = forms.CharField(max_length=63)
+    workspace = forms.ModelChoiceField(
+        Workspace.objects.all(),
+        to_field_name="name",
+        required=False,
+        label="For",
+        empty_label="Approvers (every workspace)",
+        help_text="A workspace gets the notices and stops of its own workloads. "
+        "Approvers get approval requests, failures and the alarm.",
+    )
+    url = forms.CharField(label="URL", widget=SECRET, help_text=URL_HELP)
+
+
+class ChannelEditForm(forms.Form):
+    name = forms.CharField(max_length=63)
+    url = forms.CharField(label="New URL", required=False, widget=SECRET, help_text=f"Empty keeps it. {URL_HELP}")
+    enabled = forms.BooleanField(required=False, help_text="Turning it off drops the messages that are still queued.")
 
 
 class Channels(ListPage):

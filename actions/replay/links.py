@@ -14,7 +14,7 @@ from core.ui.parts import Link
 
 
 @dataclass(frozen=True)
-class TakenBack:
+class FormValues:
     # None if the saved policy has been edited since. Then the edit is kept, and only the setting is applied to it.
     definition: dict[str, Any] | None
     # A compute threshold and a duration in hours.
@@ -39,7 +39,7 @@ def setting_in(request: HttpRequest, replay: Replay) -> int | None:
     return {str(index): index for index in range(len(replay.settings))}.get(request.GET.get("setting", ""))
 
 
-def taken_back(request: HttpRequest, policy_type: str, saved: Any) -> TakenBack | None:
+def form_values_from_replay(request: HttpRequest, policy_type: str, saved: Any) -> FormValues | None:
     """Return the initial values of a form that was opened from a replay. Use it only on admin pages."""
     if request.method != "GET" or "replay" not in request.GET:
         return None
@@ -52,4 +52,4 @@ def taken_back(request: HttpRequest, policy_type: str, saved: Any) -> TakenBack 
     if saved and saved.uuid != replay.policy_uuid:
         raise Http404
     is_current = saved is None or saved.version == replay.policy_version
-    return TakenBack(replay.definition if is_current else None, None if index is None else replay.settings[index])
+    return FormValues(replay.definition if is_current else None, None if index is None else replay.settings[index])

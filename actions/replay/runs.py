@@ -12,9 +12,9 @@ from django.db import IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from actions.replay.calculation import calculate
 from actions.replay.models import Replay, ReplayState
 from actions.replay.services import RUN_REPLAY
-from actions.replay.work import work_out
 from core.db.leases import INTERRUPTIONS, LEASE, LeaseLost, hint, renewing
 from core.errors import Conflict, Unreachable
 from core.gc_tuning import collecting_afterwards
@@ -62,7 +62,7 @@ def _start_next() -> None:
 def _outcome(replay: Replay, held: QuerySet[Replay]) -> dict[str, Any]:
     try:
         with collecting_afterwards():
-            result = work_out(replay, timezone.now(), _Progress(held).report)
+            result = calculate(replay, timezone.now(), _Progress(held).report)
         return {"state": ReplayState.DONE, "progress_percent": 100, "result": msgspec.to_builtins(result)}
     except INTERRUPTIONS:
         raise

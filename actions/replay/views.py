@@ -1,25 +1,85 @@
+import re
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
+from django_filters import ChoiceFilter, FilterSet
+from django_tables2 import Column
 
 from actions.replay import links, services
 from actions.replay.display import Display
-from actions.replay.filters import ReplaySearch
-from actions.replay.forms import SettingsForm
-from actions.replay.models import KEPT, Replay
-from actions.replay.tables import ReplayTable, replay_links
-from core.ui.lists import ListPage
+from actions.replay.kinds import REPLAY_KINDS
+from actions.replay.models import KEPT, PERIOD_CHOICES, Replay, ReplayState
+from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link
+from core.ui.tables import AgeColumn, BadgeColumn, Table, two_lines
 from core.ui.views import ConfirmPage, FormPage, Page, PostAction
 
 LIST_URL = "/admin/ai/replays"
 REPLAYS = Link("Replays", LIST_URL)
+STATE_TONES = {"queued": "neutral", "running": "info", "done": "success", "failed": "danger"}
+
+
+class ReplaySearch(FilterSet):
+    search = SearchFilter("policy_name", "requested_by")
+    state = ChoiceFilter(choices=ReplayState.choices, label="State")
+
+
+def replay_links(replay: Replay) -> list[Link]:
+    """Return the links for what an admin can do with the replay."""
+    return [
+        Link("Compare other settings", reverse("replay-repeat", args=[replay.uuid]), "sliders-horizontal"),
+        Link("Delete", reverse("replay-delete", args=[replay.uuid]), "trash-2", danger=True),
+    ]
+
+
+class ReplayTable(Table):
+    policy_name = Column("Policy")
+    days = Column("Period")
+    settings = Column("Settings compared", orderable=False)
+    state = BadgeColumn(STATE_TONES)
+    requested_by = Column()
+    created_at = AgeColumn(verbose_name="Requested")
+
+    def render_policy_name(self, record: Replay) -> str:
+        label = REPLAY_KINDS[record.policy_type].label
+        detail = label[0].upper() + label[1:] + ("" if record.policy_uuid else ", not saved")
+        return two_lines(record.policy_name, detail, reverse("replay", args=[record.uuid]))
+
+    def render_settings(self, value: list[tuple[float, float]]) -> int:
+        return len(value)
+
+    def row_actions(self, record: Replay) -> list[Link]:
+        details = Link("Details", reverse("replay", args=[record.uuid]), "eye")
+        return [details, *replay_links(record)] if self.actor.is_admin else [details]
+
+
+class NumbersField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=200, required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(f"{number:.10g}" for number in value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[float]:
+        try:
+            return [float(word) for word in re.findall(r"[^\s,;]+", super().clean(value))]
+        except ValueError:
+            raise forms.ValidationError("Write numbers with commas between them, such as 2, 5, 7.5.") from None
+
+
+class SettingsForm(forms.Form):
+    """This form only parses input. The service validates it."""
+
+    days = forms.TypedChoiceField(label="Period", choices=PERIOD_CHOICES, coerce=int, widget=forms.RadioSelect)
+    thresholds = NumbersField(label="Compute thresholds (%)", help_text="The policy's own is always among them.")
+    durations_hours = NumbersField(label="Durations (hours)", help_text="Each is tried with each threshold.")
 
 
 class Replays(ListPage):

@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from actions import services as actions
 from actions.approvals.api import ActionSerializer
 from actions.models import Action
-from actions.workload_pages.filters import WorkloadFilter
 from actions.workload_pages.next_step import outlook
+from actions.workload_pages.tables import WorkloadFilter
 from clusters.pods.serializers import Cards
 from clusters.workloads import services
 from clusters.workloads.models import IdleState, PodRecord, Workload

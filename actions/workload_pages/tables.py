@@ -1,23 +1,53 @@
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
 from clusters.workloads.attachments import Origin, may_choose_policy
 from clusters.workloads.marks import FOREVER
-from clusters.workloads.models import Workload
+from clusters.workloads.models import STATUS_CHOICES, TYPE_CHOICES, IdleState, Workload
 from clusters.workloads.priorities import PriorityColumn, may_change_priority
 from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
 from core.options.models import Options
+from core.ui.lists import OwnerFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import age, badge, meter
 
 TONES = {"idle": "warning", "busy": "success", "waiting": "info", "stopped": "accent"}
 GPU_KINDS = {"mig": "MIG", "time_sliced": "time-sliced", "virtual": "vGPU"}
+
+
+class WorkloadSearch(FilterSet):
+    search = SearchFilter("name", "namespace", "kind")
+    type = ChoiceFilter(choices=TYPE_CHOICES, label="Type")
+    workspace = OwnerFilter(label="Workspace")
+    namespace = CharFilter(label="Namespace")
+    tag = CharFilter(label="Detected workload tag")
+    policy = CharFilter("policy_name", "iexact", label="Policy")
+    project = OwnerFilter(label="Project")
+    queue = CharFilter(label="Queue")
+    cluster = CharFilter("cluster__name", label="Cluster")
+
+
+class WorkloadFilter(WorkloadSearch):
+    status = ChoiceFilter(choices=STATUS_CHOICES, help_text="Ended workloads are listed only with status=ended.")
+    idle = ChoiceFilter("idle_state", choices=IdleState.choices)
+    exempt = BooleanFilter("exempt_until", "isnull", exclude=True)
+
+    class Meta:
+        model = Workload
+        fields = ["name", "kind", "uid"]
+
+    def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        is_list = self.request.parser_context["view"].action == "list"
+        hide_ended = is_list and self.form.cleaned_data["status"] != Status.ENDED
+        return super().filter_queryset(rows.filter(ended_at=None) if hide_ended else rows)
 
 
 def state_badge(workload: Workload) -> str:

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from actions.approvals.tables import STATE_TONES, decision_links, stop_in_effect
 from actions.store.evidence import thinned
-from actions.workload_pages.filters import WorkloadSearch
 from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import (
+    WorkloadSearch,
     WorkloadTable,
     gpu_kinds,
     history_link,

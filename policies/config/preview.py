@@ -8,7 +8,7 @@ from actions.admission.loading import rules_for
 from actions.admission.rules import Rules
 from actions.admission.services import enforcement_warnings
 from actions.admission.subject import Classes
-from actions.admission.violations import judge_running
+from actions.admission.violations import check_running
 from clusters.connections.models import Cluster
 from clusters.workloads.models import kind_title
 from clusters.workloads.services import observe
@@ -56,7 +56,7 @@ def preview(actor: Actor, draft: Draft) -> Preview:
         inside = (
             one for one in snapshot.workloads if not scope or rules.workspaces.get(one.ref.namespace) == scope.name
         )
-        for workload, _, ruling in judge_running(replace(snapshot, workloads=tuple(inside)), rules):
+        for workload, _, ruling in check_running(replace(snapshot, workloads=tuple(inside)), rules):
             if reasons := [refusal.message for refusal in ruling.refusals]:
                 ref = workload.ref
                 kind = kind_title(ref.resource.api_version, ref.resource.kind)

@@ -12,12 +12,12 @@ from core.api.serializers import StrictSerializer, parsed
 from core.api.views import ReadOnlyViewSet
 from policies.gpu import checks, preview, services
 from policies.gpu import serializers as shapes
-from policies.gpu.filters import PolicyFilter
 from policies.gpu.format import Manifest
 from policies.gpu.manifests import read_sent
 from policies.gpu.models import GpuPolicy
 from policies.gpu.serializers import GpuPolicySerializer
 from policies.gpu.sync import imports
+from policies.gpu.tables import PolicyFilter
 
 PAUSED_IGNORED = "paused was not changed. Use pause/ or resume/ for that."
 # For routes that neither take a manifest nor list policies.

@@ -1,13 +1,16 @@
 from functools import cached_property
 from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.urls import reverse
+from django_filters import CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
 from actions.approvals.tables import MODE_TONES
 from actions.replay.links import replay_link
 from core.audit.audited_edits import some_of
-from core.options.models import Options
+from core.options.models import DefaultMode, Options
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
@@ -22,6 +25,24 @@ SYNC_TONES: dict[str, str] = {
     SyncState.PENDING: "neutral",
     SyncState.SYNCED: "success",
 }
+
+
+class PolicySearch(FilterSet):
+    search = SearchFilter("name", placeholder="Search by name")
+    kind = ChoiceFilter(choices=PolicyKind.choices, label="Kind")
+    mode = ChoiceFilter(choices=DefaultMode.choices, label="Mode", method="in_mode")
+    paused = ChoiceFilter(choices=[("false", "Active"), ("true", "Paused")], label="State", method="in_state")
+
+    def in_mode(self, rows: QuerySet[GpuPolicy], name: str, mode: str) -> QuerySet[GpuPolicy]:
+        by_default = Q(manifest__spec__mode__isnull=True) if mode == Options.current().default_mode else Q()
+        return rows.filter(Q(manifest__spec__mode=mode) | by_default)
+
+    def in_state(self, rows: QuerySet[GpuPolicy], name: str, paused: str) -> QuerySet[GpuPolicy]:
+        return rows.filter(paused=paused == "true")
+
+
+class PolicyFilter(PolicySearch):
+    name = CharFilter()
 
 
 def policy_links(policy: GpuPolicy) -> list[Link]:

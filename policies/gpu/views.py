@@ -17,13 +17,12 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, Page, PostAction
 from policies.gpu import checks, services, status
-from policies.gpu.filters import PolicySearch
 from policies.gpu.format import as_yaml
 from policies.gpu.loading import mode_of
 from policies.gpu.manifests import manifest_for
 from policies.gpu.models import GpuPolicy
 from policies.gpu.sync import imports
-from policies.gpu.tables import PolicyTable, mode_badge, policy_links, sync_badge
+from policies.gpu.tables import PolicySearch, PolicyTable, mode_badge, policy_links, sync_badge
 
 LIST_URL = "/admin/ai/manage/gpu-policies"
 TITLE = "GPU Policies"

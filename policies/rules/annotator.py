@@ -1,56 +1,66 @@
 """Gives each workload of a snapshot its policy and tag."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
+from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.decoded_fields import Named
+from clusters.kube.resources import CONFIG_MAP
 from clusters.objects import ODD_OBJECT
 from clusters.workloads.snapshot import Snapshot
-from policies.rules.attaching import ODD_TEMPLATE, Catalog, Verdict, decide
+from core.errors import Unreachable
+from policies.rules.attaching import ODD_TEMPLATE, Catalog, PolicyDecision, decide
 from policies.rules.catalog import load_catalog
-from policies.rules.config_maps import read_config_maps
-from policies.rules.environment import ConfigMaps, referenced_config_maps
-from policies.rules.families import Family, families_of
-from policies.rules.matcher import Match, match
+from policies.rules.environment import ConfigMaps, digest, referenced_config_maps
+from policies.rules.manifests import Family, families_of
+from policies.rules.matcher import Match, Shortlist, match
 from policies.rules.models import Choice
-from policies.rules.shortlist import Shortlist
+
+# With more ConfigMaps than this, one list request replaces the single requests.
+MOST_READ_SINGLY = 20
+
+Hashed = dict[str, bytes] | None
 
 
 def attach_policies(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """This annotator sets each workload's policy and tag."""
-    judged = judge(cluster, families_of(snapshot), load_catalog(cluster), explained=False)
-    return replace(snapshot, workloads=tuple(verdict.mark(family.workload) for family, verdict in judged))
+    decided = decide_in_cluster(cluster, families_of(snapshot), load_catalog(cluster), explained=False)
+    return replace(snapshot, workloads=tuple(decision.mark(family.workload) for family, decision in decided))
 
 
-def judge(
+def decide_in_cluster(
     cluster: Cluster, families: list[Family], catalog: Catalog, *, explained: bool = True
-) -> list[tuple[Family, Verdict]]:
+) -> list[tuple[Family, PolicyDecision]]:
     """Decide each workload's policy. Without `explained`, the results omit rules that clearly do not match."""
     choices = Choice.objects.filter(workload__cluster=cluster)
     if not catalog.trusts_users:
         choices = choices.filter(by_platform_admin=True)
     rows = choices.values_list("workload__uid", "built_in", "gpu_policy__name")
     chosen = {uid: built_in or name or "" for uid, built_in, name in rows}
-    return verdicts(
+    return decide_all(
         families, catalog, chosen, lambda wanted: read_config_maps(kube_for(cluster), wanted), explained=explained
     )
 
 
-def verdicts(
+def decide_all(
     families: list[Family],
     catalog: Catalog,
     chosen: Mapping[str, str],
     read: Callable[[set[tuple[str, str]]], Mapping[str, ConfigMaps]],
     *,
     explained: bool = False,
-) -> list[tuple[Family, Verdict]]:
+) -> list[tuple[Family, PolicyDecision]]:
     shortlist = Shortlist(catalog.rules)
 
-    def verdict_on(family: Family, config_maps: ConfigMaps) -> Verdict:
+    def decide_for(family: Family, config_maps: ConfigMaps) -> PolicyDecision:
         workload, choice = family.workload, chosen.get(family.workload.uid, "")
         try:
-            pods = family.judged
+            pods = family.pods_or_templates
             rules = shortlist.for_pods(pods) if family.pods and not explained else catalog.rules
             results = [match(rule, pods, config_maps) for rule in rules]
             return decide(workload, catalog, results, choice, family.annotated_policies)
@@ -58,17 +68,44 @@ def verdicts(
             return replace(decide(workload, catalog, (), choice, ()), doubt=ODD_TEMPLATE)
 
     # A first round without ConfigMaps shows which workloads need theirs.
-    judged = {family.workload.uid: (family, verdict_on(family, {})) for family in families}
-    unsure = [family for family, verdict in judged.values() if any(r.match == Match.UNKNOWN for r in verdict.results)]
+    decided = {family.workload.uid: (family, decide_for(family, {})) for family in families}
+    unsure = [
+        family for family, decision in decided.values() if any(r.match == Match.UNKNOWN for r in decision.results)
+    ]
     if wanted := {(family.workload.ref.namespace, name) for family in unsure for name in _config_maps_of(family)}:
         found = read(wanted)
         for family in unsure:
-            judged[family.workload.uid] = family, verdict_on(family, found.get(family.workload.ref.namespace, {}))
-    return list(judged.values())
+            decided[family.workload.uid] = family, decide_for(family, found.get(family.workload.ref.namespace, {}))
+    return list(decided.values())
 
 
 def _config_maps_of(family: Family) -> set[str]:
     try:
-        return {name for pod in family.judged for name in referenced_config_maps(pod.get("spec") or {})}
+        return {name for pod in family.pods_or_templates for name in referenced_config_maps(pod.get("spec") or {})}
     except ODD_OBJECT:
         return set()
+
+
+class _ConfigMap(Named, total=False):
+    data: dict[str, str] | None
+
+
+def read_config_maps(kube: KubeClient, wanted: Collection[tuple[str, str]]) -> dict[str, dict[str, Hashed]]:
+    """Return hashes by namespace and name. A missing ConfigMap is None, and an unreadable one is left out."""
+    found: dict[str, dict[str, Hashed]] = defaultdict(dict)
+    with suppress(Unreachable):
+        listed = _listed(kube, wanted) if len(wanted) > MOST_READ_SINGLY else None
+        for namespace, name in wanted:
+            with suppress(ApiError):
+                item = kube.get(CONFIG_MAP, name, namespace) if listed is None else listed.get((namespace, name))
+                found[namespace][name] = item and {key: digest(text) for key, text in (item.get("data") or {}).items()}
+    return found
+
+
+def _listed(kube: KubeClient, wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], Any] | None:
+    namespaces = {namespace for namespace, _ in wanted}
+    try:
+        items = kube.list(CONFIG_MAP, namespaces.pop() if len(namespaces) == 1 else "", shape=_ConfigMap)
+    except ApiError:
+        return None
+    return {(item["metadata"]["namespace"], item["metadata"]["name"]): item for item in items}

@@ -19,8 +19,7 @@ from core.api.views import EditableViewSet, PortalView
 from core.db.versioning import validate_dns_label
 from policies.rules import matches, services
 from policies.rules.choices import choose_policy
-from policies.rules.explaining import Outcome
-from policies.rules.explanation import explain
+from policies.rules.explanation import Outcome, explain
 from policies.rules.models import PolicyRule
 from policies.rules.restoring import restore_detected_policy
 from policies.rules.tables import RuleSearch

@@ -30,7 +30,7 @@ class Catalog:
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class PolicyDecision:
     policy: Attachment
     reason: str
     results: Sequence[Result] = ()
@@ -51,19 +51,19 @@ class Verdict:
 
 def decide(
     workload: Workload, catalog: Catalog, results: Sequence[Result], chosen: str, annotated: Sequence[str]
-) -> Verdict:
+) -> PolicyDecision:
     if chosen:
-        return Verdict(Attachment(chosen, Origin.MANUAL.value), "It was chosen in the portal.", results)
+        return PolicyDecision(Attachment(chosen, Origin.MANUAL.value), "It was chosen in the portal.", results)
     annotated = annotated if catalog.trusts_users else ()
     doubt = UNKNOWN_POLICY if any(name not in catalog.names for name in annotated) else ""
     if known := [name for name in annotated if name in catalog.names]:
         name = BuiltIn.PROTECTED.value if BuiltIn.PROTECTED in known else known[0]
         why = f"It was chosen by the annotation {POLICY_ANNOTATION}."
-        return Verdict(Attachment(name, Origin.MANUAL.value), why, results, doubt=doubt)
+        return PolicyDecision(Attachment(name, Origin.MANUAL.value), why, results, doubt=doubt)
     for result in results:
         if result.match == Match.YES:
             why = f"{result.rule.name} is the first policy rule that matches it."
-            return Verdict(Attachment(result.rule.policy, Origin.RULE.value), why, results, result.rule, doubt)
+            return PolicyDecision(Attachment(result.rule.policy, Origin.RULE.value), why, results, result.rule, doubt)
         if result.match == Match.UNKNOWN and not doubt:
             doubt = f"A policy rule may match it, but the ConfigMap {storable(result.unread[0])} could not be read."
     policy = catalog.detected(workload.type, workload.ref.namespace)
@@ -73,4 +73,4 @@ def decide(
         why = "its namespace is listed for time-slicing"
     else:
         why = "it is not an inference service"
-    return Verdict(policy, f"No policy rule matches it, and {why}.", results, doubt=doubt)
+    return PolicyDecision(policy, f"No policy rule matches it, and {why}.", results, doubt=doubt)

@@ -1,18 +1,101 @@
-"""Why one workload is under its policy, from the cluster as it is now."""
+"""Explains why a workload has its policy, and why each rule does or doesn't apply. It quotes no variable's value."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from clusters.connections.models import Cluster
-from clusters.workloads.attachments import ORIGIN_LABELS, policy_label
+from clusters.objects import ODD_OBJECT
+from clusters.workloads.attachments import ORIGIN_LABELS, Origin, policy_label
 from clusters.workloads.models import Workload
 from clusters.workloads.services import observe
 from clusters.workloads.snapshot import Attachment
 from core.accounts.actor import Actor
 from core.errors import Conflict, Unreachable
-from policies.rules.annotator import judge
+from policies.rules.annotator import decide_in_cluster
+from policies.rules.attaching import PolicyDecision
 from policies.rules.catalog import load_catalog
-from policies.rules.explaining import Told, explain_rule
-from policies.rules.families import Family, families_of
+from policies.rules.manifests import Family, families_of
+from policies.rules.matcher import SOURCES, Check, Match, Result, Rule, all_of, check
+
+
+class Outcome(StrEnum):
+    APPLIES = "applies"
+    OVERRIDDEN = "overridden"
+    OUTRANKED = "outranked"
+    UNKNOWN = "unknown"
+    NO_MATCH = "no_match"
+
+    @property
+    def label(self) -> str:
+        return self.replace("_", " ").capitalize()
+
+    @property
+    def tone(self) -> str:
+        return {"applies": "success", "unknown": "warning", "no_match": "neutral"}.get(self, "info")
+
+
+@dataclass(frozen=True, slots=True)
+class RuleExplanation:
+    rule: Rule
+    outcome: Outcome
+    reason: str
+    # Whether it matches, or the workload carries one of its identifiers anywhere.
+    is_related: bool = True
+
+    @property
+    def may_match(self) -> bool:
+        return self.outcome != Outcome.NO_MATCH
+
+
+def explain_rule(family: Family, decision: PolicyDecision, result: Result) -> RuleExplanation:
+    rule, subject = result.rule, "pod" if family.pods else "pod template"
+    if result.match != Match.YES:
+        parts = [
+            " ".join(_why_no_match(family, one) for one in tried if one.match != Match.YES) for tried in result.attempts
+        ]
+        numbered = [f"Rule {number}: {text}" for number, text in enumerate(parts, 1)]
+        reason = " ".join(numbered if len(parts) > 1 else parts) if any(parts) else "It has no pods and no template."
+        checks = [one for attempt in result.attempts for one in attempt]
+        is_related = any(one.match != Match.NO or _is_on_owner(family, one) for one in checks)
+        return RuleExplanation(
+            rule, Outcome.UNKNOWN if result.match == Match.UNKNOWN else Outcome.NO_MATCH, reason, is_related
+        )
+    if decision.policy.source == Origin.MANUAL:
+        return RuleExplanation(
+            rule, Outcome.OVERRIDDEN, f"It matches, but {decision.policy.name} is a manual choice, which wins."
+        )
+    if decision.rule and decision.rule.uuid != rule.uuid:
+        return RuleExplanation(rule, Outcome.OUTRANKED, f"It matches, but {decision.rule.name} comes first.")
+    found = next(attempt for attempt in result.attempts if all_of(attempt) == Match.YES)
+    return RuleExplanation(
+        rule, Outcome.APPLIES, f"Its {subject} has the {' and the '.join(str(c.identifier) for c in found)}."
+    )
+
+
+def _why_no_match(family: Family, missed: Check) -> str:
+    identifier, subject = missed.identifier, "pods" if family.pods else "pod template"
+    named = f"The {SOURCES[identifier.source]} {identifier.key}"
+    if missed.unread:
+        return f"{named} may come from the ConfigMap {missed.unread}, which could not be read."
+    if any(_has(pod, missed) for pod in family.pods_or_templates):
+        return f"The {identifier} is on another of its pods, and all identifiers must be on one."
+    if _is_on_owner(family, missed):
+        kind = family.workload.ref.resource.kind
+        return f"The {identifier} is on the {kind} and not on its {subject}. Only what pods carry counts."
+    if missed.has_key and missed.is_hidden:
+        return f"{named} comes from a Secret or from the pod's own fields, so its value is not compared."
+    return f"{named} has another value." if missed.has_key else f"The {identifier} is missing from its {subject}."
+
+
+def _is_on_owner(family: Family, missed: Check) -> bool:
+    return missed.identifier.source != "env" and _has(family.top or {}, missed)
+
+
+def _has(manifest: dict[str, object], missed: Check) -> bool:
+    try:
+        return check(missed.identifier, manifest, {}).match == Match.YES
+    except ODD_OBJECT:
+        return False
 
 
 @dataclass(frozen=True)
@@ -21,7 +104,7 @@ class Explanation:
     tags: tuple[str, ...]
     reason: str
     doubt: str
-    rules: list[Told]
+    rules: list[RuleExplanation]
 
     @property
     def title(self) -> str:
@@ -34,11 +117,11 @@ def explain(actor: Actor, workload: Workload) -> Explanation:
     ]
     if not own:
         raise Conflict(f"{workload} has finished or been deleted.")
-    [(family, verdict)] = judge(workload.cluster, own, load_catalog(workload.cluster))
-    told = [explain_rule(family, verdict, result) for result in verdict.results]
-    shown = [one for one in told if actor.reads_everything or one.is_related]
-    tags = verdict.mark(family.workload).tags
-    return Explanation(verdict.policy, tags, verdict.reason, verdict.doubt, shown)
+    [(family, decision)] = decide_in_cluster(workload.cluster, own, load_catalog(workload.cluster))
+    explained = [explain_rule(family, decision, result) for result in decision.results]
+    shown = [one for one in explained if actor.reads_everything or one.is_related]
+    tags = decision.mark(family.workload).tags
+    return Explanation(decision.policy, tags, decision.reason, decision.doubt, shown)
 
 
 def read_families(actor: Actor, cluster: Cluster, namespace: str) -> list[Family]:

@@ -12,10 +12,10 @@ from clusters.workloads.models import Workload
 from clusters.workloads.services import observe
 from core.accounts.actor import Actor
 from core.errors import Unreachable
-from policies.rules.annotator import judge
+from policies.rules.annotator import decide_in_cluster
 from policies.rules.catalog import load_catalog
-from policies.rules.explaining import Outcome, explain_rule
-from policies.rules.families import families_of
+from policies.rules.explanation import Outcome, explain_rule
+from policies.rules.manifests import families_of
 from policies.rules.models import PolicyRule
 from policies.rules.services import fill_in
 
@@ -79,13 +79,13 @@ def preview(actor: Actor, existing: PolicyRule | None, fields: dict[str, Any]) -
     for cluster in Cluster.objects.all():
         catalog = replace(load_catalog(cluster), rules=ordered[: place + 1])
         try:
-            judged = judge(cluster, families_of(observe(cluster)), catalog)
+            decided = decide_in_cluster(cluster, families_of(observe(cluster)), catalog)
         except Unreachable as error:
             result.errors.append(f"{cluster}: {error}")
             continue
-        for family, verdict in judged:
-            if verdict.results and (told := explain_rule(family, verdict, verdict.results[place])).may_match:
+        for family, decision in decided:
+            if decision.results and (explained := explain_rule(family, decision, decision.results[place])).may_match:
                 ref = family.workload.ref
-                row = Row(cluster.name, ref.namespace, ref.name, ref.resource.kind, told.outcome, told.reason)
+                row = Row(cluster.name, ref.namespace, ref.name, ref.resource.kind, explained.outcome, explained.reason)
                 result.workloads.append(row)
     return result

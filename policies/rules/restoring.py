@@ -30,7 +30,7 @@ from core.db.versioning import saving
 from core.errors import Unreachable
 from policies.rules.choices import fall_back, require_chooser, subject_of
 from policies.rules.explanation import read_families
-from policies.rules.families import CHOSEN, Family
+from policies.rules.manifests import CHOSEN, Family
 from policies.rules.models import Choice
 
 RESTARTS = "The annotation is on its pod template, and removing it there restarts its pods. Allow restarts to go ahead."

@@ -17,9 +17,9 @@ from core.api.serializers import parsed
 from core.api.views import EditableViewSet
 from policies.scheduling import applying, checks, services, status, volcano
 from policies.scheduling import serializers as shapes
-from policies.scheduling.filters import PolicyFilter
 from policies.scheduling.models import SchedulingPolicy
 from policies.scheduling.serializers import SchedulingPolicySerializer
+from policies.scheduling.tables import PolicyFilter
 
 # For responses that are not the list of policies.
 UNFILTERED: dict[str, Any] = {"filter_backends": []}

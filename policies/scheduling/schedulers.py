@@ -16,7 +16,7 @@ from policies.scheduling.volcano import VERSIONS
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     scheduler: Scheduler
     other_namespaces: list[str]
     # Why enabling needs confirmation. Empty if it does not.
@@ -36,7 +36,7 @@ class _Scheduled(msgspec.Struct):
     spec: _Spec = msgspec.field(default_factory=_Spec)
 
 
-def choose(kube: KubeClient, namespace: str) -> Choice:
+def choose(kube: KubeClient, namespace: str) -> Selection:
     schedulers = find_schedulers(kube)
     if not schedulers:
         raise Conflict("No Volcano scheduler was found in this cluster, so the policy can be saved but not enabled.")
@@ -45,13 +45,13 @@ def choose(kube: KubeClient, namespace: str) -> Choice:
     scheduler = _only(installed or _serving(schedulers, asked_for[namespace]), namespace)
     others = sorted(name for name, names in asked_for.items() if name != namespace and names & set(scheduler.names))
     if installed:
-        return Choice(scheduler, others, _why_confirm(scheduler, schedulers))
-    reach = f"That includes the work in {some_of(others)}." if others else "No other namespace has work for it now."
+        return Selection(scheduler, others, _why_confirm(scheduler, schedulers))
+    affected = f"That includes the work in {some_of(others)}." if others else "No other namespace has work for it now."
     question = (
         f"No scheduler is installed in {namespace}, so this configures {scheduler}, "
-        f"which has one configuration for every namespace that it serves. {reach}"
+        f"which has one configuration for every namespace that it serves. {affected}"
     )
-    return Choice(scheduler, others, question)
+    return Selection(scheduler, others, question)
 
 
 def likeliest(schedulers: list[Scheduler], namespace: str = "") -> Scheduler | None:

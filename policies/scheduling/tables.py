@@ -2,12 +2,35 @@ from typing import Any
 
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, TypedChoiceFilter
 from django_tables2 import Column
 
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
 from policies.scheduling.models import SchedulingPolicy, Trouble
+from policies.scheduling.volcano import VERSIONS
+
+
+class PolicySearch(FilterSet):
+    search = SearchFilter("name", placeholder="Search by name")
+    volcano_version = ChoiceFilter(choices=[(one, one) for one in VERSIONS], label="Volcano Version Template")
+    enabled = TypedChoiceFilter(
+        choices=[("", "All"), ("true", "Enabled"), ("false", "Disabled")],
+        coerce=lambda text: text == "true",
+        label="Status",
+    )
+    namespace = CharFilter(label="Namespace")
+
+
+class PolicyFilter(PolicySearch):
+    enabled = BooleanFilter()
+    cluster = CharFilter("cluster__name")
+
+    class Meta:
+        model = SchedulingPolicy
+        fields = ["name"]
 
 
 def policy_links(policy: SchedulingPolicy) -> list[Link]:

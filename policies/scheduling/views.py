@@ -21,10 +21,9 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import Page
 from policies.scheduling import services
-from policies.scheduling.filters import PolicySearch
 from policies.scheduling.models import Load, SchedulingPolicy, Target
 from policies.scheduling.status import status_of
-from policies.scheduling.tables import PolicyTable, policy_links
+from policies.scheduling.tables import PolicySearch, PolicyTable, policy_links
 
 LIST_URL = "/admin/ai/manage/schedule-config"
 TITLE = "Training Scheduling Policy"

@@ -26,9 +26,9 @@ class Gate:
     """The test's own thread reads the database for the webhook, so tests need not commit."""
 
     def __init__(self, cluster, kube):
-        from actions.admission.rules_cache import Memory
+        from actions.admission.rules_cache import RulesCache
 
-        self.cluster, self.kube, self.memory = cluster, kube, Memory()
+        self.cluster, self.kube, self.cache = cluster, kube, RulesCache()
 
     def turn(self, mode):
         from actions.admission.services import reconcile
@@ -43,8 +43,8 @@ class Gate:
         from actions.admission.services import policies_changed
 
         policies_changed()
-        self.memory.refresh()
-        for served in self.memory.served.values():
+        self.cache.refresh()
+        for served in self.cache.clusters.values():
             served.watcher.join()
             served.classes()
 
@@ -82,7 +82,7 @@ def gate(cluster, sandbox_cluster, settings, tmp_path, tidy_admission):
     write_certificate(certificate, key)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
-    with make_server("127.0.0.1", 0, Application(gate.memory), Server, Quiet) as server:
+    with make_server("127.0.0.1", 0, Application(gate.cache), Server, Quiet) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         settings.WEBHOOK_URL, settings.WEBHOOK_CA = f"https://127.0.0.1:{server.server_port}", str(certificate)
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()

@@ -10,7 +10,7 @@ from actions.proposals.stops import Planner, Policy
 from actions.replay.engine import results
 from actions.replay.engine.past import Past, PastWorkload
 from actions.replay.engine.scan import Scan
-from actions.replay.engine.stops import Ending, PastStop, Trial, runs_unasked
+from actions.replay.engine.stops import Ending, PastStop, Simulation, runs_without_approval
 from clusters.metrics import bits
 from clusters.metrics.history import BUCKET, Usage
 from clusters.pods.pod import Pod, rounded_cards
@@ -22,7 +22,7 @@ Rate = Callable[[Pod], float | None]
 
 
 @dataclass(frozen=True)
-class Reached:
+class InScope:
     item: PastWorkload
     kind: str
     rivals: Sequence[Policy] = ()
@@ -43,7 +43,7 @@ def with_setting(policy: Policy, compute_below: float, duration_hours: float) ->
 def compare(
     result: results.Result,
     past: Past,
-    reached: Sequence[Reached],
+    in_scope: Sequence[InScope],
     policy: Policy,
     planners_with: Callable[[Policy], Sequence[Planner]],
     rate: Rate,
@@ -52,12 +52,12 @@ def compare(
     # All settings use one threshold for regrets. With its own, a high threshold would never show a regret.
     work_from = policy.rule.compute_below
     policies = (with_setting(policy, one.compute_below, one.duration_hours) for one in result.settings)
-    trials = [Trial(past, planners_with(tried), tried, work_from) for tried in policies]
-    for done, one in enumerate(reached, 1):
+    simulations = [Simulation(past, planners_with(tried), tried, work_from) for tried in policies]
+    for done, one in enumerate(in_scope, 1):
         scan, ref = Scan(past, one.item), one.item.workload.ref
         key = f"{past.cluster}/{ref.uid}"
-        for trial, outcome in zip(trials, result.settings, strict=True):
-            stops = [_count(outcome, key, stop, scan, past.usage, rate) for stop in trial.stops(scan, one.rivals)]
+        for simulation, outcome in zip(simulations, result.settings, strict=True):
+            stops = [_count(outcome, key, stop, scan, past.usage, rate) for stop in simulation.stops(scan, one.rivals)]
             outcome.workload_count += bool(stops)
             outcome.stops += stops
             if len(outcome.stops) > 2 * results.MOST_STOPS:
@@ -65,7 +65,7 @@ def compare(
             if stops and key not in result.workloads:
                 activity = _activity(scan, past, work_from)
                 result.workloads[key] = results.Listed(past.cluster, ref.namespace, ref.name, one.kind, activity)
-            yield (done - 1) / len(reached)
+            yield (done - 1) / len(in_scope)
 
 
 def finish(result: results.Result) -> None:
@@ -115,7 +115,7 @@ def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage
         minutes, soonest = (stop.until - stop.at) / timedelta(minutes=1), outcome.soonest_regret_minutes
         outcome.regret_count += 1
         outcome.soonest_regret_minutes = minutes if soonest is None else min(minutes, soonest)
-    gpus, needs_approval = rounded_cards(stop.decision.workload.gpus.cards), not runs_unasked(stop.decision)
+    gpus, needs_approval = rounded_cards(stop.decision.workload.gpus.cards), not runs_without_approval(stop.decision)
     return results.Stop(key, stop.at, stop.until, stop.ending, gpus, needs_approval, gpu_hours, dollars)
 
 

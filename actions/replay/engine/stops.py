@@ -32,11 +32,11 @@ class PastStop:
     ending: Ending
 
 
-def runs_unasked(decision: Decision) -> bool:
+def runs_without_approval(decision: Decision) -> bool:
     return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
 
 
-def reaching(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dict[UUID, Policy]:
+def applicable_policies(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dict[UUID, Policy]:
     """Return the policies that applied to the workload at any time. Planning without usage data finds them."""
     lives = [(pod.pod, pod.moments(past.usage)) for pod in item.pods]
     changes = {bucket for _, life in lives for bucket in (life.start, life.stop)}
@@ -49,7 +49,7 @@ def reaching(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dic
 
 
 @dataclass(frozen=True)
-class Trial:
+class Simulation:
     """Replays one policy with the others. Another policy counts only where it would stop without approval."""
 
     past: Past
@@ -86,7 +86,7 @@ class Trial:
             decision
             for planner in self.planners
             for decision in planner.plan(snapshot, now)
-            if decision.stop_from and (decision.policy.uuid == self.policy.uuid or runs_unasked(decision))
+            if decision.stop_from and (decision.policy.uuid == self.policy.uuid or runs_without_approval(decision))
         )
         return min(proposals, key=precedence, default=None)
 
@@ -122,7 +122,7 @@ class Trial:
             decision, now = proposal(bucket), usage.end_of(bucket)
             if decision and decision.is_due and next_open(decision.policy.window, now) == now:
                 # The proposal must last for the whole notice period, or it would have been withdrawn.
-                notice = buckets_in(decision.policy.notice) if runs_unasked(decision) else 0
+                notice = buckets_in(decision.policy.notice) if runs_without_approval(decision) else 0
                 if all(stood(earlier, decision.policy) for earlier in range(bucket + notice, bucket, -1)):
                     return bucket, decision
         return None

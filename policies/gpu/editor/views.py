@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from actions.impact.views import ChecksImpact
-from actions.replay.links import taken_back
+from actions.replay.links import form_values_from_replay
 from actions.replay.services import request_replay
 from core.db.versioning import require_version
 from core.documents.findings_error import Invalid
@@ -41,7 +41,7 @@ class Editor(ChecksImpact, FormPage):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         text = self.first_text()
-        if replayed := taken_back(request, POLICY_TYPE, self.object):
+        if replayed := form_values_from_replay(request, POLICY_TYPE, self.object):
             data = replayed.definition or self.object.manifest
             text = as_yaml(with_setting(data, *replayed.setting) if replayed.setting else data)
         return self.open(request.GET.get("tab", "form"), text, {})

@@ -9,7 +9,7 @@ from clusters.kube.resources import NODE, VOLCANO_JOB
 from clusters.metrics.idle import IdleRule
 from clusters.workloads.snapshot import Snapshot, Workload
 from core.options.modes import Mode
-from policies.gpu.planners.scaling.room import set_of
+from policies.gpu.planners.scaling.free_capacity import set_of
 from policies.gpu.planners.scope import Scope, Scopes, members
 
 SPENDS_RETRIES = "Each wake spends one of a Volcano Job's retries, so its stop waits for approval."

@@ -82,7 +82,7 @@ def test_a_job_over_the_limit_is_refused_with_both_numbers_and_the_scope(work, g
     create(work, manifests.volcano_job, replicas=2)
 
     refusal(work.kube.create, resources.JOB, build(work, manifests.job, replicas=4), dry_run=True)
-    gate.memory.write_down()
+    gate.cache.save_violations()
     [listed] = Violation.objects.all()
     assert (listed.outcome, listed.kind, listed.name, listed.count) == ("refused", "Volcano Job", "app", 2)
 
@@ -174,7 +174,7 @@ def test_in_warn_mode_it_passes_with_a_warning(work, gate, limited):
     assert "would be refused: 8 GPUs requested" in gate.warnings_for(build(work, manifests.volcano_job, replicas=4))
     create(work, name="server")
     scale(work, 3, "server")
-    gate.memory.write_down()
+    gate.cache.save_violations()
     assert sorted(Violation.objects.values_list("name", "outcome")) == [("app", "warned"), ("server", "warned")]
 
 
@@ -340,7 +340,7 @@ def test_a_pass_puts_the_webhook_back_and_turning_it_off_removes_it(work, gate, 
 
 
 def test_it_answers_from_memory_and_only_at_its_secret_address(work, gate, limited, settings):
-    served = gate.memory.served[str(gate.cluster.uuid)]
+    served = gate.cache.clusters[str(gate.cluster.uuid)]
     request = {"uid": "1", "operation": "CREATE", "namespace": work.namespace, "object": build(work, gpus=5)}
     request["resource"] = {"group": "apps", "resource": "deployments"}
     with CaptureQueriesContext(connection) as queries:

@@ -4,10 +4,10 @@ from datetime import timedelta
 import pytest
 
 from actions.replay.engine import comparison, results
-from actions.replay.engine.owners import attribute
 from actions.replay.engine.past import PastWorkload
+from actions.replay.engine.pod_owners import attribute
 from actions.replay.engine.scan import Scan
-from actions.replay.engine.stops import Trial
+from actions.replay.engine.stops import Simulation
 from clusters.adapters.base import Stop
 from clusters.adapters.steps.base import Ref
 from clusters.kube import resources
@@ -26,7 +26,7 @@ WORKDAY = row((48, 42, 90), (27, 16, 90))
 def stops(tried, past, item, rival=None):
     rivals = [rival] if rival else []
     others = ScaleToZeroPlanner([ScaleToZero(one, Scope(frozenset(["ml"]))) for one in rivals])
-    found = Trial(past, [recycling(tried), others], tried, 5).stops(Scan(past, item), rivals)
+    found = Simulation(past, [recycling(tried), others], tried, 5).stops(Scan(past, item), rivals)
     return [
         ((NOW - stop.at) / timedelta(hours=1), (NOW - stop.until) / timedelta(hours=1), stop.ending) for stop in found
     ]
@@ -76,9 +76,11 @@ def test_another_policy_takes_a_stop_only_if_it_comes_first_and_acts_unasked():
 
 def compared(past, item, settings, prices):
     result = results.Result(ago(48), NOW, [results.Outcome(*setting) for setting in settings], own=0)
-    reached, tried = [comparison.Reached(item, "Job")], policy(hours=settings[0][1], only_when_needed=True)
+    in_scope, tried = [comparison.InScope(item, "Job")], policy(hours=settings[0][1], only_when_needed=True)
     list(
-        comparison.compare(result, past, reached, tried, lambda one: [recycling(one)], lambda one: prices.get(one.node))
+        comparison.compare(
+            result, past, in_scope, tried, lambda one: [recycling(one)], lambda one: prices.get(one.node)
+        )
     )
     comparison.finish(result)
     return result

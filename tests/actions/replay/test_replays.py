@@ -129,16 +129,16 @@ def test_further_settings_add_no_query(recorded, monkeypatch):
 
 
 def test_the_policy_that_comes_first_decides(recorded, people):
-    def reached(**fields):
+    def in_scope(**fields):
         return finished(ask(thresholds=[], durations_hours=[], **fields)).found.history[0].workload_count
 
     create_strategy(SYSTEM, **DRAFT | {"type": "workspace", "workspace": "research"})
     older = create_policy(SYSTEM, manifest_from(gpu_manifest("older")), paused=True).policy
-    assert reached() == 0
-    assert reached(policy_type="gpu-policy", policy=older.uuid, draft=None) == 3
+    assert in_scope() == 0
+    assert in_scope(policy_type="gpu-policy", policy=older.uuid, draft=None) == 3
     older.paused = False
     older.save()
-    assert reached(policy_type="gpu-policy", draft=gpu_manifest("newer")) == 0
+    assert in_scope(policy_type="gpu-policy", draft=gpu_manifest("newer")) == 0
 
 
 def test_a_cluster_that_cannot_be_read_is_named_and_fails_the_replay_only_if_all_do(recorded, people, client_as):

@@ -7,7 +7,7 @@ from datetime import timedelta
 from actions.proposals.schedules import next_open
 from actions.replay.engine.past import Past, PastPod, PastWorkload
 from actions.replay.engine.scan import Scan
-from actions.replay.engine.stops import Ending, Trial, runs_unasked
+from actions.replay.engine.stops import Ending, Simulation, runs_without_approval
 from clusters.adapters.base import Stop
 from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage
 from clusters.metrics.idle import IdleRule, judge
@@ -79,7 +79,7 @@ def stops_by_asking_at_every_bucket(trial, scan):
             open_for = None
             continue
         if open_for != decision.policy:
-            open_for, notice_until = decision.policy, now + decision.policy.notice * runs_unasked(decision)
+            open_for, notice_until = decision.policy, now + decision.policy.notice * runs_without_approval(decision)
         if decision.is_due and now >= notice_until and next_open(decision.policy.window, now) == now:
             stop = trial.follow(scan, bucket, decision)
             if decision.policy == trial.policy:
@@ -114,7 +114,7 @@ def test_the_stops_are_those_found_by_asking_at_every_bucket():
             recycling(policy),
             ScaleToZeroPlanner([ScaleToZero(one, Scope(frozenset(["ml"]))) for one in rivals]),
         ]
-        trial, scan = Trial(past, planners, policy, 5), Scan(past, item)
+        trial, scan = Simulation(past, planners, policy, 5), Scan(past, item)
         found = list(trial.stops(scan, rivals))
         assert found == list(stops_by_asking_at_every_bucket(trial, scan)), seed
         endings += [stop.ending for stop in found]
@@ -130,5 +130,5 @@ def test_the_planner_is_asked_once_for_a_stop_and_never_about_busy_work():
             return recycling(policy).plan(snapshot, now)
 
     past, item = past_of([row((48, 30, 90), (29, 10, 90))])
-    assert [stop.at for stop in Trial(past, [Listening()], policy, 5).stops(Scan(past, item))] == moments
+    assert [stop.at for stop in Simulation(past, [Listening()], policy, 5).stops(Scan(past, item))] == moments
     assert moments == [NOW - timedelta(hours=8)]

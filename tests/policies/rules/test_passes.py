@@ -13,7 +13,7 @@ from core.accounts.models import Namespace
 from core.audit.models import Entry
 from core.errors import Conflict
 from policies.gpu.services import delete_policy
-from policies.rules import config_maps
+from policies.rules import annotator
 from policies.rules.models import Choice
 from portal.admin.options.services import update_options
 from portal.sandbox import manifests
@@ -48,7 +48,7 @@ def under(api, url):
 
 
 @pytest.fixture
-def told(api, url):
+def explained(api, url):
     def read(name="app"):
         return [(rule["outcome"], rule["reason"]) for rule in api.get(f"{url(name)}explain/").json()["rules"]]
 
@@ -59,7 +59,7 @@ def config_map(work, name, **data):
     work.kube.create(CONFIG_MAP, {"metadata": {"name": name, "namespace": work.namespace}, "data": data})
 
 
-def test_identifiers_are_anded_and_rules_ored_on_pods_alone(work, pipeline, api, add_rule, under, told):
+def test_identifiers_are_anded_and_rules_ored_on_pods_alone(work, pipeline, api, add_rule, under, explained):
     add_rule("prod", "annotation team/ml & env MODEL_ENV=production", "label workload-type=inference")
     team = {"team/ml": "anything"}
     work.start("both", with_pods(annotations=team, env=variables(MODEL_ENV="production")), gpus=0)
@@ -71,21 +71,21 @@ def test_identifiers_are_anded_and_rules_ored_on_pods_alone(work, pipeline, api,
 
     assert under("both") == under("labelled") == under("podless") == ("batch", "rule", ["prod"])
     assert under("half") == under("owner-only") == DETECTED
-    assert "The environment variable MODEL_ENV has another value." in told("half")[0][1]
-    assert "workload-type=inference is on the Deployment and not on its pods" in told("owner-only")[0][1]
+    assert "The environment variable MODEL_ENV has another value." in explained("half")[0][1]
+    assert "workload-type=inference is on the Deployment and not on its pods" in explained("owner-only")[0][1]
     tagged = api.get("/api/v1/workloads/?tag=prod&policy=batch").json()["results"]
     assert [one["name"] for one in tagged] == ["both", "labelled", "podless"]
 
 
 def test_the_first_match_applies_and_a_manual_choice_wins_until_restored(
-    work, pipeline, api, add_rule, under, told, url
+    work, pipeline, api, add_rule, under, explained, url
 ):
     work.start(build=with_pods({"a": "1"}, {"b": "2"}))
     add_rule("second", "label a")
     add_rule("first", "label absent", "annotation b", policy="real-time", precedence=1)
     pipeline.run_pass()
     assert under() == ("real-time", "rule", ["first"])
-    assert told()[1] == ("outranked", "It matches, but first comes first.")
+    assert explained()[1] == ("outranked", "It matches, but first comes first.")
     assert [(rule["matches"], rule["applies_to"]) for rule in api.get(RULES).json()["results"]] == [(1, 1), (1, 0)]
     previews = [api.post(f"{RULES}preview/", body("new", "label a", precedence=place)).json() for place in (1, 2)]
     assert [(one["matches"], one["applies_to"]) for one in previews] == [(1, 1), (1, 0)]
@@ -97,7 +97,7 @@ def test_the_first_match_applies_and_a_manual_choice_wins_until_restored(
     pipeline.run_pass()
     assert api.post(RESTORE, {"namespace": work.namespace, "dry_run": True}).json()["count"] == 1
     assert under() == ("batch", "manual", [])
-    assert told()[0][0] == "overridden"
+    assert explained()[0][0] == "overridden"
 
     assert api.post(RESTORE, {"workload": pipeline.workload().uuid}).json()["count"] == 1
     assert under() == ("real-time", "rule", ["first"])
@@ -194,7 +194,7 @@ def test_config_maps_are_read_only_when_needed_and_many_at_once(work, pipeline, 
         work.start(name, with_pods(env=[from_key("MODE", name, "MODE")]), replicas=0)
     paths, request = [], KubeClient.request
     monkeypatch.setattr(KubeClient, "request", lambda *sent, **more: paths.append(sent[2]) or request(*sent, **more))
-    monkeypatch.setattr(config_maps, "MOST_READ_SINGLY", 2)
+    monkeypatch.setattr(annotator, "MOST_READ_SINGLY", 2)
 
     def reads():
         pipeline.run_pass()

@@ -1,7 +1,6 @@
 import random
 
-from policies.rules.matcher import Match, Rule, match
-from policies.rules.shortlist import Shortlist
+from policies.rules.matcher import Match, Rule, Shortlist, match
 from tests.policies.rules.support import from_key, rules, variables
 
 IDENTIFIERS = [

@@ -7,10 +7,9 @@ from sys import maxsize
 
 from clusters.nodes.fleet import HOURS_A_MONTH, Group
 from clusters.nodes.money import dollars
+from core.wording import counted
 from policies.gpu.planners.scaling.notes import Refusal
-from policies.gpu.planners.scaling.policies import NodePolicy
-from policies.gpu.planners.scaling.reach import Reach
-from policies.gpu.planners.scaling.wording import counted
+from policies.gpu.planners.scaling.policies import NodePolicy, NodesInScope
 
 
 def gpu_hour_price(group: Group) -> Decimal | None:
@@ -36,20 +35,20 @@ def monthly_cost(sizes: Iterable[tuple[Group, int]]) -> Decimal | None:
 
 
 class Budget:
-    def __init__(self, reach: Reach) -> None:
-        self.reach = reach
+    def __init__(self, scopes: NodesInScope) -> None:
+        self.scopes = scopes
         self.added: Counter[str] = Counter()
         self._nodes: dict[NodePolicy, int] = {}
         self._cost: dict[NodePolicy, Decimal] = {}
         self._unpriced: dict[NodePolicy, str] = {}
-        for policy, groups in reach.groups_of.items():
+        for policy, groups in scopes.groups_of.items():
             self._nodes[policy] = sum(group.size for group in groups)
             self._cost[policy] = sum((monthly_price(group) * group.size for group in groups), Decimal(0))
             self._unpriced[policy] = next((group.name for group in groups if group.dollars_per_node_hour is None), "")
 
     def spend(self, group: Group, count: int) -> None:
         self.added[group.key] += count
-        for policy in self.reach.limiting[group.key]:
+        for policy in self.scopes.limiting[group.key]:
             self._nodes[policy] += count
             self._cost[policy] += monthly_price(group) * count
 
@@ -74,12 +73,12 @@ class Budget:
             and (
                 policy.limits.max_monthly_cost is None or monthly_price(group) * count <= policy.limits.max_monthly_cost
             )
-            for policy in self.reach.limiting[group.key]
+            for policy in self.scopes.limiting[group.key]
         )
 
     def _bounds(self, group: Group) -> Iterator[tuple[int, NodePolicy, str]]:
         each, price = monthly_price(group), gpu_hour_price(group)
-        for policy in self.reach.limiting[group.key]:
+        for policy in self.scopes.limiting[group.key]:
             limits = policy.limits
             if limits.max_gpu_hour is not None and (price is None or price > limits.max_gpu_hour):
                 yield 0, policy, "maxGpuHour"

@@ -10,8 +10,8 @@ from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, Node, untolerated
 from clusters.workloads.freed_room import is_let_in
-from policies.gpu.planners.scaling.reach import HOME, Reach
-from policies.gpu.planners.scaling.room import Placement, Room
+from policies.gpu.planners.scaling.free_capacity import FreeCapacity, Placement
+from policies.gpu.planners.scaling.policies import HOME, NodesInScope
 from policies.gpu.planners.scope import NodeSet
 
 
@@ -25,11 +25,11 @@ def name_of(demand: Demand) -> str:
     return f"{demand.namespace}/{demand.name}"
 
 
-class Seating:
+class DemandPlacer:
     """Places waiting workloads in the scheduler's order. Nodes being provisioned or `planned` count as free."""
 
-    def __init__(self, reach: Reach, capacity: Capacity, planned: Mapping[str, int]) -> None:
-        self.reach, self.room = reach, Room()
+    def __init__(self, scopes: NodesInScope, capacity: Capacity, planned: Mapping[str, int]) -> None:
+        self.scopes, self.free_capacity = scopes, FreeCapacity()
         # The nodes that waiting workloads were placed on.
         self.needed: NodeSet = 0
         # Only its queues and quotas are kept up to date.
@@ -38,24 +38,24 @@ class Seating:
         self._planned: dict[str, NodeSet] = defaultdict(int)
         self._all_planned: NodeSet = 0
         self._gang_sites: dict[str, set[str]] = defaultdict(set)
-        for host, site in zip(reach.hosts, reach.host_sites, strict=True):
-            self._at_site[site] = self._at_site.get(site, 0) | (self.room.add(host.node) & reach.standing)
+        for host, site in zip(scopes.hosts, scopes.host_sites, strict=True):
+            self._at_site[site] = self._at_site.get(site, 0) | (self.free_capacity.add(host.node) & scopes.active)
             for resident in host.residents:
                 if resident.immovable_because == IN_GANG and resident.workload_uid:
                     self._gang_sites[resident.workload_uid].add(site)
-        for key, group in reach.fleet.groups.items():
+        for key, group in scopes.fleet.groups.items():
             self._expect(group, group.coming)
             self._plan(group, planned.get(key, 0))
 
-    def unseated(self) -> Iterator[Demand]:
+    def unplaced(self) -> Iterator[Demand]:
         """Yield the workloads that need only more GPU nodes. Place or skip each one before taking the next."""
         for demand in self._capacity.demands:
             if not is_let_in(demand, self._capacity):
                 continue
-            placements = (self.room.fit(demand.asks, self._at_site[site]) for site in self.sites_for(demand))
+            placements = (self.free_capacity.fit(demand.asks, self._at_site[site]) for site in self.sites_for(demand))
             if placement := next(filter(None, placements), None):
-                self._seat(demand, placement)
-            elif demand.gpus and demand.workload_uid not in self.reach.fleet.moving:
+                self._place(demand, placement)
+            elif demand.gpus and demand.workload_uid not in self.scopes.fleet.moving:
                 yield demand
 
     def sites_for(self, demand: Demand) -> list[str]:
@@ -68,18 +68,18 @@ class Seating:
 
         Nodes planned for other groups may be refused, so are not used.
         """
-        site = self.reach.group_sites[group.key]
+        site = self.scopes.group_sites[group.key]
         if site not in self._gang_sites.get(demand.workload_uid, (site,)):
             return None
         others = self._all_planned & ~self._planned[group.key]
-        return self.room.fit(demand.asks, self._at_site.get(site, 0) & ~others, newborn=group.newborn)
+        return self.free_capacity.fit(demand.asks, self._at_site.get(site, 0) & ~others, newborn=group.newborn)
 
     def grow(self, group: Group, demand: Demand, placement: Placement) -> None:
         self._plan(group, placement.new_nodes)
-        self._seat(demand, placement)
+        self._place(demand, placement)
 
-    def _seat(self, demand: Demand, placement: Placement) -> None:
-        self.needed |= self.room.take(placement)
+    def _place(self, demand: Demand, placement: Placement) -> None:
+        self.needed |= self.free_capacity.take(placement)
         if demand.queue or not demand.pods_exist:
             counted = Holding(demand.requests, "", demand.namespace, demand.queue)
             self._capacity = self._capacity.taking([counted], quotas=not demand.pods_exist)
@@ -92,7 +92,7 @@ class Seating:
     def _expect(self, group: Group, count: int) -> NodeSet:
         if group.newborn is None or not count:
             return 0
-        nodes = sum(self.room.add(group.newborn) for _ in range(count))
-        site = self.reach.group_sites[group.key]
+        nodes = sum(self.free_capacity.add(group.newborn) for _ in range(count))
+        site = self.scopes.group_sites[group.key]
         self._at_site[site] = self._at_site.get(site, 0) | nodes
         return nodes

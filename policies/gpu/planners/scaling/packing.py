@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from clusters.placement.fit import Ask
 from clusters.pods.requests import Requests
-from policies.gpu.planners.scaling.room import SLACK, Room, how_many, less, rules_of, set_of, size_of
+from policies.gpu.planners.scaling.free_capacity import SLACK, FreeCapacity, how_many, less, rules_of, set_of, size_of
 from policies.gpu.planners.scope import NodeSet, members
 
 # Up to these sizes, a search improves the greedy result. It is limited in steps, not time, to be deterministic.
@@ -37,10 +37,12 @@ class Allowance:
     most: int
 
 
-def pack(room: Room, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]) -> Moves:
+def pack(
+    free_capacity: FreeCapacity, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]
+) -> Moves:
     """Earlier candidates are preferred. No pod moves to a node that is removed too, so each removal is independent."""
-    search = _Search.of(room, candidates, targets, allowances)
-    moves = _one_by_one(room, candidates, targets, allowances)
+    search = _Search.of(free_capacity, candidates, targets, allowances)
+    moves = _one_by_one(free_capacity, candidates, targets, allowances)
     return search.better_than(moves) if search and len(moves) < len(candidates) else moves
 
 
@@ -49,21 +51,21 @@ def _allows(allowances: Sequence[Allowance], going: NodeSet) -> bool:
 
 
 def _one_by_one(
-    room: Room, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]
+    free_capacity: FreeCapacity, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]
 ) -> Moves:
     moves: Moves = {}
-    going, doubtful = 0, set_of(candidate.index for candidate in candidates)
+    going, undecided = 0, set_of(candidate.index for candidate in candidates)
     # Nodes that receive pods, and the nodes of an allowance that is used up.
     kept = _spent(allowances, going)
     for candidate in candidates:
         bit = 1 << candidate.index
         if bit & kept:
             continue
-        remaining, staying = targets & ~going & ~bit, kept | ~doubtful
-        if placement := room.fit(candidate.asks, remaining & staying, remaining & ~staying):
+        remaining, staying = targets & ~going & ~bit, kept | ~undecided
+        if placement := free_capacity.fit(candidate.asks, remaining & staying, remaining & ~staying):
             moves[candidate.index] = [nodes[0] for nodes in placement.targets]
             going |= bit
-            kept |= room.take(placement) | _spent([item for item in allowances if item.nodes & bit], going)
+            kept |= free_capacity.take(placement) | _spent([item for item in allowances if item.nodes & bit], going)
         else:
             kept |= bit
     return moves
@@ -86,7 +88,7 @@ class _Pod:
     node: int
     position: int
     ask: Ask
-    takers: NodeSet
+    fitting_nodes: NodeSet
     # Equal for interchangeable pods.
     shape: str
 
@@ -106,19 +108,24 @@ class _Search:
 
     @classmethod
     def of(
-        cls, room: Room, candidates: Sequence[Candidate], targets: NodeSet, allowances: Sequence[Allowance]
+        cls,
+        free_capacity: FreeCapacity,
+        candidates: Sequence[Candidate],
+        targets: NodeSet,
+        allowances: Sequence[Allowance],
     ) -> "_Search | None":
         if len(candidates) > SEARCH_CANDIDATES or sum(len(item.asks) for item in candidates) > SEARCH_PODS:
             return None
         pods = []
         for candidate in candidates:
             for position, ask in enumerate(candidate.asks):
-                takers = set_of(
-                    index for index, _ in zip(room.takers(ask, targets), range(SEARCH_TARGETS), strict=False)
+                fitting_nodes = set_of(
+                    index
+                    for index, _ in zip(free_capacity.fitting_nodes(ask, targets), range(SEARCH_TARGETS), strict=False)
                 )
-                pods.append(_Pod(candidate.index, position, ask, takers, f"{ask.requests}{rules_of(ask)}"))
+                pods.append(_Pod(candidate.index, position, ask, fitting_nodes, f"{ask.requests}{rules_of(ask)}"))
         pods.sort(key=lambda pod: (size_of(pod.ask), pod.shape), reverse=True)
-        return cls(candidates, allowances, pods, list(room.free))
+        return cls(candidates, allowances, pods, list(free_capacity.free))
 
     def better_than(self, moves: Moves) -> Moves:
         self.best, self.best_worth = moves, sum(item.worth for item in self.candidates if item.index in moves)
@@ -151,15 +158,15 @@ class _Search:
 
     def _adds_up(self, pods: list[_Pod], going: NodeSet) -> bool:
         asked: Counter[str] = Counter()
-        takers: dict[str, NodeSet] = {}
+        fitting_nodes: dict[str, NodeSet] = {}
         for pod in pods:
-            if not pod.takers & ~going:
+            if not pod.fitting_nodes & ~going:
                 return False
             asked.update(pod.ask.requests)
             for name in pod.ask.requests:
-                takers[name] = takers.get(name, 0) | pod.takers & ~going
+                fitting_nodes[name] = fitting_nodes.get(name, 0) | pod.fitting_nodes & ~going
         return all(
-            amount <= sum(self.free[index].get(name, 0) + SLACK for index in members(takers[name]))
+            amount <= sum(self.free[index].get(name, 0) + SLACK for index in members(fitting_nodes[name]))
             for name, amount in asked.items()
         )
 
@@ -167,7 +174,7 @@ class _Search:
         done = len(chosen)
         if done == len(pods):
             return True
-        pod, among = pods[done], pods[done].takers & ~going
+        pod, among = pods[done], pods[done].fitting_nodes & ~going
         # Swapping two identical pods changes nothing, so only one of their orders is tried.
         if done and pods[done - 1].shape == pod.shape:
             among &= -1 << chosen[-1]

@@ -9,12 +9,18 @@ from actions.steps.providers import PROVIDERS
 from clusters.nodes.fleet import CAVEATS, Fleet
 from clusters.workloads.snapshot import Snapshot
 from policies.gpu.planners.scaling.budget import Budget
-from policies.gpu.planners.scaling.growth import Growth, grows_by_itself
 from policies.gpu.planners.scaling.notes import Notes
-from policies.gpu.planners.scaling.policies import BURST_TAINT, Autoscaling, Burst, NodePolicy
-from policies.gpu.planners.scaling.proposals import addition_change, hold_change, removal_change
-from policies.gpu.planners.scaling.reach import Reach, lists
-from policies.gpu.planners.scaling.removal import Removals
+from policies.gpu.planners.scaling.policies import (
+    BURST_TAINT,
+    Autoscaling,
+    Burst,
+    NodePolicy,
+    NodesInScope,
+    lists_location,
+)
+from policies.gpu.planners.scaling.proposals import addition_change, limit_change, removal_change
+from policies.gpu.planners.scaling.scale_down import ScaleDown
+from policies.gpu.planners.scaling.scale_up import ScaleUp, grows_by_itself
 
 
 @dataclass(frozen=True)
@@ -27,40 +33,40 @@ class ScalingPlanner:
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
         bursts = (policy for policy in (*self.policies, *self.paused) if isinstance(policy, Burst))
         taints = frozenset([BURST_TAINT, *(policy.taint for policy in bursts)])
-        reach, notes = Reach(fleet, self.policies, taints), Notes()
+        scopes, notes = NodesInScope(fleet, self.policies, taints), Notes()
         demands = tuple(fleet.demands_with_volumes.get(item.uid, item) for item in snapshot.capacity.demands)
-        growth = Growth(reach, replace(snapshot.capacity, demands=demands), notes)
+        scale_up = ScaleUp(scopes, replace(snapshot.capacity, demands=demands), notes)
         if fleet.debts:
-            growth.repay_debts(Budget(Reach(fleet, self.paused, taints)) if self.paused else None)
-        seating = growth.plan()
-        changes = [addition_change(addition, reach) for addition in growth.additions.values()]
-        changes += _holds(growth)
-        changes += [removal_change(removal, reach) for removal in Removals(growth, seating, snapshot, now).plan()]
+            scale_up.restore_nodes(Budget(NodesInScope(fleet, self.paused, taints)) if self.paused else None)
+        placer = scale_up.plan()
+        changes = [addition_change(addition, scopes) for addition in scale_up.additions.values()]
+        changes += _pool_limits(scale_up)
+        changes += [removal_change(removal, scopes) for removal in ScaleDown(scale_up, placer, snapshot, now).plan()]
         for policy in self.policies:
             if isinstance(policy, Autoscaling | Burst):
-                _describe_reach(policy, reach, notes)
+                _note_scope(policy, scopes, notes)
         return [*changes, *notes.capped()]
 
 
-def _holds(growth: Growth) -> Iterator[Change]:
+def _pool_limits(scale_up: ScaleUp) -> Iterator[Change]:
     """Limit the pools that add nodes by themselves, since they would ignore the limits and the capacity order."""
-    for key, group in growth.reach.fleet.groups.items():
-        policies = growth.reach.resizing[key]
-        if not policies or key in growth.additions or group.unmanaged_because:
+    for key, group in scale_up.scopes.fleet.groups.items():
+        policies = scale_up.scopes.resizing[key]
+        if not policies or key in scale_up.additions or group.unmanaged_because:
             continue
         if (procedure := PROVIDERS[group.provider].hold(group)).steps:
-            yield hold_change(policies[0], group, procedure, growth.reach)
+            yield limit_change(policies[0], group, procedure, scale_up.scopes)
 
 
-def _describe_reach(policy: NodePolicy, reach: Reach, notes: Notes) -> None:
-    grant, groups = policy.grant, reach.groups_of[policy]
+def _note_scope(policy: NodePolicy, scopes: NodesInScope, notes: Notes) -> None:
+    grant, groups = policy.grant, scopes.groups_of[policy]
     if isinstance(policy, Burst) and not (policy.taint and policy.locations):
         notes.add(grant, "This policy", "No burst nodes are added until workloads.tolerate and locations are set.")
     elif not groups:
         notes.add(grant, "This policy", "No node group is in its scope.")
     for group in groups:
-        policies = reach.resizing[group.key]
-        if isinstance(policy, Burst) and not lists(policy, group):
+        policies = scopes.resizing[group.key]
+        if isinstance(policy, Burst) and not lists_location(policy, group):
             if grows_by_itself(group) and not policies:
                 notes.add(grant, group, "Its location is not listed, but Karpenter can add nodes there by itself.")
         elif policy not in policies:

@@ -15,13 +15,12 @@ from clusters.nodes.hosts import losses_of, why_a_person_decides
 from clusters.nodes.money import dollars
 from clusters.placement.fit import total_of
 from core.options.modes import Mode
+from core.wording import counted, some_of
 from policies.gpu.planners.scaling.budget import gpu_hour_price, monthly_cost
 from policies.gpu.planners.scaling.demand import name_of
-from policies.gpu.planners.scaling.growth import Addition
-from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, RemoveEmptyNodes
-from policies.gpu.planners.scaling.reach import Reach
-from policies.gpu.planners.scaling.removal import Removal, stopped_by
-from policies.gpu.planners.scaling.wording import counted, some_of
+from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, NodesInScope, RemoveEmptyNodes
+from policies.gpu.planners.scaling.scale_down import Removal, stopped_by
+from policies.gpu.planners.scaling.scale_up import Addition
 
 # The target of advice on a group that has no object in any cluster.
 NODE_GROUP = Resource("gpuportal/v1", "NodeGroup", "nodegroups", namespaced=False)
@@ -34,7 +33,7 @@ MAY_HOLD_VOLUMES = (
 BRIEFLY_DOWN = "Each evicted pod is down until its successor has started."
 
 
-def addition_change(addition: Addition, reach: Reach) -> Change:
+def addition_change(addition: Addition, scopes: NodesInScope) -> Change:
     group, count, newborn = addition.group, addition.count, addition.group.newborn
     names = [f"New node {number + 1}" for number in range(min(count, MOST_DRAWN))]
     drawn = [Host(Ref(NODE, "", name, ""), replace(newborn, name=name), group=group.key) for name in names if newborn]
@@ -43,16 +42,16 @@ def addition_change(addition: Addition, reach: Reach) -> Change:
         _target(group),
         f"Add {counted(count, f'{group.capacity_type} node')} to {group.name}",
         replace(addition.grant, mode=Mode.AUTOMATIC) if addition.debts else addition.grant,
-        _why_add(addition, reach),
+        _why_add(addition, scopes),
         PROVIDERS[group.provider].grow(group, count),
-        replace(_totals(reach, addition.grant, group, count), after=tuple(drawn)),
+        replace(_totals(scopes, addition.grant, group, count), after=tuple(drawn)),
         gpus=count * group.gpus_per_node,
         group=group.key,
         repays=tuple(debt.action_uuid for debt in addition.debts),
     )
 
 
-def hold_change(policy: NodePolicy, group: Group, procedure: Procedure, reach: Reach) -> Change:
+def limit_change(policy: NodePolicy, group: Group, procedure: Procedure, scopes: NodesInScope) -> Change:
     so_far = "without limit" if group.ceiling is None else f"to {counted(group.ceiling, 'node')}"
     return Change(
         ChangeKind.LIMIT_NODES,
@@ -61,12 +60,12 @@ def hold_change(policy: NodePolicy, group: Group, procedure: Procedure, reach: R
         policy.grant,
         f"It can grow by itself {so_far}. Held at its present size, it grows only when the policy allows.",
         procedure,
-        _totals(reach, policy.grant, group, 0),
+        _totals(scopes, policy.grant, group, 0),
         group=group.key,
     )
 
 
-def removal_change(removal: Removal, reach: Reach) -> Change:
+def removal_change(removal: Removal, scopes: NodesInScope) -> Change:
     policy, group, host = removal.policy, removal.group, removal.host
     stays, is_owed_back = group.provider == Provider.NONE, isinstance(policy, RemoveEmptyNodes)
     steps: tuple[NodeStep, ...] = (Cordon(host.ref), Drain.of(host), *([Resettle(host.ref)] if host.tenants else []))
@@ -88,7 +87,7 @@ def removal_change(removal: Removal, reach: Reach) -> Change:
         policy.grant,
         _why_remove(removal) + (" It has no provider, so switch it off yourself afterwards." if stays else ""),
         procedure,
-        _with_moves(_totals(reach, policy.grant, group, -1), removal),
+        _with_moves(_totals(scopes, policy.grant, group, -1), removal),
         gpus=group.gpus_per_node,
         windows=tuple(filter(None, windows)),
         group=group.key,
@@ -103,26 +102,27 @@ def _target(group: Group) -> Ref:
     return group.ref or Ref(NODE_GROUP, "", group.name, group.key)
 
 
-def _totals(reach: Reach, grant: Grant, group: Group, difference: int) -> Comparison:
+def _totals(scopes: NodesInScope, grant: Grant, group: Group, difference: int) -> Comparison:
     """A debt's policy may be gone, and then the totals are the group's own."""
-    policy = next((item for item in reach.limiting[group.key] if item.grant.uuid == grant.uuid), None)
-    before = [(item, item.size) for item in (reach.groups_of[policy] if policy else [group])]
+    policy = next((item for item in scopes.limiting[group.key] if item.grant.uuid == grant.uuid), None)
+    before = [(item, item.size) for item in (scopes.groups_of[policy] if policy else [group])]
     nodes = sum(size for _, size in before)
     after = [(item, size + difference if item is group else size) for item, size in before]
     return Comparison(nodes=(nodes, nodes + difference), monthly_dollars=(monthly_cost(before), monthly_cost(after)))
 
 
-def _why_add(addition: Addition, reach: Reach) -> str:
+def _why_add(addition: Addition, scopes: NodesInScope) -> str:
     group, parts = addition.group, []
     if demands := list({demand.uid: demand for demand in addition.demands}.values()):
-        waiting = f"{some_of([name_of(demand) for demand in demands])} {'waits' if len(demands) == 1 else 'wait'}"
-        lack = "home cannot hold" if reach.group_sites[group.key] else "no node has free"
+        names = some_of(dict.fromkeys(map(name_of, demands)), 3)
+        waiting = f"{names} {'waits' if len(demands) == 1 else 'wait'}"
+        lack = "home cannot hold" if scopes.group_sites[group.key] else "no node has free"
         parts.append(f"{waiting} for {counted(sum(demand.gpus for demand in demands), 'GPU')} that {lack}.")
     if addition.debts:
         parts.append(f"This brings back {counted(len(addition.debts), 'node')} that went while the work was stopped.")
     if addition.minimum:
         parts.append(f"There are fewer nodes than minNodes, which is {addition.minimum}.")
-    if reach.group_sites[group.key] and (price := gpu_hour_price(group)) is not None:
+    if scopes.group_sites[group.key] and (price := gpu_hour_price(group)) is not None:
         parts.append(f"A GPU-hour in {group.location} costs {dollars(price)} with transfer.")
     if group.provider == Provider.NONE:
         parts.append("The group has no provider, so the machines must be added by hand.")
@@ -154,7 +154,7 @@ def _with_moves(totals: Comparison, removal: Removal) -> Comparison:
         before=(host, *targets.values()),
         after=tuple(after),
         moves=tuple(
-            f"{owner} moves {counted(nodes.total(), 'pod')} from {host.name}, probably to {some_of(list(nodes))}."
+            f"{owner} moves {counted(nodes.total(), 'pod')} from {host.name}, probably to {some_of(nodes, 3)}."
             for owner, nodes in sorted(by_owner.items())
         ),
         downtime=f"{BRIEFLY_DOWN} {why_a_person_decides(host.tenants, listed=())}".strip() if arrivals else "",

@@ -11,7 +11,7 @@ from clusters.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator,
 from clusters.nodes.hosts import is_listed, is_real_time, losses_of, why_a_person_decides
 from clusters.placement.fit import plus
 from clusters.pods import mig
-from policies.gpu.planners.scaling.wording import counted
+from core.wording import counted
 from policies.gpu.planners.sharing.room import Moves, Room
 from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for
 

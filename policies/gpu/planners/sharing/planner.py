@@ -19,8 +19,8 @@ from clusters.placement.fit import exclusion
 from clusters.pods.requests import WHOLE_GPU
 from clusters.workloads.keda import scale_target, target_key
 from clusters.workloads.snapshot import Snapshot, Workload
+from policies.gpu.planners.scaling.free_capacity import rules_of
 from policies.gpu.planners.scaling.policies import BURST_TAINT
-from policies.gpu.planners.scaling.room import rules_of
 from policies.gpu.planners.sharing.changes import change_of, peak_text
 from policies.gpu.planners.sharing.notes import Notes
 from policies.gpu.planners.sharing.partitioning import offer_of, partition, smallest_profile

@@ -6,7 +6,7 @@ import pytest
 from actions.proposals.nodes import ChangeKind
 from clusters.nodes.fleet import Provider
 from clusters.nodes.hosts import IN_GANG
-from policies.gpu.planners.scaling.removal import MOST_REMOVALS
+from policies.gpu.planners.scaling.scale_down import MOST_REMOVALS
 from portal.sandbox import manifests
 from tests.policies.gpu.scaling.builders import (
     NOW,
@@ -73,7 +73,7 @@ def test_packing_drains_then_removes_and_shows_where_pods_go():
         (replace(PACK, limits=limits(max_nodes=2)), host("a", MAIN, pod(2)), [waiting()], "waits for more"),
         (replace(PACK, limits=limits(min_nodes=2)), host("a", MAIN), [], "minNodes is 2"),
         (replace(PACK, scope=scope(namespaces=["other"])), host("a", MAIN, pod(1)), [], "outside"),
-        (replace(PACK, scope=scope(pools=["other"])), host("a", MAIN), [], "reaches no"),
+        (replace(PACK, scope=scope(pools=["other"])), host("a", MAIN), [], "No node group is in"),
     ],
 )
 def test_what_packing_leaves_alone(policy, node, demands, said):

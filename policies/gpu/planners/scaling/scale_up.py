@@ -10,11 +10,10 @@ from clusters.placement.capacity import Capacity
 from clusters.placement.demands import Demand
 from core.options.modes import Mode
 from policies.gpu.planners.scaling.budget import Budget, gpu_hour_price
-from policies.gpu.planners.scaling.demand import Seating, name_of, tolerates
+from policies.gpu.planners.scaling.demand import DemandPlacer, name_of, tolerates
+from policies.gpu.planners.scaling.free_capacity import fits_on, rules_of
 from policies.gpu.planners.scaling.notes import Notes, Refusal
-from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy
-from policies.gpu.planners.scaling.reach import Reach
-from policies.gpu.planners.scaling.room import rules_of, would_take
+from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, NodesInScope
 
 MOST_ROUNDS = 4
 # Represents every namespace that no policy lists, since they all have the same options.
@@ -33,10 +32,10 @@ class Addition:
     minimum: int = 0
 
 
-class Growth:
-    def __init__(self, reach: Reach, capacity: Capacity, notes: Notes) -> None:
-        self.reach, self.capacity, self.notes = reach, capacity, notes
-        self.budget = Budget(reach)
+class ScaleUp:
+    def __init__(self, scopes: NodesInScope, capacity: Capacity, notes: Notes) -> None:
+        self.scopes, self.capacity, self.notes = scopes, capacity, notes
+        self.budget = Budget(scopes)
         # By the group's key.
         self.additions: dict[str, Addition] = {}
         # Groups of which a waiting workload needs more nodes. Removing a node from one of them gains nothing.
@@ -44,44 +43,44 @@ class Growth:
         # The refusals of the latest round, whose numbers include all planned additions.
         self._refusals: list[tuple[NodePolicy, Group, Refusal]] = []
         # Groups that were refused even one node in this round, and need not be tried again.
-        self._closed: dict[str, Refusal] = {}
+        self._refused: dict[str, Refusal] = {}
         self._options: dict[str | None, list[Option]] = {}
-        self._held_back: set[NodePolicy] = set()
-        self._named = {namespace for policy in reach.policies for namespace in policy.scope.namespaces}
-        self._obstacles = {key: _obstacle(group) for key, group in reach.fleet.groups.items()}
+        self._deferred: set[NodePolicy] = set()
+        self._named = {namespace for policy in scopes.policies for namespace in policy.scope.namespaces}
+        self._obstacles = {key: _obstacle(group) for key, group in scopes.fleet.groups.items()}
 
-    def plan(self) -> Seating:
+    def plan(self) -> DemandPlacer:
         """Plan the additions, and return the placement of the waiting workloads."""
         # Policies in Recommend mode go last. Otherwise workloads would wait for nodes that nobody adds.
-        self._held_back = {policy for policy in self.reach.policies if policy.grant.mode == Mode.RECOMMEND}
-        if self._held_back and len(self._held_back) < len(self.reach.policies):
-            self._serve_until_settled()
-        self._held_back, self._options = set(), {}
-        seating, unserved = self._serve_until_settled()
+        self._deferred = {policy for policy in self.scopes.policies if policy.grant.mode == Mode.RECOMMEND}
+        if self._deferred and len(self._deferred) < len(self.scopes.policies):
+            self._serve_until_stable()
+        self._deferred, self._options = set(), {}
+        placer, unserved = self._serve_until_stable()
         # Advice goes last, so that it uses up no limit if nobody follows it.
         for demand in unserved:
-            self._advise(seating, demand)
+            self._advise(placer, demand)
         self._reach_minimums(as_advice=True)
         first = {(policy, group.key): refusal for policy, group, refusal in reversed(self._refusals)}
         for (policy, key), refusal in first.items():
-            self.notes.refused(policy.grant, self.reach.fleet.groups[key], refusal)
-        return seating
+            self.notes.refused(policy.grant, self.scopes.fleet.groups[key], refusal)
+        return placer
 
-    def repay_debts(self, of_paused: Budget | None) -> None:
+    def restore_nodes(self, of_paused: Budget | None) -> None:
         """Restore nodes that removeEmptyNodes removed.
 
         Call it before `plan`. This needs no approval, so the limits of paused policies apply too.
         """
-        unseated = list(Seating(self.reach, self.capacity, {}).unseated())
-        for debt in self.reach.fleet.debts:
-            group = self.reach.fleet.groups.get(debt.group)
-            back = [demand for demand in unseated if demand.workload_uid in debt.workload_uids]
+        unplaced = list(DemandPlacer(self.scopes, self.capacity, {}).unplaced())
+        for debt in self.scopes.fleet.debts:
+            group = self.scopes.fleet.groups.get(debt.group)
+            back = [demand for demand in unplaced if demand.workload_uid in debt.workload_uids]
             if group is None or not back or group.provider == Provider.NONE:
                 continue
             # Karpenter adds the node by itself, unless a policy is about to limit the pool.
-            if grows_by_itself(group) and not self.reach.resizing[group.key]:
+            if grows_by_itself(group) and not self.scopes.resizing[group.key]:
                 continue
-            if group.newborn and not any(would_take(group.newborn, ask) for demand in back for ask in demand.asks):
+            if group.newborn and not any(fits_on(group.newborn, ask) for demand in back for ask in demand.asks):
                 continue
             if refusal := self._refusal(group, 1) or (of_paused and of_paused.refusal(group, 1)):
                 self.notes.refused(debt.grant, group, refusal)
@@ -91,81 +90,81 @@ class Growth:
                 if of_paused:
                     of_paused.spend(group, 1)
 
-    def _serve_until_settled(self) -> tuple[Seating, list[Demand]]:
+    def _serve_until_stable(self) -> tuple[DemandPlacer, list[Demand]]:
         """Repeat until no node is added, since the next pass sees all new nodes and may place workloads differently."""
         for _ in range(MOST_ROUNDS):
-            before, seating = self.budget.added.total(), Seating(self.reach, self.capacity, self.budget.added)
-            self._refusals, self._closed = [], {}
-            unserved = self._serve_all(seating)
+            before, placer = self.budget.added.total(), DemandPlacer(self.scopes, self.capacity, self.budget.added)
+            self._refusals, self._refused = [], {}
+            unserved = self._serve_all(placer)
             self._reach_minimums(as_advice=False)
             if self.budget.added.total() == before:
                 break
-        return seating, unserved
+        return placer, unserved
 
-    def _serve_all(self, seating: Seating) -> list[Demand]:
+    def _serve_all(self, placer: DemandPlacer) -> list[Demand]:
         unserved, hopeless = [], set()
-        for demand in seating.unseated():
+        for demand in placer.unplaced():
             if rule := next((ask.unchecked_rule for ask in demand.asks if ask.unchecked_rule), ""):
                 self._note(
                     demand, f"Where it fits depends on {rule}, which the portal cannot check, so no node is added."
                 )
                 continue
             asks = tuple((repr(ask.requests), ask.count, rules_of(ask)) for ask in demand.asks)
-            shape = (demand.namespace, asks, tuple(seating.sites_for(demand)))
-            if shape in hopeless or not self._serve(seating, demand):
+            shape = (demand.namespace, asks, tuple(placer.sites_for(demand)))
+            if shape in hopeless or not self._serve(placer, demand):
                 hopeless.add(shape)
                 unserved.append(demand)
         return unserved
 
-    def _serve(self, seating: Seating, demand: Demand) -> bool:
+    def _serve(self, placer: DemandPlacer, demand: Demand) -> bool:
         refusals = []
         # Identical pods that did not fit on all the nodes will not fit on a subset, so they need a new node.
         selector = (demand.asks[0].node_selector if len(demand.asks) == 1 else {}).items()
         for policy, group in self._options_for(demand.namespace):
-            if group.newborn and not selector <= group.newborn.labels.items() and group.key not in self._closed:
+            if group.newborn and not selector <= group.newborn.labels.items() and group.key not in self._refused:
                 continue
-            if group.provider == Provider.NONE or not _may_go(demand, policy, group):
+            if group.provider == Provider.NONE or not _may_use(demand, policy, group):
                 continue
-            if refusal := self._closed.get(group.key):
+            if refusal := self._refused.get(group.key):
                 refusals.append((policy, group, refusal))
             elif group.newborn is None:
                 refusals.append((policy, group, Refusal("The resources of its new nodes are not known yet.")))
-            elif placement := seating.with_more_of(group, demand):
+            elif placement := placer.with_more_of(group, demand):
                 if self.budget.could_ever_allow(group, placement.new_nodes):
                     self.wanted.setdefault(group.key, demand)
                 if refusal := self._refusal(group, placement.new_nodes):
                     refusals.append((policy, group, refusal))
                     if placement.new_nodes == 1:
-                        self._closed[group.key] = refusal
+                        self._refused[group.key] = refusal
                     continue
                 # If another policy is resizing the group, this one's turn comes after it.
                 if addition := self._add(group, policy.grant, placement.new_nodes):
                     addition.demands.append(demand)
-                seating.grow(group, demand, placement)
+                placer.grow(group, demand, placement)
                 # Report a limit on home nodes even when burst nodes are added instead.
                 self._refusals += [item for item in refusals if type(item[0]) is not type(policy)]
                 return True
         self._refusals += refusals
         return False
 
-    def _advise(self, seating: Seating, demand: Demand) -> None:
+    def _advise(self, placer: DemandPlacer, demand: Demand) -> None:
         for policy, group in self._options_for(demand.namespace):
-            if group.provider != Provider.NONE or not _may_go(demand, policy, group):
+            if group.provider != Provider.NONE or not _may_use(demand, policy, group):
                 continue
-            if placement := seating.with_more_of(group, demand):
+            if placement := placer.with_more_of(group, demand):
                 if refusal := self._refusal(group, placement.new_nodes):
                     self.notes.refused(policy.grant, group, refusal)
                     continue
                 if addition := self._add(group, policy.grant, placement.new_nodes):
                     addition.demands.append(demand)
-                seating.grow(group, demand, placement)
+                placer.grow(group, demand, placement)
                 return
 
     def _reach_minimums(self, *, as_advice: bool) -> None:
-        for policy in self.reach.policies:
+        for policy in self.scopes.policies:
             if not (isinstance(policy, Autoscaling) and (minimum := policy.limits.min_nodes)):
                 continue
-            missing = minimum - sum(map(self._expected, self.reach.groups_of[policy]))
+            missing = minimum - sum(map(self._expected, self.scopes.groups_of[policy]))
             refusals = []
             for group in (group for owner, group in self._options_for(None) if owner is policy and missing > 0):
                 if (group.provider == Provider.NONE) != as_advice:
@@ -188,7 +187,7 @@ class Growth:
         """Nodes that were requested and never arrived do not count toward `minNodes`."""
         size = group.size
         if group.cannot_grow_because:
-            size = min(size, self.reach.in_group[group.key].bit_count() + group.coming)
+            size = min(size, self.scopes.in_group[group.key].bit_count() + group.coming)
         return size + self.budget.added[group.key]
 
     def _refusal(self, group: Group, count: int) -> Refusal | None:
@@ -213,21 +212,23 @@ class Growth:
         if namespace and namespace not in self._named:
             namespace = _UNNAMED
         if namespace not in self._options:
-            ages = {policy: age for age, policy in enumerate(self.reach.policies)}
+            ages = {policy: age for age, policy in enumerate(self.scopes.policies)}
             self._options[namespace] = sorted(self._owned(namespace), key=lambda item: _rank(ages[item[0]], *item))
         return self._options[namespace]
 
     def _owned(self, namespace: str | None) -> Iterator[Option]:
-        for key, group in self.reach.fleet.groups.items():
-            owners = (item for item in self.reach.resizing[key] if not namespace or item.scope.has_namespace(namespace))
+        for key, group in self.scopes.fleet.groups.items():
+            owners = (
+                item for item in self.scopes.resizing[key] if not namespace or item.scope.has_namespace(namespace)
+            )
             owner = next(owners, None)
-            if owner is None or owner in self._held_back:
+            if owner is None or owner in self._deferred:
                 continue
             if not isinstance(owner, Autoscaling) or group.capacity_type in _types(owner, group):
                 yield owner, group
 
     def _note(self, demand: Demand, text: str) -> None:
-        if options := [item for item in self._options_for(demand.namespace) if _may_go(demand, *item)]:
+        if options := [item for item in self._options_for(demand.namespace) if _may_use(demand, *item)]:
             self.notes.add(options[0][0].grant, name_of(demand), text, demand.namespace)
 
 
@@ -242,7 +243,7 @@ def _rank(age: int, policy: NodePolicy, group: Group) -> tuple[bool, int, int, D
     return isinstance(policy, Burst), age, turn, known, group.dollars_per_node_hour or Decimal(0), group.name
 
 
-def _may_go(demand: Demand, policy: NodePolicy, group: Group) -> bool:
+def _may_use(demand: Demand, policy: NodePolicy, group: Group) -> bool:
     return not isinstance(policy, Burst) or tolerates(demand.asks, group, policy.taint)
 
 

@@ -1,18 +1,21 @@
 """Calculates one replay. It reads each cluster's history once, and tries every setting on it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from django.template.defaultfilters import pluralize
+
+from actions.models import Action
 from actions.plugins import PLANNERS
 from actions.proposals.stops import Planner, Policy
-from actions.replay import loading, notes
+from actions.replay import loading
 from actions.replay.engine import comparison, results
-from actions.replay.engine.owners import attribute
 from actions.replay.engine.past import Past, PastWorkload
-from actions.replay.engine.stops import reaching
+from actions.replay.engine.pod_owners import attribute
+from actions.replay.engine.stops import applicable_policies
 from actions.replay.kinds import REPLAY_KINDS, Draft
 from actions.replay.models import Replay
 from clusters.connections.connect import prometheus_for
@@ -35,9 +38,10 @@ from core.options.modes import Mode
 # Takes the progress, from 0 to 1, and the current stage.
 Report = Callable[[float, str], None]
 _READING_SHARE = 0.7
+NODES_UNREAD = "The nodes of {cluster} could not be read, so a policy for certain pools or nodes matched nothing there."
 
 
-def work_out(replay: Replay, now: datetime, report: Report) -> results.Result:
+def calculate(replay: Replay, now: datetime, report: Report) -> results.Result:
     """Raises Unreachable if no cluster's past could be read."""
     kind = REPLAY_KINDS[replay.policy_type]
     draft = kind.read(replay.policy_uuid and kind.find(replay.policy_uuid), replay.definition)
@@ -53,29 +57,29 @@ def work_out(replay: Replay, now: datetime, report: Report) -> results.Result:
     for index, cluster in enumerate(clusters):
         result.history.append(history := results.History(cluster.name))
         try:
-            _InCluster(cluster, draft, kind.planner_name, result, history, partial(report_in, index)).run()
+            _ClusterReplay(cluster, draft, kind.planner_name, result, history, partial(report_in, index)).run()
         except Unreachable as error:
             history.error = str(error)
     if all(history.error for history in result.history):
         causes = " ".join(f"{history.cluster}: {history.error}" for history in result.history)
         raise Unreachable(causes or "No cluster that this policy is for is connected.")
     comparison.finish(result)
-    result.notes += notes.caveats(draft.policy, result.since)
+    result.notes += _caveats(draft.policy, result.since)
     return result
 
 
 class _ReportingReader(QuickReader):
-    def __init__(self, prometheus: Prometheus, on_reaching: Callable[[datetime], None]) -> None:
+    def __init__(self, prometheus: Prometheus, on_progress: Callable[[datetime], None]) -> None:
         super().__init__(prometheus)
-        self._on_reaching = on_reaching
+        self._on_progress = on_progress
 
     def expect(self, questions: Sequence[Question]) -> None:
-        self._on_reaching(questions[0].end)
+        self._on_progress(questions[0].end)
         super().expect(questions)
 
 
 @dataclass
-class _InCluster:
+class _ClusterReplay:
     cluster: Cluster
     draft: Draft
     planner_name: str
@@ -84,7 +88,7 @@ class _InCluster:
     report: Report
     nodes: dict[str, Manifest] = field(default_factory=dict)
     others: dict[str, Planner] = field(default_factory=dict)
-    reached: list[comparison.Reached] = field(default_factory=list)
+    in_scope: list[comparison.InScope] = field(default_factory=list)
     reported: int = 0
 
     def run(self) -> None:
@@ -93,18 +97,18 @@ class _InCluster:
         try:
             self.nodes = loading.present_nodes(cluster)
         except Unreachable:
-            result.notes.append(notes.NODES_UNREAD.format(cluster=cluster))
+            result.notes.append(NODES_UNREAD.format(cluster=cluster))
         self.others = {name: plugin.load(cluster) for name, plugin in PLANNERS.items() if name != self.planner_name}
 
-        def on_reaching(moment: datetime) -> None:
+        def on_progress(moment: datetime) -> None:
             self.report(_READING_SHARE * (result.until - moment) / span, f"Reading the metrics of {cluster}")
 
-        with closing(_ReportingReader(prometheus, on_reaching)) as reader:
+        with closing(_ReportingReader(prometheus, on_progress)) as reader:
             usage = collect_past(reader, self._choose, now=result.until, lookback=span, with_cpu=policy.rule.judge_cpu)
         past = Past(cluster.name, usage, self.nodes)
         comparison.describe_history(self.history, past, self.reported)
         for done in comparison.compare(
-            result, past, self.reached, policy, self._planners_with, loading.rate_in(cluster)
+            result, past, self.in_scope, policy, self._planners_with, loading.rate_in(cluster)
         ):
             self.report(_READING_SHARE + (1 - _READING_SHARE) * done, f"Trying each setting on {cluster}")
 
@@ -135,7 +139,7 @@ class _InCluster:
         shortest = min(one.duration_hours for one in result.settings) * comparison.HOUR
         for item in workloads:
             judged = [past for past in item.pods if past.pod.gpus.total or policy.rule.judge_cpu]
-            policies = reaching(bare, item, planners) if judged else {}
+            policies = applicable_policies(bare, item, planners) if judged else {}
             if policies.pop(policy.uuid, None) is None:
                 continue
             self.history.workload_count += 1
@@ -145,8 +149,8 @@ class _InCluster:
                 result.spared.append(results.Spared(name, ref.namespace, ref.name, kind, why))
             elif any((past.until or result.until) - past.since >= shortest for past in judged):
                 rivals = [one for one in policies.values() if one.mode == Mode.AUTOMATIC and not one.only_when_needed]
-                self.reached.append(comparison.Reached(item, kind, rivals))
-        return [pod for one in self.reached for pod in with_helpers_marked([past.pod for past in one.item.pods])]
+                self.in_scope.append(comparison.InScope(item, kind, rivals))
+        return [pod for one in self.in_scope for pod in with_helpers_marked([past.pod for past in one.item.pods])]
 
 
 def _is_of_a_workload(seen: Sighting) -> bool:
@@ -157,3 +161,23 @@ def _is_of_a_workload(seen: Sighting) -> bool:
 
 def _count_pods(workloads: list[PastWorkload]) -> int:
     return sum(len(item.pods) for item in workloads)
+
+
+def _caveats(policy: Policy, since: datetime) -> Iterator[str]:
+    """Yield the notes that tell the reader what a replay cannot know."""
+    stops = Action.objects.stops().filter(policy_uuid=policy.uuid, steps_sent__gt=0, started_at__gte=since)
+    if count := stops.count():
+        yield (
+            f"This policy really made {count} stop{pluralize(count)} in this time. A stopped workload has no readings, "
+            "so what those freed is missing here."
+        )
+    if policy.only_when_needed:
+        yield "Which jobs waited is not recorded, so every stop counts as needed. The strategy would make fewer."
+    if policy.mode == Mode.AUTOMATIC:
+        yield "A stop that needs approval in Automatic mode, such as one that loses files, counts as approved at once."
+    else:
+        yield "Every stop counts as approved at once."
+    yield "Snoozes, rejections, pauses, the limit on automatic stops and the alarm are left out."
+    yield "Exemptions, types, policy rules, workspaces and node labels count as last seen, for the whole time."
+    yield "Container restarts and pods that never ran are not recorded. Either would have delayed a stop."
+    yield "Workloads that were still idle at the end may become busy, so the latest stops may still turn into regrets."

@@ -9,18 +9,23 @@ from actions.steps.providers import PROVIDERS
 from clusters.nodes.fleet import Group, Host, Provider
 from clusters.nodes.hosts import drain_obstacle
 from clusters.workloads.snapshot import Snapshot
-from policies.gpu.planners.scaling.demand import Seating, name_of
-from policies.gpu.planners.scaling.growth import Growth
-from policies.gpu.planners.scaling.guarantees import Guarantees
+from policies.gpu.planners.scaling.demand import DemandPlacer, name_of
+from policies.gpu.planners.scaling.free_capacity import set_of
 from policies.gpu.planners.scaling.notes import Refusal
 from policies.gpu.planners.scaling.packing import Allowance, Candidate, pack
-from policies.gpu.planners.scaling.policies import Autoscaling, Burst, NodePolicy, RemoveEmptyNodes
-from policies.gpu.planners.scaling.reach import HOME, lists
-from policies.gpu.planners.scaling.room import set_of
-from policies.gpu.planners.scaling.slices import Slices
+from policies.gpu.planners.scaling.policies import (
+    HOME,
+    Autoscaling,
+    Burst,
+    NodePolicy,
+    RemoveEmptyNodes,
+    lists_location,
+)
+from policies.gpu.planners.scaling.protected_nodes import Guarantees, Slices
+from policies.gpu.planners.scaling.scale_up import ScaleUp
 from policies.gpu.planners.scope import NodeSet, members
 
-YOUNG = timedelta(minutes=10)
+MINIMUM_AGE = timedelta(minutes=10)
 # The limit for each policy in one pass. Drains run one at a time, so more would only lengthen the list.
 MOST_REMOVALS = 10
 # One removal of an earlier kind is worth more than any number of a later kind.
@@ -41,17 +46,17 @@ def stopped_by(policy: NodePolicy, host: Host) -> tuple[str, ...]:
     return tuple(sorted({workload for by, workload in host.vacated_by if by == str(policy.grant.uuid)}))
 
 
-class Removals:
-    def __init__(self, growth: Growth, seating: Seating, snapshot: Snapshot, now: datetime) -> None:
-        self.slices, self.guarantees = Slices(snapshot), Guarantees(snapshot, growth.reach)
-        self.growth, self.seating, self.now = growth, seating, now
-        self.reach, self.notes = growth.reach, growth.notes
-        self.home = self.reach.standing & self.reach.at_site[HOME]
+class ScaleDown:
+    def __init__(self, scale_up: ScaleUp, placer: DemandPlacer, snapshot: Snapshot, now: datetime) -> None:
+        self.slices, self.guarantees = Slices(snapshot), Guarantees(snapshot, scale_up.scopes)
+        self.scale_up, self.placer, self.now = scale_up, placer, now
+        self.scopes, self.notes = scale_up.scopes, scale_up.notes
+        self.home = self.scopes.active & self.scopes.at_site[HOME]
         # Empty nodes without a provider stay, and can receive pods, until someone removes them.
-        self.drained = self.reach.standing & set_of(
+        self.drained = self.scopes.active & set_of(
             index
-            for index, host in enumerate(self.reach.hosts)
-            if (group := self.reach.fleet.groups.get(host.group)) and group.provider == Provider.NONE
+            for index, host in enumerate(self.scopes.hosts)
+            if (group := self.scopes.fleet.groups.get(host.group)) and group.provider == Provider.NONE
             if not host.tenants
         )
 
@@ -66,7 +71,7 @@ class Removals:
             of_policy[item.policy] |= 1 << index
         minimums = dict(self._minimums())
         caps = [Allowance(nodes, MOST_REMOVALS) for nodes in of_policy.values()]
-        moves = pack(self.seating.room, candidates, self.home, [*minimums.values(), *caps])
+        moves = pack(self.placer.free_capacity, candidates, self.home, [*minimums.values(), *caps])
         # The guarantees allow each removal alone, but perhaps not all of them together.
         for index in [index for index in found if index in moves]:
             if why := self.guarantees.why_kept(index):
@@ -76,14 +81,14 @@ class Removals:
                 self.guarantees.take(index)
         self._note_minimums(minimums, found, candidates, set_of(moves))
         return [
-            Removal(item.policy, item.group, item.host, tuple(self.reach.hosts[target] for target in moves[index]))
+            Removal(item.policy, item.group, item.host, tuple(self.scopes.hosts[target] for target in moves[index]))
             for index, item in found.items()
             if index in moves
         ]
 
     def _candidates(self) -> Iterator[tuple[int, Removal]]:
-        for index, host in enumerate(self.reach.hosts):
-            group = self.reach.fleet.groups.get(host.group)
+        for index, host in enumerate(self.scopes.hosts):
+            group = self.scopes.fleet.groups.get(host.group)
             if group is None or host.leaving:
                 continue
             for policy in self._removers(index, host, group):
@@ -97,11 +102,15 @@ class Removals:
 
     def _removers(self, index: int, host: Host, group: Group) -> Iterator[NodePolicy]:
         """For each kind of removal, the oldest policy that applies to the node decides."""
-        reaching = [policy for policy in self.reach.limiting[group.key] if self.reach.hosts_of[policy] >> index & 1]
+        applicable = [policy for policy in self.scopes.limiting[group.key] if self.scopes.hosts_of[policy] >> index & 1]
         is_empty = not host.tenants
         if is_empty and host.vacated_by:
-            yield from [item for item in reaching if isinstance(item, RemoveEmptyNodes) and stopped_by(item, host)][:1]
-        oldest = next((item for item in reaching if isinstance(item, Autoscaling) or lists(item, group)), None)
+            yield from [item for item in applicable if isinstance(item, RemoveEmptyNodes) and stopped_by(item, host)][
+                :1
+            ]
+        oldest = next(
+            (item for item in applicable if isinstance(item, Autoscaling) or lists_location(item, group)), None
+        )
         if isinstance(oldest, Autoscaling) and oldest.packs:
             yield oldest
         if isinstance(oldest, Burst) and (is_empty or oldest.returns_home):
@@ -110,9 +119,9 @@ class Removals:
     def _group_obstacle(self, policy: NodePolicy, group: Group) -> str:
         if reason := group.unmanaged_because or (isinstance(policy, Autoscaling) and group.cannot_pack_because):
             return reason
-        if group.coming or group.key in self.growth.additions:
+        if group.coming or group.key in self.scale_up.additions:
             return "None of its nodes is removed while more are being added."
-        if demand := self.growth.wanted.get(group.key):
+        if demand := self.scale_up.wanted.get(group.key):
             return f"None of its nodes is removed while {name_of(demand)} waits for more of them."
         if isinstance(policy, RemoveEmptyNodes) and group.provider != Provider.NONE:
             return (
@@ -128,29 +137,28 @@ class Removals:
             return obstacle
         if outsider := next((item for item in tenants if not policy.scope.has_namespace(item.ref.namespace)), None):
             return f"{outsider.ref} is outside the policy's namespaces."
-        if self.seating.needed >> index & 1:
+        if self.placer.needed >> index & 1:
             return "A waiting workload needs it."
         if obstacle := self.slices.why_kept(group, host) or self.guarantees.why_kept(index):
             return obstacle
-        # A new node may be meant for pods that have not arrived. This is not so if a stop emptied it, or for a burst
-        # node with pods.
+        # A new node may be meant for pods that have not arrived, unless a stop emptied it or it is a burst node in use.
         may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not tenants)
-        if may_be_awaited and host.created_at and self.now - host.created_at < YOUNG:
-            return f"It is under {YOUNG.seconds // 60} minutes old."
+        if may_be_awaited and host.created_at and self.now - host.created_at < MINIMUM_AGE:
+            return f"It is under {MINIMUM_AGE.seconds // 60} minutes old."
         if group.provider != Provider.NONE:
             return "" if PROVIDERS[group.provider].remove(group, host) else "Its provider cannot remove it now."
         if not tenants:
             return "It is empty and can be switched off. The portal cannot remove machines without a provider."
-        spare_nodes = (self.drained | self.reach.standing & ~self.home) & ~(1 << index)
+        spare_nodes = (self.drained | self.scopes.active & ~self.home) & ~(1 << index)
         for tenant in tenants:
-            for spare in self.seating.room.takers(tenant.ask, spare_nodes):
-                return f"It would stay, and its pods might only go to {self.reach.hosts[spare].name} and back."
+            for spare in self.placer.free_capacity.fitting_nodes(tenant.ask, spare_nodes):
+                return f"It would stay, and its pods might only go to {self.scopes.hosts[spare].name} and back."
         return ""
 
     def _minimums(self) -> Iterator[tuple[NodePolicy, Allowance]]:
-        for policy, hosts in self.reach.hosts_of.items():
+        for policy, hosts in self.scopes.hosts_of.items():
             if policy.limits.min_nodes:
-                yield policy, Allowance(hosts, (hosts & self.reach.standing).bit_count() - policy.limits.min_nodes)
+                yield policy, Allowance(hosts, (hosts & self.scopes.active).bit_count() - policy.limits.min_nodes)
 
     def _note_minimums(
         self,
@@ -165,7 +173,7 @@ class Removals:
                 continue
             for index in members(left & allowance.nodes):
                 left &= ~(1 << index)
-                if self.seating.room.fit(asks[index], self.home & ~going & ~(1 << index)):
+                if self.placer.free_capacity.fit(asks[index], self.home & ~going & ~(1 << index)):
                     item = found[index]
                     text = f"minNodes is {policy.limits.min_nodes}, so {item.host.name} is not removed."
                     self.notes.refused(item.policy.grant, item.host.ref, Refusal(text, policy.grant))

@@ -45,9 +45,9 @@ def attribute(
 
     added, left = defaultdict(list), []
     for sighting in sightings:
-        namesakes = recorded.get((sighting.namespace, sighting.name), [])
-        if seen := _unrecorded(sighting, [past_pod for _, past_pod in namesakes]):
-            on_record = {index for index, _ in namesakes}
+        same_name = recorded.get((sighting.namespace, sighting.name), [])
+        if seen := _unrecorded(sighting, [past_pod for _, past_pod in same_name]):
+            on_record = {index for index, _ in same_name}
             owners = on_record if on_record and _UNIQUE_NAME.fullmatch(seen.name) else set(by_pattern(seen))
             if len(owners) == 1 and on_record <= owners:
                 added[min(owners)].append(_pod_of(seen, shares_card=seen.node in shared_nodes))

@@ -30,7 +30,7 @@ class Family:
         return [{"metadata": _merged(copied, one.template), "spec": one.spec} for one in adapter.pod_sets(self.top)]
 
     @property
-    def judged(self) -> list[Manifest]:
+    def pods_or_templates(self) -> list[Manifest]:
         return self.pods or self.templates
 
     @property

@@ -28,7 +28,7 @@ class Placement:
     new_nodes: int = 0
 
 
-class Room:
+class FreeCapacity:
     """Free capacity only shrinks here, so a node that was too small for a request is not checked for it again."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class Room:
             self._labelled[label] |= bit
         return bit
 
-    def takers(self, ask: Ask, among: NodeSet) -> Iterator[int]:
+    def fitting_nodes(self, ask: Ask, among: NodeSet) -> Iterator[int]:
         """Yield the nodes on which at least one of these pods fits."""
         rules = rules_of(ask)
         # GPUs are checked first. They run out first and are requested in few sizes, so the cached result helps most.
@@ -95,9 +95,9 @@ class Room:
         self, ask: Ask, choices: Iterable[NodeSet], newborn: Node | None, placement: Placement
     ) -> Iterator[tuple[int, Requests]]:
         for among in choices:
-            for index in self.takers(ask, among):
+            for index in self.fitting_nodes(ask, among):
                 yield index, placement.free.get(index, self.free[index])
-        if newborn and would_take(newborn, ask):
+        if newborn and fits_on(newborn, ask):
             empty = _free_on(newborn)
             for index in range(len(self.nodes), len(self.nodes) + MOST_NEW_NODES):
                 yield index, placement.free.get(index, empty)
@@ -111,13 +111,13 @@ def size_of(ask: Ask) -> tuple[float, ...]:
     return ask.gpus, ask.requests.get("cpu", 0), ask.requests.get("memory", 0), len(ask.node_selector)
 
 
-def would_take(node: Node, ask: Ask) -> bool:
+def fits_on(node: Node, ask: Ask) -> bool:
     return bool(how_many(ask, _free_on(node))) and not exclusion(ask, node)
 
 
 def how_many(ask: Ask, free: Requests) -> int:
-    rooms = [(free.get(name, 0) + SLACK) / amount for name, amount in ask.requests.items() if amount]
-    return max(0, int(min([ask.count, *rooms])))
+    counts = [(free.get(name, 0) + SLACK) / amount for name, amount in ask.requests.items() if amount]
+    return max(0, int(min([ask.count, *counts])))
 
 
 def less(free: Requests, requests: Requests, times: int = 1) -> Requests:
