@@ -7,6 +7,7 @@ from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRD, NODE, QUEUE
+from clusters.nodes.bound_claims import read_bound_claims
 from clusters.placement.fit import Node, add_to
 from clusters.pods.requests import Requests
 from clusters.volcano.scheduler_config import live_configs
@@ -94,8 +95,11 @@ def _ignored(config: LiveConfig) -> dict[str, str]:
 
 
 def add_scheduler_configs(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
-    """An annotator. It asks the cluster only when a job waits in a queue."""
+    """Add what decides whether waiting work would start: the schedulers' configurations, and bound volume claims."""
     if any(demand.queue for demand in snapshot.capacity.demands):
         with suppress(Unreachable):
-            return replace(snapshot, scheduler_configs=tuple(live_configs(kube_for(cluster))))
+            snapshot = replace(snapshot, scheduler_configs=tuple(live_configs(kube_for(cluster))))
+    if snapshot.capacity.demands:
+        with suppress(Unreachable):
+            snapshot = replace(snapshot, bound_claims=read_bound_claims(kube_for(cluster), snapshot))
     return snapshot

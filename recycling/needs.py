@@ -37,14 +37,15 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     served: set[str] = set()
     capacity, index = snapshot.capacity, NodeIndex(snapshot.capacity.nodes)
     offered = [decision for decision in (*certain, *conditional) if not decision.workload.snoozed]
-    for demand in capacity.demands[:MOST_DEMANDS]:
+    for waiting in capacity.demands[:MOST_DEMANDS]:
+        demand, unchecked = _as_checked(diagnoser, waiting, snapshot)
         for pool in ([decision for decision in offered if _needs_nobody(decision)], offered):
             stopped = make_room(demand, capacity, [decision.workload for decision in pool], index)
             if stopped is None:
                 continue
             freed, uids = without(stopped, capacity), {workload.uid for workload in stopped}
             together = [decision for decision in offered if decision.workload.uid in uids]
-            if doubt := _doubt(diagnoser, demand, freed, served):
+            if doubt := _doubt(diagnoser, demand, unchecked, freed, served):
                 changed |= {d.workload.uid: _unneeded(d, doubt) for d in together if d.policy.only_when_needed}
                 continue
             capacity = started(demand, freed) or capacity
@@ -63,11 +64,18 @@ def _needs_nobody(decision: Decision) -> bool:
     return _is_automatic(decision) and not (decision.policy.notice and decision.workload.notice_failed)
 
 
-def _doubt(diagnoser: Diagnoser, demand: Demand, freed: Capacity, served: set[str]) -> str:
-    """Why a job that fits on what is freed might still not start."""
-    rule = "a manifest that it cannot understand"
+def _as_checked(diagnoser: Diagnoser, demand: Demand, snapshot: Snapshot) -> tuple[Demand, str]:
+    """The demand, kept to where its volumes are, and any rule of its own that is not worked out."""
     with suppress(*ODD_OBJECT):
-        if not (rule := diagnoser.unchecked(demand)) and diagnoser.would_serve(demand, freed, served):
+        near = diagnoser.rules.near_its_volumes(demand, snapshot.bound_claims)
+        return near or demand, diagnoser.unchecked(demand, is_near_its_volumes=near is not None)
+    return demand, "a manifest that it cannot understand"
+
+
+def _doubt(diagnoser: Diagnoser, demand: Demand, rule: str, freed: Capacity, served: set[str]) -> str:
+    """Why a job that fits on what is freed might still not start."""
+    with suppress(*ODD_OBJECT):
+        if not rule and diagnoser.would_serve(demand, freed, served):
             return ""
     why = f"the portal does not check {rule}" if rule else "its scheduler or its queue's share may still keep it out"
     return f"A waiting job would fit on what it holds, but {why}."

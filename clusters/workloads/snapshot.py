@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from clusters.adapters.base import Stop, WorkloadType
 from clusters.adapters.steps.base import Ref
-from clusters.kube.resources import Resource
+from clusters.kube.resources import Manifest, Resource
 from clusters.metrics.history import Usage
 from clusters.objects import Objects
 from clusters.placement.capacity import Capacity
@@ -77,6 +77,16 @@ class Workload:
 
 
 @dataclass(frozen=True, slots=True)
+class BoundClaim:
+    """A volume claim that has its volume."""
+
+    # A node must match one of them, unless there are none.
+    node_terms: tuple[Manifest, ...] = ()
+    # Whether pods on several nodes may use it at once.
+    is_shared: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     cluster: str
     taken_at: datetime
@@ -88,6 +98,8 @@ class Snapshot:
     namespaces: tuple[str, ...] = ()
     # Of Volcano's schedulers. None if they could not be read, or no job waits for one.
     scheduler_configs: tuple[LiveConfig, ...] | None = None
+    # By namespace and name. They are read only while waiting work may use one.
+    bound_claims: Mapping[tuple[str, str], BoundClaim] = field(default_factory=dict)
 
     @property
     def unread(self) -> Mapping[Resource, str]:

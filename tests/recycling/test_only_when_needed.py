@@ -16,6 +16,7 @@ from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, Node
 from clusters.volcano.schedulers import read_scheduler
 from clusters.workloads.freed_room import started, without
+from clusters.workloads.snapshot import BoundClaim
 from core.accounts.models import Namespace
 from core.options.modes import Mode
 from portal.sandbox import manifests
@@ -142,9 +143,9 @@ def test_every_stop_is_needed_and_together_they_are_enough(sizes, gpus, pods):
     assert all(quiet[item.uid] and not starts_without([x for x in stopped if x is not item]) for item in stopped)
 
 
-def stopped_in(scene, *idle):
+def stopped_in(scene, *idle, **claims):
     """Which of the idle workloads are stopped, and the reasons given."""
-    seen = scene.snapshot()
+    seen = replace(scene.snapshot(), bound_claims={("research", name): one for name, one in claims.items()})
     pods = {item.uid: [workload(pod.uid) for pod in item.pods] for item in seen.workloads if item.uid in idle}
     quiet = tuple(replace(workload(uid), pods=tuple(one.pods[0] for one in own)) for uid, own in pods.items())
     usage = snapshot(*(one for own in pods.values() for one in own)).usage
@@ -225,6 +226,33 @@ def test_nothing_is_stopped_for_a_job_that_fits_but_might_not_start(scene, why):
     assert why in reasons
 
 
+def on(node):
+    return BoundClaim(({"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]},))
+
+
+def two_idle(**job):
+    return Scene(2).running("a", "n0").running("b", "n1").job(**job)
+
+
+@pytest.mark.parametrize(
+    ("scene", "claim", "stopped"),
+    [
+        (two_idle(pod=CLAIM), BoundClaim(), ["a"]),
+        (two_idle(pod=CLAIM), on("n1"), ["b"]),
+        (two_idle(pod=CLAIM, made=1), on("n1"), ["b"]),
+        (two_idle(volumes=[{"mountPath": "/data", "volumeClaimName": "data"}]), on("n1"), ["b"]),
+        (two_idle(pod=CLAIM), on("gone"), []),
+        (two_idle(pod=CLAIM, pods=2), BoundClaim(is_shared=True), ["a", "b"]),
+        (two_idle(pod=CLAIM, pods=2), BoundClaim(), []),
+        (two_idle(pod=CLAIM, pods=2, made=2), BoundClaim(), []),
+        (two_idle(pod=CLAIM).running("holder", "n1", gpus=0, pod=CLAIM), BoundClaim(), []),
+        (two_idle(pod={"volumes": [*CLAIM["volumes"], {"name": "new", "ephemeral": {}}]}), BoundClaim(), []),
+    ],
+)
+def test_a_job_with_a_bound_claim_gets_room_where_its_volume_can_be_attached(scene, claim, stopped):
+    assert stopped_in(scene, "a", "b", data=claim)[0] == stopped
+
+
 def test_the_diagnosis_does_not_call_idle_work_enough_under_a_plugin_that_it_does_not_know():
     assert one_node().diagnose(idle={"idle"}).idle_is_enough
     assert not configured("nodegroup").diagnose(idle={"idle"}).idle_is_enough
@@ -246,8 +274,9 @@ def crowded(work, make_namespace):
     work.start("elsewhere", manifests.deployment, gpus=5)
     theirs = make_namespace()
 
-    def submit():
-        manifests.apply(work.kube, pinned(manifests.volcano_job)(theirs, "urgent", manifests.pod_template(gpus=8)))
+    def submit(**pod):
+        template = manifests.pod_template(gpus=8, **pod)
+        manifests.apply(work.kube, pinned(manifests.volcano_job)(theirs, "urgent", template))
         wait_until(lambda: work.kube.list(resources.POD_GROUP, theirs))
         return theirs
 
@@ -276,6 +305,22 @@ def test_idle_work_is_stopped_for_a_waiting_job_which_then_starts(people, api_as
     assert (work.replicas("hog"), work.replicas("elsewhere")) == (0, 1)
     for route in ("actions", "audit", "workloads"):
         assert "urgent" not in api_as(people.member).get(f"/api/v1/{route}/").text
+
+
+def test_a_stop_is_proposed_once_the_jobs_claim_is_bound(work, pipeline, crowded):
+    pipeline.strategy(only_when_needed=True)
+    theirs, size = crowded(**CLAIM), {"storage": "1Gi"}
+    spec = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": size}, "volumeName": theirs}
+    work.kube.create(resources.VOLUME_CLAIM, {"metadata": {"namespace": theirs, "name": "data"}, "spec": spec})
+    pipeline.run_pass()
+    assert "volume" in pipeline.workload("hog").policies[0]["outcome"]
+
+    spec = {"accessModes": ["ReadWriteOnce"], "capacity": size, "hostPath": {"path": "/data"}}
+    work.kube.create(resources.VOLUME, {"metadata": {"name": theirs}, "spec": spec})
+    work.kube.patch(resources.VOLUME_CLAIM, "data", theirs, {"status": {"phase": "Bound"}}, subresource="status")
+    pipeline.run_pass()
+    work.kube.delete(resources.VOLUME, theirs)
+    assert pipeline.action("hog").state == "pending"
 
 
 def test_the_stop_is_called_off_when_the_job_has_gone(work, pipeline, crowded):

@@ -125,9 +125,10 @@ class Diagnoser:
             return Diagnosis([overcommit_cause(self.admitted)], ahead=[one.uid for one in self.admitted[:MOST_NAMED]])
         return self.known[key]
 
-    def unchecked(self, demand: Demand) -> str:
+    def unchecked(self, demand: Demand, *, is_near_its_volumes: bool = False) -> str:
         """A rule that may hold it up, and that is not worked out here."""
-        return self.rules.of(demand) or (unchecked_setting(self._config(demand.scheduler)) if demand.queue else "")
+        rule = self.rules.of(demand, is_near_its_volumes=is_near_its_volumes)
+        return rule or (unchecked_setting(self._config(demand.scheduler)) if demand.queue else "")
 
     def would_serve(self, demand: Demand, capacity: Capacity, served: Collection[str] = ()) -> bool:
         """Whether Volcano would let it start in a state in which its pods fit. `served` are the jobs started there."""
