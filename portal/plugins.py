@@ -36,17 +36,17 @@ from core.ui.filter_bar import SUGGESTIONS, Suggestions
 from policies.config import services as config_policies
 from policies.config.admission import config_step
 from policies.config.documents import validate_storage
+from policies.gpu import plugins as gpu_plugins
 from policies.gpu import services as gpu_policies
-from policies.gpu import sharing_permissions
 from policies.gpu.admission import shared_gpu_access
 from policies.gpu.models import GpuPolicy
 from policies.gpu.sync import copies
+from policies.rules import catalog as rule_catalog
 from policies.rules import choices
-from policies.rules import permissions as rule_permissions
 from policies.rules import services as rules
 from policies.rules.annotator import attach_policies
 from policies.rules.restoring import RemoveAnnotations
-from policies.scheduling import reverts as scheduling_policies
+from policies.scheduling import services as scheduling_policies
 from policies.scheduling.config_map import ConfigChange
 from policies.scheduling.watch import watch_policies
 from portal.admin.options.services import revert_options
@@ -128,8 +128,8 @@ INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SendCommand, ConfigChange, RemoveA
 PERMISSIONS.add(
     workload_permissions.needed_permissions,
     node_permissions.needed_permissions,
-    rule_permissions.needed_permissions,
-    sharing_permissions.needed_permissions,
+    rule_catalog.needed_permissions,
+    gpu_plugins.needed_permissions,
 )
 PRIORITY_NAMES.add(level_names)
 SUGGESTIONS.add(

@@ -1,4 +1,4 @@
-"""Keeps the PriorityClasses that admission steps may name in a cluster."""
+"""Creates and updates the PriorityClasses that admission steps assign."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,7 +17,7 @@ OURS = "gpuportal/managed"
 
 
 def ensure(client: AuditedClient, wanted: Iterable[PriorityClass]) -> list[str]:
-    """Returns what stands in the way. None is ever removed, since running workloads' new pods still name it."""
+    """Return the problems found. No class is removed, since new pods of running workloads still refer to it."""
     by_name = {item.name: item for item in wanted}
     live = {item["metadata"]["name"]: item for item in client.kube.list(PRIORITY_CLASS)} if by_name else {}
     problems, classes = [], Classes.of(list(live.values()))

@@ -1,6 +1,7 @@
 """The webhook's configuration in a cluster, and the probe that shows whether the API server really calls it."""
 
 import base64
+import re
 import secrets
 import time
 from collections import defaultdict
@@ -8,8 +9,8 @@ from pathlib import Path
 from uuid import uuid5
 
 from django.conf import settings
+from django.utils.crypto import salted_hmac
 
-from actions.admission.address import address_of
 from actions.admission.review import PROBE
 from clusters.adapters import ADAPTERS
 from clusters.adapters.steps.base import Ref
@@ -51,7 +52,7 @@ def unregister(client: AuditedClient) -> None:
 
 
 def probe(kube: KubeClient, cluster: Cluster, patience_seconds: float) -> bool:
-    """An API server that cannot reach a webhook fails open in silence, so this asks it to call. Nothing is stored."""
+    """Make the API server call the webhook with a dry run, since it reports no failure to reach it."""
     deadline = time.monotonic() + patience_seconds
     while True:
         metadata = {"name": f"gpuportal-probe-{secrets.token_hex(4)}", "labels": {PROBE: "true"}}
@@ -69,17 +70,17 @@ def _log_entry(cluster: Cluster, verb: str, expected: Manifest | None) -> LogEnt
 
 
 def _ownership(kube: KubeClient, cluster: Cluster) -> Manifest:
-    """Kubernetes deletes the configuration with the role that allows it, even one that is written a moment too late."""
+    """Make the ClusterRole the owner, so that uninstalling also deletes a configuration that is written late."""
     if cluster.connection != Connection.SERVICE_ACCOUNT or not settings.WEBHOOK_OWNER:
         return {}
     if (role := kube.get(CLUSTER_ROLE, settings.WEBHOOK_OWNER)) is None:
-        raise Unreachable(f"The ClusterRole {settings.WEBHOOK_OWNER}, which is to own it, does not exist.")
+        raise Unreachable(f"The ClusterRole {settings.WEBHOOK_OWNER}, which must own it, does not exist.")
     owner = {"apiVersion": CLUSTER_ROLE.api_version, "kind": CLUSTER_ROLE.kind, "name": settings.WEBHOOK_OWNER}
     return {"ownerReferences": [owner | {"uid": role["metadata"]["uid"]}]}
 
 
 def _webhooks(cluster: Cluster) -> list[Manifest]:
-    """Every default is spelt out, so that what the API server returns can be compared with this."""
+    """Every default is written out, so that the API server's response can be compared with this."""
     if not settings.WEBHOOK_URL:
         raise Unreachable("The portal does not know its webhook's address: set GPUPORTAL_WEBHOOK_URL.")
     client = address_of(cluster)
@@ -94,7 +95,7 @@ def _webhooks(cluster: Cluster) -> list[Manifest]:
         "failurePolicy": "Ignore",
         "matchPolicy": "Equivalent",
         "sideEffects": "NoneOnDryRun",
-        # So that what a later webhook adds, such as Volcano's default queue, is judged too.
+        # So that what a later webhook adds, such as Volcano's default queue, is checked too.
         "reinvocationPolicy": "IfNeeded",
         "timeoutSeconds": TIMEOUT_SECONDS,
         "namespaceSelector": {},
@@ -136,3 +137,25 @@ def _rule(api_version: str, resources: list[str], operations: list[str]) -> Mani
         "operations": operations,
         "scope": "*",
     }
+
+
+def secret_of(cluster: Cluster) -> str:
+    """The secret is derived from the portal's key, so no table or backup contains it."""
+    return salted_hmac("admission", str(cluster.uuid), algorithm="sha256").hexdigest()
+
+
+def url_of(cluster: Cluster) -> str:
+    return f"{settings.WEBHOOK_URL}{_path_of(cluster)}"
+
+
+def address_of(cluster: Cluster) -> Manifest:
+    """In the portal's own cluster this is a Service reference, since API servers rarely resolve Service names."""
+    if cluster.connection != Connection.SERVICE_ACCOUNT or not settings.WEBHOOK_SERVICE:
+        return {"url": url_of(cluster)}
+    if not (parts := re.fullmatch(r"([a-z0-9-]+)/([a-z0-9-]+):([0-9]{1,5})", settings.WEBHOOK_SERVICE)):
+        raise Unreachable("GPUPORTAL_WEBHOOK_SERVICE must have the form NAMESPACE/NAME:PORT.")
+    return {"service": {"namespace": parts[1], "name": parts[2], "port": int(parts[3]), "path": _path_of(cluster)}}
+
+
+def _path_of(cluster: Cluster) -> str:
+    return f"/admit/{cluster.uuid}/{secret_of(cluster)}"

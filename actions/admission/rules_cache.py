@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 from django.db import close_old_connections
 
 from actions.admission import violations
-from actions.admission.address import secret_of
 from actions.admission.loading import LOOKUP_SECONDS, read_classes, rules_for
 from actions.admission.models import Violation
+from actions.admission.registration import secret_of
 from actions.admission.rules import Rules
 from actions.admission.subject import Classes
 from clusters.connections.connect import kube_for

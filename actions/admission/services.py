@@ -1,4 +1,4 @@
-"""Brings clusters in line with what is saved, and says where policies are not enforced."""
+"""Registers the webhook and the PriorityClasses in each cluster, and reports where policies are not enforced."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -19,7 +19,7 @@ from clusters.writes.client import AuditedClient, WriteConflict
 from core.accounts.actor import Actor
 from core.errors import Unreachable
 
-# Long enough for the API server to load the configuration, and the webhook the cluster.
+# Long enough for the API server to load the configuration, and for the webhook to load the cluster.
 PATIENCE_SECONDS = 6.0
 WRITE_TIMEOUT_SECONDS = 5.0
 ONLY_WARNS = "admission only warns."
@@ -28,14 +28,14 @@ MISSED_PROBES = 5
 
 @dataclass(frozen=True)
 class Gap:
-    """A cluster in which breaking a policy is not refused."""
+    """A cluster that does not refuse requests that break a policy."""
 
     cluster: Cluster
     why: str
 
     @property
     def only_warns(self) -> bool:
-        """Then defaults and forced settings are still applied."""
+        """In Warn mode, defaults and forced settings are still applied."""
         return self.why == ONLY_WARNS
 
 
@@ -45,7 +45,7 @@ def gaps() -> list[Gap]:
 
 
 def enforcement_warnings(actor: Actor) -> list[str]:
-    """For the reply to saving a policy."""
+    """Return the warnings to show after a policy is saved."""
     return [f"Not enforced in {gap.cluster}" + (f": {gap.why}" if actor.reads_everything else ".") for gap in gaps()]
 
 
@@ -61,7 +61,7 @@ def why_not_enforced(cluster: Cluster) -> str:
 
 
 def policies_changed() -> list[str]:
-    """Call after saving a policy, outside its transaction. Returns warnings; passes try again what fails here."""
+    """Call this after saving a policy, outside its transaction. It returns warnings, and passes retry what failed."""
     warnings = []
     for cluster in Cluster.objects.all():
         try:
@@ -73,7 +73,7 @@ def policies_changed() -> list[str]:
 
 
 def keep_up(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]) -> None:
-    """A recorder: restores the webhook and the classes if they were changed, and probes."""
+    """This recorder restores the webhook and the PriorityClasses if they were changed, and probes the webhook."""
     cluster.refresh_from_db()
     reconcile(cluster, PATIENCE_SECONDS / 2)
     if problems := _ensure_classes(cluster):
@@ -85,7 +85,7 @@ def reconcile_on_commit(cluster: Cluster) -> None:
 
 
 def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> None:
-    """Register or remove the webhook. Trouble is stored and shown, not raised: the next pass tries again."""
+    """Register or remove the webhook. A failure is stored and shown, not raised, and the next pass tries again."""
     webhook = Webhook.objects.filter(cluster=cluster)
     try:
         if cluster.admission == Admission.OFF:
@@ -93,7 +93,7 @@ def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> N
                 registration.unregister(_client(cluster))
                 webhook.filter(cluster__admission=Admission.OFF).delete()
             return
-        # Before the write, so that a crash cannot leave a registration that nobody knows of.
+        # The row is saved before the write, so that a crash cannot leave an unrecorded registration.
         Webhook.objects.get_or_create(cluster=cluster)
         _ensure_classes(cluster)
         # A pass and the admin who turns admission on can both find it missing.

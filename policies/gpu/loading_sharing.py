@@ -1,4 +1,4 @@
-"""From the stored Sharing policies to their planner."""
+"""Builds the Sharing planner from the stored policies, and reads the peaks that it needs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,10 +21,10 @@ from core.errors import Unreachable
 from policies.gpu.loading import grant_of, scope_of
 from policies.gpu.models import GpuPolicy, PolicyKind
 from policies.gpu.planners.sharing.planner import SharingPlanner
-from policies.gpu.planners.sharing.reach import Sharing, reaches
+from policies.gpu.planners.sharing.policies import Sharing, find_in_scope
 
 PEAKS_KEPT = timedelta(minutes=30)
-DOUBTS_KEPT = timedelta(minutes=5)
+FAILURES_KEPT = timedelta(minutes=5)
 MOST_CLUSTERS_KEPT = 64
 
 
@@ -35,11 +35,11 @@ class _Reading:
     peak: Peak | str
 
     def holds_for(self, workload: Workload, now: datetime) -> bool:
-        kept = PEAKS_KEPT if isinstance(self.peak, Peak) else DOUBTS_KEPT
+        kept = PEAKS_KEPT if isinstance(self.peak, Peak) else FAILURES_KEPT
         return timedelta() <= now - self.taken_at < kept and self.pod_uids == _pod_uids(workload)
 
 
-# In this worker only: by cluster and its Prometheus, the workloads of the latest pass.
+# This worker's cache of the latest pass's peaks, by cluster and its Prometheus, and then by workload.
 _readings: dict[tuple[str, str, str], dict[str, _Reading]] = {}
 
 
@@ -47,7 +47,7 @@ def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bo
     policies = [sharing_of(row, cluster) for row in GpuPolicy.objects.filter(kind=PolicyKind.SHARING).oldest_first()]
     if all(policy.dormant for policy in policies):
         return None
-    workloads = [workload for reach in reaches(policies, snapshot, fleet) for workload in reach.workloads]
+    workloads = [workload for in_scope in find_in_scope(policies, snapshot, fleet) for workload in in_scope.workloads]
     key = ("peaks", cluster.name, frozenset(workload.uid for workload in workloads))
     peaks = outside_trial(key, lambda: _peaks(cluster, workloads, snapshot.taken_at, fresh=fresh))
     bursts = (row for row in GpuPolicy.objects.filter(kind=PolicyKind.BURST) if row.is_for(cluster))
@@ -96,7 +96,7 @@ def _peaks(cluster: Cluster, workloads: Sequence[Workload], now: datetime, *, fr
             found = read_peaks(prometheus, unread, now + prometheus.clock_lead, quick=not fresh)
             kept |= {item.uid: _Reading(now, _pod_uids(item), found[item.uid]) for item in unread}
         except Unreachable:
-            # An outage says nothing either way. A plan made without the peaks would withdraw what was approved.
+            # Fail during an outage, since a plan without peaks would withdraw approved actions.
             if cluster.prometheus_url:
                 raise
             peaks |= {item.uid: "Its history could not be read from Prometheus." for item in unread}

@@ -24,7 +24,7 @@ class PolicyQuerySet(models.QuerySet["GpuPolicy"]):
         return self.order_by("created_at", "pk")
 
     def visible_to(self, actor: Actor) -> Self:
-        """Workspace roles see those that can reach one of their namespaces."""
+        """Workspace roles see those that can apply to one of their namespaces."""
         if actor.reads_everything:
             return self.all()
         scopes = ((pk, manifest["spec"].get("namespaces")) for pk, manifest in self.values_list("pk", "manifest"))
@@ -38,7 +38,7 @@ def _parsed(manifest: str) -> Manifest:
 
 
 class GpuPolicy(Editable):
-    """One bounded permission for the optimizer. Its name and kind never change."""
+    """A saved GpuPolicy manifest. Its name and kind never change."""
 
     name = models.CharField(max_length=253, unique=True)
     kind = models.CharField(max_length=20, choices=PolicyKind)
@@ -95,7 +95,7 @@ class Copy(models.Model):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
     policy_uuid = models.UUIDField()
     name = models.CharField(max_length=253)
-    # Of the resource that the portal made or imported, which stays the portal's if someone takes its label off.
+    # The UID of the resource that the portal created or imported. It identifies the resource if its label is removed.
     uid = models.TextField(blank=True)
     state = models.CharField(max_length=12, choices=SyncState, default=SyncState.PENDING)
     message = models.TextField(blank=True)

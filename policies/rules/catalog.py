@@ -1,10 +1,13 @@
-"""The policies that a workload can be put under, and the records that decide which."""
+"""Reads what decides a workload's policy: the policies that can be attached, the rules, and their permissions."""
 
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 
 from clusters.connections.models import Cluster
-from clusters.workloads.attachments import BUILT_IN_LABELS
+from clusters.kube.permissions import Permission
+from clusters.kube.resources import CONFIG_MAP, POD
+from clusters.workloads.attachments import BUILT_IN_LABELS, Origin
+from clusters.workloads.models import Workload
 from core.accounts.actor import Actor
 from core.options.models import DefaultMode, Options
 from policies.gpu.format import ATTACHABLE
@@ -41,3 +44,14 @@ def find_policy(actor: Actor, name: str) -> GpuPolicy | str:
 
 def _attachable(actor: Actor) -> QuerySet[GpuPolicy]:
     return GpuPolicy.objects.visible_to(actor).filter(kind__in=ATTACHABLE).exclude(name__in=BUILT_IN_LABELS)
+
+
+def needed_permissions() -> list[Permission]:
+    """These permissions are broad, so the connection check asks for them only while they are needed."""
+    rules = (rule for written in PolicyRule.objects.values_list("rules", flat=True) for rule in written)
+    needed = []
+    if any(identifier["source"] == "env" for rule in rules for identifier in rule["identifiers"]):
+        needed += [(CONFIG_MAP, "get"), (CONFIG_MAP, "list")]
+    if Workload.objects.present().filter(policy_source=Origin.MANUAL).exists():
+        needed.append((POD, "patch"))
+    return needed

@@ -134,7 +134,7 @@ def _manual_choices(actor: Actor, cluster: Cluster, namespace: str, only: Worklo
 
 
 def _restarts(family: Family) -> int:
-    """A CronJob's template only shapes its later runs."""
+    """A CronJob's template only affects its later runs."""
     is_on_template = any(field_at(template, CHOSEN) is not None for template in family.templates)
     return len(family.pods) if is_on_template and family.workload.ref.resource not in (POD, CRON_JOB) else 0
 
@@ -201,6 +201,6 @@ def _remove_annotations(kube: KubeClient, intent: RemoveAnnotations) -> None:
         try:
             read_and_write(kube, target, partial(remove, target))
         except Unreachable as error:
-            # A pod may go between the read and the write, as its template changes.
+            # A pod may be deleted between the read and the write, since its template changes.
             if not was_refused(error, 404):
                 raise

@@ -1,4 +1,4 @@
-"""Everything that changes which text a scheduler has. None of it may be called inside a transaction."""
+"""Enables, disables and reapplies policies by writing the scheduler's ConfigMap. Never call it in a transaction."""
 
 import hashlib
 from collections.abc import Iterator
@@ -77,7 +77,7 @@ def enable_policy(
     fingerprint: str = "",
     must_change: bool = False,
 ) -> SchedulingPolicy:
-    """`must_change` is for a caller that will report a write: then it is a conflict if there is nothing to do."""
+    """With `must_change`, it is a conflict if the policy is already enabled."""
     actor.require_admin()
     policy = current(policy, version)
     if policy.enabled and must_change:
@@ -102,10 +102,10 @@ def enable_policy(
 def disable_policy(
     actor: Actor, policy: SchedulingPolicy, *, restore: bool = True, must_change: bool = False
 ) -> SchedulingPolicy:
-    """Without `restore` the cluster is not called: the way out when it, or its Volcano, is gone for good."""
+    """Without `restore` the cluster is not called. Use that when the cluster or its Volcano no longer exists."""
     actor.require_admin()
     if not restore:
-        return _let_go(actor, policy, must_change)
+        return _disable_without_restoring(actor, policy, must_change)
     policy = current(policy)
     if not policy.enabled:
         return _already_disabled(policy, must_change)
@@ -157,7 +157,7 @@ def reapply_policy(actor: Actor, policy: SchedulingPolicy, *, fingerprint: str =
 
 
 def require_in_step(policy: SchedulingPolicy) -> None:
-    """Refuses, ahead of a write, a ConfigMap that no longer holds what the portal wrote for this policy."""
+    """Raise Conflict if the ConfigMap no longer contains what the portal wrote for this policy."""
     for target in Target.objects.filter(policy=policy):
         _require_no_drift(target, config_map.read(target))
 
@@ -183,7 +183,7 @@ def _already_disabled(policy: SchedulingPolicy, must_change: bool) -> Scheduling
 
 
 @saving()
-def _let_go(actor: Actor, policy: SchedulingPolicy, must_change: bool) -> SchedulingPolicy:
+def _disable_without_restoring(actor: Actor, policy: SchedulingPolicy, must_change: bool) -> SchedulingPolicy:
     target = config_map.target_of(policy)
     if target is None:
         return _already_disabled(locked(policy), must_change)
@@ -262,7 +262,7 @@ def _place(policy: SchedulingPolicy, scheduler: Scheduler) -> dict[str, Any]:
 
 @contextmanager
 def _as_conflict(lead: str) -> Iterator[None]:
-    """The caller sent nothing wrong: it is the cluster's state that the checks refuse."""
+    """Report a failed check as a conflict, since the cause is the cluster's state and not the caller's input."""
     try:
         yield
     except ValidationError as error:

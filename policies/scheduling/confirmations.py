@@ -45,7 +45,7 @@ class Confirmation(PolicyPage, ConfirmPage):
         return form
 
     def show(self, form: forms.BaseForm, **context: Any) -> HttpResponse:
-        # After a refusal the page shows, and sends back, how things stand now.
+        # After a refusal, the page shows and submits the current state.
         vars(self).pop("policy", None)
         try:
             context |= self.look()
@@ -110,7 +110,7 @@ class Disable(Confirmation):
     def look(self) -> dict[str, Any]:
         target = Target.objects.filter(policy=self.policy).first()
         if target is None:
-            # It may still have an interrupted write to let go of.
+            # It may still have an interrupted write to discard.
             if pending_for(self.policy).exists():
                 return {}
             raise Conflict(f"{self.policy} is already disabled, so nothing was changed.")
@@ -158,7 +158,7 @@ class DriftConfirmation(Confirmation):
     def look(self) -> dict[str, Any]:
         status = status_of(self.actor, self.policy)
         if status.drift is None:
-            raise Conflict(f"There is no change to settle. {status.detail}")
+            raise Conflict(f"There is no change to adopt or undo. {status.detail}")
         title = "From what the portal wrote to what is live"
         return {"diff": status.drift, "diff_title": title, "seen": {"fingerprint": status.fingerprint}}
 

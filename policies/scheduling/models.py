@@ -47,7 +47,7 @@ class SchedulingPolicy(Editable):
 
 
 class PolicyVersion(models.Model):
-    """Never changed. It outlives its policy, so that reverting a deletion brings the history back."""
+    """A saved version, which never changes. It outlives its policy, so reverting a deletion restores the history."""
 
     policy_uuid = models.UUIDField()
     # Its time in UTC, as YYYYMMDDhhmmss and hundredths: as many digits as JavaScript keeps exactly.

@@ -1,4 +1,4 @@
-"""How an enabled policy stands in the cluster. Reading it saves nothing."""
+"""Reads the status of an enabled policy from the cluster. Nothing is saved."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,7 +20,7 @@ from policies.scheduling import config_map, scheduler_log, schedulers
 from policies.scheduling.applying import LEAVE, SUB_PATH, fingerprint_of
 from policies.scheduling.models import Load, SchedulingPolicy, Target
 
-# A restart later than this after a write is put down to it only while the scheduler stays down.
+# A later restart is blamed on the write only while the scheduler stays down.
 BLAMED_FOR = timedelta(minutes=15)
 # How long after a write the log is searched, and a restart that is over is shown.
 FOLLOWED_FOR = timedelta(hours=1)
@@ -57,7 +57,7 @@ def status_of(actor: Actor, policy: SchedulingPolicy) -> Status:
     require(actor.reads_everything, "Only platform roles may see a scheduler's status.")
     target = config_map.target_of(policy)
     if target is None:
-        return Status(Standing.DISABLED, "This policy is not in force.", timezone.now())
+        return Status(Standing.DISABLED, "This policy is not in effect.", timezone.now())
     return inspect(target, actor)
 
 
@@ -121,7 +121,7 @@ def restart_after(written_at: datetime, container: str, pods: list[Manifest], no
 def _load(
     kube: KubeClient, target: Target, written_at: datetime, scheduler: Scheduler, pods: list[Manifest]
 ) -> tuple[Load, str]:
-    # Logs are rotated, so a verdict that a worker saw is kept.
+    # Logs are rotated, so a result that a worker saw is kept.
     if target.load == Load.LOADED:
         return Load.LOADED, target.load_detail
     written = read_config(scheduler, target.written or "")

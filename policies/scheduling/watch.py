@@ -1,4 +1,4 @@
-"""After each pass: settle interrupted writes, and put drift and restarts on record."""
+"""After each pass, resolves interrupted writes and records drift and restarts in the audit log."""
 
 from collections.abc import Collection
 
@@ -24,7 +24,7 @@ def watch_policies(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[s
 
 @saving()
 def _record(target: Target, seen: Status) -> None:
-    # What was seen while the portal itself was writing says nothing.
+    # Ignore what was read while the portal itself was writing.
     if seen.state == Standing.WRITING or pending_for(target).exists():
         return
     trouble, detail = _trouble(seen)

@@ -21,7 +21,7 @@ from clusters.workloads.snapshot import Attachment, Snapshot
 from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope
 from policies.gpu.planners.sharing.planner import SharingPlanner
-from policies.gpu.planners.sharing.reach import Sharing
+from policies.gpu.planners.sharing.policies import Sharing
 
 NOW = datetime(2030, 1, 15, 12, tzinfo=UTC)
 GPU, SHARED = "nvidia.com/gpu", "nvidia.com/gpu.shared"

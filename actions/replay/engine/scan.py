@@ -1,6 +1,6 @@
 """Finds the few moments at which a workload may be idle, so that planners need not be asked about the rest.
 
-It only rules moments out, each time on grounds that `judge` is sure to share. It never decides that work is idle.
+It only rules moments out, each time for a reason that `judge` is sure to share. It never decides that a pod is idle.
 """
 
 import math
@@ -33,7 +33,7 @@ class PodScan:
         self._holding: dict[float, int] = {}
 
     def computing(self, threshold: float) -> int:
-        """The buckets in which one of its devices reached this much compute."""
+        """Return the buckets in which one of the pod's devices reached this much compute."""
         if threshold not in self._computing:
             self._computing[threshold] = _any(
                 bits.at_least(device.compute, _surely(threshold / device.compute_slices), self._own)
@@ -55,7 +55,7 @@ class PodScan:
 
     @cached_property
     def helping(self) -> int:
-        """The buckets in which it did enough CPU work to spare the GPU pods beside it."""
+        """Return the buckets in which the pod used enough CPU to keep its workload's GPU pods from being idle."""
         limit = _surely(cores_at_work(self.pod))
         return _any(bits.at_least(device.cores, limit, self._own) for device in self._devices)
 
@@ -74,7 +74,7 @@ class PodScan:
         return self._enough([bits.with_readings(device.memory) for device in self._devices])
 
     def _enough(self, reported: list[int]) -> int:
-        """Devices beyond those that it asked for may be an earlier pod's, and need not report."""
+        """Devices beyond the number requested may belong to an earlier pod, and need no readings."""
         if any(device.shared for device in self._devices):
             return _any(reported)
         spare = len(reported) - max(1, self.pod.gpus.total)
@@ -97,7 +97,7 @@ class PodScan:
 
 
 class Scan:
-    """Of one workload. What it works out is kept for the next setting."""
+    """The scan of one workload. Its results are cached for the next setting."""
 
     def __init__(self, past: Past, item: PastWorkload) -> None:
         self.workload = item.workload
@@ -126,7 +126,7 @@ class Scan:
         )
 
     def _deciding(self, scan: PodScan, buckets: int) -> int:
-        """A pod without GPUs is held to the policy's thresholds only while no pod has any."""
+        """The policy's thresholds apply to a pod without GPUs only while no pod of the workload has GPUs."""
         return buckets if scan.pod.gpus.total else buckets & ~self._with_gpus
 
 

@@ -1,4 +1,4 @@
-"""Keeps each policy as a resource in each of its clusters. A save hints at it, and every pass repairs."""
+"""Writes each policy as a GpuPolicy resource in each of its clusters, after a save and in every pass."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +25,7 @@ from policies.gpu.sync.definition import ensure_definition, log_entry
 POLICY_LABEL = "gpuportal/policy-uuid"
 NAME_TAKEN = "A resource of this name that the portal did not make is there, and is left alone."
 FOREIGN_DEFINITION = "The CRD was not installed by the portal. If another operator reads it, that may act too."
-READ_ONLY = "The portal's credentials may not keep GpuPolicy resources here. The policy holds all the same."
+READ_ONLY = "The portal's credentials may not keep GpuPolicy resources here. The policy still applies."
 # The time of a check that found nothing new is not written more often than this.
 CHECK_PRECISION = timedelta(minutes=5)
 
@@ -35,7 +35,7 @@ def keep_in_step(cluster: Cluster, snapshot: Snapshot, idle_uids: frozenset[str]
 
 
 def sync(cluster: Cluster) -> None:
-    """What goes wrong is noted on the copies, and is no failure of the pass."""
+    """A failure is recorded on the `Copy` rows, and does not fail the pass."""
     copies = Copy.objects.filter(cluster=cluster)
     is_needed = bool(_policies_for(cluster))
     if not is_needed and not copies.exists():
@@ -44,7 +44,7 @@ def sync(cluster: Cluster) -> None:
         client = AuditedClient(Actor.system(), cluster, kube_for(cluster))
         settle(PendingWrite.objects.to(cluster, CRD, GPU_POLICY))
         note = FOREIGN_DEFINITION if is_needed and not ensure_definition(client) else ""
-        # Read before the policies, so that a write based on an overtaken policy fails on its resource version.
+        # Read before the policies, so that a write based on an outdated policy fails on its resource version.
         live = {item["metadata"]["name"]: item for item in client.kube.list(GPU_POLICY)}
     except WriteConflict:
         # Another worker is writing the CRD, and goes on from there.
@@ -120,14 +120,14 @@ def _keep(
 
 
 def _without_our_additions(spec: Manifest) -> Manifest:
-    """Another's schema would refuse them."""
+    """Remove the fields that only the portal knows, since another CRD's schema would refuse them."""
     idle = {"idle": {key: value for key, value in spec["idle"].items() if key != "notice"}} if "idle" in spec else {}
-    return {key: value for key, value in spec.items() if key != "clusters"} | idle
+    return {key: value for key, value in spec.items() if key not in ("clusters", "localDataIsScratch")} | idle
 
 
 def _restore(client: AuditedClient, copy: Copy, resource: Manifest, changes: Manifest) -> Manifest:
     patch, before = with_preconditions(resource, changes), content_of(resource)
-    # What a schema's defaults or a webhook add would otherwise be fought over in every pass.
+    # Skip the write if it changes nothing. Otherwise every pass would undo schema defaults and webhooks' changes.
     if (after := content_of(client.kube.patch(GPU_POLICY, copy.name, "", patch, dry_run=True))) == before:
         return resource
     summary = f"Made the GpuPolicy resource {copy} match the portal."

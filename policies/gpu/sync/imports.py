@@ -1,4 +1,4 @@
-"""GpuPolicy resources that the portal did not make, and taking one over."""
+"""Lists and imports GpuPolicy resources that the portal did not create."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +19,7 @@ from policies.gpu.loading import mode_of
 from policies.gpu.models import Copy, GpuPolicy
 from policies.gpu.sync.copies import is_own
 
-IMPORTED_PAUSED = "It would act without asking, so it was imported paused. Resume it when you have looked at it."
+IMPORTED_PAUSED = "It would act without approval, so it was imported paused. Review it, and then resume it."
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _foreign_in(cluster: Cluster) -> dict[str, Manifest]:
 
 
 def _as_imported(resource: Manifest, cluster: Cluster) -> dict[str, Any]:
-    """It was written for this cluster, and so does not spread to the others."""
+    """The resource was written for this cluster, so the policy is limited to it."""
     metadata = content_of(resource)["metadata"]
     metadata.get("annotations", {}).pop("kubectl.kubernetes.io/last-applied-configuration", None)
     return {

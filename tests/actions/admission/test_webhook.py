@@ -13,8 +13,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from actions import services as actions
-from actions.admission.address import url_of
 from actions.admission.models import Violation, Webhook
+from actions.admission.registration import url_of
 from actions.admission.review import answer
 from actions.admission.services import why_not_enforced
 from clusters.kube import resources

@@ -1,4 +1,4 @@
-"""Turns what was decided into changes, with their steps and what an approver sees."""
+"""Turns planned additions and removals into proposals, with their steps and the text that an approver sees."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ MAY_HOLD_VOLUMES = (
     "The portal may not list persistent volumes and their claims, and some may be on this node's disks, "
     "so removing it needs approval."
 )
-BRIEFLY_DOWN = "Each evicted pod is down until its successor has started."
+BRIEFLY_DOWN = "Each evicted pod is down until its replacement has started."
 
 
 def addition_change(addition: Addition, scopes: NodesInScope) -> Change:
@@ -58,7 +58,7 @@ def limit_change(policy: NodePolicy, group: Group, procedure: Procedure, scopes:
         _target(group),
         f"Limit {group.name} to {counted(group.size, 'node')}",
         policy.grant,
-        f"It can grow by itself {so_far}. Held at its present size, it grows only when the policy allows.",
+        f"It can grow by itself {so_far}. With this limit, nodes are added only when the policy allows.",
         procedure,
         _totals(scopes, policy.grant, group, 0),
         group=group.key,
@@ -103,7 +103,7 @@ def _target(group: Group) -> Ref:
 
 
 def _totals(scopes: NodesInScope, grant: Grant, group: Group, difference: int) -> Comparison:
-    """A debt's policy may be gone, and then the totals are the group's own."""
+    """If the policy that removed a node has been deleted, the totals cover only the group."""
     policy = next((item for item in scopes.limiting[group.key] if item.grant.uuid == grant.uuid), None)
     before = [(item, item.size) for item in (scopes.groups_of[policy] if policy else [group])]
     nodes = sum(size for _, size in before)

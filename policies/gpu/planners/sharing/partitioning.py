@@ -9,18 +9,25 @@ from clusters.nodes.gpu_operator import GpuOperator, offered_by
 from clusters.placement.fit import exclusion
 from clusters.pods import mig
 from clusters.pods.requests import WHOLE_GPU
-from policies.gpu.planners.sharing.reach import Sharing
-from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, by_promise, joining, pods_in
+from policies.gpu.planners.sharing.candidates import (
+    Candidate,
+    GpuNode,
+    PlannedChange,
+    best_nodes_first,
+    free_after_adding,
+    pods_in,
+)
+from policies.gpu.planners.sharing.policies import Sharing
 
 # These limit the planning time in a large cluster. The first is per node and profile, and more than fit on 8 cards.
-MOST_STRANGERS = 64
+MOST_FROM_OTHER_NODES = 64
 MOST_FRUITLESS_NODES = 16
 
 # The allowed profiles that a node has, smallest first, with their MiB.
 Offer = tuple[tuple[mig.Profile, int], ...]
 
 
-def offer_of(policy: Sharing, site: Site) -> Offer:
+def offer_of(policy: Sharing, site: GpuNode) -> Offer:
     profiles = site.model.profiles.values() if site.model else ()
     allowed = (profile for profile in profiles if profile.name in policy.profiles)
     return tuple((profile, mib) for profile in allowed if (mib := profile.memory_on(site.host.node.labels)))
@@ -35,24 +42,24 @@ def smallest_profile(candidate: Candidate, model: mig.Model, offer: Offer) -> mi
 
 
 def partition(
-    policy: Sharing, operator: GpuOperator, sites: Sequence[Site], candidates: Sequence[Candidate]
-) -> Iterator[Choice]:
+    policy: Sharing, operator: GpuOperator, sites: Sequence[GpuNode], candidates: Sequence[Candidate]
+) -> Iterator[PlannedChange]:
     offers = {site: offer for site in sites if (offer := offer_of(policy, site))}
     for model in dict.fromkeys(site.model for site in offers if site.model):
         own = [candidate for candidate in candidates if candidate.home.model is model]
         blocked = {site: operator.mig_obstacle(site.host) for site in offers if site.model is model}
         waiting = _Waiting(model, own, {site for site, why in blocked.items() if not why})
         fruitless = 0
-        for site, residents in sorted(by_promise(list(blocked), own), key=lambda pair: bool(blocked[pair[0]])):
+        for site, residents in sorted(best_nodes_first(list(blocked), own), key=lambda pair: bool(blocked[pair[0]])):
             residents = [candidate for candidate in residents if candidate in waiting.left]
             if not waiting.left or (not residents and fruitless >= MOST_FRUITLESS_NODES):
                 continue
             node = _Filling(site, model)
-            if not residents and not node.has_room():
+            if not residents and not node.has_spare_card():
                 continue
             # A node that cannot be changed yet takes no workloads from the others.
-            strangers = () if blocked[site] and not residents else waiting.for_offer(offers[site])
-            if choice := node.choose(policy, offers[site], residents, strangers, blocked[site]):
+            others = () if blocked[site] and not residents else waiting.for_offer(offers[site])
+            if choice := node.choose(policy, offers[site], residents, others, blocked[site]):
                 waiting.take(choice.resources)
                 yield choice
             else:
@@ -62,7 +69,7 @@ def partition(
 class _Waiting:
     """The candidates that have no slice yet."""
 
-    def __init__(self, model: mig.Model, candidates: Sequence[Candidate], usable: set[Site]) -> None:
+    def __init__(self, model: mig.Model, candidates: Sequence[Candidate], usable: set[GpuNode]) -> None:
         self._model = model
         # Candidates whose own node cannot be partitioned go first, since they have no other option.
         self.left = dict.fromkeys(sorted(candidates, key=lambda item: (item.home in usable, -len(item.pods))))
@@ -74,7 +81,7 @@ class _Waiting:
             for candidate in self.left:
                 if profile := smallest_profile(candidate, self._model, offer):
                     groups[profile][candidate] = None
-        return [item for group in self._by_profile[offer].values() for item in islice(group, MOST_STRANGERS)]
+        return [item for group in self._by_profile[offer].values() for item in islice(group, MOST_FROM_OTHER_NODES)]
 
     def take(self, candidates: Iterable[Candidate]) -> None:
         for candidate in candidates:
@@ -87,20 +94,20 @@ class _Waiting:
 class _Filling:
     """Fills one node's cards. It keeps all present slices, and each whole card that another workload uses."""
 
-    def __init__(self, site: Site, model: mig.Model) -> None:
+    def __init__(self, site: GpuNode, model: mig.Model) -> None:
         self._site, self._model = site, model
         self._spare = site.cards - sum(int(item.ask.requests.get(WHOLE_GPU, 0)) for item in site.leaving)
 
-    def has_room(self) -> bool:
+    def has_spare_card(self) -> bool:
         return self._spare > 0
 
     def choose(
-        self, policy: Sharing, offer: Offer, own: Sequence[Candidate], strangers: Sequence[Candidate], blocked_by: str
-    ) -> Choice | None:
+        self, policy: Sharing, offer: Offer, own: Sequence[Candidate], others: Sequence[Candidate], blocked_by: str
+    ) -> PlannedChange | None:
         site = self._site
         fitting = {
             candidate: profile
-            for candidate in (*own, *strangers)
+            for candidate in (*own, *others)
             if (profile := smallest_profile(candidate, self._model, offer))
             and profile.compute_slices < self._model.compute_slices
         }
@@ -120,7 +127,9 @@ class _Filling:
         layout = (*sliced, *((),) * (site.cards - len(sliced)))
         freed = pods_in(chosen) + site.cards - len(sliced) - site.whole_cards
         resources = {candidate: profile.resource for candidate, profile in chosen.items()}
-        return Choice(ChangeKind.REPARTITION, policy, site, resources, offered_by(layout), freed, blocked_by, layout)
+        return PlannedChange(
+            ChangeKind.REPARTITION, policy, site, resources, offered_by(layout), freed, blocked_by, layout
+        )
 
     def _filled(self, wanted: dict[Candidate, mig.Profile]) -> dict[Candidate, mig.Profile]:
         chosen: dict[Candidate, mig.Profile] = {}
@@ -138,7 +147,7 @@ class _Filling:
                 more_spares = spares | self._spares({candidate: profile})
                 if self._cards(more + more_spares) > spare + vacated:
                     too_large.update([] if vacated else [shape])
-                elif (left := joining(candidate, self._site, free)) is not None:
+                elif (left := free_after_adding(candidate, self._site, free)) is not None:
                     chosen[candidate], spares = profile, more_spares
                     counts, spare, free, has_gained = more, spare + vacated, left, has_gained or bool(vacated)
         return chosen

@@ -21,61 +21,60 @@ from clusters.workloads.keda import scale_target, target_key
 from clusters.workloads.snapshot import Snapshot, Workload
 from policies.gpu.planners.scaling.free_capacity import rules_of
 from policies.gpu.planners.scaling.policies import BURST_TAINT
-from policies.gpu.planners.sharing.changes import change_of, peak_text
-from policies.gpu.planners.sharing.notes import Notes
+from policies.gpu.planners.sharing.candidates import Candidate, GpuNode, PlannedChange, may_run_on
+from policies.gpu.planners.sharing.free_capacity import FreeCapacity, FreeQuota
 from policies.gpu.planners.sharing.partitioning import offer_of, partition, smallest_profile
-from policies.gpu.planners.sharing.reach import Reach, Sharing, reaches
-from policies.gpu.planners.sharing.room import QuotaRoom, Room
-from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, may_run_on
+from policies.gpu.planners.sharing.policies import InScope, Notes, Sharing, find_in_scope
+from policies.gpu.planners.sharing.proposals import change_of, peak_text
 from policies.gpu.planners.sharing.time_slicing import Share, SharedNodes, TimeSlicer
 
 
 @dataclass(frozen=True)
 class SharingPlanner:
-    # Oldest first: of two that reach a workload or a node, the older acts.
+    # Oldest first: if two apply to a workload or a node, the older acts.
     policies: Sequence[Sharing]
     # By workload UID: its peak, or why it has none.
     peaks: Mapping[str, Peak | str]
     operator: GpuOperator
-    # Why admission does not refuse what it should.
+    # Why admission is not enforced. Empty if it is.
     not_enforced_because: str = ""
-    # Those of Burst policies, paused or not.
+    # The taints of Burst policies, paused or not.
     burst_taints: frozenset[str] = frozenset()
     # The cluster's HorizontalPodAutoscalers. None if the portal may not list them.
     autoscalers: Sequence[Manifest] | None = ()
 
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
         draft = _Draft(self, snapshot, fleet)
-        notes = [note for reach in reaches(self.policies, snapshot, fleet) for note in draft.add(reach)]
-        changes = [change_of(choice, self.operator, draft.sites, draft.room) for choice in draft.choices.values()]
+        notes = [note for in_scope in find_in_scope(self.policies, snapshot, fleet) for note in draft.add(in_scope)]
+        changes = [change_of(choice, self.operator, draft.sites, draft.capacity) for choice in draft.choices.values()]
         return [*changes, *notes]
 
 
 class _Draft:
     def __init__(self, planner: SharingPlanner, snapshot: Snapshot, fleet: Fleet) -> None:
         self._planner = planner
-        self.sites = {host.name: Site(host) for host in fleet.hosts if host.has_gpus}
-        self.room = Room(self.sites.values())
-        self.choices: dict[Site, Choice] = {}
+        self.sites = {host.name: GpuNode(host) for host in fleet.hosts if host.has_gpus}
+        self.capacity = FreeCapacity(self.sites.values())
+        self.choices: dict[GpuNode, PlannedChange] = {}
         shared = SharedNodes(self.sites.values())
-        self._slicer = TimeSlicer(planner.operator, planner.not_enforced_because, shared, self.room)
+        self._slicer = TimeSlicer(planner.operator, planner.not_enforced_because, shared, self.capacity)
         self._pods = {item.ref.uid: (item, site) for site in self.sites.values() for item in site.host.residents}
         self._attached = {workload.uid: workload.policy.name for workload in snapshot.workloads}
         self._snapshot, self._objects = snapshot, snapshot.objects
         self._moving = fleet.moving
         # A candidate is counted with its first choice. What it gets may be another resource.
-        self._quota_wanted, self._quota_given = (QuotaRoom(snapshot.capacity.quotas) for _ in range(2))
+        self._quota_wanted, self._quota_given = (FreeQuota(snapshot.capacity.quotas) for _ in range(2))
         self._autoscaled = set(map(scale_target, (*(planner.autoscalers or ()), *self._objects[SCALED_OBJECT])))
 
-    def add(self, reach: Reach) -> list[Note]:
-        policy, notes = reach.policy, Notes(reach.policy.grant.uuid)
-        candidates = list(self._candidates(reach, notes))
+    def add(self, in_scope: InScope) -> list[Note]:
+        policy, notes = in_scope.policy, Notes(in_scope.policy.grant.uuid)
+        candidates = list(self._candidates(in_scope, notes))
         homes = {home for candidate in candidates for _, home in candidate.pods}
         sites = []
-        for site in (self.sites[host.name] for host in reach.hosts):
+        for site in (self.sites[host.name] for host in in_scope.hosts):
             if policy.profiles and not policy.scope.is_empty and (why := _why_no_profile(policy, site)):
                 notes.of_host(site.host, why)
-            if candidates and site not in self.choices and not self.room.is_promised(site):
+            if candidates and site not in self.choices and not self.capacity.is_promised(site):
                 if not (why := site.obstacle or self._why_out_of_scope(policy, site, site.leaving)):
                     sites.append(site)
                 elif site in homes:
@@ -90,17 +89,17 @@ class _Draft:
         if policy.time_sliced_namespaces:
             for choice in self._slicer.choose(policy, [site for site in sites if site not in self.choices], list(left)):
                 self._accept(choice, left)
-        # The most telling first, since only so many are kept.
+        # The most useful notes go first, since their number is limited.
         explained = [(candidate, *_why_left(policy, candidate)) for candidate in left]
         for candidate, _, why in sorted(explained, key=lambda item: item[1]):
             if why:
                 notes.of_workload(candidate.workload, why)
-        for workload in reach.workloads:
+        for workload in in_scope.workloads:
             if isinstance(why_not := self._planner.peaks.get(workload.uid), str):
                 notes.of_workload(workload, f"It is not sized. {why_not}")
         return notes.all()
 
-    def _accept(self, choice: Choice, left: dict[Candidate, None]) -> None:
+    def _accept(self, choice: PlannedChange, left: dict[Candidate, None]) -> None:
         cards, ref = self._cards_kept.get(choice.site, (0, None))
         if cards > choice.offered.get(WHOLE_GPU, 0) and not choice.blocked_by:
             why = f"{ref} is not running, and could not start again: no other node has the whole GPUs that it asks for."
@@ -109,13 +108,13 @@ class _Draft:
             if not choice.blocked_by and (why := self._quota_given.take(candidate, resource)):
                 choice = replace(choice, blocked_by=why)
         self.choices[choice.site] = choice
-        self.room.close(choice.site)
+        self.capacity.close(choice.site)
         for candidate in choice.resources:
             del left[candidate]
 
     @cached_property
-    def _cards_kept(self) -> dict[Site, tuple[int, Ref]]:
-        """By node, the most whole cards that stopped work asks for and can get on no other."""
+    def _cards_kept(self) -> dict[GpuNode, tuple[int, Ref]]:
+        """By node, the most whole cards that a stopped workload requests and can get on no other node."""
         alike = {
             (ask.requests.get(WHOLE_GPU, 0), rules_of(ask)): (ref, ask) for ref, ask in stopped_asks(self._snapshot)
         }
@@ -127,9 +126,9 @@ class _Draft:
                 kept[homes[0]] = int(cards), ref
         return kept
 
-    def _candidates(self, reach: Reach, notes: Notes) -> Iterator[Candidate]:
-        policy = reach.policy
-        for workload in reach.workloads:
+    def _candidates(self, in_scope: InScope, notes: Notes) -> Iterator[Candidate]:
+        policy = in_scope.policy
+        for workload in in_scope.workloads:
             peak = self._planner.peaks.get(workload.uid)
             pods = tuple(self._pods[pod.uid] for pod in workload.pods if pod.uid in self._pods)
             if not isinstance(peak, Peak) or len(pods) < len(workload.pods):
@@ -164,7 +163,7 @@ class _Draft:
             )
         return ""
 
-    def _why_no_reboot(self, policy: Sharing, site: Site) -> str:
+    def _why_no_reboot(self, policy: Sharing, site: GpuNode) -> str:
         """Pods without GPUs must then be evicted too, and be able to come back."""
         if not (self._planner.operator.mig_may_reboot and offer_of(policy, site)):
             return ""
@@ -173,7 +172,7 @@ class _Draft:
             return f"{stuck.ref} could not come back to it."
         return drain_obstacle(host, host.tenants) or self._why_out_of_scope(policy, site, host.tenants)
 
-    def _why_out_of_scope(self, policy: Sharing, site: Site, leaving: Sequence[Resident]) -> str:
+    def _why_out_of_scope(self, policy: Sharing, site: GpuNode, leaving: Sequence[Resident]) -> str:
         def is_foreign(pod: Resident) -> bool:
             if policy.scope.is_empty:
                 return self._attached.get(pod.workload_uid) != policy.grant.name
@@ -182,7 +181,7 @@ class _Draft:
         if any(taint.get("key") in (BURST_TAINT, *self._planner.burst_taints) for taint in site.host.node.taints):
             return "It is a burst node, and pods that asked for a part of its GPUs could not return home."
         if any(map(is_foreign, leaving)):
-            return "Changing them would evict pods that this policy does not reach."
+            return "Changing them would evict pods outside this policy's scope."
         is_busy = any(pod.workload_uid in self._moving for pod in leaving)
         return "Another action is moving its pods." if is_busy else ""
 
@@ -202,7 +201,7 @@ def _is_unready(pod: Manifest) -> bool:
     return any(item.get("type") == "Ready" and item.get("status") != "True" for item in conditions)
 
 
-def _why_no_profile(policy: Sharing, site: Site) -> str:
+def _why_no_profile(policy: Sharing, site: GpuNode) -> str:
     if site.model is None:
         return f"Skipped for MIG: {site.product or 'its GPU model'} has no MIG profiles that the portal knows."
     if policy.profiles.isdisjoint(site.model.profiles):
@@ -226,7 +225,7 @@ def _advice(policy: Sharing, candidate: Candidate, obstacle: str) -> str:
 
 
 def _why_left(policy: Sharing, candidate: Candidate) -> tuple[bool, str]:
-    """Whether something smaller would hold it, and the note."""
+    """Return whether the workload fits a smaller device, and the note."""
     if resource := _smaller_resource(policy, candidate):
         return True, f"{resource} would hold it, but no node that can be changed would free a GPU that way."
     used = f"It used {peak_text(candidate)}, and needs {candidate.needed_mib / 1024:.1f} GiB with headroom."

@@ -12,26 +12,26 @@ from typing import NamedTuple
 from actions.proposals.nodes import ChangeKind
 from clusters.nodes.gpu_operator import REPLICAS, SHARED_GPU, GpuOperator
 from clusters.placement.fit import Ask, Node
-from policies.gpu.planners.sharing.partitioning import MOST_FRUITLESS_NODES
-from policies.gpu.planners.sharing.reach import Sharing
-from policies.gpu.planners.sharing.room import Room
-from policies.gpu.planners.sharing.sites import (
+from policies.gpu.planners.sharing.candidates import (
     Candidate,
-    Choice,
-    Site,
-    by_promise,
+    GpuNode,
+    PlannedChange,
+    best_nodes_first,
     bystanders,
-    joining,
+    free_after_adding,
     may_run_on,
     pods_in,
 )
+from policies.gpu.planners.sharing.free_capacity import FreeCapacity
+from policies.gpu.planners.sharing.partitioning import MOST_FRUITLESS_NODES
+from policies.gpu.planners.sharing.policies import Sharing
 
 CARD_MEMORY = "nvidia.com/gpu.memory"
 # The label includes memory that the driver reserves.
 USABLE_MEMORY = 0.95
 # For a policy that sets no cap, or a higher one.
 MOST_REPLICAS = 16
-_MOST_STRANGERS = 256
+_MOST_FROM_OTHER_NODES = 256
 
 
 class Share(NamedTuple):
@@ -39,7 +39,7 @@ class Share(NamedTuple):
     compute_percent: float
 
     @classmethod
-    def of(cls, site: Site, replicas: int) -> "Share":
+    def of(cls, site: GpuNode, replicas: int) -> "Share":
         return cls(site.host.number(CARD_MEMORY) * USABLE_MEMORY / replicas, 100 / replicas)
 
     def holds(self, memory_mib: float, compute_percent: float) -> bool:
@@ -52,7 +52,7 @@ class Share(NamedTuple):
 class SharedNodes:
     """The present and planned time-sliced nodes. Each pod on them is assumed to need a full share."""
 
-    def __init__(self, sites: Iterable[Site]) -> None:
+    def __init__(self, sites: Iterable[GpuNode]) -> None:
         self._nodes: dict[Share, list[Node]] = defaultdict(list)
         self._sharers: dict[Share, list[Ask]] = defaultdict(list)
         for site in sites:
@@ -60,7 +60,7 @@ class SharedNodes:
                 sharers = (item.ask for item in site.host.residents if SHARED_GPU in item.ask.requests)
                 self.add(site, Share.of(site, site.host.number(REPLICAS) or shares), sharers)
 
-    def add(self, site: Site, share: Share, sharers: Iterable[Ask]) -> None:
+    def add(self, site: GpuNode, share: Share, sharers: Iterable[Ask]) -> None:
         self._nodes[share].append(site.host.node)
         self._sharers[share].extend(sharers)
 
@@ -71,19 +71,23 @@ class SharedNodes:
         small = (node for share in shares for node in self._nodes[share])
         return not any(may_run_on(resident.ask, node) for node in small for resident, _ in candidate.pods)
 
-    def allow(self, site: Site, share: Share) -> bool:
+    def allow(self, site: GpuNode, share: Share) -> bool:
         large = (ask for other, asks in self._sharers.items() if not share.holds(*other) for ask in asks)
         return not any(may_run_on(ask, site.host.node) for ask in large)
 
 
 class TimeSlicer:
-    def __init__(self, operator: GpuOperator, not_enforced_because: str, shared: SharedNodes, room: Room) -> None:
-        self._operator, self._shared, self._room = operator, shared, room
+    def __init__(
+        self, operator: GpuOperator, not_enforced_because: str, shared: SharedNodes, capacity: FreeCapacity
+    ) -> None:
+        self._operator, self._shared, self._capacity = operator, shared, capacity
         self._blocked_by = not_enforced_because and (
             f"Time-slicing needs admission to keep other namespaces off shared GPUs, but {not_enforced_because}"
         )
 
-    def choose(self, policy: Sharing, sites: Sequence[Site], candidates: Sequence[Candidate]) -> Iterator[Choice]:
+    def choose(
+        self, policy: Sharing, sites: Sequence[GpuNode], candidates: Sequence[Candidate]
+    ) -> Iterator[PlannedChange]:
         usable = [site for site in sites if site.whole_cards and not site.slices and site.host.number(CARD_MEMORY)]
         for product in dict.fromkeys(site.product for site in usable):
             of_product = [site for site in usable if site.product == product]
@@ -97,11 +101,11 @@ class TimeSlicer:
             )
             blocked = {site: self._operator.time_slicing_obstacle(site.host) for site in of_product}
             fruitless = 0
-            for site, own in sorted(by_promise(of_product, left), key=lambda pair: bool(blocked[pair[0]])):
+            for site, own in sorted(best_nodes_first(of_product, left), key=lambda pair: bool(blocked[pair[0]])):
                 own = [candidate for candidate in own if candidate in left]
-                if not left or self._room.is_promised(site) or (not own and fruitless >= MOST_FRUITLESS_NODES):
+                if not left or self._capacity.is_promised(site) or (not own and fruitless >= MOST_FRUITLESS_NODES):
                     continue
-                wanted = dict.fromkeys((*own, *islice(left, _MOST_STRANGERS)))
+                wanted = dict.fromkeys((*own, *islice(left, _MOST_FROM_OTHER_NODES)))
                 if choice := self._for_site(policy, site, list(wanted), self._blocked_by or blocked[site]):
                     for candidate in choice.resources:
                         del left[candidate]
@@ -109,7 +113,9 @@ class TimeSlicer:
                 else:
                     fruitless += not own
 
-    def _for_site(self, policy: Sharing, site: Site, wanted: list[Candidate], blocked_by: str) -> Choice | None:
+    def _for_site(
+        self, policy: Sharing, site: GpuNode, wanted: list[Candidate], blocked_by: str
+    ) -> PlannedChange | None:
         most = min(policy.max_replicas or MOST_REPLICAS, MOST_REPLICAS)
         options = [(replicas, self._filled(policy, site, replicas, wanted)) for replicas in range(2, most + 1)]
         # Among options that place the same number of pods, prefer the largest shares.
@@ -117,13 +123,15 @@ class TimeSlicer:
             # Every card of the node stops being a whole one.
             if (freed := pods_in(chosen) - site.cards) <= 0:
                 break
-            if self._room.reserve(site, bystanders(site, chosen)):
+            if self._capacity.reserve(site, bystanders(site, chosen)):
                 self._shared.add(site, Share.of(site, replicas), (pod.ask for item in chosen for pod, _ in item.pods))
                 resources, offered = dict.fromkeys(chosen, SHARED_GPU), {SHARED_GPU: replicas * site.cards}
-                return Choice(ChangeKind.TIME_SLICE, policy, site, resources, offered, freed, blocked_by, (), replicas)
+                return PlannedChange(
+                    ChangeKind.TIME_SLICE, policy, site, resources, offered, freed, blocked_by, (), replicas
+                )
         return None
 
-    def _filled(self, policy: Sharing, site: Site, replicas: int, wanted: list[Candidate]) -> list[Candidate]:
+    def _filled(self, policy: Sharing, site: GpuNode, replicas: int, wanted: list[Candidate]) -> list[Candidate]:
         share, chosen = Share.of(site, replicas), []
         places, free, has_spare = replicas * site.cards, site.host.node.free, False
         for candidate in wanted if self._shared.allow(site, share) else ():
@@ -133,7 +141,7 @@ class TimeSlicer:
                 continue
             if not self._shared.are_safe_for(candidate, policy.max_replicas):
                 continue
-            if (left := joining(candidate, site, free)) is not None:
+            if (left := free_after_adding(candidate, site, free)) is not None:
                 chosen.append(candidate)
                 places, free, has_spare = places - needed, left, has_spare or candidate.needs_spare
                 if not places:

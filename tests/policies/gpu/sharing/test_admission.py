@@ -14,8 +14,8 @@ from clusters.adapters.steps.storage import to_json
 from clusters.connections.models import Admission, Cluster
 from clusters.kube.resources import DEPLOYMENT, GPU_OPERATOR_POLICY
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from
+from policies.gpu.plugins import needed_permissions
 from policies.gpu.services import add_policy, delete_policy, set_paused
-from policies.gpu.sharing_permissions import needed_permissions
 from portal.sandbox import manifests
 from tests.policies.gpu.sharing.rig import GPU, MIG, OPS, SHARED, SMALL
 

@@ -10,7 +10,7 @@ from clusters.placement.capacity import Quota
 from clusters.workloads.snapshot import Attachment
 from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope
-from policies.gpu.planners.sharing.notes import MOST_NOTES
+from policies.gpu.planners.sharing.policies import MOST_NOTES
 from tests.support.sharing import (
     GPU,
     H100,
@@ -160,7 +160,7 @@ def test_slices_that_a_node_has_are_kept():
         ({"offers": {GPU: 3, "nvidia.com/mig-3g.19gb": 1}}, {}, "do not match its labels"),
         ({"offers": {GPU: 3}}, {}, "do not match its labels"),
         ({}, {"spared": "It is exempt."}, "It is exempt."),
-        ({}, {"namespace": "bank"}, "does not reach"),
+        ({}, {"namespace": "bank"}, "outside this policy's scope"),
     ],
 )
 def test_a_node_is_left_alone_for_what_it_would_lose(node, other, why):

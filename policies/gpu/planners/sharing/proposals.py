@@ -12,26 +12,28 @@ from clusters.nodes.hosts import is_listed, is_real_time, losses_of, why_a_perso
 from clusters.placement.fit import plus
 from clusters.pods import mig
 from core.wording import counted
-from policies.gpu.planners.sharing.room import Moves, Room
-from policies.gpu.planners.sharing.sites import Candidate, Choice, Site, asking_for
+from policies.gpu.planners.sharing.candidates import Candidate, GpuNode, PlannedChange, asking_for
+from policies.gpu.planners.sharing.free_capacity import FreeCapacity, Moves
 
 WAITING = "Some of the evicted pods fit on no other node, so they wait until this one is back."
 REBOOT = "The MIG manager may reboot the node, so its pods without GPUs are evicted too, and its DaemonSets restart."
 
 
-def change_of(choice: Choice, operator: GpuOperator, sites: Mapping[str, Site], room: Room) -> Change:
+def change_of(
+    choice: PlannedChange, operator: GpuOperator, sites: Mapping[str, GpuNode], capacity: FreeCapacity
+) -> Change:
     site, policy, host = choice.site, choice.policy, choice.site.host
     chosen = sorted(choice.resources, key=lambda candidate: str(candidate.workload.ref))
     resizes = [sharing.resize_of(item.workload, item.manifest, choice.resources[item]) for item in chosen]
     uids = {candidate.workload.uid for candidate in chosen}
     # Time-slicing has already reserved capacity for the other evicted pods. After a repartition they can return.
-    settled = room.reserved.get(host.name, [])
-    unsettled = [item for item in site.leaving if item.workload_uid in uids or host.name not in room.reserved]
+    settled = capacity.reserved.get(host.name, [])
+    unsettled = [item for item in site.leaving if item.workload_uid in uids or host.name not in capacity.reserved]
     # A policy without a scope applies to no namespace. A policy whose scope has only nodes applies to all.
     namespaces = policy.scope.namespaces if policy.scope.namespaces or policy.scope.is_empty else None
     reboots = choice.kind == ChangeKind.REPARTITION and operator.mig_may_reboot
     evicted = host.tenants if reboots else site.leaving
-    waits = not room.has_room(site, unsettled)
+    waits = not capacity.can_place(site, unsettled)
     if choice.kind == ChangeKind.REPARTITION:
         procedure = sharing.repartition(operator, host, choice.layout, resizes, namespaces)
         title = f"Repartition {host.name} to free {counted(choice.freed, 'GPU')}"
@@ -87,14 +89,16 @@ def _why_resize_needs_approval(chosen: list[Candidate], listed: frozenset[str]) 
     return ""
 
 
-def _sentence(candidate: Candidate, choice: Choice) -> str:
+def _sentence(candidate: Candidate, choice: PlannedChange) -> str:
     profile = next(iter(mig.slices_in({choice.resources[candidate]: 1})), "")
     what = f"a {profile} slice" if profile else "a share of a GPU"
     each = f" for each of its {len(candidate.pods)} pods" if len(candidate.pods) > 1 else ""
     return f"{candidate.workload.ref} restarts with {what}{each}. It used {peak_text(candidate)}."
 
 
-def _hosts(choice: Choice, settled: Moves, sites: Mapping[str, Site]) -> tuple[tuple[Host, ...], tuple[Host, ...]]:
+def _hosts(
+    choice: PlannedChange, settled: Moves, sites: Mapping[str, GpuNode]
+) -> tuple[tuple[Host, ...], tuple[Host, ...]]:
     """Return the nodes before and after: the target, the nodes that pods move to, and the nodes that they leave."""
     target = choice.site.host.name
     coming: dict[str, list[Resident]] = {target: []}
@@ -111,7 +115,7 @@ def _hosts(choice: Choice, settled: Moves, sites: Mapping[str, Site]) -> tuple[t
     return tuple(before), tuple(after)
 
 
-def _reconfigured(host: Host, choice: Choice) -> Host:
+def _reconfigured(host: Host, choice: PlannedChange) -> Host:
     node = host.node
     difference = Counter(choice.offered)
     difference.subtract(gpu_resources(node.allocatable))

@@ -1,14 +1,19 @@
 """The Sharing policies as their planner sees them, the workloads and nodes in each one's scope, and its notes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from uuid import UUID
 
+from actions.proposals.nodes import Note
 from clusters.nodes.fleet import Fleet, Grant, Host
 from clusters.peaks.eligible import Peak, is_single_gpu
 from clusters.workloads.snapshot import BuiltIn, Snapshot, Workload
 from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope, Scopes, members
+
+# The limit applies to nodes and to workloads separately, so that neither hides the other.
+MOST_NOTES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,7 @@ class Sharing:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
+class InScope:
     policy: Sharing
     # Only nodes with GPUs.
     hosts: list[Host]
@@ -43,10 +48,10 @@ class Reach:
     workloads: list[Workload]
 
 
-def reaches(policies: Sequence[Sharing], snapshot: Snapshot, fleet: Fleet) -> list[Reach]:
+def find_in_scope(policies: Sequence[Sharing], snapshot: Snapshot, fleet: Fleet) -> list[InScope]:
     """Return what is in each active policy's scope. Pass the policies oldest first."""
-    found = [Reach(policy, [], []) for policy in policies if not policy.dormant]
-    scopes = Scopes([reach.policy.scope for reach in found])
+    found = [InScope(policy, [], []) for policy in policies if not policy.dormant]
+    scopes = Scopes([in_scope.policy.scope for in_scope in found])
     of_node: dict[str, int] = defaultdict(int)
     for host in fleet.hosts:
         if (bits := scopes.of_node(host.node.labels, host.pool)) and host.has_gpus:
@@ -54,7 +59,7 @@ def reaches(policies: Sequence[Sharing], snapshot: Snapshot, fleet: Fleet) -> li
             for index in members(bits):
                 found[index].hosts.append(host)
     by_name = {policy.grant.name: 0 for policy in policies}
-    by_name |= {reach.policy.grant.name: 1 << index for index, reach in enumerate(found)}
+    by_name |= {in_scope.policy.grant.name: 1 << index for index, in_scope in enumerate(found)}
     for workload in snapshot.workloads:
         bits = by_name.get(workload.policy.name, scopes.stated) & scopes.of_namespace(workload.ref.namespace)
         for pod in workload.pods:
@@ -62,3 +67,27 @@ def reaches(policies: Sequence[Sharing], snapshot: Snapshot, fleet: Fleet) -> li
         if bits and not workload.spared_because and workload.uid not in fleet.moving and is_single_gpu(workload):
             found[next(members(bits))].workloads.append(workload)
     return found
+
+
+@dataclass
+class Notes:
+    policy_uuid: UUID
+    _kept: list[Note] = field(default_factory=list)
+    _counts: Counter[str] = field(default_factory=Counter)
+
+    def of_host(self, host: Host, text: str) -> None:
+        if self._is_within_limit("nodes"):
+            self._kept.append(Note(self.policy_uuid, str(host.ref), text))
+
+    def of_workload(self, workload: Workload, text: str) -> None:
+        if self._is_within_limit("workloads"):
+            self._kept.append(Note(self.policy_uuid, str(workload.ref), text, workload.ref.namespace))
+
+    def all(self) -> list[Note]:
+        over = [(what, count - MOST_NOTES) for what, count in sorted(self._counts.items()) if count > MOST_NOTES]
+        rest = (Note(self.policy_uuid, f"Other {what}", f"Also skipped: {count} more.") for what, count in over)
+        return [*self._kept, *rest]
+
+    def _is_within_limit(self, what: str) -> bool:
+        self._counts[what] += 1
+        return self._counts[what] <= MOST_NOTES

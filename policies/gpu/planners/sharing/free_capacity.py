@@ -1,4 +1,4 @@
-"""Room on nodes and in quotas. What one change needs is kept from the others, and what it frees is not counted on."""
+"""Tracks free capacity on nodes and in quotas. What one change needs is reserved, and what it frees is not used."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,13 +9,13 @@ from clusters.placement.capacity import Quota
 from clusters.placement.fit import Node, exclusion, room_for
 from clusters.placement.index import NodeIndex
 from clusters.pods.requests import gpus_in
-from policies.gpu.planners.sharing.sites import Candidate, Site
+from policies.gpu.planners.sharing.candidates import Candidate, GpuNode
 
 # Each pod with the name of its new node.
 Moves = list[tuple[Resident, str]]
 
 
-class QuotaRoom:
+class FreeQuota:
     """What ResourceQuotas have left for slices and shares."""
 
     def __init__(self, quotas: Iterable[Quota]) -> None:
@@ -42,10 +42,10 @@ class QuotaRoom:
         return ""
 
 
-class Room:
-    """Where evicted pods can go."""
+class FreeCapacity:
+    """Finds nodes for evicted pods."""
 
-    def __init__(self, sites: Iterable[Site]) -> None:
+    def __init__(self, sites: Iterable[GpuNode]) -> None:
         # By GPU resource, the nodes that have some of it free.
         self._nodes: dict[str, dict[str, Node]] = defaultdict(dict)
         self._promised: set[str] = set()
@@ -56,16 +56,16 @@ class Room:
             self._keep(node)
         self._indexes = {resource: NodeIndex(list(nodes.values())) for resource, nodes in self._nodes.items()}
 
-    def close(self, site: Site) -> None:
-        """Its cards will change."""
+    def close(self, site: GpuNode) -> None:
+        """Place no more pods on this node, since its cards will change."""
         for nodes in self._nodes.values():
             nodes.pop(site.host.name, None)
 
-    def is_promised(self, site: Site) -> bool:
+    def is_promised(self, site: GpuNode) -> bool:
         return site.host.name in self._promised
 
-    def reserve(self, site: Site, pods: Sequence[Resident]) -> bool:
-        """Keeps room for all of them on other nodes, or for none."""
+    def reserve(self, site: GpuNode, pods: Sequence[Resident]) -> bool:
+        """Reserve capacity on other nodes for all of the pods, or for none."""
         moves, nodes = self._find(site, pods)
         if len(moves) < len(pods):
             return False
@@ -75,10 +75,10 @@ class Room:
             self._keep(node)
         return True
 
-    def has_room(self, site: Site, pods: Sequence[Resident]) -> bool:
+    def can_place(self, site: GpuNode, pods: Sequence[Resident]) -> bool:
         return len(self._find(site, pods)[0]) == len(pods)
 
-    def _find(self, site: Site, pods: Sequence[Resident]) -> tuple[Moves, dict[str, Node]]:
+    def _find(self, site: GpuNode, pods: Sequence[Resident]) -> tuple[Moves, dict[str, Node]]:
         moves: Moves = []
         changed: dict[str, Node] = {}
         for pod in sorted(pods, key=lambda pod: (-pod.ask.gpus, -pod.ask.requests.get("cpu", 0))):

@@ -17,11 +17,11 @@ from clusters.placement.fit import Ask, Node, exclusion, plus
 from clusters.pods import mig
 from clusters.pods.requests import WHOLE_GPU, Requests
 from clusters.workloads.snapshot import Workload
-from policies.gpu.planners.sharing.reach import Sharing
+from policies.gpu.planners.sharing.policies import Sharing
 
 
 @dataclass(frozen=True, eq=False)
-class Site:
+class GpuNode:
     host: Host
 
     @cached_property
@@ -86,23 +86,23 @@ class Candidate:
     # The peak memory plus the policy's headroom.
     needed_mib: float
     # Its pods and their nodes. All are on one GPU model, since compute use does not carry over to another.
-    pods: tuple[tuple[Resident, Site], ...]
+    pods: tuple[tuple[Resident, GpuNode], ...]
     # Its rolling update needs one more pod, which can run only on a node with such slices or shares.
     needs_spare: bool = False
 
     @property
-    def home(self) -> Site:
+    def home(self) -> GpuNode:
         return self.pods[0][1]
 
-    def is_on(self, site: Site) -> bool:
+    def is_on(self, site: GpuNode) -> bool:
         return any(home is site for _, home in self.pods)
 
 
 @dataclass(frozen=True, slots=True)
-class Choice:
+class PlannedChange:
     kind: ChangeKind
     policy: Sharing
-    site: Site
+    site: GpuNode
     # The resource that each workload will ask for.
     resources: dict[Candidate, str]
     # All of the node's GPU resources afterwards.
@@ -117,7 +117,7 @@ class Choice:
         return bystanders(self.site, self.resources)
 
 
-def bystanders(site: Site, chosen: Iterable[Candidate]) -> list[Resident]:
+def bystanders(site: GpuNode, chosen: Iterable[Candidate]) -> list[Resident]:
     """Return the pods that are evicted but keep their GPU request."""
     uids = {candidate.workload.uid for candidate in chosen}
     return [resident for resident in site.leaving if resident.workload_uid not in uids]
@@ -132,7 +132,7 @@ def asking_for(resident: Resident, resource: str) -> Resident:
     return msgspec.structs.replace(resident, ask=ask)
 
 
-def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None:
+def free_after_adding(candidate: Candidate, site: GpuNode, free: Requests) -> Requests | None:
     """Return the node's free resources, except GPUs, with the workload's pods on it. None if they do not fit."""
     node = site.host.node
     extra = [(candidate.pods[0][0], None)] * candidate.needs_spare
@@ -148,15 +148,17 @@ def joining(candidate: Candidate, site: Site, free: Requests) -> Requests | None
     return free
 
 
-def by_promise(sites: Sequence[Site], candidates: Iterable[Candidate]) -> list[tuple[Site, list[Candidate]]]:
+def best_nodes_first(
+    sites: Sequence[GpuNode], candidates: Iterable[Candidate]
+) -> list[tuple[GpuNode, list[Candidate]]]:
     """Return each node with its candidates. Nodes with the most go first, so that few pods change nodes."""
-    own: dict[Site, list[Candidate]] = {site: [] for site in sites}
+    own: dict[GpuNode, list[Candidate]] = {site: [] for site in sites}
     for candidate in candidates:
         for home in dict.fromkeys(home for _, home in candidate.pods):
             if home in own:
                 own[home].append(candidate)
 
-    def rank(site: Site) -> tuple[int, int, str]:
+    def rank(site: GpuNode) -> tuple[int, int, str]:
         staying = sum(home is site for candidate in own[site] for _, home in candidate.pods)
         return -staying, len(site.leaving), site.host.name
 
