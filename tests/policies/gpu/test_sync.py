@@ -192,6 +192,17 @@ def test_an_outdated_crd_of_the_portals_own_is_brought_up_to_date(kube):
     assert kube.get(CRD, NAME)["spec"]["versions"] == current
 
 
+def test_under_someone_elses_crd_a_resource_has_none_of_the_portals_own_fields(kube, cluster):
+    # This CRD would store all three fields, so the API server does not hide one that is sent.
+    install_foreign(kube)
+    idle = SPECS["ScaleToZero"]["idle"] | {"notice": "10m"}
+    save(clusters=[cluster.name], localDataIsScratch=True, idle=idle)
+    sync_all()
+    spec = kube.get(GPU_POLICY, "idle")["spec"]
+    assert spec.keys().isdisjoint({"clusters", "localDataIsScratch"})
+    assert spec["idle"] == SPECS["ScaleToZero"]["idle"]
+
+
 def test_what_the_portal_did_not_make_is_left_alone_even_under_the_same_name(kube, people, api_as):
     definition = crd()
     version = definition["spec"]["versions"][0]
