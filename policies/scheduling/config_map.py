@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from clusters.connections.connect import kube_for
 from clusters.kube.manifests import field_at
@@ -11,7 +11,7 @@ from clusters.kube.resources import CONFIG_MAP, Manifest
 from clusters.kube.writing import was_refused
 from clusters.writes.client import AuditedClient
 from clusters.writes.intents import INTERRUPTED, Intent
-from clusters.writes.models import PendingWrite
+from clusters.writes.models import PendingWrite, PendingWriteQuerySet
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Outcome
@@ -107,7 +107,7 @@ class ConfigChange(Intent, frozen=True, tag="scheduler-config"):
         records.save_edit(actor, policy, before, self.note, self.verb)
 
 
-def pending_for(owner: Target | SchedulingPolicy) -> QuerySet[PendingWrite]:
+def pending_for(owner: Target | SchedulingPolicy) -> PendingWriteQuerySet:
     field = "target_id" if isinstance(owner, Target) else "policy_id"
     return PendingWrite.objects.filter(intent__type="scheduler-config", **{f"intent__{field}": owner.pk})
 
