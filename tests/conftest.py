@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.providers",
     "tests.support.sandbox",
     "tests.support.served",
+    "tests.support.volcano.programs",
     "tests.support.webhook",
     "tests.support.work",
 ]

@@ -9,7 +9,7 @@ from portal.sandbox import manifests
 from portal.sandbox.manifests import GPU
 from tests.support.volcano.scene import GROUP_LABEL, STOCK_TIERS, Scene, tiers_of
 
-VERSIONS = ("1.7.0", "1.12.4", "1.15.1")
+VERSIONS = ("1.7.0", "1.12.2", "1.15.1")
 RECLAIM, PREEMPT = "enqueue, allocate, reclaim, backfill", "enqueue, allocate, preempt, backfill"
 CAPACITY = tiers_of(["priority", "gang"], ["predicates", {"name": "capacity", "enableHierarchy": True}])
 NODE_GROUPS = tiers_of(["priority", "gang"], ["predicates", "proportion", "nodegroup"])
@@ -92,7 +92,7 @@ def test_an_elastic_job_has_gpus_waiting():
 
 
 def broken_tree():
-    scene = Scene(4, version="1.12.4", tiers=CAPACITY).queue("team", capability={GPU: "8"})
+    scene = Scene(4, version="1.12.2", tiers=CAPACITY).queue("team", capability={GPU: "8"})
     return scene.queue("default", parent="team", capability={GPU: "16"}).job("job")
 
 
@@ -174,7 +174,7 @@ def test_a_group_is_admitted_by_its_min_resources():
         (VOLCANO_JOB, "1.15.1", True),
         (JOB, "1.15.1", False),
         (RAY_CLUSTER, "1.15.1", False),
-        (STATEFUL_SET, "1.12.4", True),
+        (STATEFUL_SET, "1.12.2", True),
         (STATEFUL_SET, "1.7.0", False),
     ],
 )
