@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from clusters.nodes.money import decimal_mark, other_currency, read_dollars
-from core.documents.findings import Finding, Refused
-from core.documents.reading import MAX_BYTES, DocumentError, decode_text
+from core.documents.findings import DocumentError, Finding, Refused
+from core.documents.reading import MAX_BYTES, decode_text
 
 MOST_ROWS = 5000
 # The header is looked for this far down.

@@ -3,23 +3,27 @@
 import base64
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any, Self
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.types import PrivateKeyTypes
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from django.core.exceptions import ValidationError
+from pydantic import AfterValidator, ConfigDict, model_validator
 
 from clusters.connections import validators
 from clusters.kube.resources import Manifest
-from core.documents.reading import DocumentError, load_json, load_yaml
+from core.documents.document import YamlDocument, value_at
+from core.documents.findings import DocumentError, Location, Refused
+from core.documents.reading import read_json_or_yaml
+from core.documents.validation import FieldError, PartialModel, matching, validate
 
-_RUNS_A_PROGRAM = "would run a program on the portal's server. Use a service account's token instead."
-_READS_A_FILE = "names a file on the portal's server. `kubectl config view --minify --flatten` puts its content inline."
+_RUNS_A_PROGRAM = "This would run a program on the portal's server. Use a service account's token instead."
+_READS_A_FILE = "This names a file on the portal's server. Use `kubectl config view --minify --flatten`."
 REFUSED = {
     "exec": _RUNS_A_PROGRAM,
     "auth-provider": _RUNS_A_PROGRAM,
-    "tokenFile": "names a file on the portal's server. Give the token itself, as `token`.",
+    "tokenFile": "This names a file on the portal's server. Give the token itself, as `token`.",
     "certificate-authority": _READS_A_FILE,
     "client-certificate": _READS_A_FILE,
     "client-key": _READS_A_FILE,
@@ -29,21 +33,13 @@ IMPERSONATION = ("as", "as-uid", "as-groups", "as-user-extra")
 
 
 def clean_kubeconfig(text: str) -> Manifest:
-    """The current context alone, with only the keys that are known to be harmless."""
-    document = _parse(text)
-    contexts, clusters, users = (_entries(document, kind) for kind in ("context", "cluster", "user"))
-    if not contexts:
-        raise ValidationError("contexts: there is none. Paste the whole kubeconfig.")
-    current = document.get("current-context")
-    if current in (None, "") and len(contexts) > 1:
-        raise ValidationError("current-context: it is not set, and there are several contexts to choose from.")
-    context_path, context = contexts[0][1:] if current in (None, "") else _named(contexts, current, "current-context")
-    cluster_path, given = _named(clusters, context.get("cluster"), f"{context_path}.cluster")
-    cluster = _clean_cluster(cluster_path, given)
-    user = _clean_user(*_named(users, context["user"], f"{context_path}.user")) if context.get("user") else {}
-    # kubectl keeps credentials back from such a server, but the library would send them.
-    if user and validators.origin(cluster["server"])[0] != "https":
-        raise ValidationError(f"{cluster_path}.server: credentials are sent only over https. Use that, or remove them.")
+    """Return the current context alone, with only the keys that are known to be harmless."""
+    # Text copied from a chat or a wiki comes with a code fence and no-break spaces. Line numbers stay as they were.
+    text = re.sub(r"(?m)^```[a-z]*(?=\r?$)", "", text.removeprefix("\ufeff")).replace("\xa0", " ")
+    try:
+        cluster, user = _current_context(read_json_or_yaml(text))
+    except Refused as refused:
+        raise ValidationError(list(map(str, refused.findings))) from None
     return {
         "apiVersion": "v1",
         "kind": "Config",
@@ -54,110 +50,47 @@ def clean_kubeconfig(text: str) -> Manifest:
     }
 
 
-def _parse(text: str) -> Manifest:
-    # Text copied from a chat or a wiki comes with a code fence and no-break spaces. Line numbers stay as they were.
-    text = re.sub(r"(?m)^```[a-z]*(?=\r?$)", "", text.removeprefix("\ufeff")).replace("\xa0", " ")
-    try:
-        document = load_json(text) if re.match(r'\s*\{\s*"', text) else load_yaml(text)
-    except DocumentError as error:
-        raise ValidationError(str(error)) from None
-    except UnicodeError:
-        raise ValidationError("This is not valid Unicode text.") from None
-    if not isinstance(document, dict):
-        raise ValidationError("This is not a kubeconfig. Paste the file's content, not its path or its base64.")
-    return document
+def _current_context(document: YamlDocument) -> tuple[Manifest, Manifest]:
+    """Return its cluster and its user."""
+    if not isinstance(document.value, dict):
+        raise DocumentError("This is not a kubeconfig. Paste the file's content, not its path or its base64.")
+    contexts, clusters, users = (_entries(document, kind) for kind in ("context", "cluster", "user"))
+    if not contexts:
+        document.refuse([(("contexts",), "There is none. Paste the whole kubeconfig.")])
+    has_current = document.value.get("current-context") not in (None, "")
+    if not has_current and len(contexts) > 1:
+        document.refuse([(("current-context",), "It is not set, and there are several contexts to choose from.")])
+    context = _named(document, contexts, ("current-context",)) if has_current else contexts[0]
+    cluster_at = _named(document, clusters, (*context, "cluster"))
+    cluster, user = validate(_Cluster, document, cluster_at), _User()
+    if value_at(document.value, *context, "user"):
+        user = validate(_User, document, _named(document, users, (*context, "user")))
+    # kubectl does not send credentials to such a server, but the library would.
+    if user.model_fields_set and validators.origin(cluster.server)[0] != "https":
+        document.refuse([((*cluster_at, "server"), "Credentials are sent only over https. Use that, or remove them.")])
+    return cluster.model_dump(by_alias=True, exclude_defaults=True), user.model_dump(by_alias=True, exclude_unset=True)
 
 
-def _entries(document: Manifest, kind: str) -> list[tuple[str, str, Manifest]]:
-    """The name, path and content of each cluster, user or context."""
-    listed = document.get(f"{kind}s") or []
+def _entries(document: YamlDocument, kind: str) -> list[Location]:
+    """Return where the settings of each cluster, user or context are. Unused entries must be harmless too."""
+    listed = document.value.get(f"{kind}s") or []
     if not isinstance(listed, list):
-        raise ValidationError(f"{kind}s: expected a list.")
-    entries = []
-    for index, entry in enumerate(listed):
-        path = f"{kind}s[{index}].{kind}"
-        if not isinstance(entry, dict) or not isinstance(content := entry.get(kind) or {}, dict):
-            raise ValidationError(f"{path}: expected a mapping.")
-        for key, reason in REFUSED.items():
-            if content.get(key) not in (None, ""):
-                raise ValidationError(f"{path}.{key}: this {reason}")
-        entries.append((str(entry.get("name", "")), path, content))
-    return entries
+        document.refuse([((f"{kind}s",), "Write a list.")])
+    places: list[Location] = [(f"{kind}s", index, kind) for index in range(len(listed))]
+    for at, entry in zip(places, listed, strict=True):
+        if not isinstance(entry, dict) or not isinstance(settings := entry.get(kind) or {}, dict):
+            document.refuse([(at, "Write a mapping.")])
+        document.refuse(((*at, key), why) for key, why in REFUSED.items() if settings.get(key) not in (None, ""))
+    return places
 
 
-def _named(entries: list[tuple[str, str, Manifest]], name: Any, referrer: str) -> tuple[str, Manifest]:
-    found = [(path, content) for own_name, path, content in entries if own_name == str(name)]
+def _named(document: YamlDocument, entries: list[Location], name_at: Location) -> Location:
+    """Return the entry that the value at `name_at` names."""
+    name = str(value_at(document.value, *name_at))
+    found = [at for at in entries if str(value_at(document.value, *at[:2]).get("name", "")) == name]
     if len(found) != 1:
-        problem = "several entries have" if found else "no entry has"
-        raise ValidationError(f"{referrer}: {problem} the name that it gives.")
+        document.refuse([(name_at, f"{'Several entries have' if found else 'No entry has'} this name.")])
     return found[0]
-
-
-def _clean_cluster(path: str, given: Manifest) -> Manifest:
-    rules = {
-        "server": validators.clean_url,
-        "proxy-url": validators.clean_url,
-        "tls-server-name": _host_name,
-        "certificate-authority-data": _certificates,
-    }
-    cluster = _keep(path, given, rules)
-    if "server" not in cluster:
-        raise ValidationError(f"{path}.server: it is missing.")
-    insecure = given.get("insecure-skip-tls-verify")
-    if insecure is not None and not isinstance(insecure, bool):
-        raise ValidationError(f"{path}.insecure-skip-tls-verify: expected true or false, without quotes.")
-    if insecure and "certificate-authority-data" in cluster:
-        raise ValidationError(f"{path}.insecure-skip-tls-verify: remove it, or certificate-authority-data is ignored.")
-    return {**cluster, "insecure-skip-tls-verify": True} if insecure else cluster
-
-
-def _clean_user(path: str, given: Manifest) -> Manifest:
-    for key in IMPERSONATION:
-        if given.get(key):
-            raise ValidationError(f"{path}.{key}: impersonation is not supported. Use that account's own credentials.")
-    rules = {
-        "token": validators.clean_token,
-        "username": validators.clean_username,
-        "password": validators.clean_login,
-        "client-certificate-data": _certificates,
-        "client-key-data": _key,
-    }
-    user = _keep(path, given, rules)
-    for pair in (("client-certificate-data", "client-key-data"), ("username", "password")):
-        if len(missing := [key for key in pair if key not in user]) == 1:
-            raise ValidationError(f"{path}.{missing[0]}: it is missing. {' and '.join(pair)} go together.")
-    if "token" in user and "username" in user:
-        raise ValidationError(f"{path}.token: give either this or username and password.")
-    if "client-key-data" in user:
-        certificate = validators.read_certificates(_decode(user["client-certificate-data"]))[0]
-        if certificate.public_key() != _read_key(user["client-key-data"]).public_key():
-            raise ValidationError(f"{path}.client-key-data: this is not the key of client-certificate-data.")
-    return user
-
-
-def _keep(path: str, given: Manifest, rules: dict[str, Callable[..., str]]) -> Manifest:
-    kept = {}
-    for key, rule in rules.items():
-        value = given.get(key)
-        if value in (None, ""):
-            continue
-        if not isinstance(value, str):
-            raise ValidationError(f"{path}.{key}: expected text. Put it in quotes.")
-        if value in ("REDACTED", "DATA+OMITTED"):
-            raise ValidationError(
-                f"{path}.{key}: kubectl hid this value. Use `kubectl config view --minify --flatten`."
-            )
-        try:
-            kept[key] = rule(value)
-        except ValidationError as error:
-            raise ValidationError(f"{path}.{key}: {error.messages[0]}") from None
-    return kept
-
-
-def _host_name(text: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9_.:-]{1,253}", text):
-        raise ValidationError("This is not a host name.")
-    return text
 
 
 def _decode(text: str) -> bytes:
@@ -183,3 +116,68 @@ def _read_key(text: str) -> PrivateKeyTypes:
         return load_pem_private_key(_decode(text), password=None, unsafe_skip_rsa_key_validation=True)
     except (ValueError, TypeError, UnsupportedAlgorithm):
         raise ValidationError("This is not a whole PEM private key without a passphrase.") from None
+
+
+def _cleaned(rule: Callable[[str], str] = str) -> AfterValidator:
+    def clean(text: str) -> str:
+        if text in ("REDACTED", "DATA+OMITTED"):
+            raise ValueError("kubectl hid this value. Use `kubectl config view --minify --flatten`.")
+        try:
+            return rule(text)
+        except ValidationError as error:
+            raise ValueError(error.messages[0]) from None
+
+    return AfterValidator(clean)
+
+
+class _Settings(PartialModel):
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_values(cls, data: Any) -> Any:
+        empty_text = {key for key in data or () if data[key] == ""} - {"insecure-skip-tls-verify"}
+        return {key: data[key] for key in data or () if data[key] is not None and key not in empty_text}
+
+
+class _Cluster(_Settings):
+    server: Annotated[str, _cleaned(validators.clean_url)]
+    proxy_url: Annotated[str, _cleaned(validators.clean_url)] = ""
+    tls_server_name: Annotated[str, _cleaned(), matching(r"[A-Za-z0-9_.:-]{1,253}", "This is not a host name.")] = ""
+    certificate_authority_data: Annotated[str, _cleaned(_certificates)] = ""
+    insecure_skip_tls_verify: bool = False
+
+    @model_validator(mode="after")
+    def _uses_its_authority(self) -> Self:
+        if self.insecure_skip_tls_verify and self.certificate_authority_data:
+            raise FieldError("Remove it, or certificate-authority-data is ignored.", "insecure-skip-tls-verify")
+        return self
+
+
+class _User(_Settings):
+    token: Annotated[str, _cleaned(validators.clean_token)] | None = None
+    username: Annotated[str, _cleaned(validators.clean_username)] = ""
+    password: Annotated[str, _cleaned(validators.clean_login)] = ""
+    client_certificate_data: Annotated[str, _cleaned(_certificates)] = ""
+    client_key_data: Annotated[str, _cleaned(_key)] = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _does_not_impersonate(cls, data: Any) -> Any:
+        if key := next((key for key in IMPERSONATION if value_at(data, key)), None):
+            raise FieldError("Impersonation is not supported. Use that account's own credentials.", key)
+        return data
+
+    @model_validator(mode="after")
+    def _has_whole_credentials(self) -> Self:
+        given = self.model_dump(by_alias=True, exclude_unset=True)
+        for pair in (("client-certificate-data", "client-key-data"), ("username", "password")):
+            if len(missing := [key for key in pair if key not in given]) == 1:
+                raise FieldError(f"It is missing. {' and '.join(pair)} go together.", missing[0])
+        if self.token is not None and self.username:
+            raise FieldError("Give either this, or username and password.", "token")
+        if self.client_key_data:
+            certificate = validators.read_certificates(_decode(self.client_certificate_data))[0]
+            if certificate.public_key() != _read_key(self.client_key_data).public_key():
+                raise FieldError("This is not the key of client-certificate-data.", "client-key-data")
+        return self

@@ -4,7 +4,8 @@ from typing import IO, Any
 from rest_framework.exceptions import ValidationError
 from rest_framework.parsers import BaseParser
 
-from core.documents.reading import MAX_BYTES, DocumentError, decode_text, load_json, load_yaml
+from core.documents.findings import DocumentError
+from core.documents.reading import MAX_BYTES, decode_text, load_json, load_yaml
 
 YAML_TYPES = ("application/yaml", "text/yaml", "application/x-yaml")
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Set
 from typing import Any
 
+from core.documents.document import walk
+
 HIDDEN = "********"
 # The fields of a registry login and of each kind of storage, and whatever is named like a secret.
 _SECRET_NAME = re.compile(
@@ -19,14 +21,14 @@ PASSWORD = re.compile(
 
 
 def hide_passwords(value: Any) -> Any:
-    """For YAML text, such as a scheduler's elasticsearch.password, and for a mapping of such texts."""
+    """Hide the passwords in YAML text, such as a scheduler's elasticsearch.password, or in a mapping of texts."""
     if isinstance(value, dict):
         return {key: hide_passwords(item) for key, item in value.items()}
     return PASSWORD.sub(rf'\g<key>: "{HIDDEN}"', value) if isinstance(value, str) else value
 
 
 def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") -> Any:
-    """A copy without them. Texts in `known` stay, since the reader wrote them."""
+    """Return a copy with its credentials hidden. Texts in `known` stay, since the reader wrote them."""
     if isinstance(value, dict):
         # Kubernetes writes a variable as {name, value}.
         names = {"value": str(value.get("name", ""))}
@@ -45,7 +47,7 @@ def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") 
 
 
 def without_hidden(value: Any) -> Any:
-    """A copy that leaves out each key and variable whose value was hidden."""
+    """Return a copy that leaves out each key and variable whose value was hidden."""
     if isinstance(value, dict):
         return {key: without_hidden(item) for key, item in value.items() if not _is_hidden(item)}
     if isinstance(value, list):
@@ -63,12 +65,6 @@ def has_hidden(value: Any) -> bool:
 
 
 def texts_in(value: Any) -> Iterator[str]:
-    """Keys too."""
-    if isinstance(value, dict):
-        yield from value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from texts_in(item)
-    elif isinstance(value, str):
-        yield value
+    """Yield every text in the value, including the keys of mappings."""
+    for at, one in walk(value):
+        yield from (text for text in (*at[-1:], one) if isinstance(text, str))

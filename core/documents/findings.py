@@ -1,13 +1,13 @@
-"""What a check has to say, and where."""
+"""The errors and warnings of a check, each with its place in the document."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from core.documents.reading import Location
-
 _LONGEST_KEY = 80
 
-# Where, and the rest of a sentence that starts with that path.
+# The keys and list positions that lead to a value.
+Location = tuple[str | int, ...]
+# A place, and the message about it.
 Problem = tuple[Location, str]
 
 
@@ -23,16 +23,28 @@ class Finding:
 
 
 class Refused(ValueError):
+    """The document is not accepted, for these reasons."""
+
     def __init__(self, findings: Iterable[Finding]) -> None:
         self.findings = list(findings)
         super().__init__(" ".join(map(str, self.findings)))
 
 
+class DocumentError(Refused):
+    """The document is not accepted, for one reason that concerns no single field."""
+
+    def __init__(self, problem: str, line: int | None = None) -> None:
+        super().__init__([Finding(problem, line)])
+        self.problem, self.line = problem, line
+
+
 def dotted(at: Location) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{_shown(step)}" for step in at).removeprefix(".")
+    """Write a location as a path, such as `spec.clusters[0]`."""
+    steps = (f"[{step}]" if isinstance(step, int) else f".{printable(step, _LONGEST_KEY)}" for step in at)
+    return "".join(steps).removeprefix(".")
 
 
-def _shown(key: str) -> str:
-    # A key may be endless, or hold what neither a page nor PostgreSQL can.
-    short = key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}…"
+def printable(text: str, longest: int) -> str:
+    """Shorten a user's text in the middle, and escape the characters that a page or PostgreSQL cannot hold."""
+    short = text if len(text) <= longest else f"{text[: longest // 2]}…{text[-longest // 2 :]}"
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in short)

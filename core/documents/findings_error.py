@@ -1,4 +1,4 @@
-"""A document's findings, as the error that pages and the API know how to show."""
+"""Turns a refused document into Django's ValidationError, which pages and the API can show."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
 from core.documents.findings import Finding, Refused
-from core.documents.reading import DocumentError
 
 
 class Invalid(ValidationError):
@@ -26,5 +25,3 @@ def refusals_as_invalid() -> Iterator[None]:
         yield
     except Refused as refused:
         raise Invalid(refused.findings) from None
-    except DocumentError as error:
-        raise Invalid([Finding(error.problem, error.line)]) from None

@@ -5,11 +5,15 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 import msgspec
 import yaml
+
+from core.documents.document import YamlDocument
+from core.documents.findings import DocumentError, Location
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 32
@@ -22,38 +26,13 @@ MAX_DOCUMENTS = 2000
 _BYTE_ORDER_MARKS = ((codecs.BOM_UTF16_LE, "utf-16"), (codecs.BOM_UTF16_BE, "utf-16"))
 # The closing quote is optional so that an unclosed string is scanned once, not once for each quote inside it.
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+"?)(\s*:)?|[\[\]{}]', re.DOTALL)
-_ESCAPED_HALVES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
+_ESCAPED_SURROGATES = re.compile(r"\\\\|(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2})")
 _NO_BREAK_SPACE = "This line has a non-breaking space where YAML needs a plain one."
-_YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_LOOKS_LIKE_JSON = re.compile(r'\ufeff?\s*\{\s*"')
 _YAML_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 _FLOAT = re.compile(r"[-+]?([0-9]{1,30}(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?")
-_TEXT_TAG = "tag:yaml.org,2002:str"
-
-
-class DocumentError(ValueError):
-    def __init__(self, problem: str, line: int | None = None) -> None:
-        super().__init__(f"Line {line}: {problem}" if line else problem)
-        self.problem = problem
-        self.line = line
-
-
-# The keys and list positions that lead to a value.
-Location = tuple[str | int, ...]
-
-
-@dataclass
-class YamlDocument:
-    value: Any = None
-    # A value in a mapping is on the line of its key.
-    lines: dict[Location, int] = field(default_factory=dict)
-    # The first line of each `|` block, the only kind of text whose lines are the file's own.
-    blocks: dict[Location, int] = field(default_factory=dict)
-
-    def line(self, *location: str | int) -> int | None:
-        """Where a value was written. One that is missing, or came through an alias, gets its nearest parent's line."""
-        parents = (location[:length] for length in range(len(location), -1, -1))
-        return next((self.lines[parent] for parent in parents if parent in self.lines), None)
+_TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 
 
 def decode_text(data: bytes, max_bytes: int = MAX_BYTES) -> str:
@@ -67,7 +46,7 @@ def decode_text(data: bytes, max_bytes: int = MAX_BYTES) -> str:
 
 
 def load_json(text: str, max_bytes: int = MAX_BYTES) -> Any:
-    text = _checked(text, max_bytes)
+    text = _checked_text(text, max_bytes)
     _check_json_keys_and_size(text)
     try:
         return msgspec.json.decode(text)
@@ -78,26 +57,47 @@ def load_json(text: str, max_bytes: int = MAX_BYTES) -> Any:
 
 
 def load_yaml(text: str) -> Any:
-    """One document, read as YAML 1.2 does: `no` and `22:00` are text. Errors never quote a value."""
+    """Read one document as YAML 1.2 does: `no` and `22:00` are text. Errors never quote a value."""
+    return read_one_yaml(text).value
+
+
+def read_json_or_yaml(text: str) -> YamlDocument:
+    return read_json(text) if _LOOKS_LIKE_JSON.match(text) else read_one_yaml(text)
+
+
+def read_json(text: str) -> YamlDocument:
+    document = YamlDocument(load_json(text))
+    # Nearly all JSON is YAML too, and the YAML reader knows the lines.
+    with suppress(DocumentError):
+        document.lines = read_one_yaml(text.replace("\t", " ")).lines
+    return document
+
+
+def read_one_yaml(text: str) -> YamlDocument:
     documents = read_yaml(text)
     if len(documents) > 1:
-        raise DocumentError(f"Expected one YAML document, and found {len(documents)}.")
-    return documents[0].value if documents else None
+        raise DocumentError("A second YAML document starts here. Give one at a time.", documents[1].line())
+    return documents[0] if documents else YamlDocument()
 
 
 def read_yaml(
-    text: str, scalar: Callable[[str], Any] | None = None, max_values: int = MAX_VALUES
+    text: str, scalar: Callable[[str], Any] | None = None, max_values: int = MAX_VALUES, *, like_go: bool = False
 ) -> list[YamlDocument]:
-    """Every document that is not empty, with its lines. `scalar` reads unquoted text in place of YAML 1.2's rules."""
-    text = _with_whole_characters(_checked(text))
+    """Read every document that is not empty, with its lines. `scalar` replaces YAML 1.2's rules for unquoted text.
+
+    `like_go` is for a file that a Go program already uses. As there, only the first document counts, the last of two
+    equal keys wins, and tags and non-breaking spaces are allowed.
+    """
+    text = _join_surrogate_pairs(_checked_text(text))
     # The parser compares each with all before it.
     if text.count("%TAG") > MAX_DIRECTIVES:
         raise DocumentError(f"The document has over {MAX_DIRECTIVES:,} %TAG directives.")
     try:
-        return list(_YamlReader(text, scalar or _plain_scalar, max_values).documents())
+        documents = _YamlReader(text, scalar or _plain_scalar, max_values, like_go).documents()
+        return list(islice(documents, 1 if like_go else None))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise _usual_cause(text, line) or DocumentError(f"This is not valid YAML: {error.problem}.", line) from None
+        raise _yaml_cause(text, line) or DocumentError(f"This is not valid YAML: {error.problem}.", line) from None
     except yaml.YAMLError:
         raise DocumentError("This is not valid YAML: it holds a control character.") from None
 
@@ -111,15 +111,15 @@ def _json_cause(text: str, position: int) -> str:
     return "This is a Markdown code fence, not JSON. Remove the lines with ```." if rest.startswith(b"```") else ""
 
 
-def _with_whole_characters(text: str) -> str:
+def _join_surrogate_pairs(text: str) -> str:
     """JSON escapes an emoji as two halves, which the YAML parser refuses."""
     if not re.match(r'[\s\[]*\{\s*"', text):
         return text
-    return _ESCAPED_HALVES.sub(lambda found: json.loads(f'"{found[0]}"') if found[1] else found[0], text)
+    return _ESCAPED_SURROGATES.sub(lambda found: json.loads(f'"{found[0]}"') if found[1] else found[0], text)
 
 
-def _usual_cause(text: str, line: int | None) -> DocumentError | None:
-    """What copying from a web page or a chat leaves behind, which the parser's own message does not name."""
+def _yaml_cause(text: str, line: int | None) -> DocumentError | None:
+    """Name the errors that come from copying out of a web page or a chat. The parser's message would not."""
     lines = text.split("\n")[: line or 0]
     if lines and re.match(r" *\t", lines[-1]):
         return DocumentError("YAML is indented with spaces, and this line has a tab.", line)
@@ -133,7 +133,7 @@ def _usual_cause(text: str, line: int | None) -> DocumentError | None:
     return None
 
 
-def _checked(text: str, max_bytes: int = MAX_BYTES) -> str:
+def _checked_text(text: str, max_bytes: int = MAX_BYTES) -> str:
     try:
         _check_size(len(text.encode()), max_bytes)
     except UnicodeEncodeError as error:
@@ -174,10 +174,11 @@ def _check_json_keys_and_size(text: str) -> None:
 class _YamlReader:
     """Builds values from the parser's events, which lets it stop at a limit before the work is done."""
 
-    def __init__(self, text: str, scalar: Callable[[str], Any], max_values: int) -> None:
-        self.events = yaml.parse(text, _YAML_LOADER)
+    def __init__(self, text: str, scalar: Callable[[str], Any], max_values: int, like_go: bool) -> None:
+        self.events = yaml.parse(text, yaml.CSafeLoader)
         self.scalar = scalar
         self.max_values = max_values
+        self.strict = not like_go
         self.document = YamlDocument()
         self.anchors: dict[str, tuple[Any, int, int, int]] = {}
         self.values = 0
@@ -206,14 +207,14 @@ class _YamlReader:
             self.characters += characters
             self.count(size, depth + height, line)
             return value
-        if event.tag not in (None, "!", _TEXT_TAG):
+        if self.strict and event.tag not in (None, *_TEXT_TAGS):
             raise DocumentError("YAML tags are not supported.", line)
         values_before, deepest_before, self.deepest = self.values, self.deepest, 0
         characters_before = self.characters
         self.count(1, depth if isinstance(event, yaml.ScalarEvent) else depth + 1, line)
         if isinstance(event, yaml.ScalarEvent):
             self.count_text(event, line)
-            value = event.value if event.style or event.tag else self.scalar(event.value)
+            value = event.value if event.style or event.tag in _TEXT_TAGS else self.scalar(event.value)
             if event.style == "|":
                 self.document.blocks[location] = line + 1
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -234,7 +235,7 @@ class _YamlReader:
             line = key.start_mark.line + 1
             if not isinstance(key, yaml.ScalarEvent):
                 raise DocumentError("A key must be plain text.", line)
-            if key.value in seen:
+            if self.strict and key.value in seen:
                 raise DocumentError(f"The key {key.value[:80]!r} appears twice.", line)
             seen.add(key.value)
             self.count_text(key, line)
@@ -255,8 +256,8 @@ class _YamlReader:
 
     def count_text(self, event: Any, line: int) -> None:
         self.characters += len(event.value)
-        # It is valid YAML, and means something else than what its writer sees.
-        if "\xa0" in event.value and not event.style and re.search(r"(^-?|:)\xa0", event.value):
+        # This is valid YAML, but it does not mean what its writer sees.
+        if self.strict and "\xa0" in event.value and not event.style and re.search(r"(^-?|:)\xa0", event.value):
             raise DocumentError(_NO_BREAK_SPACE, line)
 
     def count(self, values: int, depth: int, line: int) -> None:

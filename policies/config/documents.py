@@ -6,8 +6,9 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from core.documents.credentials import HIDDEN, has_hidden
+from core.documents.findings import DocumentError
 from core.documents.findings_error import refusals_as_invalid
-from core.documents.reading import MAX_BYTES, DocumentError, load_json
+from core.documents.reading import MAX_BYTES, load_json
 from core.documents.yaml_writer import as_yaml
 from policies.config import engine
 from policies.config.engine import Document, Refused

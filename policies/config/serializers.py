@@ -9,7 +9,8 @@ from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.api.names import ByName
 from core.api.serializers import StrictSerializer, texts
-from core.documents.reading import DocumentError, load_yaml
+from core.documents.findings import DocumentError
+from core.documents.reading import load_yaml
 from policies.config.checks import PRIORITY_ORDERS
 from policies.config.models import PolicyType, PolicyVersion
 

@@ -14,13 +14,13 @@ from core.audit.audited_edits import State, reverting
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
 from core.documents.credentials import hide_credentials
+from core.documents.document import value_at
 from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
 from core.options.models import Options
 from policies.config import engine
 from policies.config.documents import as_stored, canonical, is_json, read_document
 from policies.config.engine.limits import FORCED
-from policies.config.engine.merging import value_at
 from policies.config.models import GLOBAL_SCOPE, POLICY_TYPE, ConfigPolicy, PolicyType, PolicyVersion
 from policies.config.scopes import Slot
 from priority.models import PriorityPolicy

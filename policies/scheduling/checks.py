@@ -3,7 +3,8 @@
 from django.core.exceptions import ValidationError
 
 from clusters.volcano.schedulers import Scheduler
-from core.documents.reading import DocumentError, load_yaml
+from core.documents.findings import DocumentError
+from core.documents.reading import load_yaml
 from policies.scheduling import volcano
 from policies.scheduling.schedulers import template_for
 

@@ -5,8 +5,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from core.documents.credentials import HIDDEN, has_hidden
-from core.documents.findings import dotted
-from core.documents.reading import Location
+from core.documents.findings import Location, dotted
 
 NOT_STORED = f"{HIDDEN} stands for a credential that this portal does not have. Enter it."
 

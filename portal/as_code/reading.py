@@ -10,8 +10,9 @@ from typing import Any
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from rest_framework import serializers
 
-from core.documents.findings import dotted
-from core.documents.reading import MAX_BYTES, MAX_DOCUMENTS, DocumentError, Location, YamlDocument, read_yaml
+from core.documents.document import YamlDocument
+from core.documents.findings import DocumentError, dotted
+from core.documents.reading import MAX_BYTES, MAX_DOCUMENTS, read_yaml
 from core.errors import Conflict
 
 MAX_FILES = 1000
@@ -88,7 +89,7 @@ def read_files(files: Sequence[Mapping[str, str]], problems: Problems, *, prune:
     for file in files:
         name = file["name"]
         try:
-            found = [Source(name, one) for document in read_yaml(file["text"]) for one in _unlisted(document)]
+            found = [Source(name, one) for document in read_yaml(file["text"]) for one in document.list_items(*LISTS)]
         except DocumentError as error:
             problems.lines.append(f"{name}{f', line {error.line}' if error.line else ''}: {error.problem}")
             continue
@@ -101,21 +102,6 @@ def read_files(files: Sequence[Mapping[str, str]], problems: Problems, *, prune:
     if not sources and not problems.lines:
         raise ValidationError("The input holds no document.")
     return sources
-
-
-def _unlisted(document: YamlDocument) -> list[YamlDocument]:
-    data = document.value
-    if not (isinstance(data, dict) and data.get("kind") in LISTS and isinstance(data.get("items"), list)):
-        return [document]
-    if len(data["items"]) > MAX_DOCUMENTS:
-        raise DocumentError(f"Give at most {MAX_DOCUMENTS:,} documents.", document.line("items"))
-    items = [YamlDocument(item, {(): document.line("items", at) or 1}) for at, item in enumerate(data["items"])]
-    for part in ("lines", "blocks"):
-        places: dict[Location, int] = getattr(document, part)
-        for at, line in places.items():
-            if len(at) > 2 and at[0] == "items":
-                getattr(items[int(at[1])], part)[at[2:]] = line
-    return items
 
 
 def _flattened(messages: Any, path: str = "") -> Iterator[tuple[str, str]]:

@@ -6,7 +6,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.documents.reading import MAX_BYTES, MAX_DEPTH, DocumentError, decode_text, load_json, load_yaml, read_yaml
+from core.documents.findings import DocumentError
+from core.documents.reading import MAX_BYTES, MAX_DEPTH, decode_text, load_json, load_yaml, read_yaml
 from core.documents.yaml_writer import as_yaml
 from tests.support.fuzzing import fuzzing
 

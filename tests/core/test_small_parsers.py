@@ -18,8 +18,8 @@ from actions.proposals.schedules import DAYS, parse_wake, parse_window
 from clusters.connections.prometheus import Matcher, parse_selector
 from clusters.kube.quantities import parse_quantity
 from clusters.nodes.money import plain, read_dollars
-from core.documents.findings import Refused
-from core.documents.reading import DocumentError, load_json, load_yaml
+from core.documents.findings import DocumentError, Refused
+from core.documents.reading import load_json, load_yaml
 from policies.gpu.format.values import Duration, Percent
 from tests.support.fuzzing import fuzzing
 

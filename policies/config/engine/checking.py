@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from actions.admission.patches import mapping_at
-from core.documents.findings import dotted
-from core.documents.reading import Location
+from core.documents.document import YamlDocument, value_at
+from core.documents.findings import Location, Refused, dotted
+from core.documents.validation import unstorable, validate
 from policies.config.engine.limits import MAX_SLOTS, PRIORITY_LIMIT, Source, counted, limit, named
-from policies.config.engine.merging import Config, merge, value_at
+from policies.config.engine.merging import Config, merge
 from policies.config.engine.schema import CONFIGS
-from policies.config.engine.shapes import all_of, plain_json
 
 # What Determined gives a configuration that names none.
 DEFAULT_PRIORITIES = {"higher_wins": 50, "lower_wins": 42}
@@ -67,9 +67,13 @@ def check_config(
     may_tighten: bool = False,
     workspace_storage: Config | None = None,
 ) -> Result:
-    """One of the wrong shape is not allowed, says why, and has an empty `config`."""
-    if problems := all_of(plain_json, CONFIGS[workload_type])(config, ()):
-        return Result(False, [f"{dotted(at) or 'The config'} {text}" for at, text in problems], {})
+    """An invalid configuration is not allowed. Its result gives the errors as reasons, and has an empty `config`."""
+    document = YamlDocument(config)
+    try:
+        document.refuse(unstorable(config))
+        validate(CONFIGS[workload_type], document)
+    except Refused as refused:
+        return Result(False, [finding.message for finding in refused.findings], {})
     if workspace_storage and workload_type == "experiments":
         own = {"checkpoint_storage": config.get("checkpoint_storage")}
         config = config | merge(own, {"checkpoint_storage": workspace_storage})

@@ -7,9 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from clusters.kube.resources import Manifest
-from core.documents.findings import dotted
-from core.documents.reading import Location
-from policies.config.engine.merging import Config, by_device, value_at
+from core.documents.document import value_at
+from core.documents.findings import Location, dotted
+from policies.config.engine.merging import Config, by_device
 from policies.config.engine.pod_schema import LABEL_KEY, LABEL_VALUE, LEFT_TO_THE_WORKLOAD
 from policies.config.engine.schema import MEMORY_SIZE
 from policies.config.engine.strategic import merge_entries, mount_point, strategic_merge

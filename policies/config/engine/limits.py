@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from core.documents.reading import Location
-from policies.config.engine.merging import Config, value_at
+from core.documents.document import value_at
+from core.documents.findings import Location, Problem
+from policies.config.engine.merging import Config
 
 Source = Literal["global", "workspace"]
 
@@ -65,6 +66,14 @@ def clashes(
             continue
         if value > most or (value < most and key != "slots_per_trial" and not may_be_lower):
             yield (*FORCED, key), value, most
+
+
+def clash_problems(
+    policy: Config, limiting: Config | None, whose: str, *, may_be_lower: bool = False
+) -> Iterator[Problem]:
+    for at, value, most in clashes(policy, limiting, may_be_lower=may_be_lower):
+        needed = "at most" if may_be_lower or at[-1] == "slots_per_trial" else "equal to"
+        yield at, f"It is {value}, and must be {needed} {whose} limit of {most}."
 
 
 def named(noun: str, source: Source, workload_type: str, workspace: str) -> str:

@@ -16,12 +16,6 @@ def merge(top: Config | None, bottom: Config | None) -> Config:
     return _merge(top or {}, deepcopy(bottom or {}), ())
 
 
-def value_at(data: Any, *path: str | int) -> Any:
-    for key in path:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
 def by_device(value: Any) -> Config:
     """Variables or images under cpu, cuda and rocm, however they were written."""
     if not isinstance(value, dict):

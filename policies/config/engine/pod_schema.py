@@ -1,35 +1,22 @@
-"""What invariants must look like to make a pod that the API server accepts."""
+# mypy: disable-error-code="valid-type"
+"""The fields of a policy's `pod_spec`, with the rules that the API server has for a pod."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, Required
+
+from pydantic import AfterValidator, Field
 
 from actions.admission.stamps import STAMP
 from clusters.kube.quantities import parse_quantity
 from clusters.pods.requests import amounts, gpus_in
-from core.documents.findings import Problem
-from core.documents.reading import Location
-from policies.config.engine.schema import TEXTS
-from policies.config.engine.shapes import (
-    ANYTHING,
-    FLAG,
-    MAPPING,
-    TEXT,
-    Shape,
-    all_of,
-    distinct,
-    each,
-    holds,
-    list_of,
-    map_of,
-    matching,
-    one_of,
-    record,
-    whole,
-)
+from core.documents.document import value_at
+from core.documents.validation import FieldError, OpenModel, checked_as, matching, must
+from policies.config.engine.schema import NO_PARENT, AbsolutePath, Positive, each, section
 from policies.config.engine.strategic import mount_point
 
+# The container with this name stands for each of the workload's own.
 OWN_CONTAINERS = "determined-container"
-# Accepted, since Determined takes them, but left to the workload: forcing them breaks its controller or its priority.
+# Determined takes these, so they are accepted. They are not forced: that would break the workload's controller.
 LEFT_TO_THE_WORKLOAD = (
     "priorityClassName priority preemptionPolicy restartPolicy nodeName hostname subdomain setHostnameAsFQDN os "
     "overhead resources resourceClaims schedulingGates readinessGates ephemeralContainers hostUsers serviceAccount"
@@ -40,16 +27,40 @@ _DNS = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 _WORD = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 LABEL_KEY = rf"((?=[^/]{{1,253}}/){_DNS}(\.{_DNS})*/)?{_WORD}"
 LABEL_VALUE = f"({_WORD})?"
-_VARIABLE = "[-._a-zA-Z][-._a-zA-Z0-9]*"
+VARIABLE_NAME = "[-._a-zA-Z][-._a-zA-Z0-9]*"
 
-VARIABLE = matching(f"{_VARIABLE}(=.*)?", "NAME=value, with a name of letters, digits, _, - and .")
-_KEY = matching(LABEL_KEY, "a Kubernetes label key, such as team or example.com/team")
-_VALUE = matching(LABEL_VALUE, "a Kubernetes label value: up to 63 letters, digits, -, _ and .")
-_NAME = matching(_DNS, "a name of up to 63 small letters, digits and -")
-_OBJECT = matching(rf"(?=.{{1,253}}$){_DNS}(\.{_DNS})*", "the name of a Kubernetes object")
-_FILLED = matching(r"\S(.*\S)?", "text that is not empty, without spaces around it")
-_ID = whole(0, 2**31 - 1)
-HOST_PATH = all_of(_FILLED, holds(lambda path: ".." not in path.split("/"), "a path without .. in it"))
+Key = Annotated[str, matching(LABEL_KEY, "Write a key as Kubernetes does, such as team or example.com/team.")]
+Value = Annotated[str, matching(LABEL_VALUE, "A label's value has up to 63 letters, digits, -, _ and dots.")]
+Name = Annotated[str, matching(_DNS, "Use up to 63 lower-case letters, digits and hyphens.")]
+ObjectName = Annotated[str, matching(rf"(?=.{{1,253}}$){_DNS}(\.{_DNS})*", "Write the name of a Kubernetes object.")]
+NOT_BLANK = matching(r"\S(.*\S)?", "Write text that is not empty, and has no space at either end.")
+Text = Annotated[str, NOT_BLANK]
+Id = Annotated[int, Field(ge=0, le=2**31 - 1)]
+
+
+def unique(field: str, normalize: Callable[[Any], Any] = str) -> AfterValidator:
+    """No two entries of a list may have the same value in this field."""
+
+    def check(entries: list[Any]) -> list[Any]:
+        first: dict[Any, int] = {}
+        for index, entry in enumerate(entries):
+            if first.setdefault(normalize(getattr(entry, field)), index) != index:
+                raise FieldError("An earlier entry has the same value.", index, field)
+        return entries
+
+    return AfterValidator(check)
+
+
+def _one_source(sources: dict[str, Any], example: str, **others: Any) -> Any:
+    def has_one(entry: Any) -> bool:
+        return sum(getattr(entry, source) is not None for source in sources) == 1
+
+    return Annotated[section(**others, **sources), must(has_one, f"Give exactly one source, such as {example}.")]
+
+
+def _having(**types: Any) -> Any:
+    """A mapping that needs these fields. The API server checks its other ones."""
+    return section(OpenModel, **{name: Required[kind] for name, kind in types.items()})
 
 
 def _is_quantity(value: Any) -> bool:
@@ -59,206 +70,171 @@ def _is_quantity(value: Any) -> bool:
         return False
 
 
-def _exactly_one(fields: dict[str, Shape], what: str, others: dict[str, Shape], required: str = "") -> Shape:
-    has_one = holds(lambda value: sum(value.get(key) is not None for key in fields) == 1, f"given exactly one {what}")
-    return all_of(record(others | fields, required), has_one)
-
-
-def _having(**fields: Shape) -> Shape:
-    """Its other keys are left for the API server to judge."""
-    return record(fields, " ".join(fields), is_open=True)
-
-
-def _resources_agree(value: dict[str, Any], at: Location) -> Iterator[Problem]:
-    requests, limits = amounts(value.get("requests")), amounts(value.get("limits"))
+def _check_resources(resources: Any) -> Any:
+    requests, limits = amounts(resources.requests), amounts(resources.limits)
     for name, amount in (requests | limits).items():
         if gpus_in({name: 1}).total:
-            yield at, "must not hold GPUs, which would not be counted against the limits."
-        elif requests.get(name, 0) > amount:
-            yield (*at, "requests", name), "is above its limit."
-        elif "/" in name and (amount % 1 or requests.get(name, amount) != amount):
-            yield at, "must give a device a whole number, the same as its request and its limit."
+            raise ValueError("Remove the GPUs. They would not be counted against the limits.")
+        if requests.get(name, 0) > amount:
+            raise FieldError("It is above its limit.", "requests", name)
+        if "/" in name and (amount % 1 or requests.get(name, amount) != amount):
+            raise ValueError("Give a device a whole number, the same as its request and as its limit.")
+    return resources
 
 
-_QUANTITY = holds(_is_quantity, "a quantity such as 2, 500m or 4Gi")
-_RESOURCE = matching(f"{'|'.join(OVERCOMMITTABLE)}|(?=.*/){LABEL_KEY}", "cpu, memory, ephemeral-storage or a device")
-_RESOURCES = all_of(record(each(map_of(_QUANTITY, _RESOURCE), "requests limits")), _resources_agree)
+Quantity = Annotated[Any, must(_is_quantity, "Write a quantity such as 2, 500m or 4Gi.")]
+_RESOURCE_NAME = f"{'|'.join(OVERCOMMITTABLE)}|(?=.*/){LABEL_KEY}"
+Amounts = dict[Annotated[str, matching(_RESOURCE_NAME, "Name cpu, memory, ephemeral-storage or a device.")], Quantity]
 
-_EXPRESSION = all_of(
-    record(
-        {"key": _KEY, "operator": one_of("In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"), "values": TEXTS},
-        "key operator",
+Operator = Literal["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"]
+Expression = Annotated[
+    section(key=Required[Key], operator=Required[Operator], values=list[str]),
+    must(
+        lambda one: bool(one.values) != (one.operator in ("Exists", "DoesNotExist")),
+        "The operators Exists and DoesNotExist take no values. All others need values.",
     ),
-    holds(
-        lambda value: bool(value.get("values")) != (value["operator"] in ("Exists", "DoesNotExist")),
-        "given values, unless its operator is Exists or DoesNotExist",
-    ),
-)
-_SELECTOR = record({"matchLabels": map_of(_VALUE, _KEY), "matchExpressions": list_of(_EXPRESSION)})
-_NODE_TERM = record(each(list_of(_EXPRESSION), "matchExpressions matchFields"))
-_POD_TERM = record(
-    each(_SELECTOR, "labelSelector namespaceSelector")
-    | each(TEXTS, "namespaces matchLabelKeys mismatchLabelKeys")
-    | {"topologyKey": _KEY},
-    "topologyKey",
+]
+Selector = section(matchLabels=dict[Key, Value], matchExpressions=list[Expression])
+NodeTerm = section(**each(list[Expression], "matchExpressions matchFields"))
+NodeTerms = section(nodeSelectorTerms=Required[Annotated[list[NodeTerm], must(bool, "Give at least one term.")]])
+PodTerm = section(
+    **each(Selector, "labelSelector namespaceSelector"),
+    **each(list[str], "namespaces matchLabelKeys mismatchLabelKeys"),
+    topologyKey=Required[Key],
 )
 
 
-def _affinity(required: Shape, key: str, term: Shape) -> Shape:
-    preferred = list_of(record({"weight": whole(1, 100), key: term}, f"weight {key}"))
-    ending = "DuringSchedulingIgnoredDuringExecution"
-    return record({f"required{ending}": required, f"preferred{ending}": preferred})
+def _affinity(required: Any, **term: Any) -> Any:
+    preferred = section(weight=Required[Annotated[int, Field(ge=1, le=100)]], **term)
+    return section(
+        requiredDuringSchedulingIgnoredDuringExecution=required,
+        preferredDuringSchedulingIgnoredDuringExecution=list[preferred],
+    )
 
 
-_NODE_TERMS = record(
-    {"nodeSelectorTerms": all_of(list_of(_NODE_TERM), holds(bool, "a list that is not empty"))}, "nodeSelectorTerms"
+Affinity = section(
+    nodeAffinity=_affinity(NodeTerms, preference=Required[NodeTerm]),
+    **each(_affinity(list[PodTerm], podAffinityTerm=Required[PodTerm]), "podAffinity podAntiAffinity"),
 )
-_AFFINITY = record(
-    {"nodeAffinity": _affinity(_NODE_TERMS, "preference", _NODE_TERM)}
-    | each(_affinity(list_of(_POD_TERM), "podAffinityTerm", _POD_TERM), "podAffinity podAntiAffinity")
-)
-_TOLERATION = all_of(
-    record(
-        {
-            "key": _KEY,
-            "operator": one_of("Equal", "Exists"),
-            "value": _VALUE,
-            "effect": one_of("NoSchedule", "PreferNoSchedule", "NoExecute"),
-            "tolerationSeconds": _ID,
-        }
-    ),
-    holds(
-        lambda value: not value.get("value") if value.get("operator") == "Exists" else value.get("key"),
-        "given a key, or the operator Exists and no value",
-    ),
-    holds(
-        lambda value: value.get("tolerationSeconds") is None or value.get("effect") == "NoExecute",
-        "given the effect NoExecute to have tolerationSeconds",
-    ),
-)
-_VOLUME = _exactly_one(
+Effect = Literal["NoSchedule", "PreferNoSchedule", "NoExecute"]
+Toleration = Annotated[
+    section(key=Key, operator=Literal["Equal", "Exists"], value=Value, effect=Effect, tolerationSeconds=Id),
+    must(lambda one: not one.value if one.operator == "Exists" else one.key, "Give a key, or Exists and no value."),
+    must(lambda one: one.tolerationSeconds is None or one.effect == "NoExecute", "tolerationSeconds needs NoExecute."),
+]
+Volume = _one_source(
     {
-        **each(MAPPING, "projected downwardAPI ephemeral image iscsi fc cephfs rbd glusterfs azureFile flexVolume"),
-        "hostPath": _having(path=HOST_PATH),
-        "emptyDir": record({"medium": TEXT, "sizeLimit": _QUANTITY}),
-        "persistentVolumeClaim": record({"claimName": _FILLED, "readOnly": FLAG}, "claimName"),
-        "configMap": _having(name=_FILLED),
-        "secret": _having(secretName=_FILLED),
-        "nfs": record({"server": _FILLED, "path": matching("/.*", "absolute"), "readOnly": FLAG}, "server path"),
-        "csi": _having(driver=_FILLED),
+        **each(dict, "projected downwardAPI ephemeral image iscsi fc cephfs rbd glusterfs azureFile flexVolume"),
+        "hostPath": _having(path=Annotated[Text, NO_PARENT]),
+        "emptyDir": section(medium=str, sizeLimit=Quantity),
+        "persistentVolumeClaim": section(claimName=Required[Text], readOnly=bool),
+        "configMap": _having(name=Text),
+        "secret": _having(secretName=Text),
+        "nfs": section(server=Required[Text], path=Required[AbsolutePath], readOnly=bool),
+        "csi": _having(driver=Text),
     },
-    "source, such as hostPath or emptyDir",
-    {"name": _NAME},
-    "name",
+    "hostPath or emptyDir",
+    name=Required[Name],
 )
-_MOUNT = record(
-    {
-        **each(all_of(HOST_PATH, matching("[^/].*", "a relative path")), "subPath subPathExpr"),
-        "name": _NAME,
-        "mountPath": _FILLED,
-        "readOnly": FLAG,
-        "mountPropagation": one_of("None", "HostToContainer", "Bidirectional"),
-    },
-    "name mountPath",
+Mount = section(
+    **each(Annotated[Text, NO_PARENT, matching("[^/].*", "Write a relative path.")], "subPath subPathExpr"),
+    name=Required[Name],
+    mountPath=Required[Text],
+    readOnly=bool,
+    mountPropagation=Literal["None", "HostToContainer", "Bidirectional"],
 )
-_SOURCE = _exactly_one(
-    each(_having(name=_OBJECT, key=_FILLED), "secretKeyRef configMapKeyRef")
-    | {"fieldRef": _having(fieldPath=_FILLED), "resourceFieldRef": _having(resource=_FILLED)},
-    "source, such as secretKeyRef",
-    {},
+ValueFrom = _one_source(
+    each(_having(name=ObjectName, key=Text), "secretKeyRef configMapKeyRef")
+    | {"fieldRef": _having(fieldPath=Text), "resourceFieldRef": _having(resource=Text)},
+    "secretKeyRef",
 )
-_ENV = all_of(
-    record({"name": matching(_VARIABLE, "a variable's name"), "value": TEXT, "valueFrom": _SOURCE}, "name"),
-    holds(lambda value: not (value.get("value") and value.get("valueFrom")), "given value or valueFrom, not both"),
+VariableName = Annotated[str, matching(VARIABLE_NAME, "Use letters, digits, _, - and dots, and start with no digit.")]
+Variable = Annotated[
+    section(name=Required[VariableName], value=str, valueFrom=ValueFrom),
+    must(lambda one: not (one.value and one.valueFrom), "Give value or valueFrom, not both."),
+]
+Security = section(
+    **each(Id, "runAsUser runAsGroup"),
+    **each(_having(type=Literal["RuntimeDefault", "Unconfined", "Localhost"]), "seccompProfile appArmorProfile"),
+    runAsNonRoot=bool,
+    seLinuxOptions=section(**each(str, "user role type level")),
 )
-_SECURITY = {
-    **each(_ID, "runAsUser runAsGroup"),
-    **each(_having(type=one_of("RuntimeDefault", "Unconfined", "Localhost")), "seccompProfile appArmorProfile"),
-    "runAsNonRoot": FLAG,
-    "seLinuxOptions": record(each(TEXT, "user role type level")),
-}
-_CONTAINER_SECURITY = all_of(
-    record(
-        _SECURITY
-        | each(FLAG, "privileged allowPrivilegeEscalation readOnlyRootFilesystem")
-        | {"capabilities": record(each(TEXTS, "add drop"))}
+ContainerSecurity = Annotated[
+    section(
+        Security,
+        **each(bool, "privileged allowPrivilegeEscalation readOnlyRootFilesystem"),
+        capabilities=section(add=list[str], drop=list[str]),
     ),
-    holds(
-        lambda value: not (value.get("privileged") and value.get("allowPrivilegeEscalation") is False),
-        "either privileged or without privilege escalation",
+    must(
+        lambda one: not (one.privileged and one.allowPrivilegeEscalation is False),
+        "A privileged container cannot have allowPrivilegeEscalation: false.",
     ),
+]
+PodSecurity = section(
+    Security,
+    **each(str, "fsGroupChangePolicy supplementalGroupsPolicy seLinuxChangePolicy"),
+    fsGroup=Id,
+    supplementalGroups=list[Id],
+    sysctls=list[_having(name=Text, value=str)],
 )
-_FOR_ANY_CONTAINER = {
-    **each(FLAG, "stdin stdinOnce tty"),
-    "name": _NAME,
-    "env": all_of(list_of(_ENV), distinct("name")),
-    "envFrom": list_of(_exactly_one(each(_having(name=_OBJECT), "secretRef configMapRef"), "source", {"prefix": TEXT})),
-    "imagePullPolicy": one_of("Always", "IfNotPresent", "Never"),
-    "resources": _RESOURCES,
-    "securityContext": _CONTAINER_SECURITY,
-    "volumeMounts": all_of(list_of(_MOUNT), distinct("mountPath", mount_point)),
-    "workingDir": TEXT,
-}
-_FOR_ADDED = _FOR_ANY_CONTAINER | each(TEXTS, "command args") | {"image": _FILLED}
-_FOR_ADDED["ports"] = list_of(_having(containerPort=whole(1, 65535)))
-_WHILE_RUNNING = each(MAPPING, "livenessProbe readinessProbe startupProbe lifecycle")
+OwnContainer = section(
+    **each(bool, "stdin stdinOnce tty"),
+    name=Required[Name],
+    env=Annotated[list[Variable], unique("name")],
+    envFrom=list[_one_source(each(_having(name=ObjectName), "secretRef configMapRef"), "secretRef", prefix=str)],
+    imagePullPolicy=Literal["Always", "IfNotPresent", "Never"],
+    resources=Annotated[section(requests=Amounts, limits=Amounts), AfterValidator(_check_resources)],
+    securityContext=ContainerSecurity,
+    volumeMounts=Annotated[list[Mount], unique("mountPath", mount_point)],
+    workingDir=str,
+)
+Port = _having(containerPort=Annotated[int, Field(ge=1, le=65535)])
+AddedContainer = section(OwnContainer, command=list[str], args=list[str], image=Text, ports=list[Port])
+Sidecar = section(AddedContainer, **each(dict, "livenessProbe readinessProbe startupProbe lifecycle"))
+Container = checked_as(lambda one: OwnContainer if value_at(one, "name") == OWN_CONTAINERS else Sidecar)
 
 
-def _container(value: Any, at: Location) -> Iterable[Problem]:
-    is_own = isinstance(value, dict) and value.get("name") == OWN_CONTAINERS
-    return record(_FOR_ANY_CONTAINER if is_own else _FOR_ADDED | _WHILE_RUNNING, "name")(value, at)
+def _check_spec(spec: Any) -> Any:
+    names = {OWN_CONTAINERS, *(container.name for container in spec.containers or ())}
+    for index, container in enumerate(spec.initContainers or ()):
+        if container.name in names:
+            raise FieldError("This is already the name of a container.", "initContainers", index, "name")
+    if spec.hostPID and spec.shareProcessNamespace:
+        raise FieldError("It cannot be combined with hostPID.", "shareProcessNamespace")
+    if spec.dnsPolicy == "None" and not (spec.dnsConfig and spec.dnsConfig.nameservers):
+        raise FieldError("None needs dnsConfig.nameservers.", "dnsPolicy")
+    return spec
 
 
-def _spec_agrees(spec: dict[str, Any], at: Location) -> Iterator[Problem]:
-    names = {container["name"] for container in spec.get("containers") or ()}
-    for index, container in enumerate(spec.get("initContainers") or ()):
-        if container["name"] in names | {OWN_CONTAINERS}:
-            yield (*at, "initContainers", index, "name"), "is already the name of a container."
-    if spec.get("hostPID") and spec.get("shareProcessNamespace"):
-        yield (*at, "shareProcessNamespace"), "cannot be combined with hostPID."
-    if spec.get("dnsPolicy") == "None" and not (spec.get("dnsConfig") or {}).get("nameservers"):
-        yield (*at, "dnsPolicy"), "needs dnsConfig.nameservers when it is None."
-
-
-_SPREAD = _having(maxSkew=whole(1), topologyKey=_KEY, whenUnsatisfiable=one_of("DoNotSchedule", "ScheduleAnyway"))
-_POD_SECURITY = _SECURITY | {
-    **each(TEXT, "fsGroupChangePolicy supplementalGroupsPolicy seLinuxChangePolicy"),
-    "fsGroup": _ID,
-    "supplementalGroups": list_of(_ID),
-    "sysctls": list_of(_having(name=_FILLED, value=TEXT)),
-}
-_SPEC = {
-    **each(ANYTHING, LEFT_TO_THE_WORKLOAD),
-    **each(FLAG, "hostIPC hostNetwork hostPID shareProcessNamespace automountServiceAccountToken enableServiceLinks"),
-    **each(_OBJECT, "serviceAccountName runtimeClassName schedulerName"),
-    "activeDeadlineSeconds": whole(1, 2**31 - 1),
-    "affinity": _AFFINITY,
-    "containers": all_of(list_of(_container), distinct("name")),
-    "dnsConfig": record(each(TEXTS, "nameservers searches") | {"options": list_of(_having(name=_FILLED))}),
-    "dnsPolicy": one_of("ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"),
-    "hostAliases": list_of(record({"ip": _FILLED, "hostnames": list_of(_OBJECT)}, "ip")),
-    "imagePullSecrets": list_of(record({"name": _OBJECT}, "name")),
-    "initContainers": all_of(
-        list_of(record(_FOR_ADDED | {"restartPolicy": one_of("Always")}, "name")), distinct("name")
-    ),
-    "nodeSelector": map_of(_VALUE, _KEY),
-    "securityContext": record(_POD_SECURITY),
-    "terminationGracePeriodSeconds": _ID,
-    "tolerations": list_of(_TOLERATION),
-    "topologySpreadConstraints": list_of(_SPREAD),
-    "volumes": all_of(list_of(_VOLUME), distinct("name")),
-}
-_ANNOTATIONS = all_of(
-    map_of(TEXT, all_of(_KEY, holds(lambda key: key != STAMP, "left to the portal"))),
+Spread = _having(maxSkew=Positive, topologyKey=Key, whenUnsatisfiable=Literal["DoNotSchedule", "ScheduleAnyway"])
+Spec = section(
+    **each(Any, LEFT_TO_THE_WORKLOAD),
+    **each(bool, "hostIPC hostNetwork hostPID shareProcessNamespace automountServiceAccountToken enableServiceLinks"),
+    **each(ObjectName, "serviceAccountName runtimeClassName schedulerName"),
+    activeDeadlineSeconds=Annotated[int, Field(ge=1, le=2**31 - 1)],
+    affinity=Affinity,
+    containers=Annotated[list[Container], unique("name")],
+    dnsConfig=section(nameservers=list[str], searches=list[str], options=list[_having(name=Text)]),
+    dnsPolicy=Literal["ClusterFirst", "ClusterFirstWithHostNet", "Default", "None"],
+    hostAliases=list[section(ip=Required[Text], hostnames=list[ObjectName])],
+    imagePullSecrets=list[section(name=Required[ObjectName])],
+    initContainers=Annotated[list[section(AddedContainer, restartPolicy=Literal["Always"])], unique("name")],
+    nodeSelector=dict[Key, Value],
+    securityContext=PodSecurity,
+    terminationGracePeriodSeconds=Id,
+    tolerations=list[Toleration],
+    topologySpreadConstraints=list[Spread],
+    volumes=Annotated[list[Volume], unique("name")],
+)
+Annotations = Annotated[
+    dict[Annotated[Key, must(lambda key: key != STAMP, "Only the portal may set this annotation.")], str],
     # Kubernetes allows 256 KiB, which both scopes and the workload share.
-    holds(lambda value: len(str(value).encode()) <= 64 * 1024, "at most 64 KiB"),
-)
-POD_SPEC = record(
-    {
-        "apiVersion": one_of("v1"),
-        "kind": one_of("Pod"),
-        "metadata": record({"labels": map_of(_VALUE, _KEY), "annotations": _ANNOTATIONS, "creationTimestamp": TEXT}),
-        "spec": all_of(record(_SPEC), _spec_agrees),
-        "status": MAPPING,
-    }
+    must(lambda annotations: len(str(annotations).encode()) <= 64 * 1024, "Together they are over 64 KiB."),
+]
+Pod = section(
+    apiVersion=Literal["v1"],
+    kind=Literal["Pod"],
+    metadata=section(labels=dict[Key, Value], annotations=Annotations, creationTimestamp=str),
+    spec=Annotated[Spec, AfterValidator(_check_spec)],
+    status=dict,
 )

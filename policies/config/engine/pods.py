@@ -6,8 +6,8 @@ from actions.admission.patches import mapping_at
 from clusters.kube.manifests import controller_of
 from clusters.kube.resources import Manifest
 from clusters.pods.requests import amounts, gpus_in, requests_of
+from core.documents.document import value_at
 from policies.config.engine.forcing import CONTAINER_LISTS, Forced
-from policies.config.engine.merging import value_at
 from policies.config.engine.pod_schema import OVERCOMMITTABLE, OWN_CONTAINERS
 from policies.config.engine.strategic import merge_entries, mount_point, strategic_merge
 

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from core.documents.findings import Finding, Problem
-from core.documents.reading import Location
+from core.documents.document import value_at
+from core.documents.findings import Finding, Location, Problem
 from policies.config.engine.checking import SLOT_KEYS
-from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, clashes, forced, limit
-from policies.config.engine.merging import Config, merge, value_at
+from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, clash_problems, clashes, forced, limit
+from policies.config.engine.merging import Config, merge
 from policies.config.engine.reading import Document
 from policies.config.engine.schema import DEVICE_TYPES
 
@@ -27,58 +27,59 @@ def check_saving(
 ) -> list[Finding]:
     """The warnings. They quote limits, but no other value."""
     policy = document.data
-    document.refuse(_refusals(policy, None if scope_is_global else global_policy, may_tighten, workload_type))
+    document.written.refuse(_refusals(policy, None if scope_is_global else global_policy, may_tighten, workload_type))
     warnings = list(_ignored_keys(policy))
     if scope_is_global:
         for name, other in sorted((workspace_policies or {}).items()):
             warnings += _for_global(policy, other, name, may_tighten, workload_type)
     elif global_policy:
         warnings += _for_workspace(global_policy, policy, may_tighten, workload_type)
-    return [document.finding(*warning) for warning in dict.fromkeys(warnings)]
+    return [document.written.finding(*warning) for warning in dict.fromkeys(warnings)]
 
 
 def _refusals(policy: Config, global_policy: Config | None, may_tighten: bool, kind: str) -> Iterator[Problem]:
-    for at, value, most in clashes(policy, global_policy, may_be_lower=may_tighten):
-        needed = "at most" if may_tighten or at[-1] == "slots_per_trial" else "equal to"
-        yield at, f"is {value}, and must be {needed} the global limit of {most}."
+    yield from clash_problems(policy, global_policy, "the global", may_be_lower=may_tighten)
     slots = value_at(policy, *FORCED, "slots") if kind == "tasks" else None
     for whose, limiting in (("this policy's own", policy), ("the global", global_policy)):
         if slots and (most := value_at(limiting, *MAX_SLOTS)) is not None and slots > most:
-            yield (*FORCED, "slots"), f"is {slots}, and must be at most {whose} limit of {most}."
+            yield (*FORCED, "slots"), f"It is {slots}, and must be at most {whose} limit of {most}."
 
 
 def _ignored_keys(policy: Config) -> Iterator[Problem]:
     for at in (_VARIABLES, (_INVARIANTS, "environment", "image")):
         if isinstance(section := value_at(policy, *at), dict):
             unknown = (key for key in section if key not in DEVICE_TYPES)
-            yield from (((*at, key), "is ignored: the keys here are cpu, cuda and rocm.") for key in unknown)
+            yield from (((*at, key), "It is ignored: the keys here are cpu, cuda and rocm.") for key in unknown)
             if section.get("gpu") is not None and section.get("cuda") is not None:
-                yield (*at, "gpu"), "is ignored: it is the old name of cuda, which is set too."
+                yield (*at, "gpu"), "It is ignored: it is the old name of cuda, which is set too."
 
 
 def _for_workspace(above: Config, below: Config, may_tighten: bool, kind: str) -> Iterator[Problem]:
     for at, _, holds in _overridden_limits(above, below, may_tighten):
-        yield at, f"has no effect: the global policy sets {holds}."
+        yield at, f"It has no effect: the global policy sets {holds}."
     for at in _overridden_invariants(above, below):
-        yield at, "is overridden, wholly or in part, by the global policy."
+        yield at, "It is overridden, wholly or in part, by the global policy."
     for at, value, limit_at, _ in _breakages(above, below, may_tighten, kind):
-        yield limit_at, f"is below the {value} that the global policy forces as {at[-1]}, so requests will be refused."
+        yield (
+            limit_at,
+            f"It is below the {value} that the global policy forces as {at[-1]}, so requests will be refused.",
+        )
 
 
 def _for_global(above: Config, below: Config, name: str, may_tighten: bool, kind: str) -> Iterator[Problem]:
     for at, value, holds in _overridden_limits(above, below, may_tighten):
-        yield at, f"replaces the limit of {value} in workspace {name} with {holds}."
+        yield at, f"It replaces the limit of {value} in workspace {name} with {holds}."
     for at in _overridden_invariants(above, below):
-        yield at, f"of workspace {name} is overridden, wholly or in part, by this policy."
+        yield at, f"The value of workspace {name} is overridden, wholly or in part, by this policy."
     refused = "so requests there will be refused."
     for at, value, limit_at, most in _breakages(above, below, may_tighten, kind):
         if value_at(above, *at) is not None:
-            yield at, f"is {value}, above the limit of {most} in workspace {name}, {refused}"
+            yield at, f"It is {value}, above the limit of {most} in workspace {name}, {refused}"
         else:
-            yield limit_at, f"is below the {value} that workspace {name} forces as {at[-1]}, {refused}"
+            yield limit_at, f"It is below the {value} that workspace {name} forces as {at[-1]}, {refused}"
     for at, value, most in clashes(below, above, may_be_lower=may_tighten):
         if value < most:
-            yield at, f"is {value} in workspace {name}, which cannot save its policy again until that equals {most}."
+            yield at, f"It is {value} in workspace {name}, which cannot save its policy again until that equals {most}."
 
 
 def _overridden_limits(above: Config, below: Config, may_tighten: bool) -> Iterator[tuple[Location, int, str]]:

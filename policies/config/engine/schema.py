@@ -1,197 +1,193 @@
-"""The keys and types of a policy, and of the Determined configuration that its invariants are part of."""
+# mypy: disable-error-code="valid-type"
+"""The fields of a Determined configuration, as Pydantic models.
 
-from collections.abc import Iterable
-from typing import Any
+There are hundreds, and the code reads them as plain dicts. So `section` creates the models, in place of a class each.
+"""
+
+from typing import Annotated, Any, Literal, Required, get_args, get_origin
+
+from pydantic import Field, create_model
 
 from clusters.pods.requests import MOST_GPUS
-from core.documents.findings import Problem
-from core.documents.reading import Location
-from policies.config.engine.shapes import (
-    ANYTHING,
-    FLAG,
-    LIST,
-    MAPPING,
-    NUMBER,
-    TEXT,
-    WHOLE,
-    all_of,
-    each,
-    either,
-    holds,
-    list_of,
-    map_of,
-    matching,
-    one_of,
-    record,
-    variants,
-    whole,
-)
+from core.documents.document import value_at
+from core.documents.validation import Model, OpenModel, by_type, checked_as, matching, must
 
-PRIORITY = whole(1, 99)
-SLOTS = whole(0, MOST_GPUS)
-TEXTS = list_of(TEXT)
+
+def section(base: type[Model] = Model, /, **types: Any) -> Any:
+    """Create a model with these fields. One that is not `Required` may be left out, or have no value."""
+    fields: dict[str, Any] = {
+        name: (get_args(kind)[0], ...) if get_origin(kind) is Required else (kind | None, None)
+        for name, kind in types.items()
+    }
+    return create_model("Section", __base__=base, **fields)
+
+
+def each(kind: Any, names: str) -> dict[str, Any]:
+    return dict.fromkeys(names.split(), kind)
+
+
+def _tagged(tag: str, fields_by_tag: dict[str, dict[str, Any]], shared: dict[str, Any]) -> Any:
+    """The value of the field `tag` says which other fields there are. Without it, those of every value are allowed."""
+    common = {tag: Literal[tuple(fields_by_tag)], **shared}
+    models = {name: section(**common, **fields) for name, fields in fields_by_tag.items()}
+    untagged = section(**common, **{name: kind for fields in fields_by_tag.values() for name, kind in fields.items()})
+    return checked_as(lambda value: models.get(str(value_at(value, tag)), untagged))
+
+
 # `gpu` is the old name of `cuda`.
 DEVICE_TYPES = ("cpu", "cuda", "rocm", "gpu")
 MEMORY_SIZE = r"([0-9]{0,18}\.?[0-9]{1,18}) ?(?:([kmgtpKMGTP])(?:[iI]?[bB])?|[bB])?"
+NO_PARENT = must(lambda path: ".." not in path.split("/"), "Write a path without .. in it.")
 
-_ABSOLUTE = matching("/.*", "an absolute path")
-_NO_PARENT = all_of(TEXT, holds(lambda path: ".." not in path.split("/"), "a path without .. in it"))
-_UNITS = "batches records epochs"
-_LENGTH = all_of(
-    record(each(whole(0), _UNITS)), holds(lambda value: len(value) == 1, "in one unit: batches, records or epochs")
-)
+Count = Annotated[int, Field(ge=0)]
+Positive = Annotated[int, Field(ge=1)]
+Priority = Annotated[int, Field(ge=1, le=99)]
+Slots = Annotated[int, Field(ge=0, le=MOST_GPUS)]
+AbsolutePath = Annotated[str, matching("/.*", "Write an absolute path.")]
+Length = Annotated[
+    section(**each(Count, "batches records epochs")),
+    must(lambda length: len(length.model_fields_set) == 1, "Use one unit: batches, records or epochs."),
+]
 
-STORAGE_SHARED = each(whole(0), "save_experiment_best save_trial_best save_trial_latest")
-STORAGE = variants(
+STORAGE_SHARED = each(Count, "save_experiment_best save_trial_best save_trial_latest")
+Storage = _tagged(
     "type",
     {
-        "shared_fs": each(TEXT, "host_path storage_path propagation container_path checkpoint_path tensorboard_path"),
-        "directory": {"container_path": TEXT},
-        "s3": each(TEXT, "bucket access_key secret_key endpoint_url") | {"prefix": _NO_PARENT},
-        "gcs": {"bucket": TEXT, "prefix": _NO_PARENT},
-        "azure": each(TEXT, "container connection_string account_url credential"),
+        "shared_fs": each(str, "host_path storage_path propagation container_path checkpoint_path tensorboard_path"),
+        "directory": {"container_path": str},
+        "s3": each(str, "bucket access_key secret_key endpoint_url") | {"prefix": Annotated[str, NO_PARENT]},
+        "gcs": {"bucket": str, "prefix": Annotated[str, NO_PARENT]},
+        "azure": each(str, "container connection_string account_url credential"),
     },
     STORAGE_SHARED,
 )
 
-SEARCHER_SHARED = each(TEXT, "metric source_checkpoint_uuid") | {"smaller_is_better": FLAG, "source_trial_id": WHOLE}
-_SINGLE = {"max_length": either("a whole number or a length", {int: whole(0), dict: _LENGTH})}
-_GRID = _SINGLE | {"max_concurrent_trials": whole(0)}
-_RANDOM = _GRID | {"max_trials": whole(1)}
-_DIVISOR = {"divisor": all_of(NUMBER, holds(lambda value: value > 1, "more than 1"))}
-_HALVING = _RANDOM | _DIVISOR | {"time_metric": TEXT, "max_time": WHOLE, "stop_once": FLAG}
-_ADAPTIVE = _DIVISOR | {"mode": one_of("aggressive", "standard", "conservative"), "max_rungs": whole(1)}
-_BUDGETED = _SINGLE | {"budget": _LENGTH, "train_stragglers": FLAG}
-_BRACKETS = {"bracket_rungs": list_of(WHOLE)}
-_SEARCHER = variants(
+SEARCHER_SHARED = each(str, "metric source_checkpoint_uuid") | {"smaller_is_better": bool, "source_trial_id": int}
+_SINGLE: dict[str, Any] = {"max_length": by_type({int: Count, dict: Length}, "Write a whole number or a length.")}
+_GRID = _SINGLE | {"max_concurrent_trials": Count}
+_RANDOM = _GRID | {"max_trials": Positive}
+_DIVISOR: dict[str, Any] = {"divisor": Annotated[float, Field(gt=1)]}
+_HALVING = _RANDOM | _DIVISOR | {"time_metric": str, "max_time": int, "stop_once": bool}
+_ADAPTIVE = _DIVISOR | {"mode": Literal["aggressive", "standard", "conservative"], "max_rungs": Positive}
+_BUDGETED = _SINGLE | {"budget": Length, "train_stragglers": bool}
+Searcher = _tagged(
     "name",
     {
         "single": _SINGLE,
         "grid": _GRID,
         "random": _RANDOM,
-        "async_halving": _HALVING | {"num_rungs": whole(1)},
-        "adaptive_asha": _HALVING | _ADAPTIVE | _BRACKETS,
-        "adaptive": _BUDGETED | _ADAPTIVE | _BRACKETS,
-        "adaptive_simple": _SINGLE | _ADAPTIVE | {"max_trials": whole(1)},
-        "sync_halving": _BUDGETED | _DIVISOR | {"num_rungs": whole(1)},
-        "custom": _RANDOM | {"unit": one_of(*_UNITS.split())},
+        "async_halving": _HALVING | {"num_rungs": Positive},
+        "adaptive_asha": _HALVING | _ADAPTIVE | {"bracket_rungs": list[int]},
+        "adaptive": _BUDGETED | _ADAPTIVE | {"bracket_rungs": list[int]},
+        "adaptive_simple": _SINGLE | _ADAPTIVE | {"max_trials": Positive},
+        "sync_halving": _BUDGETED | _DIVISOR | {"num_rungs": Positive},
+        "custom": _RANDOM | {"unit": Literal["batches", "records", "epochs"]},
     },
     SEARCHER_SHARED,
 )
 
-_RANGE = each(NUMBER, "minval maxval") | {"count": whole(1)}
-_PARAMETER = variants(
+_RANGE = each(float, "minval maxval") | {"count": Positive}
+Parameter = _tagged(
     "type",
     {
-        "int": _RANGE | each(WHOLE, "minval maxval"),
+        "int": _RANGE | each(int, "minval maxval"),
         "double": _RANGE,
-        "log": _RANGE | {"base": NUMBER},
-        "const": {"val": ANYTHING},
-        "categorical": {"vals": LIST},
+        "log": _RANGE | {"base": float},
+        "const": {"val": Any},
+        "categorical": {"vals": list},
     },
     {},
 )
-
-
-def _hyperparameter(value: Any, at: Location) -> Iterable[Problem]:
-    if not isinstance(value, dict):
-        return ()
-    return _PARAMETER(value, at) if "type" in value else map_of(_hyperparameter)(value, at)
-
-
-_BIND_MOUNT = record(
-    {
-        "host_path": _ABSOLUTE,
-        "container_path": all_of(TEXT, holds(lambda path: path not in ("", "."), "a path other than .")),
-        "read_only": FLAG,
-        "propagation": TEXT,
-    },
-    "host_path container_path",
+# A constant, a parameter with a type, or a group of these.
+Hyperparameter: Any = checked_as(
+    lambda one: (Parameter if "type" in one else dict[str, Hyperparameter]) if isinstance(one, dict) else Any
 )
-_DEVICE = either(
-    "a mapping, or text such as /dev/a:/dev/b",
-    {
-        dict: record(each(TEXT, "host_path container_path mode"), "host_path container_path"),
-        str: matching("/[^:]*:/[^:]*(:[rwm]*)?", "written as /host/path:/container/path"),
-    },
-)
-_RESOURCES = {
-    **each(TEXT, "agent_label resource_pool"),
-    **each(FLAG, "is_single_node native_parallel"),
-    **each(SLOTS, "max_slots slots slots_per_trial"),
-    "devices": list_of(_DEVICE),
-    "priority": PRIORITY,
-    "shm_size": either("a size", {int: whole(0), str: matching(MEMORY_SIZE, "a size such as 512M or 8 GiB")}),
-    "weight": NUMBER,
-}
-_PROXY_PORT = {"proxy_port": NUMBER} | each(FLAG, "proxy_tcp unauthenticated default_service_id")
-_ENVIRONMENT = {
-    **each(TEXTS, "add_capabilities drop_capabilities"),
-    "environment_variables": either(
-        "a list of NAME=value, or such lists under cpu, cuda and rocm",
-        {list: TEXTS, dict: record(dict.fromkeys(DEVICE_TYPES, TEXTS), is_open=True)},
-    ),
-    "force_pull_image": FLAG,
-    "image": either(
-        "an image, or one each under cpu, cuda and rocm",
-        {str: TEXT, dict: record(dict.fromkeys(DEVICE_TYPES, TEXT), is_open=True)},
-    ),
-    "pod_spec": MAPPING,
-    "ports": map_of(WHOLE),
-    "proxy_ports": list_of(record(_PROXY_PORT, "proxy_port")),
-    "registry_auth": record(each(TEXT, "username password auth email serveraddress identitytoken registrytoken")),
-}
-_ACTION = one_of("cancel_retries", "exclude_node")
-_LOG_POLICY = each(TEXT, "name pattern") | {
-    "action": either("cancel_retries or exclude_node", {str: _ACTION, dict: record({"type": _ACTION}, "type")})
-}
-_PACHYDERM = {
-    "pachd": record({"host": TEXT, "port": WHOLE}),
-    "proxy": record({"scheme": TEXT, "host": TEXT, "port": WHOLE}),
-    "dataset": record(each(TEXT, "project repo commit branch token")),
-}
-_WEBHOOKS = {"webhook_id": list_of(WHOLE), "webhook_name": TEXTS, "exclude": FLAG}
-_OPTIMIZATIONS = {
-    **each(FLAG, "auto_tune_tensor_fusion average_aggregated_gradients average_training_metrics gradient_compression"),
-    **each(whole(0), "tensor_fusion_cycle_time tensor_fusion_threshold"),
-    "aggregation_frequency": whole(1),
-    "grad_updates_size_file": TEXT,
-    "mixed_precision": one_of("O0", "O1", "O2", "O3"),
-}
-_EXPERIMENT = {
-    **each(TEXT, "description name project workspace"),
-    **each(FLAG, "debug perform_initial_validation"),
-    **each(WHOLE, "preemption_timeout records_per_epoch"),
-    **each(MAPPING, "data data_layer"),
-    **each(_LENGTH, "min_checkpoint_period min_validation_period"),
-    **each(STORAGE, "checkpoint_storage tensorboard_storage"),
-    "bind_mounts": list_of(_BIND_MOUNT),
-    "checkpoint_policy": one_of("best", "all", "none"),
-    "entrypoint": either("text or a list of it", {str: TEXT, list: TEXTS}),
-    "environment": record(_ENVIRONMENT),
-    "hyperparameters": map_of(_hyperparameter),
-    "integrations": record({"pachyderm": record(_PACHYDERM), "webhooks": record(_WEBHOOKS)}),
-    "internal": holds(lambda value: value is None, "left empty"),
-    "labels": TEXTS,
-    "log_policies": list_of(record(_LOG_POLICY)),
-    "max_restarts": whole(0),
-    "optimizations": record(_OPTIMIZATIONS),
-    "pbs": record({"slots_per_node": whole(1), "pbsbatch_args": TEXTS}),
-    "profiling": record(each(FLAG, "enabled sync_timings") | each(whole(0), "begin_on_batch end_after_batch")),
-    "reproducibility": record({"experiment_seed": whole(0)}),
-    "resources": record(_RESOURCES),
-    "retention_policy": record({"log_retention_days": whole(-1, 32767)}),
-    "scheduling_unit": whole(1),
-    "searcher": _SEARCHER,
-    "security": record({"kerberos": record({"config_file": TEXT}, "config_file")}),
-    "slurm": record({"slots_per_node": whole(1), "gpu_type": TEXT, "sbatch_args": TEXTS}),
-}
-_ONLY_TASKS = each(TEXT, "work_dir notebook_idle_type") | {"idle_timeout": ANYTHING, "tensorboard_args": TEXTS}
 
-CONFIGS = {"experiments": record(_EXPERIMENT), "tasks": record(_EXPERIMENT | _ONLY_TASKS)}
-POLICY = record(
-    {
-        "constraints": record({"priority_limit": PRIORITY, "resources": record({"max_slots": SLOTS})}),
-        "invariant_config": CONFIGS["experiments"],
-    }
+BindMount = section(
+    host_path=Required[AbsolutePath],
+    container_path=Required[Annotated[str, must(lambda path: path not in ("", "."), "Write a path other than `.`.")]],
+    read_only=bool,
+    propagation=str,
 )
+_DEVICE = "Write /host/path:/container/path, or a mapping with host_path and container_path."
+DeviceText = Annotated[str, matching("/[^:]*:/[^:]*(:[rwm]*)?", _DEVICE)]
+Device = by_type({str: DeviceText, dict: section(**each(Required[str], "host_path container_path"), mode=str)}, _DEVICE)
+_SIZE = "Write a size such as 512M or 8 GiB."
+Size = by_type({int: Count, str: Annotated[str, matching(MEMORY_SIZE, _SIZE)]}, _SIZE)
+Resources = section(
+    **each(str, "agent_label resource_pool"),
+    **each(bool, "is_single_node native_parallel"),
+    **each(Slots, "max_slots slots slots_per_trial"),
+    devices=list[Device],
+    priority=Priority,
+    shm_size=Size,
+    weight=float,
+)
+
+
+def variables_of(item: Any) -> Any:
+    by_device = section(OpenModel, **dict.fromkeys(DEVICE_TYPES, list[item]))
+    message = "Write a list of NAME=value, or such lists under cpu, cuda and rocm."
+    return by_type({list: list[item], dict: by_device}, message)
+
+
+Images = section(OpenModel, **dict.fromkeys(DEVICE_TYPES, str))
+ProxyPort = section(proxy_port=Required[float], **each(bool, "proxy_tcp unauthenticated default_service_id"))
+Environment = section(
+    **each(list[str], "add_capabilities drop_capabilities"),
+    environment_variables=variables_of(str),
+    force_pull_image=bool,
+    image=by_type({str: str, dict: Images}, "Write an image, or one each under cpu, cuda and rocm."),
+    pod_spec=dict,
+    ports=dict[str, int],
+    proxy_ports=list[ProxyPort],
+    registry_auth=section(**each(str, "username password auth email serveraddress identitytoken registrytoken")),
+)
+LogAction = Literal["cancel_retries", "exclude_node"]
+LogPolicy = section(
+    **each(str, "name pattern"),
+    action=by_type({str: LogAction, dict: section(type=Required[LogAction])}, "Write cancel_retries or exclude_node."),
+)
+Pachyderm = section(
+    pachd=section(host=str, port=int),
+    proxy=section(scheme=str, host=str, port=int),
+    dataset=section(**each(str, "project repo commit branch token")),
+)
+Webhooks = section(webhook_id=list[int], webhook_name=list[str], exclude=bool)
+Optimizations = section(
+    **each(bool, "auto_tune_tensor_fusion average_aggregated_gradients average_training_metrics gradient_compression"),
+    **each(Count, "tensor_fusion_cycle_time tensor_fusion_threshold"),
+    aggregation_frequency=Positive,
+    grad_updates_size_file=str,
+    mixed_precision=Literal["O0", "O1", "O2", "O3"],
+)
+Experiment = section(
+    **each(str, "description name project workspace"),
+    **each(bool, "debug perform_initial_validation"),
+    **each(int, "preemption_timeout records_per_epoch"),
+    **each(dict, "data data_layer"),
+    **each(Length, "min_checkpoint_period min_validation_period"),
+    **each(Storage, "checkpoint_storage tensorboard_storage"),
+    bind_mounts=list[BindMount],
+    checkpoint_policy=Literal["best", "all", "none"],
+    entrypoint=by_type({str: str, list: list[str]}, "Write text, or a list of texts."),
+    environment=Environment,
+    hyperparameters=dict[str, Hyperparameter],
+    integrations=section(pachyderm=Pachyderm, webhooks=Webhooks),
+    internal=type(None),
+    labels=list[str],
+    log_policies=list[LogPolicy],
+    max_restarts=Count,
+    optimizations=Optimizations,
+    pbs=section(slots_per_node=Positive, pbsbatch_args=list[str]),
+    profiling=section(enabled=bool, sync_timings=bool, begin_on_batch=Count, end_after_batch=Count),
+    reproducibility=section(experiment_seed=Count),
+    resources=Resources,
+    retention_policy=section(log_retention_days=Annotated[int, Field(ge=-1, le=32767)]),
+    scheduling_unit=Positive,
+    searcher=Searcher,
+    security=section(kerberos=section(config_file=Required[str])),
+    slurm=section(slots_per_node=Positive, gpu_type=str, sbatch_args=list[str]),
+)
+Task = section(Experiment, work_dir=str, notebook_idle_type=str, idle_timeout=Any, tensorboard_args=list[str])
+CONFIGS = {"experiments": Experiment, "tasks": Task}

@@ -10,10 +10,11 @@ from actions.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
 from actions.admission.subject import Subject
 from clusters.adapters.base import WorkloadType
 from clusters.kube.resources import NOTEBOOK, Manifest
+from core.documents.document import value_at
 from policies.config.engine import limits, pods
 from policies.config.engine.forcing import forced_by
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, Setting, Source
-from policies.config.engine.merging import Config, value_at
+from policies.config.engine.merging import Config
 
 STAMP_KEY = "config"
 CAPPED_CLASS = "gpuportal-capped"

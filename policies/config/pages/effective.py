@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from core.documents.findings import dotted
-from core.documents.reading import Location
+from core.documents.findings import Location, dotted
 from core.documents.yaml_writer import as_yaml
 from policies.config.engine import Effective
 

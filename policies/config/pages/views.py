@@ -10,7 +10,8 @@ from django.utils.http import content_disposition_header
 from core.account_services import update_workspace
 from core.accounts.models import Workspace
 from core.documents.credentials import hide_credentials
-from core.documents.reading import DocumentError, load_yaml
+from core.documents.findings import DocumentError
+from core.documents.reading import load_yaml
 from core.documents.yaml_writer import as_yaml
 from core.errors import Conflict
 from core.ui.parts import Link

@@ -1,14 +1,17 @@
 """Every field of a GpuPolicy. Titles and descriptions are the form's labels and help, and `kubectl explain`'s text."""
 
+from collections.abc import Collection
 from datetime import timedelta
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 from pydantic.fields import FieldInfo
 
+from core.documents.findings import Location
+from core.documents.validation import NO_VALUE, Model, must
 from policies.gpu.format import values
-from policies.gpu.format.values import Some, must
+from policies.gpu.format.values import NonEmptyList
 
 GROUP = "gpu.kubeon.io"
 VERSION = "v1"
@@ -37,15 +40,28 @@ OWNERS = {
 }
 
 
-class Part(BaseModel):
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, alias_generator=to_camel)
+class Part(Model):
+    model_config = ConfigDict(alias_generator=to_camel)
+
+    @classmethod
+    def explain_unknown(cls, at: Location, data: dict[str, Any]) -> str:
+        if at == ("metadata", "namespace"):
+            return "A GpuPolicy is in no namespace. Remove this, and list its namespaces in spec.namespaces."
+        if at[:-1] == ("spec",) and (owner := OWNERS.get(str(at[-1]))):
+            return f"This field belongs to {owner} policies, and this one is {data['kind']}."
+        # In `spec` the policy's kind is known, so the fields of other kinds are not suggested.
+        usable = cls.known_keys(data) if at[:-1] == ("spec",) else None
+        for path in FIELDS:
+            if path[-1] == at[-1] and (usable is None or len(path) == 1 or path[1] not in OWNERS or path[1] in usable):
+                return f"There is no such field here. Did you mean {'.'.join(path)}? Check the indentation."
+        return super().explain_unknown(at, data)
 
     @field_validator("*", mode="before")
     @classmethod
     def _has_a_value(cls, value: object) -> object:
         # The API server would drop the field, and a forgotten scope or window would restrict nothing.
         if value is None:
-            raise ValueError("It has no value. Give it one, or remove it.")
+            raise ValueError(NO_VALUE)
         return value
 
 
@@ -99,7 +115,7 @@ class Wake(Part):
 
 
 class Mig(Part):
-    allowed_profiles: Some[values.Profile] = Field(
+    allowed_profiles: NonEmptyList[values.Profile] = Field(
         default=[],
         title="Allowed MIG profiles",
         description="Such as 1g.5gb, 2g.10gb. Each node uses those of its model.",
@@ -110,7 +126,7 @@ class Mig(Part):
 
 
 class TimeSlicing(Part):
-    namespaces: Some[values.Namespace] = Field(
+    namespaces: NonEmptyList[values.Namespace] = Field(
         default=[], title="Time-slicing namespaces", description="Only workloads in these may take turns on a card."
     )
     max_replicas: Annotated[values.Count, Field(ge=2)] | None = Field(
@@ -120,7 +136,8 @@ class TimeSlicing(Part):
 
 class Capacity(Part):
     order: Annotated[
-        Some[Literal["spot", "on-demand"]], must(lambda order: len(set(order)) == len(order), "Name each type once.")
+        NonEmptyList[Literal["spot", "on-demand"]],
+        must(lambda order: len(set(order)) == len(order), "Name each type once."),
     ] = Field(default=[], title="Capacity order", description="Such as spot, on-demand. A type left out is never used.")
 
 
@@ -151,11 +168,15 @@ class Spec(Part):
         title="Mode",
         description="Recommend only reports, Approve waits for a person, and Automatic acts.",
     )
-    clusters: Some[values.Word] = Field(
+    clusters: NonEmptyList[values.Name] = Field(
         default=[], title="Clusters", description="Their names. All clusters by default."
     )
-    namespaces: Some[values.Namespace] = Field(default=[], title="Namespaces", description="Only workloads in these.")
-    node_pools: Some[values.Pool] = Field(default=[], title="Node pools", description="Only nodes in these pools.")
+    namespaces: NonEmptyList[values.Namespace] = Field(
+        default=[], title="Namespaces", description="Only workloads in these."
+    )
+    node_pools: NonEmptyList[values.Pool] = Field(
+        default=[], title="Node pools", description="Only nodes in these pools."
+    )
     node_selector: dict[values.LabelKey, values.LabelValue] = Field(
         default={},
         min_length=1,
@@ -189,7 +210,7 @@ class Spec(Part):
     packing: Packing = Packing()
 
     workloads: Workloads = Workloads()
-    locations: Some[values.Word] = Field(
+    locations: NonEmptyList[values.Name] = Field(
         default=[],
         title="Locations",
         description="The only sites to use, such as aws/eu-central-1. The cheapest goes first.",
@@ -197,6 +218,16 @@ class Spec(Part):
     return_home: bool = Field(
         default=False, title="Return home", description="Release burst nodes once their pods fit at home."
     )
+
+    @classmethod
+    def known_keys(cls, data: dict[str, Any]) -> Collection[str]:
+        kind = data.get("kind")
+        return [key for key in super().known_keys(data) if kind not in KINDS or OWNERS.get(key, kind) == kind]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _idle_is_required(cls, data: Any) -> Any:
+        return {"idle": {}} | data if isinstance(data, dict) and data.get("kind") == "ScaleToZero" else data
 
 
 def _small_enough(annotations: dict[str, str]) -> bool:
@@ -221,7 +252,7 @@ class Document(Part):
 
 
 def _fields_of(part: type[BaseModel], *at: str) -> dict[tuple[str, ...], FieldInfo]:
-    """Every field below a part, nested ones too, by its path as a manifest spells it."""
+    """Return every field below a part, nested ones too, by its path in a manifest."""
     found = {}
     for name, field in part.model_fields.items():
         path = (*at, field.alias or name)

@@ -1,13 +1,13 @@
-"""The kinds of value that a manifest holds. Each says how it is checked, and how the CRD describes it."""
+"""The types of a GpuPolicy's fields. Each says how it is checked, and how the CRD describes it."""
 
 import re
-from collections.abc import Callable
 from datetime import timedelta
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from actions.proposals.schedules import parse_wake, parse_window
+from core.documents.validation import UNSTORABLE, must
 from policies.gpu.format.mig import PROFILES
 
 LONGEST_DURATION = timedelta(days=14)
@@ -42,17 +42,6 @@ def _duration(value: object) -> timedelta:
     return timedelta(seconds=total)
 
 
-def must(holds: Callable[[Any], object], otherwise: str) -> AfterValidator:
-    """`holds` may also raise a ValueError that says more."""
-
-    def check(value: T) -> T:
-        if not holds(value):
-            raise ValueError(otherwise)
-        return value
-
-    return AfterValidator(check)
-
-
 def _matching(pattern: str, longest: int, otherwise: str) -> AfterValidator:
     return must(lambda text: len(text) <= longest and re.fullmatch(pattern, text), otherwise)
 
@@ -68,10 +57,8 @@ Profile = Annotated[
     str, must(PROFILES.__contains__, f"No known GPU has this MIG profile. The valid ones are {', '.join(PROFILES)}.")
 ]
 
-Text = Annotated[
-    str, must(lambda text: not re.search("[\0\ud800-\udfff]", text), "It holds a character that is not text.")
-]
-Word = Annotated[
+Text = Annotated[str, must(lambda text: not UNSTORABLE.search(text), "It holds a character that cannot be stored.")]
+Name = Annotated[
     str,
     must(
         lambda text: 0 < len(text) <= 253 and text.isprintable() and text == text.strip(),
@@ -99,4 +86,4 @@ LabelValue = Annotated[str, _matching(f"({_LABEL_WORD})?", 63, f"A label's value
 Pool = Annotated[str, _matching(_LABEL_WORD, 63, f"A pool's name has {_LABEL_RULE}.")]
 
 # An empty list reads as "nothing", and would act as "no restriction".
-Some = Annotated[list[T], Field(min_length=1, max_length=MAX_ENTRIES)]
+NonEmptyList = Annotated[list[T], Field(min_length=1, max_length=MAX_ENTRIES)]

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from core.documents.reading import Location
+from core.documents.findings import Location
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_PLUGINS, Argument, Part, Release
 from policies.scheduling.volcano.findings import Report
 from policies.scheduling.volcano.spelling import correct_case, suggestion

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusters.volcano.config_syntax import emit
-from core.documents.findings import Finding, Refused
+from core.documents.findings import DocumentError, Finding, Refused
 from core.documents.reading import MAX_BYTES
 from policies.scheduling.volcano.catalog import release_of
 from policies.scheduling.volcano.combinations import Combinations, gpu_modes_on
@@ -48,11 +48,10 @@ def review(text: str, version: str) -> Review:
     except Refused as refusal:
         return Review(None, refusal.findings, [])
     report = Report(source.line_of)
-    structure = Structure(release, report)
-    structure.check(source.config)
-    if structure.sound:
+    is_editable = Structure(release, report).check(source.config)
+    if is_editable:
         Combinations(source.config, release, report).check()
-    return Review(source.config if structure.sound else None, by_line(report.errors), by_line(report.warnings))
+    return Review(source.config if is_editable else None, by_line(report.errors), by_line(report.warnings))
 
 
 def check(text: str, version: str) -> Checked:
@@ -62,7 +61,7 @@ def check(text: str, version: str) -> Checked:
         raise Refused(found.errors)
     config = emit(found.config)
     if len(config.encode()) > MAX_BYTES:
-        raise Refused([Finding("Written out in full, the configuration is over a ConfigMap's limit of 1 MiB.")])
+        raise DocumentError("Written out in full, the configuration is over a ConfigMap's limit of 1 MiB.")
     return Checked(config, found.warnings)
 
 

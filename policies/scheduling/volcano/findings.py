@@ -3,8 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from core.documents.findings import Finding
-from core.documents.reading import Location
+from core.documents.findings import Finding, Location, printable
 
 _LONGEST_MESSAGE = 400
 
@@ -24,10 +23,7 @@ class Report:
         self.warnings.append(self._finding(at, message))
 
     def _finding(self, at: Location | None, message: str) -> Finding:
-        # Messages quote names, which may be endless or hold what neither a page nor PostgreSQL can.
-        if len(message) > _LONGEST_MESSAGE:
-            message = f"{message[: _LONGEST_MESSAGE // 2]}…{message[-_LONGEST_MESSAGE // 2 :]}"
-        message = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in message)
+        message = printable(message, _LONGEST_MESSAGE)
         if at is None:
             return Finding(message)
         written = tuple(self.written_as.get(at[: index + 1], step) for index, step in enumerate(at))

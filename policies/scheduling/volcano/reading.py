@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from clusters.volcano.config_syntax import read_scalar
-from core.documents.findings import Finding, Refused
-from core.documents.reading import DocumentError, Location, YamlDocument, read_yaml
+from core.documents.document import YamlDocument
+from core.documents.findings import DocumentError, Location
+from core.documents.reading import read_yaml
 
 MAX_VALUES = 2_000
 MAX_MANIFEST_VALUES = 40_000
@@ -52,7 +53,7 @@ def _parse(text: str, sent_line: Callable[[int | None], int | None], max_values:
             end_line = text.count("\n", 0, end.start()) + 1
             if end_line <= line:
                 problem, line = "“...” ends the YAML document, so Volcano would ignore the rest. Remove it.", end_line
-        raise Refused([Finding(problem, sent_line(line))]) from None
+        raise DocumentError(problem, sent_line(line)) from None
 
 
 def _unindented(text: str) -> str:
@@ -73,10 +74,10 @@ def _choose(documents: list[YamlDocument]) -> tuple[YamlDocument, Location, str]
     found = [(document, at, text) for document in documents for at, text in _candidates(document.value, ())]
     found = [one for one in found if one[1][-1] == STOCK_KEY] or found
     if not found:
-        raise Refused([Finding(f"No ConfigMap here holds a scheduler configuration, such as {STOCK_KEY} under data.")])
+        raise DocumentError(f"No ConfigMap here holds a scheduler configuration, such as {STOCK_KEY} under data.")
     if len(found) > 1:
         document, at, _ = found[1]
-        raise Refused([Finding("This is a second scheduler configuration. Send only one.", document.line(*at))])
+        raise DocumentError("This is a second scheduler configuration. Send only one.", document.line(*at))
     return found[0]
 
 
@@ -96,13 +97,13 @@ def _candidates(value: Any, at: Location) -> Iterator[tuple[Location, str]]:
 def _source(text: str, sent_line: Callable[[int | None], int | None]) -> Source:
     documents = _parse(text, sent_line, MAX_VALUES)
     if not documents:
-        raise Refused([Finding("The configuration is empty.", sent_line(None))])
+        raise DocumentError("The configuration is empty.", sent_line(None))
     if len(documents) > 1:
         problem = "A second YAML document starts here, and Volcano reads only the first. Join them or remove one."
-        raise Refused([Finding(problem, sent_line(documents[1].line()))])
+        raise DocumentError(problem, sent_line(documents[1].line()))
     document = documents[0]
     if not isinstance(document.value, dict):
-        raise Refused([Finding("Expected a mapping with the keys actions and tiers.", sent_line(document.line()))])
+        raise DocumentError("Expected a mapping with the keys actions and tiers.", sent_line(document.line()))
 
     def resolve(value: Any, as_text: bool) -> Any:
         if isinstance(value, dict):

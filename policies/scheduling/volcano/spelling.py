@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from difflib import SequenceMatcher
 from typing import Any
 
-from core.documents.reading import Location
+from core.documents.findings import Location
 from policies.scheduling.volcano.findings import Report
 
 

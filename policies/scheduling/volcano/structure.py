@@ -1,11 +1,12 @@
-"""Checks each key and name by itself, correcting the configuration in place where the intent is plain."""
+"""Checks each key, action and plugin by itself. Where the intent is clear, it corrects the configuration in place."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from clusters.volcano.config_syntax import LENIENT
-from core.documents.reading import Location
+from clusters.volcano.config_syntax import LENIENT, SchedulerConfig
+from core.documents.findings import Location, dotted
+from core.documents.validation import problems_in
 from policies.scheduling.volcano.arguments import cast_in_place, check_arguments
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, Part, Release
 from policies.scheduling.volcano.findings import Report
@@ -34,7 +35,7 @@ class Placed:
 
 
 def plugins_of(config: dict[str, Any]) -> list[Placed]:
-    """Only for a configuration whose shape is sound."""
+    """List the plugins of a configuration that fits `SchedulerConfig`."""
     return [
         Placed(entry, number, position)
         for number, tier in enumerate(config.get("tiers") or [])
@@ -45,36 +46,24 @@ def plugins_of(config: dict[str, Any]) -> list[Placed]:
 class Structure:
     def __init__(self, release: Release, report: Report) -> None:
         self.release, self.report = release, report
-        # False when a list or mapping is not where Volcano expects one, so nothing more can be said or edited.
-        self.sound = True
         self.plugins_seen: set[str] = set()
 
-    def check(self, config: dict[str, Any]) -> None:
+    def check(self, config: dict[str, Any]) -> bool:
+        """Return whether the lists and mappings are where Volcano expects them. If not, it cannot be edited."""
         self.keys(config, ("actions", "tiers", "configurations", "metrics"), ())
-        self.actions(config.get("actions"))
-        for tier, at in self.entries(config, ("tiers",), "- plugins:"):
+        if isinstance(config.get("actions"), str | None):
+            self.actions(config.get("actions"))
+        for tier, at in _entries(config, ("tiers",)):
             self.keys(tier, ("plugins",), at)
-            for plugin, plugin_at in self.entries(tier, (*at, "plugins"), "- name: gang"):
+            for plugin, plugin_at in _entries(tier, (*at, "plugins")):
                 self.plugin(plugin, plugin_at)
-        for entry, at in self.entries(config, ("configurations",), "- name: allocate"):
+        for entry, at in _entries(config, ("configurations",)):
             self.configuration(entry, at)
-        self.metrics(config.get("metrics"))
-
-    def misshapen(self, at: Location, problem: str) -> None:
-        self.sound = False
-        self.report.refuse(at, f"{problem} Volcano would reject the whole file.")
-
-    def entries(self, holder: dict[str, Any], at: Location, example: str) -> Iterator[tuple[dict[str, Any], Location]]:
-        items = holder.get(str(at[-1]))
-        if items is not None and not isinstance(items, list):
-            self.misshapen(at, f"{at[-1]} must be a list, with items such as “{example}”.")
-            return
-        for index, item in enumerate(items or []):
-            if isinstance(item, dict):
-                yield item, (*at, index)
-            else:
-                self.sound = False
-                self.report.refuse((*at, index), f"Each item of {at[-1]} must be a mapping, such as “{example}”.")
+        # This comes last, since the steps above correct the letter case of keys.
+        problems = list(problems_in(SchedulerConfig, config))
+        for at, message in problems:
+            self.report.refuse(at, f"{dotted(at)}: {message}")
+        return all(at[0] == "metrics" and len(at) > 1 for at, _ in problems)
 
     def keys(self, mapping: dict[str, Any], known: tuple[str, ...], at: Location) -> None:
         correct_case(mapping, one_of(known), at, self.report)
@@ -85,16 +74,13 @@ class Structure:
     def unknown_key(self, key: str, known: Iterable[str], at: Location) -> None:
         self.report.warn((*at, key), f"Volcano ignores the key {key} here. It is kept.{suggestion(key, known)}")
 
-    def actions(self, text: Any) -> None:
+    def actions(self, text: str | None) -> None:
         at, example = ("actions",), 'actions: "enqueue, allocate, backfill"'
-        if text is not None and not isinstance(text, str):
-            self.misshapen(at, f"actions must be one text with commas, such as {example}.")
-            return
         if not text or not text.strip():
             self.report.refuse(at, f"There are no actions, so nothing would be scheduled. Add {example}.")
             return
         names = [name.strip() for name in text.split(",")]
-        outcome = "skip it without a word" if self.release.minor in LENIENT else "reject the whole file"
+        outcome = "skip it silently" if self.release.minor in LENIENT else "reject the whole file"
         for name in list(dict.fromkeys(names))[:50]:
             if not name:
                 self.report.refuse(at, "actions has a comma with no name beside it. Remove the comma.")
@@ -130,9 +116,6 @@ class Structure:
         name = entry.get("name")
         if name is None or name == "":
             self.report.warn(at, "This entry has no name, so Volcano skips it.")
-        elif not isinstance(name, str):
-            self.sound = False
-            self.report.refuse((*at, "name"), "name must be text.")
         return name if isinstance(name, str) else ""
 
     def unknown_plugin(self, name: str, at: Location) -> None:
@@ -156,9 +139,7 @@ class Structure:
 
     def arguments(self, entry: dict[str, Any], part: Part | None, at: Location) -> None:
         values = entry.get("arguments")
-        if values is not None and not isinstance(values, dict):
-            self.misshapen((*at, "arguments"), "arguments must be a mapping of names to values.")
-        elif values and part:
+        if isinstance(values, dict) and part:
             check_arguments(values, part, self.release, (*at, "arguments"), self.report)
 
     def configuration(self, entry: dict[str, Any], at: Location) -> None:
@@ -169,11 +150,9 @@ class Structure:
             self.report.warn(at, f"{name} is not an action of {self.release}. Its arguments are kept unchecked.{hint}")
         self.arguments(entry, self.release.actions.get(name), at)
 
-    def metrics(self, metrics: Any) -> None:
-        if metrics is not None and not isinstance(metrics, dict):
-            self.misshapen(("metrics",), "metrics must be a mapping of names to text.")
-            return
-        for key, value in (metrics or {}).items():
-            if isinstance(value, dict | list):
-                problem = f"metrics can hold only text, and {key} is nested. Volcano would reject the whole file."
-                self.report.refuse(("metrics", key), f"{problem} Join the names with a dot, as in {key}.name.")
+
+def _entries(parent: dict[str, Any], at: Location) -> list[tuple[dict[str, Any], Location]]:
+    """The mappings in the list at the end of `at`. `SchedulerConfig` reports whatever else is there."""
+    items = parent.get(str(at[-1]))
+    listed = enumerate(items) if isinstance(items, list) else ()
+    return [(item, (*at, index)) for index, item in listed if isinstance(item, dict)]

@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
@@ -12,6 +12,9 @@ from rest_framework import serializers
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
+from core.documents.document import MAX_FINDINGS, YamlDocument
+from core.documents.findings_error import refusals_as_invalid
+from core.documents.validation import Model, PartialModel, must, unknown_key, validate
 from core.documents.yaml_writer import as_yaml
 from portal.as_code.reading import Problems, Source
 
@@ -20,6 +23,40 @@ MAX_NAME_LENGTH = 253
 NOTE = "Applied from a file."
 
 Data = dict[str, Any]
+
+
+Name = Annotated[
+    str,
+    must(
+        lambda name: 0 < len(name) <= MAX_NAME_LENGTH and "\0" not in name and name == name.strip(),
+        f"Give 1 to {MAX_NAME_LENGTH} characters, with no NUL, and no space at either end.",
+    ),
+]
+
+
+class _Named(PartialModel):
+    name: Name
+
+
+class Metadata(Model):
+    name: Name
+
+
+class WorkspaceMetadata(Metadata):
+    workspace: Name = ""
+
+
+class Envelope(Model):
+    """The fields around the `spec` of the portal's own kinds. The REST API's serializers check the `spec` itself."""
+
+    apiVersion: str
+    kind: str
+    metadata: Metadata
+    spec: Data | None = None
+
+
+class WorkspaceEnvelope(Envelope):
+    metadata: WorkspaceMetadata
 
 
 class Key(NamedTuple):
@@ -99,11 +136,9 @@ class Kind(ABC):
         """Runs outside a transaction, so this is where clusters are read."""
 
     def identify(self, context: Context, document: Data) -> Key:
-        refuse_unknown(document, ("apiVersion", "kind", "metadata", "spec"))
-        metadata = mapping(document, "metadata")
-        refuse_unknown(metadata, ("name", "workspace") if self.has_workspace else ("name",))
-        within = name_in(metadata, "workspace") if "workspace" in metadata else ""
-        return Key(self.name, name_in(metadata), within)
+        with refusals_as_invalid():
+            metadata = validate(WorkspaceEnvelope if self.has_workspace else Envelope, YamlDocument(document)).metadata
+        return Key(self.name, metadata.name, getattr(metadata, "workspace", ""))
 
     def refresh(self, keys: Collection[Key]) -> None:  # noqa: B027
         """For a kind whose objects live in clusters: bring the stored ones up to date."""
@@ -141,19 +176,15 @@ def mapping(parent: Data, key: str) -> Data:
     return value or {}
 
 
-def name_in(metadata: Data, key: str = "name") -> str:
-    name = metadata.get(key)
-    if not isinstance(name, str) or not name:
-        raise ValidationError({f"metadata.{key}": "Give a name, in quotes if it looks like a number."})
-    if len(name) > MAX_NAME_LENGTH or "\0" in name or name != name.strip():
-        message = f"Give up to {MAX_NAME_LENGTH} characters, with no NUL, and no space at either end."
-        raise ValidationError({f"metadata.{key}": message})
-    return name
+def name_in(metadata: Data) -> str:
+    """For a Kubernetes kind, whose metadata may have other fields."""
+    with refusals_as_invalid():
+        return validate(_Named, YamlDocument({"metadata": metadata}), ("metadata",)).name
 
 
 def refuse_unknown(data: Data, known: Collection[str]) -> None:
     if unknown := [key for key in data if key not in known]:
-        raise ValidationError(dict.fromkeys(unknown, f"Unknown field. There are: {', '.join(known)}."))
+        raise ValidationError({key: unknown_key(key, known) for key in unknown[:MAX_FINDINGS]})
 
 
 def parse(serializer_class: type[serializers.Serializer[Any]], spec: Data, known: Collection[str]) -> Data:

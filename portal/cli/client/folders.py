@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from core.documents.reading import MAX_BYTES, DocumentError, decode_text
+from core.documents.findings import DocumentError
+from core.documents.reading import MAX_BYTES, decode_text
 from portal.cli.client.errors import ExitCode, Failure
 from portal.cli.client.policy_files import PolicyFile
 from portal.cli.client.streams import note
