@@ -4,9 +4,7 @@ import math
 import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator
-
-from core.documents.validation import PartialModel, must
+from core.documents.validation import PartialModel, by_type, must, section
 from core.documents.yaml_writer import as_yaml
 
 # Minor versions, here and below.
@@ -42,37 +40,21 @@ _OCTAL = re.compile(r"[-+]?0[0-7]{0,22}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 
 
-class _Entry(PartialModel):
-    """A plugin, or the configuration of an action."""
-
-    name: str | None = None
-    arguments: dict[str, Any] | None = None
+def _list_of(item: Any, example: str) -> Any:
+    entry = by_type({dict: item}, f"Write a mapping, such as “{example}”.")
+    return by_type({list: list[entry]}, f"Write a list, with items such as “{example}”.")  # type: ignore[valid-type]
 
 
-def _expect(kind: type, message: str) -> BeforeValidator:
-    """Refuse a value of another type with a message that has an example."""
-    return BeforeValidator(must(lambda value: isinstance(value, kind), message).func)
-
-
-_Plugin = Annotated[_Entry, _expect(dict, "Write a mapping, such as “- name: gang”.")]
-
-
-class _Tier(PartialModel):
-    plugins: Annotated[list[_Plugin], _expect(list, "Write a list, with items such as “- name: gang”.")] | None = None
-
-
-_Metric = Annotated[
-    Any, must(lambda value: not isinstance(value, dict | list), "Write text. Join nested names with a dot: tls.name.")
-]
-
-
-class SchedulerConfig(PartialModel):
-    """The lists and mappings that Volcano expects. It rejects the whole file if one has another type."""
-
-    actions: Annotated[str, _expect(str, 'Write one text with commas, such as "enqueue, allocate".')] | None = None
-    tiers: Annotated[list[_Tier], _expect(list, "Write a list, with items such as “- plugins:”.")] | None = None
-    configurations: list[_Entry] | None = None
-    metrics: dict[str, _Metric] | None = None
+_Entry = section(PartialModel, name=str, arguments=dict)
+_FLAT = must(lambda value: not isinstance(value, dict | list), "Write text. Join nested names with a dot: tls.name.")
+# The lists and mappings that Volcano expects. It rejects the whole file if one has another type.
+SchedulerConfig = section(
+    PartialModel,
+    actions=by_type({str: str}, 'Write one text with commas, such as "enqueue, allocate, backfill".'),
+    tiers=_list_of(section(PartialModel, plugins=_list_of(_Entry, "- name: gang")), "- plugins:"),
+    configurations=_list_of(_Entry, "- name: allocate"),
+    metrics=dict[str, Annotated[Any, _FLAT]],
+)
 
 
 def flags_of(minor: int) -> frozenset[str]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Required, TypeVar, get_args, get_origin
 
 from pydantic import (
     AfterValidator,
@@ -18,6 +18,7 @@ from pydantic import (
     PlainValidator,
     TypeAdapter,
     ValidationError,
+    create_model,
     model_validator,
 )
 
@@ -31,7 +32,7 @@ ModelT = TypeVar("ModelT", bound=BaseModel)
 _MESSAGES = {
     "missing": "This is required.",
     "bool_type": "Write true or false, without quotes.",
-    "int_type": "Write a whole number, without quotes or a decimal point.",
+    "int_type": "Write a whole number.",
     "float_type": "Write a plain number such as 4.50, without quotes, commas or a currency sign.",
     "finite_number": "Write a plain number such as 4.50.",
     "string_type": "Write text. A number, true or false needs quotes.",
@@ -48,6 +49,7 @@ _MESSAGES = {
 }
 NO_VALUE = "It has no value. Give it one, or remove it."
 _MOST_FIELDS_LISTED = 15
+_adapter = cache(TypeAdapter)
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -135,6 +137,8 @@ def _explain(error: ValidationError) -> Iterator[Problem]:
             yield (*(at[:-1] if at[-1:] == ("[key]",) else at), *getattr(cause, "at", ())), str(cause)
         elif at and one["input"] is None:
             yield at, NO_VALUE
+        elif one["type"] == "int_type" and re.fullmatch(r"[-0-9.]+", str(one["input"])):
+            yield at, f"Write a whole number, without {'quotes' if type(one['input']) is str else 'a decimal point'}."
         else:
             yield at, _MESSAGES.get(one["type"], "This is not valid here.").format(**context).replace("'", "")
 
@@ -166,6 +170,15 @@ def unstorable(data: Any) -> Iterator[Problem]:
             yield at, "It is not a value that JSON can hold."
 
 
+def section(base: type[PartialModel] = Model, /, **types: Any) -> Any:
+    """Create a model without writing a class. A field that is not `Required` may be left out, or have no value."""
+    fields: dict[str, Any] = {
+        name: (get_args(kind)[0], ...) if get_origin(kind) is Required else (kind | None, None)
+        for name, kind in types.items()
+    }
+    return create_model("Section", __base__=base, **fields)
+
+
 def must(test: Callable[[Any], object], message: str) -> AfterValidator:
     """Refuse a value for which `test` is false. `test` may also raise a ValueError that says more."""
 
@@ -183,7 +196,7 @@ def matching(pattern: str, message: str) -> AfterValidator:
 
 def checked_as(choose: Callable[[Any], Any]) -> Any:
     """A type that checks each value as the type which `choose` returns. A union would give every type's errors."""
-    return Annotated[Any, PlainValidator(lambda value: _adapter(choose(value)).validate_python(value))]
+    return Annotated[Any, PlainValidator(lambda value: _adapter(choose(value)).validate_python(value, strict=True))]
 
 
 def by_type(types: Mapping[type, Any], message: str) -> Any:
@@ -195,9 +208,3 @@ def by_type(types: Mapping[type, Any], message: str) -> Any:
         return types[type(value)]
 
     return checked_as(choose)
-
-
-@cache
-def _adapter(annotation: Any) -> TypeAdapter[Any]:
-    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
-    return TypeAdapter(annotation, config=None if is_model else ConfigDict(strict=True))

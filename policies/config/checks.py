@@ -1,4 +1,4 @@
-"""What holds in a scope, and what it makes of a Determined configuration or a Kubernetes manifest. Saves nothing."""
+"""Tries a Determined configuration or a Kubernetes manifest against the policies in force. It saves nothing."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -56,7 +56,7 @@ def check_config(actor: Actor, slot: Slot, config: Any, priority_order: str) -> 
 
 
 def check_manifest(actor: Actor, manifest: Any, workspace: Workspace | None, cluster: Cluster | None) -> Verdict:
-    """As the webhook would judge it. A workspace that is named stands in for that of the manifest's namespace."""
+    """Check it as the webhook would. `workspace`, if given, replaces the workspace of the manifest's namespace."""
     resource = _resource(manifest)
     only = Cluster.objects.first() if Cluster.objects.count() == 1 else None
     rules = rehearsal_rules(cluster or only)

@@ -1,4 +1,4 @@
-"""Between the texts that people send and the engine: refusals as the portal reports them, and the text that is kept."""
+"""Reads a policy's text for pages and the API, and gives the text that is stored."""
 
 import json
 from typing import Any
@@ -25,7 +25,7 @@ def read_document(text: str) -> Document:
 
 @refusals_as_invalid()
 def without_reply_keys(text: str) -> str:
-    """A JSON body, checked as JSON. The `warnings` of a reply that is sent back are dropped."""
+    """Check a JSON body, and drop its `warnings`, so that a reply can be sent back as it is."""
     data = load_json(text)
     if isinstance(data, dict) and isinstance(data.get("warnings"), list):
         del data["warnings"]
@@ -49,11 +49,11 @@ def validate_storage(data: Any) -> None:
 
 
 def as_stored(data: Any) -> str:
-    """YAML, unless that grows past the limit on size and so could not be saved again."""
+    """Return YAML, or JSON if the YAML is over the limit on size and could not be saved again."""
     text = as_yaml(data)
     return text if len(text.encode()) <= MAX_BYTES else json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def canonical(data: Any) -> str:
-    """For comparing, since Python alone holds that true equals 1."""
+    """Return a text to compare by. In Python itself, True equals 1."""
     return json.dumps(data, sort_keys=True)

@@ -20,7 +20,7 @@ class PolicyType(models.TextChoices):
 
 
 class ConfigPolicy(models.Model):
-    """The place of one scope's document for one type. It outlives a delete, as its versions must."""
+    """One scope's policy for one workload type. The row stays after a delete, to keep its versions."""
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     # The workspace's UUID, which a deleted workspace gets back when it is restored.

@@ -65,7 +65,7 @@ def preview(actor: Actor, draft: Draft) -> Preview:
 
 
 def _with_draft(rules: Rules, draft: Draft) -> Rules:
-    """Without the other type's policies, whose refusals this draft has no part in."""
+    """Put the draft among the rules. The other type's policies are left out: the draft does not affect them."""
     key = (str(draft.slot.workspace or ""), draft.slot.workload_type)
 
     def drafted(step: ConfigStep) -> ConfigStep:

@@ -14,7 +14,7 @@ from policies.config.models import GLOBAL_SCOPE, ConfigPolicy, PolicyVersion
 
 @dataclass(frozen=True)
 class Slot:
-    """A type in a workspace, or in the global scope."""
+    """Identifies one policy: its workload type, and its workspace or the global scope."""
 
     workload_type: str
     workspace: Workspace | None = None
@@ -25,7 +25,7 @@ class Slot:
         return f"global policy for {self.workload_type}"
 
     def policy(self) -> ConfigPolicy:
-        """Unsaved, and at version 0, if there has never been one."""
+        """Return the policy. If there has never been one, it is an unsaved one at version 0."""
         key = {"scope": self.workspace.uuid if self.workspace else GLOBAL_SCOPE, "workload_type": self.workload_type}
         return ConfigPolicy.objects.select_related("current").filter(**key).first() or ConfigPolicy(**key)
 
@@ -53,6 +53,6 @@ class Slot:
 
 
 def count_in_force(actor: Actor) -> int:
-    """Of those that the actor may see."""
+    """Count the policies in force that the actor may see."""
     in_force = ConfigPolicy.objects.exclude(current=None)
     return (in_force.filter(workspace=None) | in_force.filter(workspace__in=actor.workspaces())).count()

@@ -119,7 +119,7 @@ def revert_policy(actor: Actor, entry: Entry) -> None:
 def store(
     actor: Actor, slot: Slot, text: str | None, version: int | None = None, restored_from: int | None = None
 ) -> Saved:
-    """The part that calls no cluster."""
+    """This is the part of a save that calls no cluster."""
     # One save at a time, since a workspace's policy is checked against the global one, and the reverse.
     locked(Options.current())
     if slot.workspace:
@@ -193,7 +193,7 @@ def _guard_priority(actor: Actor, old: dict[str, Any], document: engine.Document
         allowed = (
             f"more than {ceiling}, the upper priority level" if ceiling else "a priority while GPU priority is off"
         )
-        document.refuse([(at, f"is {value}, and only a platform admin may force {allowed}.")])
+        document.written.refuse([(at, f"It is {value}, and only a platform admin may force {allowed}.")])
 
 
 def _value_at(data: Any, key: str) -> Any:

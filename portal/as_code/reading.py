@@ -89,7 +89,7 @@ def read_files(files: Sequence[Mapping[str, str]], problems: Problems, *, prune:
     for file in files:
         name = file["name"]
         try:
-            found = [Source(name, one) for document in read_yaml(file["text"]) for one in document.list_items(*LISTS)]
+            found = [Source(name, one) for document in read_yaml(file["text"]) for one in _objects_in(document)]
         except DocumentError as error:
             problems.lines.append(f"{name}{f', line {error.line}' if error.line else ''}: {error.problem}")
             continue
@@ -102,6 +102,12 @@ def read_files(files: Sequence[Mapping[str, str]], problems: Problems, *, prune:
     if not sources and not problems.lines:
         raise ValidationError("The input holds no document.")
     return sources
+
+
+def _objects_in(document: YamlDocument) -> list[YamlDocument]:
+    if len(objects := document.list_items(*LISTS)) > MAX_DOCUMENTS:
+        raise DocumentError(f"Give at most {MAX_DOCUMENTS:,} documents.", document.line("items"))
+    return objects
 
 
 def _flattened(messages: Any, path: str = "") -> Iterator[tuple[str, str]]:

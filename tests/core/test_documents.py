@@ -75,7 +75,7 @@ def test_bad_json_is_explained(text, problem):
         ("a: 1\nb: 2\na: 3", "Line 3: The key 'a' appears twice"),
         ("<<: {a: 1}\n<<: {a: 2}", "Line 2: The key '<<' appears twice"),
         ("a:\n\tb: 1", "Line 2: .*has a tab"),
-        ("a: 1\n---\nb: 2", "found 2"),
+        ("a: 1\n---\nb: 2", "Line 3: A second YAML document"),
         ("a: !!python/name:print", "tags are not supported"),
         ("a: &a [*a]", "no anchor"),
         ("[a]: 1", "key must be plain text"),

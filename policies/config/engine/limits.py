@@ -1,4 +1,4 @@
-"""Which scope's numbers hold, and how to name them."""
+"""Decides whether a limit comes from the global or the workspace's policy, and names it for messages."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,7 +59,7 @@ def forced(key: str, global_policy: Config | None, workspace_policy: Config | No
 def clashes(
     policy: Config | None, limiting: Config | None, *, may_be_lower: bool = False
 ) -> Iterator[tuple[Location, int, int]]:
-    """Each invariant of `policy` that contradicts a constraint of `limiting`: where, its value and the limit."""
+    """Yield the place, value and limit of each invariant of `policy` that contradicts a constraint of `limiting`."""
     for key, path in (("max_slots", MAX_SLOTS), ("slots_per_trial", MAX_SLOTS), ("priority", PRIORITY_LIMIT)):
         value, most = value_at(policy, *FORCED, key), value_at(limiting, *path)
         if value is None or most is None:

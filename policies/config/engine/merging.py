@@ -1,11 +1,11 @@
-"""Lays one Determined configuration over another."""
+"""Merges two Determined configurations, by Determined's rules."""
 
 from collections.abc import Callable, Iterable
 from copy import deepcopy
 from typing import Any
 
-from policies.config.engine.schema import SEARCHER_SHARED, STORAGE_SHARED
-from policies.config.engine.strategic import strategic_merge
+from policies.config.engine.determined_schema import SEARCHER_SHARED, STORAGE_SHARED
+from policies.config.engine.strategic_merge import strategic_merge
 
 Config = dict[str, Any]
 Rule = Callable[[Any, Any], Any]
@@ -17,7 +17,7 @@ def merge(top: Config | None, bottom: Config | None) -> Config:
 
 
 def by_device(value: Any) -> Config:
-    """Variables or images under cpu, cuda and rocm, however they were written."""
+    """Return variables or images under cpu, cuda and rocm, however they were written."""
     if not isinstance(value, dict):
         return {} if value is None else dict.fromkeys(("cpu", "cuda", "rocm"), value)
     cuda = value.get("gpu") if value.get("cuda") is None else value["cuda"]

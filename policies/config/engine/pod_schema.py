@@ -1,4 +1,4 @@
-# mypy: disable-error-code="valid-type"
+# mypy: disable-error-code="valid-type, misc"
 """The fields of a policy's `pod_spec`, with the rules that the API server has for a pod."""
 
 from collections.abc import Callable
@@ -10,9 +10,9 @@ from actions.admission.stamps import STAMP
 from clusters.kube.quantities import parse_quantity
 from clusters.pods.requests import amounts, gpus_in
 from core.documents.document import value_at
-from core.documents.validation import FieldError, OpenModel, checked_as, matching, must
-from policies.config.engine.schema import NO_PARENT, AbsolutePath, Positive, each, section
-from policies.config.engine.strategic import mount_point
+from core.documents.validation import FieldError, OpenModel, checked_as, matching, must, section
+from policies.config.engine.determined_schema import NO_PARENT, AbsolutePath, Positive, each
+from policies.config.engine.strategic_merge import mount_point
 
 # The container with this name stands for each of the workload's own.
 OWN_CONTAINERS = "determined-container"

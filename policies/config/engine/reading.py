@@ -9,14 +9,13 @@ from typing import Annotated, Any, Required
 from core.documents.document import YamlDocument
 from core.documents.findings import DocumentError
 from core.documents.reading import decode_text, read_json_or_yaml
-from core.documents.validation import matching, must, unstorable, validate
-from policies.config.engine import schema
-from policies.config.engine.forcing import MOST_BYTES, size_in_bytes
+from core.documents.validation import matching, must, section, unstorable, validate
+from policies.config.engine import determined_schema as schema
 from policies.config.engine.limits import clash_problems
 from policies.config.engine.merging import Config
 from policies.config.engine.pod_schema import NOT_BLANK, VARIABLE_NAME, Pod, unique
-from policies.config.engine.schema import section
-from policies.config.engine.strategic import mount_point
+from policies.config.engine.pod_settings import MAX_SHM_BYTES, size_in_bytes
+from policies.config.engine.strategic_merge import mount_point
 
 # What a policy forces must also make a valid pod. So these fields have more rules than in a user's configuration.
 Mount = section(
@@ -29,7 +28,7 @@ Mount = section(
 Variable = Annotated[
     str, matching(f"{VARIABLE_NAME}(=.*)?", "Write NAME=value. A name has letters, digits, _, - and dots.")
 ]
-Size = Annotated[schema.Size, must(lambda size: size_in_bytes(size) <= MOST_BYTES, "It can be at most 1 PiB.")]
+Size = Annotated[schema.Size, must(lambda size: size_in_bytes(size) <= MAX_SHM_BYTES, "It can be at most 1 PiB.")]
 Invariants = section(
     schema.Experiment,
     bind_mounts=Annotated[list[Mount], unique("container_path", mount_point)],
@@ -38,7 +37,7 @@ Invariants = section(
 )
 Constraints = section(priority_limit=schema.Priority, resources=section(max_slots=schema.Slots))
 Policy = section(constraints=Constraints, invariant_config=Invariants)
-Workspace = section(checkpoint_storage=schema.Storage)
+_StorageField = section(checkpoint_storage=schema.Storage)
 
 
 @dataclass(frozen=True)
@@ -66,4 +65,4 @@ def check_storage(data: Any) -> None:
     """Check a workspace's default `checkpoint_storage`. None means that it has no default."""
     document = YamlDocument({"checkpoint_storage": data})
     document.refuse(unstorable(document.value))
-    validate(Workspace, document)
+    validate(_StorageField, document)

@@ -1,4 +1,4 @@
-"""Every page here is about the scope and type in its query."""
+"""The base of the config policy pages, which take the workspace and the workload type from the URL's query."""
 
 from functools import cached_property
 from urllib.parse import urlencode

@@ -1,5 +1,7 @@
 """The main page: the editor, and the confirmation that Apply leads to."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -8,17 +10,18 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from core.documents.findings import Location, dotted
 from core.documents.findings_error import Invalid, refusals_as_invalid
 from core.documents.reading import MAX_BYTES, decode_text
+from core.documents.yaml_writer import as_yaml
 from core.errors import Conflict
 from core.options.models import Options
 from core.ui.parts import Link
 from core.ui.views import Page
 from policies.config import checks, engine, services
-from policies.config.engine import Finding
+from policies.config.engine import Effective, Finding
 from policies.config.models import PolicyType
 from policies.config.pages.base import SlotView, address
-from policies.config.pages.effective import rows_of
 from policies.config.pages.forms import EXAMPLE, PolicyForm, TryForm
 from policies.config.preview import preview
 from policies.config.scopes import Slot
@@ -28,6 +31,32 @@ COVERS = {
     "experiments": "Training and fine-tuning jobs.",
     "tasks": "Notebooks, shells, commands, and every other workload that asks for GPUs.",
 }
+
+
+@dataclass(frozen=True)
+class Row:
+    key: str
+    value: str
+    source: str
+
+    @property
+    def tone(self) -> str:
+        return "accent" if self.source == "Global" else "info"
+
+
+def rows_of(effective: Effective) -> list[Row]:
+    def rows(value: Any, at: Location) -> Iterator[Row]:
+        if isinstance(value, dict) and dotted(at) not in effective.sources:
+            for key, one in value.items():
+                yield from rows(one, (*at, key))
+        elif isinstance(value, list) and dotted((*at, 0)) in effective.sources:
+            for index, one in enumerate(value):
+                yield from rows(one, (*at, index))
+        else:
+            text = value if isinstance(value, str) else as_yaml(value).rstrip()
+            yield Row(dotted(at), text, effective.sources[dotted(at)].capitalize())
+
+    return list(rows(effective.data, ()))
 
 
 class Editor(SlotView, Page):

@@ -1,11 +1,10 @@
-"""The GpuPolicy manifest: one definition, from which both the portal's checks and the CRD come. Pure."""
+"""The GpuPolicy format. The portal's checks and the CRD come from one definition, without Django or I/O."""
 
 from core.documents.findings import Finding, Refused
-from policies.gpu.format.definition import API_VERSION, KINDS, MODES, RESOURCE_KIND, Spec
-from policies.gpu.format.mig import profile_problem
-from policies.gpu.format.overlap import ATTACHABLE, overlaps
+from policies.gpu.format.custom_resource import crd
+from policies.gpu.format.definition import API_VERSION, ATTACHABLE, KINDS, MODES, RESOURCE_KIND, Spec, overlaps
 from policies.gpu.format.reading import Manifest, as_yaml, manifest_from, read_manifest
-from policies.gpu.format.resource import crd
+from policies.gpu.format.values import profile_problem
 
 __all__ = [
     "API_VERSION",

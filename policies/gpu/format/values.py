@@ -1,14 +1,15 @@
 """The types of a GpuPolicy's fields. Each says how it is checked, and how the CRD describes it."""
 
 import re
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from actions.proposals.schedules import parse_wake, parse_window
+from clusters.pods.mig import MODELS, model_of
 from core.documents.validation import UNSTORABLE, must
-from policies.gpu.format.mig import PROFILES
 
 LONGEST_DURATION = timedelta(days=14)
 MAX_ENTRIES = 500
@@ -21,6 +22,28 @@ _DNS_NAME = rf"{_DNS_LABEL}(\.{_DNS_LABEL})*"
 _LABEL_WORD = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 
 T = TypeVar("T")
+
+
+def _by_size(profiles: Iterable[str]) -> list[str]:
+    return sorted(set(profiles), key=lambda name: ([int(number) for number in re.findall("[0-9]+", name)], name))
+
+
+PROFILES = _by_size(name for model in MODELS for name in model.profiles)
+
+
+def profiles_of(product: str) -> list[str]:
+    """The list is empty for a model that is unknown, or has no MIG."""
+    model = model_of(product)
+    return list(model.profiles) if model else []
+
+
+def profile_problem(allowed_profiles: list[str], gpu_products: list[str]) -> str:
+    """Names the allowed profiles that none of the selected MIG-capable nodes has, if there are such nodes."""
+    offered = _by_size(name for product in set(gpu_products) for name in profiles_of(product))
+    missing = [name for name in dict.fromkeys(allowed_profiles) if name not in offered]
+    if not (offered and missing):
+        return ""
+    return f"None of the selected nodes has {' or '.join(missing)}. Their profiles are {', '.join(offered)}."
 
 
 def _percent(value: object) -> float:

@@ -7,7 +7,7 @@ from policies.scheduling.editor import wording
 from policies.scheduling.volcano.arguments import split_names
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_PLUGINS, OFF_BY_DEFAULT, Argument, Release, release_of
 from policies.scheduling.volcano.editing import ALGORITHMS, STRATEGIES, place_for
-from policies.scheduling.volcano.structure import Placed, plugins_of
+from policies.scheduling.volcano.structure import PluginEntry, plugins_of
 
 # Longer lists of arguments are folded away.
 _MOST_ARGUMENTS_IN_VIEW = 5
@@ -96,7 +96,7 @@ def _behaviours(written: list[str], release: Release) -> list[Choice]:
     ]
 
 
-def _plugin(name: str, placed: Placed | None, release: Release) -> Choice:
+def _plugin(name: str, placed: PluginEntry | None, release: Release) -> Choice:
     choice = Choice(f"plugin:{name}", name, placed is not None)
     if name not in release.plugins:
         choice.note = f"Not in {release}"
@@ -110,7 +110,7 @@ def _plugin(name: str, placed: Placed | None, release: Release) -> Choice:
     return choice
 
 
-def _flags(plugin: Placed, release: Release) -> list[Option]:
+def _flags(plugin: PluginEntry, release: Release) -> list[Option]:
     options = []
     for flag, (label, explanation) in wording.FLAGS.get(plugin.name, {}).items():
         if release.honours(plugin.name, flag):
@@ -132,7 +132,7 @@ def _keys(argument: Argument, values: dict[str, Any]) -> list[str]:
     return [key for key in dict.fromkeys(keys) if not isinstance(values.get(key), list | dict)]
 
 
-def _argument(plugin: Placed, argument: Argument, key: str) -> Option:
+def _argument(plugin: PluginEntry, argument: Argument, key: str) -> Option:
     control, value = f"argument:{plugin.name}:{key}", plugin.arguments.get(key)
     explanation = wording.ARGUMENTS.get(argument.name, "")
     if argument.kind == "bool" and argument.default is not None:

@@ -1,4 +1,4 @@
-"""Reads, checks and writes Volcano's scheduler configuration. Pure: no Django, no I/O."""
+"""Reads, checks and writes Volcano's scheduler configuration, without Django or I/O."""
 
 from core.documents.findings import Finding, Refused
 from policies.scheduling.volcano.catalog import VERSIONS

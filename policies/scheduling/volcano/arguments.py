@@ -1,12 +1,11 @@
-"""Checks the arguments of a plugin or an action, and casts those whose intent is plain."""
+"""Checks the arguments of a plugin or an action, and converts values such as "10" to the right type."""
 
 import re
 from typing import Any
 
 from core.documents.findings import Location
-from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_PLUGINS, Argument, Part, Release
-from policies.scheduling.volcano.findings import Report
-from policies.scheduling.volcano.spelling import correct_case, suggestion
+from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_PLUGINS, Argument, Component, Release
+from policies.scheduling.volcano.report import Report, correct_case, suggestion
 
 _KINDS: dict[str, tuple[str, tuple[type, ...]]] = {
     "int": ("a whole number", (int,)),
@@ -27,7 +26,7 @@ def fits(value: Any, kind: str) -> bool:
 
 
 def cast(value: Any, kind: str) -> Any:
-    """`"10"` as 10 and `"true"` as true. Anything else comes back as it was."""
+    """Convert `"10"` to 10 and `"true"` to true. Anything else comes back as it was."""
     if kind == "bool" and isinstance(value, str):
         return _TRUTHS.get(value.strip().lower(), value)
     if kind in ("int", "float") and isinstance(value, str):
@@ -40,7 +39,7 @@ def cast(value: Any, kind: str) -> Any:
 
 
 def cast_in_place(holder: Any, at: Location, kind: str, report: Report) -> bool:
-    """Whether the value at the end of `at` now has the right type."""
+    """Convert the value at the end of `at` if needed, and return whether it now has the right type."""
     key = at[-1]
     if fits(holder[key], kind):
         return True
@@ -56,7 +55,7 @@ def split_names(text: Any) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()] if isinstance(text, str) else []
 
 
-def check_arguments(values: dict[str, Any], part: Part, release: Release, at: Location, report: Report) -> None:
+def check_arguments(values: dict[str, Any], part: Component, release: Release, at: Location, report: Report) -> None:
     correct_case(values, lambda key: known.spell(key) if (known := part.argument(key)) else None, at, report)
     for key in values:
         argument = part.argument(key)
@@ -67,7 +66,7 @@ def check_arguments(values: dict[str, Any], part: Part, release: Release, at: Lo
             _report_unknown(key, values[key], part, release, (*at, key), report)
 
 
-def _report_unknown(key: str, value: Any, part: Part, release: Release, at: Location, report: Report) -> None:
+def _report_unknown(key: str, value: Any, part: Component, release: Release, at: Location, report: Report) -> None:
     if key == "predicate.VGPUEnable" and release.minor > 8 and cast(value, "bool") is True:
         report.refuse(at, f"{release} ignores {key}. Use the deviceshare plugin with deviceshare.VGPUEnable.")
     elif not part.argument(key) and (ALL_ACTIONS | ALL_PLUGINS)[part.name].argument(key):

@@ -29,14 +29,14 @@ class Argument:
     holds: tuple[tuple[str, str], ...] = ()
 
     def spell(self, key: str) -> str | None:
-        """`key` in the right letter case, if it names this argument."""
+        """Return `key` in the right letter case, if it names this argument."""
         before, star, after = self.name.partition("*")
         found = re.fullmatch(f"{re.escape(before)}({'.+' if star else ''}){re.escape(after)}", key, re.IGNORECASE)
         return before + found[1] + after if found else None
 
 
 @dataclass(frozen=True)
-class Part:
+class Component:
     """An action or a plugin."""
 
     name: str
@@ -74,7 +74,9 @@ _ACTION_ARGUMENTS = {
     "gangpreempt": _GANG_EVICTION,
     "gangreclaim": _GANG_EVICTION,
 }
-_ACTIONS = [Part(name, arguments=_ACTION_ARGUMENTS.get(name, ()), since=since) for name, since in ACTIONS_SINCE.items()]
+_ACTIONS = [
+    Component(name, arguments=_ACTION_ARGUMENTS.get(name, ()), since=since) for name, since in ACTIONS_SINCE.items()
+]
 
 _BINPACK = (
     Argument("binpack.weight", "int", 1),
@@ -168,30 +170,30 @@ _VICTIMS = "Preemptable Reclaimable"
 _NODES = "Predicate NodeOrder"
 _SHARES = "QueueOrder Reclaimable JobEnqueued Allocatable Predicate:13"
 _PLUGINS = (
-    Part("priority", "JobOrder TaskOrder Preemptable JobStarving SubJobOrder"),
-    Part("gang", f"{_VICTIMS} JobOrder JobReady JobPipelined JobStarving SubJobOrder SubJobReady SubJobPipelined"),
-    Part("conformance", _VICTIMS),
-    Part("overcommit", "JobEnqueued", (Argument("overcommit-factor", "float", 1.2, minimum=1),)),
-    Part("drf", f"{_VICTIMS} JobOrder Hierarchy QueueOrder NamespaceOrder"),
-    Part("deviceshare", _NODES, _DEVICESHARE, since=9),
-    Part("predicates", "Predicate NodeOrder:12 Allocatable:13", _PREDICATES),
-    Part("proportion", f"{_SHARES} Overused Preemptive:11"),
-    Part("capacity", f"{_SHARES} Preemptive Hierarchy:11", _CAPACITY, since=9),
-    Part("nodeorder", "NodeOrder", _NODEORDER),
-    Part("binpack", "NodeOrder", _BINPACK),
-    Part("cdp", "Preemptable Reclaimable:12"),
-    Part("extender", f"{_VICTIMS} {_NODES} JobEnqueued JobReady Overused", _EXTENDER),
-    Part("network-topology-aware", "NodeOrder HyperNodeOrder HyperNodeGradient", _NETWORK, since=12),
-    Part("nodegroup", f"{_NODES} Hierarchy:13", _NODEGROUP, since=9),
-    Part("numa-aware", _NODES, (Argument("weight", "int", 1),)),
-    Part("pdb", f"{_VICTIMS} Victim", since=9),
-    Part("rescheduling", "Victim", _RESCHEDULING),
-    Part("resource-strategy-fit", _NODES, _STRATEGY_FIT, since=13),
-    Part("resourcequota", "JobEnqueued"),
-    Part("sla", "JobEnqueued JobOrder JobPipelined", (Argument("sla-waiting-time", "duration"),)),
-    Part("task-topology", "NodeOrder TaskOrder", (Argument("task-topology.weight", "int", 1),)),
-    Part("tdm", f"{_NODES} JobOrder JobPipelined JobStarving Preemptable Victim", _TDM),
-    Part("usage", _NODES, _USAGE),
+    Component("priority", "JobOrder TaskOrder Preemptable JobStarving SubJobOrder"),
+    Component("gang", f"{_VICTIMS} JobOrder JobReady JobPipelined JobStarving SubJobOrder SubJobReady SubJobPipelined"),
+    Component("conformance", _VICTIMS),
+    Component("overcommit", "JobEnqueued", (Argument("overcommit-factor", "float", 1.2, minimum=1),)),
+    Component("drf", f"{_VICTIMS} JobOrder Hierarchy QueueOrder NamespaceOrder"),
+    Component("deviceshare", _NODES, _DEVICESHARE, since=9),
+    Component("predicates", "Predicate NodeOrder:12 Allocatable:13", _PREDICATES),
+    Component("proportion", f"{_SHARES} Overused Preemptive:11"),
+    Component("capacity", f"{_SHARES} Preemptive Hierarchy:11", _CAPACITY, since=9),
+    Component("nodeorder", "NodeOrder", _NODEORDER),
+    Component("binpack", "NodeOrder", _BINPACK),
+    Component("cdp", "Preemptable Reclaimable:12"),
+    Component("extender", f"{_VICTIMS} {_NODES} JobEnqueued JobReady Overused", _EXTENDER),
+    Component("network-topology-aware", "NodeOrder HyperNodeOrder HyperNodeGradient", _NETWORK, since=12),
+    Component("nodegroup", f"{_NODES} Hierarchy:13", _NODEGROUP, since=9),
+    Component("numa-aware", _NODES, (Argument("weight", "int", 1),)),
+    Component("pdb", f"{_VICTIMS} Victim", since=9),
+    Component("rescheduling", "Victim", _RESCHEDULING),
+    Component("resource-strategy-fit", _NODES, _STRATEGY_FIT, since=13),
+    Component("resourcequota", "JobEnqueued"),
+    Component("sla", "JobEnqueued JobOrder JobPipelined", (Argument("sla-waiting-time", "duration"),)),
+    Component("task-topology", "NodeOrder TaskOrder", (Argument("task-topology.weight", "int", 1),)),
+    Component("tdm", f"{_NODES} JobOrder JobPipelined JobStarving Preemptable Victim", _TDM),
+    Component("usage", _NODES, _USAGE),
 )
 ALL_ACTIONS = {action.name: action for action in _ACTIONS}
 ALL_PLUGINS = {plugin.name: plugin for plugin in _PLUGINS}
@@ -201,8 +203,8 @@ ALL_PLUGINS = {plugin.name: plugin for plugin in _PLUGINS}
 class Release:
     minor: int
     flags: frozenset[str]
-    actions: dict[str, Part]
-    plugins: dict[str, Part]
+    actions: dict[str, Component]
+    plugins: dict[str, Component]
 
     def __str__(self) -> str:
         return f"Volcano 1.{self.minor}"
@@ -223,7 +225,7 @@ def release_of(version: str) -> Release:
     return Release(minor, flags_of(minor), _present(_ACTIONS, minor), _present(_PLUGINS, minor))
 
 
-def _present(parts: Iterable[Part], minor: int) -> dict[str, Part]:
+def _present(parts: Iterable[Component], minor: int) -> dict[str, Component]:
     return {
         part.name: replace(part, arguments=tuple(one for one in part.arguments if one.since <= minor <= one.until))
         for part in parts

@@ -1,4 +1,4 @@
-"""The whole check: read, correct, judge, and write afresh."""
+"""Runs every check on a scheduler configuration, and writes it out with its corrections."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,10 +7,10 @@ from clusters.volcano.config_syntax import emit
 from core.documents.findings import DocumentError, Finding, Refused
 from core.documents.reading import MAX_BYTES
 from policies.scheduling.volcano.catalog import release_of
-from policies.scheduling.volcano.combinations import Combinations, gpu_modes_on
-from policies.scheduling.volcano.findings import Report, by_line
+from policies.scheduling.volcano.combinations import CombinationCheck, gpu_modes_on
 from policies.scheduling.volcano.reading import read
-from policies.scheduling.volcano.structure import Structure, plugins_of
+from policies.scheduling.volcano.report import Report, by_line
+from policies.scheduling.volcano.structure import StructureCheck, plugins_of
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class Review:
 
 
 def new_plugin(name: str) -> dict[str, Any]:
-    """As Volcano ships it. With a say in choosing victims, gang blocks preemption and drf ignores priority."""
+    """Use Volcano's default entry. If they may choose victims, gang blocks preemption and drf ignores priority."""
     return {"name": name, "enablePreemptable": False} if name in ("gang", "drf") else {"name": name}
 
 
 def template(version: str) -> str:
-    """The configuration that this version ships with."""
+    """Return the default configuration of this version of Volcano."""
     shares = "capacity" if release_of(version).minor == 10 else "proportion"
     tiers = (("priority", "gang", "conformance"), ("overcommit", "drf", "predicates", shares, "nodeorder", "binpack"))
     plugins = [{"plugins": [new_plugin(name) for name in tier]} for tier in tiers]
@@ -48,9 +48,9 @@ def review(text: str, version: str) -> Review:
     except Refused as refusal:
         return Review(None, refusal.findings, [])
     report = Report(source.line_of)
-    is_editable = Structure(release, report).check(source.config)
+    is_editable = StructureCheck(release, report).check(source.config)
     if is_editable:
-        Combinations(source.config, release, report).check()
+        CombinationCheck(source.config, release, report).check()
     return Review(source.config if is_editable else None, by_line(report.errors), by_line(report.warnings))
 
 
@@ -66,7 +66,7 @@ def check(text: str, version: str) -> Checked:
 
 
 def change_warnings(old_text: str, new_text: str, version: str) -> list[Finding]:
-    """What a running scheduler won't pick up on going from one to the other. Nothing, if either can't be read."""
+    """Warn of changes that a running scheduler does not pick up. There are none if a text cannot be read."""
     old, new = review(old_text, version).config, review(new_text, version).config
     if old is None or new is None:
         return []

@@ -1,12 +1,12 @@
-"""Actions and plugins that are each valid, and together do something that nobody meant."""
+"""Finds actions and plugins that are each valid, but do not work together."""
 
 from itertools import groupby
 from typing import Any
 
 from policies.scheduling.volcano.arguments import split_names
 from policies.scheduling.volcano.catalog import GPU_MODES, OFF_BY_DEFAULT, Release
-from policies.scheduling.volcano.findings import Report
-from policies.scheduling.volcano.structure import Placed, plugins_of
+from policies.scheduling.volcano.report import Report
+from policies.scheduling.volcano.structure import PluginEntry, plugins_of
 
 _ACTIONS = ("actions",)
 _WITHOUT = {
@@ -15,7 +15,7 @@ _WITHOUT = {
 }
 
 
-class Combinations:
+class CombinationCheck:
     def __init__(self, config: dict[str, Any], release: Release, report: Report) -> None:
         self.release, self.report = release, report
         self.actions = split_names(config.get("actions"))
@@ -32,14 +32,14 @@ class Combinations:
         if "reclaim" in self.actions:
             self.reclaim()
 
-    def is_on(self, plugin: Placed, flag: str) -> bool:
+    def is_on(self, plugin: PluginEntry, flag: str) -> bool:
         value = plugin.entry.get(flag)
         if plugin.name == "drf" and flag == "enableReclaimable" and not self.is_on(plugin, "enableHierarchy"):
             return False
         return self.release.honours(plugin.name, flag) and (flag not in OFF_BY_DEFAULT if value is None else value)
 
-    def tiers_with(self, flag: str) -> list[dict[str, Placed]]:
-        """The plugins that take part in a decision, tier by tier."""
+    def tiers_with(self, flag: str) -> list[dict[str, PluginEntry]]:
+        """List the plugins that take part in a decision, tier by tier."""
         taking_part = [plugin for plugin in self.plugins if self.is_on(plugin, flag)]
         return [{one.name: one for one in tier} for _, tier in groupby(taking_part, lambda plugin: plugin.tier)]
 
@@ -91,10 +91,12 @@ class Combinations:
     def preempt(self) -> None:
         tiers = self.tiers_with("enablePreemptable")
         if not tiers:
-            self.report.warn(_ACTIONS, "preempt never evicts, because no plugin has a say in choosing victims.")
+            self.report.warn(_ACTIONS, "preempt never evicts, because no plugin is enabled to choose victims.")
             return
         if not self.tiers_with("enableJobStarving"):
-            self.report.warn(_ACTIONS, "preempt never evicts, because it needs priority or gang to say who may.")
+            self.report.warn(
+                _ACTIONS, "preempt never evicts, because it needs priority or gang to select the jobs that evict."
+            )
             return
         for tier in tiers:
             if "gang" in tier and "priority" in tier:
@@ -118,10 +120,12 @@ class Combinations:
         tiers = self.tiers_with("enableReclaimable")
         fair = [tier[name] for tier in tiers for name in ("proportion", "capacity", "drf") if name in tier]
         if not tiers:
-            self.report.warn(_ACTIONS, "reclaim never evicts, because no plugin has a say in choosing its victims.")
+            self.report.warn(_ACTIONS, "reclaim never evicts, because no plugin is enabled to choose its victims.")
             return
         if self.release.minor >= 11 and not self.tiers_with("enableJobStarving"):
-            self.report.warn(_ACTIONS, "reclaim never evicts, because it needs priority or gang to say who may.")
+            self.report.warn(
+                _ACTIONS, "reclaim never evicts, because it needs priority or gang to select the jobs that evict."
+            )
             return
         if not fair:
             problem = (
@@ -142,7 +146,7 @@ class Combinations:
             )
         self.system_pods("reclaim", tiers)
 
-    def system_pods(self, action: str, tiers: list[dict[str, Placed]]) -> None:
+    def system_pods(self, action: str, tiers: list[dict[str, PluginEntry]]) -> None:
         for tier in tiers:
             if "conformance" not in tier:
                 first = next(iter(tier.values()))
@@ -150,7 +154,7 @@ class Combinations:
                 self.report.warn(first.at, problem + "system pods that Volcano scheduled.")
 
 
-def gpu_modes_on(plugins: list[Placed], release: Release) -> dict[str, Placed]:
+def gpu_modes_on(plugins: list[PluginEntry], release: Release) -> dict[str, PluginEntry]:
     owner, prefix = ("deviceshare", "deviceshare.") if release.minor >= 9 else ("predicates", "predicate.")
     return {
         key: plugin

@@ -1,4 +1,4 @@
-"""The form's edits to a configuration. Each changes only what it names, so whatever the form doesn't show is kept."""
+"""Applies the form's edits to a configuration. Whatever the form does not show is kept."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -29,7 +29,7 @@ def is_template(text: str) -> bool:
 
 
 def apply_edits(text: str, edits: Sequence[Edit], version: str) -> str | None:
-    """The edited text, or None if it is too broken to edit. With no edits, comments and layout stay as they are."""
+    """Return the edited text, or None if it is too broken to edit. With no edits, comments and layout are kept."""
     if any(control == "template" for control, _ in edits) and is_template(text):
         text = template(version)
     edits = [edit for edit in edits if edit[0] != "template"]
@@ -44,7 +44,7 @@ def apply_edits(text: str, edits: Sequence[Edit], version: str) -> str | None:
 
 
 def place_for(name: str, present: Sequence[str], usual_order: Iterable[str]) -> int:
-    """Just after the last of `present` that usually comes before `name`."""
+    """Return the position just after the last of `present` that usually comes before `name`."""
     order = list(usual_order)
     earlier = order[: order.index(name)]
     return max((index + 1 for index, other in enumerate(present) if other in earlier), default=0)

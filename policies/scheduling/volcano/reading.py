@@ -27,7 +27,7 @@ class Source:
 
 
 class _Unquoted(str):
-    """What it means depends on where it stands: Volcano takes `010` as 8 in an argument and as text in `metrics`."""
+    """Text without quotes. Volcano reads `010` as 8 in an argument, and as text in `metrics`."""
 
 
 def read(text: str) -> Source:

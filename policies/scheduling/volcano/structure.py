@@ -8,13 +8,12 @@ from clusters.volcano.config_syntax import LENIENT, SchedulerConfig
 from core.documents.findings import Location, dotted
 from core.documents.validation import problems_in
 from policies.scheduling.volcano.arguments import cast_in_place, check_arguments
-from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, Part, Release
-from policies.scheduling.volcano.findings import Report
-from policies.scheduling.volcano.spelling import correct_case, near_miss, one_of, suggestion
+from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_FLAGS, ALL_PLUGINS, Component, Release
+from policies.scheduling.volcano.report import Report, correct_case, near_miss, speller, suggestion
 
 
 @dataclass(frozen=True)
-class Placed:
+class PluginEntry:
     """A plugin's entry, and where it stands."""
 
     entry: dict[str, Any]
@@ -34,16 +33,16 @@ class Placed:
         return ("tiers", self.tier, "plugins", self.position)
 
 
-def plugins_of(config: dict[str, Any]) -> list[Placed]:
+def plugins_of(config: dict[str, Any]) -> list[PluginEntry]:
     """List the plugins of a configuration that fits `SchedulerConfig`."""
     return [
-        Placed(entry, number, position)
+        PluginEntry(entry, number, position)
         for number, tier in enumerate(config.get("tiers") or [])
         for position, entry in enumerate(tier.get("plugins") or [])
     ]
 
 
-class Structure:
+class StructureCheck:
     def __init__(self, release: Release, report: Report) -> None:
         self.release, self.report = release, report
         self.plugins_seen: set[str] = set()
@@ -66,7 +65,7 @@ class Structure:
         return all(at[0] == "metrics" and len(at) > 1 for at, _ in problems)
 
     def keys(self, mapping: dict[str, Any], known: tuple[str, ...], at: Location) -> None:
-        correct_case(mapping, one_of(known), at, self.report)
+        correct_case(mapping, speller(known), at, self.report)
         for key in mapping:
             if key not in known:
                 self.unknown_key(key, known, at)
@@ -93,7 +92,7 @@ class Structure:
 
     def plugin(self, entry: dict[str, Any], at: Location) -> None:
         known = ("name", "arguments", *self.release.flags)
-        correct_case(entry, one_of(known), at, self.report)
+        correct_case(entry, speller(known), at, self.report)
         name = self.name(entry, at)
         part = self.release.plugins.get(name)
         if name and not part:
@@ -128,7 +127,7 @@ class Structure:
         else:
             self.report.warn(at, f"{name} is not built into Volcano. It is kept, and works only if you installed it.")
 
-    def flag(self, entry: dict[str, Any], at: Location, part: Part | None) -> None:
+    def flag(self, entry: dict[str, Any], at: Location, part: Component | None) -> None:
         key = str(at[-1])
         if entry[key] is None:
             self.report.warn(at, f"{key} has no value, so Volcano uses its default.")
@@ -137,7 +136,7 @@ class Structure:
         elif part and not self.release.honours(part.name, key):
             self.report.warn(at, f"{key} has no effect on {part.name} in {self.release}.")
 
-    def arguments(self, entry: dict[str, Any], part: Part | None, at: Location) -> None:
+    def arguments(self, entry: dict[str, Any], part: Component | None, at: Location) -> None:
         values = entry.get("arguments")
         if isinstance(values, dict) and part:
             check_arguments(values, part, self.release, (*at, "arguments"), self.report)

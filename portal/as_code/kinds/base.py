@@ -14,7 +14,7 @@ from core.accounts.actor import Actor
 from core.accounts.models import Workspace
 from core.documents.document import MAX_FINDINGS, YamlDocument
 from core.documents.findings_error import refusals_as_invalid
-from core.documents.validation import Model, PartialModel, must, unknown_key, validate
+from core.documents.validation import Model, must, unknown_key, validate
 from core.documents.yaml_writer import as_yaml
 from portal.as_code.reading import Problems, Source
 
@@ -32,10 +32,6 @@ Name = Annotated[
         f"Give 1 to {MAX_NAME_LENGTH} characters, with no NUL, and no space at either end.",
     ),
 ]
-
-
-class _Named(PartialModel):
-    name: Name
 
 
 class Metadata(Model):
@@ -179,7 +175,7 @@ def mapping(parent: Data, key: str) -> Data:
 def name_in(metadata: Data) -> str:
     """For a Kubernetes kind, whose metadata may have other fields."""
     with refusals_as_invalid():
-        return validate(_Named, YamlDocument({"metadata": metadata}), ("metadata",)).name
+        return validate(Metadata, YamlDocument({"metadata": {"name": metadata.get("name")}}), ("metadata",)).name
 
 
 def refuse_unknown(data: Data, known: Collection[str]) -> None:

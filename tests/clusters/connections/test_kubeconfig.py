@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import textwrap
 
 import pytest
@@ -29,7 +30,12 @@ def refusal(text):
     with pytest.raises(ValidationError) as raised:
         clean_kubeconfig(text)
     assert "hush" not in str(raised.value)
+    assert len(raised.value.messages) == 1
     return raised.value.messages[0]
+
+
+def refused_key(text):
+    return re.fullmatch(r"Line \d+: (\S+): .*", refusal(text))[1]
 
 
 def new_pair(folder):
@@ -90,20 +96,20 @@ def test_only_known_keys_of_the_current_context_are_kept(kubeconfig):
     ],
 )
 def test_a_refusal_names_the_key_and_never_its_value(kubeconfig, part, key, value):
-    assert refusal(kubeconfig(**{part: {key: value}})).startswith(f"{part}s[0].{part}.{key}: ")
+    assert refused_key(kubeconfig(**{part: {key: value}})) == f"{part}s[0].{part}.{key}"
 
 
 @pytest.mark.parametrize(
     ("text", "start"),
     [
         ("~/.kube/config", "This is not a kubeconfig"),
-        ("kind: Config", "contexts:"),
-        ("contexts: hush", "contexts:"),
-        ("contexts: [hush]", "contexts[0].context:"),
-        (YAML.replace("current-context: main", "current-context: hush"), "current-context:"),
-        (YAML.replace("user: portal}", "user: hush}"), "contexts[0].context.user:"),
-        (YAML + "- name: portal\n", "contexts[0].context.user: several"),
-        (YAML + "- name: unused\n  user: {exec: {command: hush}}\n", "users[1].user.exec:"),
+        ("kind: Config", "Line 1: contexts:"),
+        ("contexts: hush", "Line 1: contexts:"),
+        ("contexts: [hush]", "Line 1: contexts[0].context:"),
+        (YAML.replace("current-context: main", "current-context: hush"), "Line 2: current-context:"),
+        (YAML.replace("user: portal}", "user: hush}"), "Line 5: contexts[0].context.user:"),
+        (YAML + "- name: portal\n", "Line 5: contexts[0].context.user: Several"),
+        (YAML + "- name: unused\n  user: {exec: {command: hush}}\n", "Line 15: users[1].user.exec:"),
         (YAML + "    token: hush-again\n", "Line 14:"),
         (YAML.replace("    token", "\ttoken"), "Line 13:"),
         (YAML.replace("hush-kube", "hush: kube"), "Line 13:"),
@@ -117,10 +123,10 @@ def test_a_broken_document_is_explained(text, start):
 
 def test_what_kubectl_would_refuse_or_keep_back_is_refused(kubeconfig, tmp_path):
     unverified = {"certificate-authority-data": new_pair(tmp_path)[0], "insecure-skip-tls-verify": True}
-    assert refusal(kubeconfig(cluster=unverified)).startswith("clusters[0].cluster.insecure-skip-tls-verify: ")
-    assert refusal(kubeconfig(user={"username": "me", "password": "hush"})).startswith("users[0].user.token: ")
+    assert refused_key(kubeconfig(cluster=unverified)) == "clusters[0].cluster.insecure-skip-tls-verify"
+    assert refused_key(kubeconfig(user={"username": "me", "password": "hush"})) == "users[0].user.token"
     plain = {"server": "HTTP://east.invalid:8001"}
-    assert refusal(kubeconfig(cluster=plain)).startswith("clusters[0].cluster.server: ")
+    assert refused_key(kubeconfig(cluster=plain)) == "clusters[0].cluster.server"
     assert clean_kubeconfig(kubeconfig(cluster=plain, user={"token": ""}))["users"][0]["user"] == {}
 
 
@@ -129,4 +135,4 @@ def test_a_client_certificate_needs_its_own_key(kubeconfig, tmp_path):
     user = {"client-certificate-data": textwrap.fill(certificate, 64)}
     assert certificate in json.dumps(clean_kubeconfig(kubeconfig(user={**user, "client-key-data": key})))
     assert "not the key of" in refusal(kubeconfig(user={**user, "client-key-data": other_key}))
-    assert "client-key-data: it is missing" in refusal(kubeconfig(user=user))
+    assert "client-key-data: It is missing" in refusal(kubeconfig(user=user))

@@ -7,7 +7,7 @@ MOUNT = {"host_path": "/srv/datasets", "container_path": "/datasets"}
 # Each with the line that is wrong, and a word of the message.
 BAD_FILES = {
     "wrong type": ("constraints:\n  resources:\n    max_slots: four\n", 3, "whole number"),
-    "unknown key": ("# Limits\nconstraints:\n  priority_limit: 5\n  max_gpus: 4\n", 4, "not a known key"),
+    "unknown key": ("# Limits\nconstraints:\n  priority_limit: 5\n  max_gpus: 4\n", 4, "no such field"),
     "duplicate key": ("constraints:\n  priority_limit: 5\n  priority_limit: 6\n", 3, "twice"),
     "tabs": ("constraints:\n\tpriority_limit: 5\n", 2, "tab"),
 }

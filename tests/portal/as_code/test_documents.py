@@ -27,9 +27,9 @@ SECRETS = ["bucket-secret", "variable-secret", "rule-secret"]
     ("text", "line", "words"),
     [
         (HEAD.format("Workspace", "a") + "  namespaces: [research]", 6, "already belongs"),
-        (HEAD.format("Workspace", "a") + "  namespace: [b]", 6, "Unknown field"),
+        (HEAD.format("Workspace", "a") + "  namespace: [b]", 6, "Did you mean namespaces?"),
         (HEAD.format("Workspace", "A"), 4, "lower-case"),
-        (HEAD.format("Workspace", "12"), 4, "in quotes"),
+        (HEAD.format("Workspace", "12"), 4, "needs quotes"),
         (HEAD.format("Workspace", '"a\\0"'), 4, "no NUL"),
         (HEAD.format("Workspace", "good"), 1, "also in a.yaml, line 1"),
         (HEAD.format("Workspace", "a") + "\tnamespaces: []", 6, "tab"),

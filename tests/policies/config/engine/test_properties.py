@@ -4,7 +4,7 @@ from random import Random
 
 from policies.config.engine import Refused, check_config, check_saving, keys_without_effect_on_pods
 from policies.config.engine.merging import by_device, merge
-from policies.config.engine.strategic import mount_point
+from policies.config.engine.strategic_merge import mount_point
 from tests.policies.config.engine.support import policy_from, random_pod, random_policy, shaped, stamp_of, step_with
 
 SEEDS = range(150)

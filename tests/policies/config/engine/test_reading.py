@@ -39,38 +39,42 @@ def test_the_data_is_kept_as_written_without_defaults_or_renaming():
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        (TEXT.replace("8", "four"), "Line 4: constraints.resources.max_slots must be a whole number."),
-        (TEXT.replace("8", "true"), "Line 4: constraints.resources.max_slots must be a whole number."),
-        (TEXT.replace("8", "-1"), "Line 4: constraints.resources.max_slots must be from 0 to 1,000,000."),
-        (TEXT.replace("30", "500"), "Line 2: constraints.priority_limit must be from 1 to 99."),
-        (TEXT.replace("30", "0"), "Line 2: constraints.priority_limit must be from 1 to 99."),
+        (TEXT.replace("8", "four"), "Line 4: constraints.resources.max_slots: Write a whole number."),
+        (TEXT.replace("8", "true"), "Line 4: constraints.resources.max_slots: Write a whole number."),
+        (TEXT.replace("8", "-1"), "Line 4: constraints.resources.max_slots: It must be at least 0."),
+        (TEXT.replace("30", "500"), "Line 2: constraints.priority_limit: It can be at most 99."),
+        (TEXT.replace("30", "0"), "Line 2: constraints.priority_limit: It must be at least 1."),
         (
             TEXT.replace("max_slots", "maxSlots"),
-            "Line 4: constraints.resources.maxSlots is not a known key. Did you mean max_slots?",
+            "Line 4: constraints.resources.maxSlots: There is no such field. Did you mean max_slots?",
         ),
-        ("rules: 1", "Line 1: rules is not a known key. The keys here are constraints, invariant_config."),
+        ("rules: 1", "Line 1: rules: There is no such field. The fields here are constraints, invariant_config."),
         (TEXT + "  priority_limit: 1\n", "Line 5: The key 'priority_limit' appears twice."),
         ('{"constraints": {},\n"constraints": {}}', "Line 2: The key 'constraints' appears twice."),
         (
             '{\n\t"constraints": {\n\t\t"priority_limit": "9"}}',
-            "Line 3: constraints.priority_limit must be a whole number, without quotes.",
+            "Line 3: constraints.priority_limit: Write a whole number, without quotes.",
         ),
         (TEXT.replace("  pri", "\tpri"), "Line 2: YAML is indented with spaces, and this line has a tab."),
-        (f"{TEXT}---\n{TEXT}", "Line 6: A second YAML document starts here, and a policy is one."),
+        (f"{TEXT}---\n{TEXT}", "Line 6: A second YAML document starts here. Give one at a time."),
         ("{\n// ours\n}", "Line 2: JSON has no comments. Remove this one, or use YAML."),
         (
             TEXT.replace("30", "30.0"),
-            "Line 2: constraints.priority_limit must be a whole number, without a decimal point.",
+            "Line 2: constraints.priority_limit: Write a whole number, without a decimal point.",
         ),
-        ("- 1", "Line 1: The policy must be a mapping of keys to values."),
-        ('invariant_config:\n  name: "a\\0"', "Line 2: invariant_config.name holds a character that cannot be stored."),
+        ("- 1", "Line 1: Write a mapping of fields to values."),
+        (
+            'invariant_config:\n  name: "a\\0"',
+            "Line 2: invariant_config.name: It holds a character that cannot be stored.",
+        ),
         (
             "invariant_config:\n  bind_mounts:\n  - host_path: /a\n",
-            "Line 3: invariant_config.bind_mounts[0].container_path is required.",
+            "Line 3: invariant_config.bind_mounts[0].container_path: This is required.",
         ),
         (
             TEXT + "invariant_config:\n  resources:\n    priority: 10\n",
-            "Line 7: invariant_config.resources.priority is 10, and must be equal to this policy's own limit of 30.",
+            "Line 7: invariant_config.resources.priority: "
+            "It is 10, and must be equal to this policy's own limit of 30.",
         ),
     ],
 )
@@ -83,45 +87,45 @@ def test_empty_text_is_refused(text):
     assert "The policy is empty" in str(refusal(read_policy, text))
 
 
-def test_every_mistake_is_listed_up_to_twenty():
+def test_every_mistake_is_listed_up_to_fifty():
     found = refusal(read_policy, "".join(f"key{number}: 1\n" for number in range(5000))).findings
-    assert [(one.line, one.path) for one in found] == [(number + 1, f"key{number}") for number in range(20)]
+    assert [(one.line, one.path) for one in found] == [(number + 1, f"key{number}") for number in range(50)]
 
 
 @pytest.mark.parametrize(
     ("policy", "expected"),
     [
-        (limits(8) | forcing(resources={"max_slots": 4}), "max_slots is 4, and must be equal to"),
-        (limits(8) | forcing(resources={"max_slots": 9}), "max_slots is 9, and must be equal to"),
-        (limits(8) | forcing(resources={"slots_per_trial": 9}), "slots_per_trial is 9, and must be at most"),
-        (forcing(searcher={"name": "single", "max_trials": 3}), "max_trials is not a known key"),
-        (forcing(hyperparameters={"a": {"b": {"type": "float"}}}), "a.b.type must be one of"),
-        (forcing(min_validation_period={"batches": 1, "epochs": 1}), "must be in one unit"),
-        (forcing(resources={"shm_size": "lots"}), "shm_size must be a size"),
-        (forcing(resources={"shm_size": "9000P"}), "shm_size must be at most 1 PiB"),
-        (forcing(bind_mounts=[bind("/a", "srv")]), "host_path must be an absolute path"),
-        (forcing(bind_mounts=[bind("/a", "/srv/../etc")]), "host_path must be a path without .."),
-        (forcing(bind_mounts=[bind("/")]), "must not be the container's root"),
-        (forcing(bind_mounts=[bind("/a"), bind("/a/")]), "[1].container_path is the same as in an earlier entry"),
-        (forcing(environment={"environment_variables": ["=hunter2"]}), "[0] must be NAME=value"),
-        (forcing(environment={"environment_variables": {"cuda": ["A B=hunter2"]}}), "cuda[0] must be NAME=value"),
+        (limits(8) | forcing(resources={"max_slots": 4}), "max_slots: It is 4, and must be equal to"),
+        (limits(8) | forcing(resources={"max_slots": 9}), "max_slots: It is 9, and must be equal to"),
+        (limits(8) | forcing(resources={"slots_per_trial": 9}), "slots_per_trial: It is 9, and must be at most"),
+        (forcing(searcher={"name": "single", "max_trials": 3}), "max_trials: There is no such field"),
+        (forcing(hyperparameters={"a": {"b": {"type": "float"}}}), "a.b.type: Write int, double, log"),
+        (forcing(min_validation_period={"batches": 1, "epochs": 1}), "Use one unit"),
+        (forcing(resources={"shm_size": "lots"}), "shm_size: Write a size"),
+        (forcing(resources={"shm_size": "9000P"}), "shm_size: It can be at most 1 PiB"),
+        (forcing(bind_mounts=[bind("/a", "srv")]), "host_path: Write an absolute path"),
+        (forcing(bind_mounts=[bind("/a", "/srv/../etc")]), "host_path: Write a path without .."),
+        (forcing(bind_mounts=[bind("/")]), "container_path: Write a path below the root"),
+        (forcing(bind_mounts=[bind("/a"), bind("/a/")]), "[1].container_path: An earlier entry has the same"),
+        (forcing(environment={"environment_variables": ["=hunter2"]}), "[0]: Write NAME=value"),
+        (forcing(environment={"environment_variables": {"cuda": ["A B=hunter2"]}}), "cuda[0]: Write NAME=value"),
         (forcing(environment={"environment_variables": {"cdua": []}}), "Did you mean cuda?"),
-        (forcing(environment={"pod_spec": {"metadata": {"name": "x"}}}), "metadata.name is not a known key"),
+        (forcing(environment={"pod_spec": {"metadata": {"name": "x"}}}), "metadata.name: There is no such field"),
         (forcing(environment={"pod_spec": {"metadata": {"annotations": {"gpuportal/admitted": ""}}}}), "the portal"),
         (forcing_pods(node_selector={}), "Did you mean nodeSelector?"),
-        (forcing_pods(nodeSelector={"gpu": True}), "nodeSelector.gpu must be text"),
-        (forcing_pods(nodeSelector={"a b": "c"}), "has a key that must be a Kubernetes label key"),
-        (forcing_pods(volumes=[{"name": "Data", "emptyDir": {}}]), "name must be a name of up to 63"),
-        (forcing_pods(volumes=[{"name": "data"}]), "must be given exactly one source"),
-        (forcing_pods(tolerations=[{"operator": "Exists", "value": "x"}]), "the operator Exists and no value"),
+        (forcing_pods(nodeSelector={"gpu": True}), "nodeSelector.gpu: Write text"),
+        (forcing_pods(nodeSelector={"a b": "c"}), "nodeSelector.a b: Write a key"),
+        (forcing_pods(volumes=[{"name": "Data", "emptyDir": {}}]), "name: Use up to 63"),
+        (forcing_pods(volumes=[{"name": "data"}]), "Give exactly one source"),
+        (forcing_pods(tolerations=[{"operator": "Exists", "value": "x"}]), "or Exists and no value"),
         (forcing_pods(hostPID=True, shareProcessNamespace=True), "cannot be combined with hostPID"),
         (forcing_pods(dnsPolicy="None"), "needs dnsConfig.nameservers"),
         (forcing_pods(containers=[{"name": "a"}], initContainers=[{"name": "a"}]), "already the name of a container"),
-        (own_containers(image="other"), "image is not a known key"),
-        (own_containers(resources={"limits": {"nvidia.com/gpu": 1}}), "must not hold GPUs"),
-        (own_containers(resources={"limits": {"cpu": 1}, "requests": {"cpu": 2}}), "cpu is above its limit"),
-        (own_containers(resources={"limits": {"memory": "4GB"}}), "memory must be a quantity"),
-        (own_containers(securityContext={"privileged": True, "allowPrivilegeEscalation": False}), "either privileged"),
+        (own_containers(image="other"), "image: There is no such field"),
+        (own_containers(resources={"limits": {"nvidia.com/gpu": 1}}), "Remove the GPUs"),
+        (own_containers(resources={"limits": {"cpu": 1}, "requests": {"cpu": 2}}), "cpu: It is above its limit"),
+        (own_containers(resources={"limits": {"memory": "4GB"}}), "memory: Write a quantity"),
+        (own_containers(securityContext={"privileged": True, "allowPrivilegeEscalation": False}), "A privileged"),
     ],
 )
 def test_what_could_never_hold_is_refused_without_quoting_secrets(policy, expected):

@@ -184,7 +184,7 @@ def test_a_mistake_is_refused_once_with_its_line(kind, line, expected):
         (RESEARCH.replace("  idle:", "  #"), "Line 4: spec.idle.for: This is required."),
         (RESEARCH.replace("ScaleToZero", "Idle"), "Line 5: spec.kind: Write Sharing, Autoscaling, ScaleToZero or"),
         ("apiVersion: v1\nkind: Pod\nspec: {containers: []}", "Line 2: kind: Write GpuPolicy."),
-        (f"{RESEARCH}---\n{RESEARCH}", "Line 11: There are 2 documents here."),
+        (f"{RESEARCH}---\n{RESEARCH}", "Line 11: A second YAML document starts here."),
         ("kind: List\nitems: [{}, {}]", "Line 2: items: This lists 2 policies."),
         ("", "Write a GpuPolicy"),
         ("#" * 2**21, "The document is over the limit"),

@@ -1,4 +1,4 @@
-"""Applies what policies force to a pod, and settles whatever of the pod's own would contradict it."""
+"""Applies forced settings to a pod, and changes those of the pod's own settings that would conflict with them."""
 
 from collections.abc import Sequence
 
@@ -7,18 +7,18 @@ from clusters.kube.manifests import controller_of
 from clusters.kube.resources import Manifest
 from clusters.pods.requests import amounts, gpus_in, requests_of
 from core.documents.document import value_at
-from policies.config.engine.forcing import CONTAINER_LISTS, Forced
 from policies.config.engine.pod_schema import OVERCOMMITTABLE, OWN_CONTAINERS
-from policies.config.engine.strategic import merge_entries, mount_point, strategic_merge
+from policies.config.engine.pod_settings import CONTAINER_LISTS, PodSettings
+from policies.config.engine.strategic_merge import merge_entries, mount_point, strategic_merge
 
 
-def shape(pod: Manifest, layers: Sequence[Forced]) -> None:
+def apply_settings(pod: Manifest, layers: Sequence[PodSettings]) -> None:
     """Later layers win. Volumes and containers of all layers come first, since any layer may refer to them."""
-    _shape_metadata(pod, layers)
+    _apply_to_metadata(pod, layers)
     spec = mapping_at(pod, ("spec",))
     added = {name for layer in layers for name in _add_containers(spec, layer)}
     for layer in layers:
-        _shape_spec(spec, layer)
+        _apply_to_spec(spec, layer)
     volumes = {volume.get("name") for volume in spec.get("volumes") or ()}
     replaced = {volume["name"] for layer in layers for volume in (*layer.volumes, *layer.spec.get("volumes", ()))}
     for key in CONTAINER_LISTS:
@@ -29,11 +29,11 @@ def shape(pod: Manifest, layers: Sequence[Forced]) -> None:
                     is_meant = _name_in(spec, key, patch) == container.get("name")
                     if is_own if patch["name"] == OWN_CONTAINERS else is_meant:
                         _patch_container(container, patch, volumes)
-                _shape_container(container, layer)
-            _settle_container(container, spec, replaced)
+                _apply_to_container(container, layer)
+            _resolve_container_conflicts(container, spec, replaced)
 
 
-def _shape_metadata(pod: Manifest, layers: Sequence[Forced]) -> None:
+def _apply_to_metadata(pod: Manifest, layers: Sequence[PodSettings]) -> None:
     if labels := {key: value for layer in layers for key, value in layer.labels.items()}:
         present = mapping_at(pod, ("metadata", "labels"))
         # An owner may select by any label that its pod came with. It would disown a changed pod, and make another.
@@ -44,8 +44,8 @@ def _shape_metadata(pod: Manifest, layers: Sequence[Forced]) -> None:
             mapping_at(pod, ("metadata", "annotations")).update(layer.annotations)
 
 
-def _add_containers(spec: Manifest, layer: Forced) -> list[str]:
-    """One without an image only changes a container of that name, if there is one."""
+def _add_containers(spec: Manifest, layer: PodSettings) -> list[str]:
+    """Add the containers that have an image. An entry without one only changes an existing container."""
     names = []
     for key, patches in layer.containers.items():
         for patch in (patch for patch in patches if "image" in patch):
@@ -65,9 +65,9 @@ def _name_in(spec: Manifest, key: str, patch: Manifest) -> str:
     return name
 
 
-def _shape_spec(spec: Manifest, layer: Forced) -> None:
+def _apply_to_spec(spec: Manifest, layer: PodSettings) -> None:
     forced = layer.spec
-    # The API server gives these to every pod, so that it outlasts a node's hiccup.
+    # The API server gives these to every pod, so that it survives a short outage of its node.
     built_in = [one for one in spec.get("tolerations") or () if str(one.get("key")).startswith("node.kubernetes.io/")]
     if forced.get("runtimeClassName") not in (None, spec.get("runtimeClassName")):
         # The API server filled this in for the old class, and refuses a mismatch.
@@ -92,7 +92,7 @@ def _patch_container(container: Manifest, patch: Manifest, volumes: set[str]) ->
         patch["volumeMounts"] = mounts
     container.update(strategic_merge(patch, container))
     if "resources" in patch:
-        _settle_resources(container["resources"], patch["resources"])
+        _resolve_resources_conflicts(container["resources"], patch["resources"])
     security = container.get("securityContext") or {}
     if value_at(patch, "securityContext", "allowPrivilegeEscalation") is False:
         security.pop("privileged", None)
@@ -100,7 +100,7 @@ def _patch_container(container: Manifest, patch: Manifest, volumes: set[str]) ->
         security.pop("allowPrivilegeEscalation", None)
 
 
-def _settle_resources(resources: Manifest, forced: Manifest) -> None:
+def _resolve_resources_conflicts(resources: Manifest, forced: Manifest) -> None:
     """A request may not be above its limit, and a device's must equal it. The side that is not forced gives way."""
     requests, limits = amounts(resources.get("requests")), amounts(resources.get("limits"))
     for side, other in (("limits", "requests"), ("requests", "limits")):
@@ -110,7 +110,7 @@ def _settle_resources(resources: Manifest, forced: Manifest) -> None:
                 mapping_at(resources, (other,))[name] = quantity
 
 
-def _shape_container(container: Manifest, layer: Forced) -> None:
+def _apply_to_container(container: Manifest, layer: PodSettings) -> None:
     _put(container, "volumeMounts", layer.mounts)
     if layer.cpu_variables or layer.gpu_variables:
         has_gpus = gpus_in(requests_of({"containers": [container]})).total
@@ -122,7 +122,7 @@ def _shape_container(container: Manifest, layer: Forced) -> None:
             mapping_at(container, ("securityContext", "capabilities"))[key] = list(names)
 
 
-def _settle_container(container: Manifest, spec: Manifest, replaced_volumes: set[str]) -> None:
+def _resolve_container_conflicts(container: Manifest, spec: Manifest, replaced_volumes: set[str]) -> None:
     mounts, security = container.get("volumeMounts") or (), container.get("securityContext") or {}
     for mount in mounts:
         if mount.get("mountPropagation") == "Bidirectional" and not security.get("privileged"):

@@ -1,4 +1,4 @@
-"""What holds in a workspace, and whether a Determined configuration may run there."""
+"""Combines the global and the workspace's policy, and checks a Determined configuration against the result."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -9,9 +9,9 @@ from actions.admission.patches import mapping_at
 from core.documents.document import YamlDocument, value_at
 from core.documents.findings import Location, Refused, dotted
 from core.documents.validation import unstorable, validate
+from policies.config.engine.determined_schema import CONFIGS
 from policies.config.engine.limits import MAX_SLOTS, PRIORITY_LIMIT, Source, counted, limit, named
 from policies.config.engine.merging import Config, merge
-from policies.config.engine.schema import CONFIGS
 
 # What Determined gives a configuration that names none.
 DEFAULT_PRIORITIES = {"higher_wins": 50, "lower_wins": 42}
@@ -22,7 +22,7 @@ SLOT_KEYS = {"experiments": "slots_per_trial", "tasks": "slots"}
 class Effective:
     # A policy, with the workspace's default `checkpoint_storage` beside its two keys.
     data: Config
-    # For each value that is no mapping. A list that both scopes add to also has one for each entry, as `path[0]`.
+    # The scope that set each value, by path. A list that both scopes add to also has one for each entry.
     sources: dict[str, Source]
 
 
@@ -40,7 +40,7 @@ def effective(
     may_tighten: bool = False,
     workspace_storage: Config | None = None,
 ) -> Effective:
-    """Of two priority limits, the tighter is the lower one, as on Kubernetes."""
+    """Combine both policies. Of two priority limits the lower one is the tighter, as on Kubernetes."""
     data: Config = {}
     sources: dict[str, Source] = {}
     for path in (PRIORITY_LIMIT, MAX_SLOTS):

@@ -1,25 +1,13 @@
-# mypy: disable-error-code="valid-type"
-"""The fields of a Determined configuration, as Pydantic models.
+# mypy: disable-error-code="valid-type, misc"
+"""The fields of a Determined configuration, as Pydantic models."""
 
-There are hundreds, and the code reads them as plain dicts. So `section` creates the models, in place of a class each.
-"""
+from typing import Annotated, Any, Literal, Required
 
-from typing import Annotated, Any, Literal, Required, get_args, get_origin
-
-from pydantic import Field, create_model
+from pydantic import Field
 
 from clusters.pods.requests import MOST_GPUS
 from core.documents.document import value_at
-from core.documents.validation import Model, OpenModel, by_type, checked_as, matching, must
-
-
-def section(base: type[Model] = Model, /, **types: Any) -> Any:
-    """Create a model with these fields. One that is not `Required` may be left out, or have no value."""
-    fields: dict[str, Any] = {
-        name: (get_args(kind)[0], ...) if get_origin(kind) is Required else (kind | None, None)
-        for name, kind in types.items()
-    }
-    return create_model("Section", __base__=base, **fields)
+from core.documents.validation import OpenModel, by_type, checked_as, matching, must, section
 
 
 def each(kind: Any, names: str) -> dict[str, Any]:

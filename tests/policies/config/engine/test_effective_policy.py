@@ -144,9 +144,9 @@ def test_the_workspaces_storage_is_only_a_default_for_experiments():
 @pytest.mark.parametrize(
     ("config", "reason"),
     [
-        (None, "The config must be a mapping of keys to values."),
-        ({"resources": {"slots_per_trial": "many"}}, "resources.slots_per_trial must be a whole number."),
-        ({"resource": {}}, "resource is not a known key. Did you mean resources?"),
+        (None, "Write a mapping of fields to values."),
+        ({"resources": {"slots_per_trial": "many"}}, "resources.slots_per_trial: Write a whole number."),
+        ({"resource": {}}, "resource: There is no such field. Did you mean resources?"),
     ],
 )
 def test_a_config_of_the_wrong_shape_is_not_allowed(config, reason):

@@ -1,4 +1,4 @@
-"""How a policy that is about to be saved gets along with those of the other scope."""
+"""Finds the conflicts between a policy that is about to be saved and the policies of the other scope."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -6,11 +6,11 @@ from typing import Any
 
 from core.documents.document import value_at
 from core.documents.findings import Finding, Location, Problem
-from policies.config.engine.checking import SLOT_KEYS
+from policies.config.engine.determined_schema import DEVICE_TYPES
+from policies.config.engine.effective_policy import SLOT_KEYS
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, clash_problems, clashes, forced, limit
 from policies.config.engine.merging import Config, merge
 from policies.config.engine.reading import Document
-from policies.config.engine.schema import DEVICE_TYPES
 
 _INVARIANTS = "invariant_config"
 _VARIABLES = (_INVARIANTS, "environment", "environment_variables")
@@ -25,7 +25,7 @@ def check_saving(
     may_tighten: bool = False,
     workload_type: str = "experiments",
 ) -> list[Finding]:
-    """The warnings. They quote limits, but no other value."""
+    """Raise Refused, or return the warnings. They quote limits, but no other value."""
     policy = document.data
     document.written.refuse(_refusals(policy, None if scope_is_global else global_policy, may_tighten, workload_type))
     warnings = list(_ignored_keys(policy))
@@ -54,63 +54,70 @@ def _ignored_keys(policy: Config) -> Iterator[Problem]:
                 yield (*at, "gpu"), "It is ignored: it is the old name of cuda, which is set too."
 
 
-def _for_workspace(above: Config, below: Config, may_tighten: bool, kind: str) -> Iterator[Problem]:
-    for at, _, holds in _overridden_limits(above, below, may_tighten):
-        yield at, f"It has no effect: the global policy sets {holds}."
-    for at in _overridden_invariants(above, below):
+def _for_workspace(global_policy: Config, workspace_policy: Config, may_tighten: bool, kind: str) -> Iterator[Problem]:
+    for at, _, in_force in _overridden_limits(global_policy, workspace_policy, may_tighten):
+        yield at, f"It has no effect: the global policy sets {in_force}."
+    for at in _overridden_invariants(global_policy, workspace_policy):
         yield at, "It is overridden, wholly or in part, by the global policy."
-    for at, value, limit_at, _ in _breakages(above, below, may_tighten, kind):
+    for at, value, limit_at, _ in _forced_beyond_limit(global_policy, workspace_policy, may_tighten, kind):
         yield (
             limit_at,
             f"It is below the {value} that the global policy forces as {at[-1]}, so requests will be refused.",
         )
 
 
-def _for_global(above: Config, below: Config, name: str, may_tighten: bool, kind: str) -> Iterator[Problem]:
-    for at, value, holds in _overridden_limits(above, below, may_tighten):
-        yield at, f"It replaces the limit of {value} in workspace {name} with {holds}."
-    for at in _overridden_invariants(above, below):
+def _for_global(
+    global_policy: Config, workspace_policy: Config, name: str, may_tighten: bool, kind: str
+) -> Iterator[Problem]:
+    for at, value, in_force in _overridden_limits(global_policy, workspace_policy, may_tighten):
+        yield at, f"It replaces the limit of {value} in workspace {name} with {in_force}."
+    for at in _overridden_invariants(global_policy, workspace_policy):
         yield at, f"The value of workspace {name} is overridden, wholly or in part, by this policy."
     refused = "so requests there will be refused."
-    for at, value, limit_at, most in _breakages(above, below, may_tighten, kind):
-        if value_at(above, *at) is not None:
+    for at, value, limit_at, most in _forced_beyond_limit(global_policy, workspace_policy, may_tighten, kind):
+        if value_at(global_policy, *at) is not None:
             yield at, f"It is {value}, above the limit of {most} in workspace {name}, {refused}"
         else:
             yield limit_at, f"It is below the {value} that workspace {name} forces as {at[-1]}, {refused}"
-    for at, value, most in clashes(below, above, may_be_lower=may_tighten):
+    for at, value, most in clashes(workspace_policy, global_policy, may_be_lower=may_tighten):
         if value < most:
             yield at, f"It is {value} in workspace {name}, which cannot save its policy again until that equals {most}."
 
 
-def _overridden_limits(above: Config, below: Config, may_tighten: bool) -> Iterator[tuple[Location, int, str]]:
+def _overridden_limits(
+    global_policy: Config, workspace_policy: Config, may_tighten: bool
+) -> Iterator[tuple[Location, int, str]]:
     for path in (MAX_SLOTS, PRIORITY_LIMIT):
-        own, holds = value_at(below, *path), limit(path, above, below, may_tighten)
-        if own is not None and (holds is None or holds.value != own):
-            yield path, own, f"a limit of {holds.value}" if holds else "no limit, since its key is left empty"
+        own, in_force = value_at(workspace_policy, *path), limit(path, global_policy, workspace_policy, may_tighten)
+        if own is not None and (in_force is None or in_force.value != own):
+            yield path, own, f"a limit of {in_force.value}" if in_force else "no limit, since its key is left empty"
 
 
-def _breakages(
-    above: Config, below: Config, may_tighten: bool, kind: str
+def _forced_beyond_limit(
+    global_policy: Config, workspace_policy: Config, may_tighten: bool, kind: str
 ) -> Iterator[tuple[Location, int, Location, int]]:
-    """Each forced value that is beyond the limit that holds: where and what both are."""
+    """Yield each forced value that is above the limit in force, and that limit, both with their places."""
     for key, path in (("max_slots", MAX_SLOTS), (SLOT_KEYS[kind], MAX_SLOTS), ("priority", PRIORITY_LIMIT)):
-        value, most = forced(key, above, below), limit(path, above, below, may_tighten)
+        value, most = (
+            forced(key, global_policy, workspace_policy),
+            limit(path, global_policy, workspace_policy, may_tighten),
+        )
         if value and most and value.value > most.value:
             yield (*FORCED, key), value.value, path, most.value
 
 
-def _overridden_invariants(above: Config, below: Config) -> Iterator[Location]:
-    own = merge(below.get(_INVARIANTS), None)
-    yield from _lost(own, merge(above.get(_INVARIANTS), own), (_INVARIANTS,))
+def _overridden_invariants(global_policy: Config, workspace_policy: Config) -> Iterator[Location]:
+    own = merge(workspace_policy.get(_INVARIANTS), None)
+    yield from _overridden(own, merge(global_policy.get(_INVARIANTS), own), (_INVARIANTS,))
 
 
-def _lost(own: Any, merged: Any, at: Location) -> Iterator[Location]:
+def _overridden(own: Any, merged: Any, at: Location) -> Iterator[Location]:
     if at == _VARIABLES:
         if any(_resolved(texts).items() - _resolved(merged[device]).items() for device, texts in own.items()):
             yield at
     elif isinstance(own, dict) and isinstance(merged, dict):
         for key, one in own.items():
-            yield from _lost(one, merged.get(key), (*at, key))
+            yield from _overridden(one, merged.get(key), (*at, key))
     elif isinstance(own, list) and isinstance(merged, list):
         if _as_set(own) - _as_set(merged):
             yield at

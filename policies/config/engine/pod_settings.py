@@ -1,4 +1,4 @@
-"""Translates a policy's invariants into the parts of a pod, once for each version."""
+"""Translates a policy's `invariant_config` into the settings that it forces on pods."""
 
 import hashlib
 import re
@@ -9,12 +9,12 @@ from typing import Any
 from clusters.kube.resources import Manifest
 from core.documents.document import value_at
 from core.documents.findings import Location, dotted
+from policies.config.engine.determined_schema import MEMORY_SIZE
 from policies.config.engine.merging import Config, by_device
 from policies.config.engine.pod_schema import LABEL_KEY, LABEL_VALUE, LEFT_TO_THE_WORKLOAD
-from policies.config.engine.schema import MEMORY_SIZE
-from policies.config.engine.strategic import merge_entries, mount_point, strategic_merge
+from policies.config.engine.strategic_merge import merge_entries, mount_point, strategic_merge
 
-MOST_BYTES = 2**50
+MAX_SHM_BYTES = 2**50
 CONTAINER_LISTS = ("initContainers", "containers")
 
 _LABEL = re.compile(f"(?P<key>{LABEL_KEY})(=(?P<value>{LABEL_VALUE}))?")
@@ -33,7 +33,7 @@ _WITH_EFFECT = {
 
 
 @dataclass(frozen=True, slots=True)
-class Forced:
+class PodSettings:
     labels: dict[str, str]
     annotations: dict[str, str]
     # From `pod_spec`: the spec without its containers, and those by the name of their list.
@@ -45,11 +45,11 @@ class Forced:
     cpu_variables: list[Manifest]
     gpu_variables: list[Manifest]
     capabilities: dict[str, list[str]]
-    # What to call it in a warning. Empty if nothing is forced.
+    # The names of the forced settings, for a warning.
     summary: tuple[str, ...]
 
 
-def forced_by(policy: Config) -> Forced:
+def pod_settings_of(policy: Config) -> PodSettings:
     config = policy.get("invariant_config") or {}
     environment = config.get("environment") or {}
     # Merging over nothing drops the keys that have no value.
@@ -75,7 +75,7 @@ def forced_by(policy: Config) -> Forced:
         "shared memory size": shm_size is not None,
         "pod spec": spec or any(containers.values()) or metadata.get("labels") or metadata.get("annotations"),
     }
-    return Forced(
+    return PodSettings(
         labels=metadata.get("labels", {}) | labels,
         annotations=metadata.get("annotations", {}),
         spec=spec,
@@ -97,13 +97,13 @@ def size_in_bytes(size: int | str) -> int:
 
 
 def privileged_keys(data: Config) -> list[str]:
-    """The keys that reach a node, and so beyond a workspace: only platform admins may set them."""
+    """List the keys that give access to a node. Only platform admins may set them."""
     paths = (("invariant_config", *path) for path in _PRIVILEGED)
     return [dotted(path) for path in paths if value_at(data, *path) is not None]
 
 
 def keys_without_effect_on_pods(data: Config) -> list[str]:
-    """The keys that count only when a Determined configuration is checked."""
+    """List the keys that count only when a Determined configuration is checked."""
     config = data.get("invariant_config") or {}
     paths = _other_keys(config, (), (*_WITH_EFFECT, "bind_mounts", "labels"))
     for section, keys in _WITH_EFFECT.items():

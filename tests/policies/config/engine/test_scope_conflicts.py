@@ -29,16 +29,26 @@ def variables(*texts):
     ("above", "below", "to_workspace", "to_global"),
     [
         (limits(8), limits(2), "no effect: the global policy sets a limit of 8", "the limit of 2 in workspace interns"),
-        (limits(priority=9), limits(priority=20), "priority_limit has no effect", "with a limit of 9"),
+        (limits(priority=9), limits(priority=20), "priority_limit: It has no effect", "with a limit of 9"),
         ({"constraints": {"resources": None}}, limits(2), "its key is left empty", "with no limit"),
-        (forcing(debug=False), forcing(debug=True), "debug is overridden", "debug of workspace interns is overridden"),
-        (variables("A=hunter2"), variables("A=hunter3"), "variables is overridden", "variables of workspace interns"),
+        (
+            forcing(debug=False),
+            forcing(debug=True),
+            "debug: It is overridden",
+            "debug: The value of workspace interns is overridden",
+        ),
+        (
+            variables("A=hunter2"),
+            variables("A=hunter3"),
+            "variables: It is overridden",
+            "variables: The value of workspace interns",
+        ),
         (forcing(bind_mounts=[bind("/a")]), forcing(bind_mounts=[bind("/a", "/b")]), "bind_mounts", "bind_mounts"),
         (
             forcing(resources={"slots_per_trial": 8}),
             limits(4),
-            "max_slots is below the 8 that the global policy forces as slots_per_trial",
-            "slots_per_trial is 8, above the limit of 4 in workspace interns",
+            "max_slots: It is below the 8 that the global policy forces as slots_per_trial",
+            "slots_per_trial: It is 8, above the limit of 4 in workspace interns",
         ),
     ],
 )
@@ -86,7 +96,7 @@ def test_an_invariant_against_a_global_limit_refuses_the_workspace_and_warns_the
 def test_a_key_that_determined_lets_through_is_warned_of_at_its_line():
     document = read_policy("invariant_config:\n  environment:\n    environment_variables:\n      metal: [A=1]\n")
     (warning,) = check_saving(document, scope_is_global=True)
-    assert str(warning).startswith("Line 4: invariant_config.environment.environment_variables.metal is ignored")
+    assert str(warning).startswith("Line 4: invariant_config.environment.environment_variables.metal: It is ignored")
 
 
 def test_keys_that_reach_a_node_are_privileged():

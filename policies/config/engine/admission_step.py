@@ -1,4 +1,4 @@
-"""The admission step that holds Kubernetes workloads to the config policies."""
+"""The admission step that enforces the config policies on Kubernetes workloads."""
 
 import hashlib
 import json
@@ -11,10 +11,10 @@ from actions.admission.subject import Subject
 from clusters.adapters.base import WorkloadType
 from clusters.kube.resources import NOTEBOOK, Manifest
 from core.documents.document import value_at
-from policies.config.engine import limits, pods
-from policies.config.engine.forcing import forced_by
+from policies.config.engine import limits, pod_changes
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, Setting, Source
 from policies.config.engine.merging import Config
+from policies.config.engine.pod_settings import pod_settings_of
 
 STAMP_KEY = "config"
 CAPPED_CLASS = "gpuportal-capped"
@@ -43,7 +43,7 @@ class Version:
 
 @dataclass(frozen=True)
 class _Scope:
-    """The versions that hold for one type in one workspace, the workspace's first."""
+    """The versions in force for one type in one workspace, the workspace's first."""
 
     workload_type: str
     workspace: str
@@ -85,8 +85,8 @@ class ConfigStep(Step):
         self.may_tighten = may_tighten
         self.exempt_namespaces = frozenset(exempt_namespaces)
         known = {**versions, **{version.id: version for version in in_force.values()}}.values()
-        self._marks = {version.id: _mark(version) for version in known}
-        self._forced = {self._marks[version.id]: forced_by(version.data) for version in known}
+        self._stamp_values = {version.id: _stamp_value(version) for version in known}
+        self._forced = {self._stamp_values[version.id]: pod_settings_of(version.data) for version in known}
         self._priorities = sorted({value for one in known for value in (one.priority, one.priority_limit) if value})
         self._forced_by_admins = {one.priority for one in known if not one.is_workspaces_priority}
         self._limits_by_admins = {one.priority_limit for one in known if not one.is_workspaces_limit}
@@ -132,7 +132,7 @@ class ConfigStep(Step):
         # One for each scope.
         marks = marks[:2] if isinstance(marks, list) else []
         if layers := [self._forced[mark] for mark in marks if isinstance(mark, str) and mark in self._forced]:
-            pods.shape(pod, layers)
+            pod_changes.apply_settings(pod, layers)
 
     def _judge_slots(self, subject: Subject, ruling: Ruling, scope: _Scope) -> None:
         found = (
@@ -153,7 +153,7 @@ class ConfigStep(Step):
             forced = replace(forced, value=self._ceiling)
         if forced and subject.can_be_shaped:
             ruling.forced_priority = (self._capped_class if is_capped else self._priority_class(forced.value)).priority
-            _shapes(ruling, f"{scope.named('policy', forced.source)} sets its priority", scope.since(forced))
+            _warn_of_change(ruling, f"{scope.named('policy', forced.source)} sets its priority", scope.since(forced))
             if most and forced.value > most.value:
                 asked = f"priority {forced.value} is forced by {scope.named('policy', forced.source)}"
                 since = max(scope.since(forced), scope.since(most))
@@ -181,10 +181,10 @@ class ConfigStep(Step):
 
     def _stamp(self, ruling: Ruling, scope: _Scope) -> None:
         for source, version in scope.versions.items():
-            mark = self._marks[version.id]
+            mark = self._stamp_values[version.id]
             if summary := self._forced[mark].summary:
                 ruling.stamp.setdefault(STAMP_KEY, []).append(mark)
-                _shapes(ruling, f"{scope.named('policy', source)} sets its {', '.join(summary)}", version.since)
+                _warn_of_change(ruling, f"{scope.named('policy', source)} sets its {', '.join(summary)}", version.since)
 
 
 def _type_of(subject: Subject) -> str | None:
@@ -194,12 +194,12 @@ def _type_of(subject: Subject) -> str | None:
     return "tasks" if subject.kind_type and (asks_for_gpus or subject.resource == NOTEBOOK) else None
 
 
-def _shapes(ruling: Ruling, warning: str, since: datetime) -> None:
+def _warn_of_change(ruling: Ruling, warning: str, since: datetime) -> None:
     ruling.warnings.append(warning[0].upper() + warning[1:])
     ruling.shaping_since = min(since, ruling.shaping_since or since)
 
 
-def _mark(version: Version) -> str:
-    """With a bare id, a forged stamp could fetch another workspace's forced secrets. The digest takes knowing them."""
+def _stamp_value(version: Version) -> str:
+    """With a bare id, a forged stamp could fetch another workspace's forced secrets. The digest prevents that."""
     digest = hashlib.sha256(json.dumps(version.data, sort_keys=True).encode()).hexdigest()
     return f"{version.id}:{digest[:16]}"

@@ -1,4 +1,4 @@
-"""The CustomResourceDefinition, whose schema is made from the definition."""
+"""Builds the CustomResourceDefinition of GpuPolicy from the same models that validate a manifest."""
 
 from typing import Any
 
@@ -60,7 +60,7 @@ def _spec() -> dict[str, Any]:
 
 
 def _structural(schema: dict[str, Any], parts: dict[str, Any]) -> dict[str, Any]:
-    """JSON Schema as Kubernetes takes it: no references, and no choice between a type and null."""
+    """Rewrite a JSON Schema as Kubernetes takes it: no references, and no choice between a type and null."""
     if "anyOf" in schema:
         schema = next(choice for choice in schema["anyOf"] if choice.get("type") != "null") | schema
     if "$ref" in schema:
