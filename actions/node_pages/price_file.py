@@ -1,4 +1,4 @@
-"""Reads a CSV file of prices as spreadsheets and people save it, and refuses what could be misread. Pure."""
+"""Reads a CSV file of prices, as spreadsheets and people write it, and refuses anything ambiguous. Pure."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from core.documents.findings import DocumentError, Finding, Refused
 from core.documents.reading import MAX_BYTES, decode_text
 
 MOST_ROWS = 5000
-# The header is looked for this far down.
+# This many rows may come before the header.
 MOST_TITLE_ROWS = 20
 PRICE, TRANSFER = AMOUNTS = ("price_per_hour", "transfer_per_gpu_hour")
 # By column, its headings without case, punctuation and currency.
@@ -75,7 +75,7 @@ def read_prices(text: str) -> PriceFile:
         raise _refused("The file has a header, but no rows.")
 
     marks = {decimal_mark(row.get(field, "")) for _, _, row in body for field in AMOUNTS} - {""}
-    # Where the comma parts cells, the point is the decimal mark, unless other numbers say otherwise.
+    # If commas separate the cells, the point is the decimal mark, unless other numbers show otherwise.
     mark = marks.pop() if len(marks) == 1 else "." if delimiter == "," and not marks else ""
     rows, findings = [], []
     for line, cells, row in body:
@@ -83,7 +83,7 @@ def read_prices(text: str) -> PriceFile:
             if any(cells[len(header) :]):
                 raise ValueError(
                     f"It has {len(cells)} cells, and the header {len(header)}. "
-                    f"Put a value that holds {delimiter!r} in double quotes."
+                    f"Put a value that contains {delimiter!r} in double quotes."
                 )
             rows.append(_row(line, row, mark))
         except ValueError as error:
@@ -104,12 +104,12 @@ def _row(line: int, cells: dict[str, str], mark: str) -> PriceRow:
                 amounts[field] = read_dollars(cell, mark)
             except ValueError as error:
                 raise ValueError(f"{field}: {error}") from None
-    # An export puts an apostrophe before what a spreadsheet would run.
+    # An export puts an apostrophe before text that a spreadsheet would run as a formula.
     return PriceRow(line, cells["name"].removeprefix("'"), cells.get("cluster", ""), cells.get("uuid", ""), amounts)
 
 
 def _find_header(text: str) -> tuple[str, list[str], Iterator[_Line]]:
-    """The delimiter is the one that makes a header of some line."""
+    """Try each delimiter until one splits a line into a valid header."""
     for delimiter in ",;\t|":
         lines, above = _lines(text, delimiter), []
         for (line, cells), _ in zip(lines, range(MOST_TITLE_ROWS + 1), strict=False):
@@ -128,22 +128,22 @@ def _find_header(text: str) -> tuple[str, list[str], Iterator[_Line]]:
     _check_currency(list(enumerate(text.splitlines()[:1], 1)))
     raise _refused(
         f"No header was found. One of the first {MOST_TITLE_ROWS} rows must have the columns name and {PRICE}, "
-        f"parted by commas, semicolons or tabs. The file begins {text.strip().splitlines()[0][:80]!r}."
+        f"separated by commas, semicolons or tabs. The file begins {text.strip().splitlines()[0][:80]!r}."
     )
 
 
 def _check_currency(lines: list[tuple[int, str]]) -> None:
     for line, written in lines:
         if currency := other_currency(written):
-            raise _refused(f"It speaks of {currency}. Prices are US dollars: convert them first.", line)
+            raise _refused(f"It mentions {currency}. Prices are US dollars: convert them first.", line)
 
 
 def _lines(text: str, delimiter: str) -> Iterator[_Line]:
-    """Those that are not blank, each with the number on which it starts."""
+    """Yield the rows that are not blank, each with the line on which it starts."""
     reader, start = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True), 1
     try:
         for cells in reader:
-            # An unclosed quote swallows the rows after it, which would be lost without a word.
+            # An unclosed quote would silently swallow the rows after it.
             if any(re.search(rf"[{delimiter}][ $]{{0,3}}[0-9]", cell.partition("\n")[2]) for cell in cells):
                 raise _refused("A double quote is not closed.", start)
             if any(stripped := [cell.strip().strip("\u200b\ufeff") for cell in cells]):

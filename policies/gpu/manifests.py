@@ -26,7 +26,7 @@ def read_sent(text: str, *, is_json: bool) -> tuple[Manifest, dict[str, Any]]:
 
 
 def manifest_for(actor: Actor, policy: GpuPolicy) -> dict[str, Any]:
-    """Workspace roles learn of no namespace but their own, and labels and annotations may name any."""
+    """Hide other namespaces from workspace roles, and also labels and annotations, which can mention them."""
     if actor.reads_everything:
         return dict(policy.manifest)
     data = deepcopy(policy.manifest) | {"metadata": {"name": policy.name}}

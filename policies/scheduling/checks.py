@@ -2,15 +2,19 @@
 
 from django.core.exceptions import ValidationError
 
-from clusters.volcano.schedulers import Scheduler
+from clusters.kube.client import KubeClient
+from clusters.volcano.scheduler_config import live_config
+from clusters.volcano.schedulers import Scheduler, find_schedulers
 from core.documents.findings import DocumentError
 from core.documents.reading import load_yaml
 from policies.scheduling import volcano
-from policies.scheduling.schedulers import template_for
+from policies.scheduling.schedulers import defaults, likeliest, template_for
+
+MOST_RISKS = 10
 
 
 def checked(text: str, template: str, replaces: str | None = None) -> tuple[str, list[str]]:
-    """The text as it is stored, and its warnings, whose line numbers are those of the stored text."""
+    """Return the text to store and its warnings. Line numbers refer to the stored text."""
     if template not in volcano.VERSIONS:
         raise ValidationError({"volcano_version": f"Choose one of {', '.join(volcano.VERSIONS)}."})
     try:
@@ -28,7 +32,7 @@ def change_warnings(old: str | None, new: str, template: str) -> list[str]:
 
 
 def check_for_scheduler(config: str, template: str, scheduler: Scheduler) -> list[str]:
-    """Refuses what this scheduler's own version cannot take, and returns what else it adds to the warnings."""
+    """Refuse what the scheduler's own version does not support, and return any further warnings."""
     running = template_for(scheduler)
     if not running:
         return [f"The image of {scheduler} tells no version that has a template, so only {template} was checked."]
@@ -52,3 +56,16 @@ def same_meaning(one: str, other: str) -> bool:
         return bool(load_yaml(one) == load_yaml(other))
     except DocumentError:
         return False
+
+
+def live_risks(kube: KubeClient) -> list[str]:
+    """Check the configuration that the cluster's scheduler runs now, whoever wrote it."""
+    scheduler = likeliest(find_schedulers(kube))
+    config = live_config(kube, scheduler) if scheduler else None
+    if config is None or config.text is None:
+        return []
+    try:
+        findings = volcano.check(config.text, defaults(scheduler)[0]).warnings
+    except volcano.Refused as refused:
+        findings = refused.findings
+    return [finding.message.replace("\0", "") for finding in findings[:MOST_RISKS]]

@@ -12,7 +12,7 @@ from clusters.connections.models import Cluster
 from clusters.workloads.snapshot import Snapshot
 from core.db.leases import hint
 from core.errors import Unreachable
-from policies.scheduling.risks import live_risks
+from policies.scheduling.checks import live_risks
 from portal.reports.models import Survey
 from portal.reports.rollup import count_next_stretch
 

@@ -1,9 +1,9 @@
-"""The form's controls, read off a configuration. Their names are the edits of `volcano.editing`."""
+"""Builds the form's controls from a configuration. Each control is named after its edit in `volcano.editing`."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from policies.scheduling.editor import wording
+from policies.scheduling.editor import help_texts
 from policies.scheduling.volcano.arguments import split_names
 from policies.scheduling.volcano.catalog import ALL_ACTIONS, ALL_PLUGINS, OFF_BY_DEFAULT, Argument, Release, release_of
 from policies.scheduling.volcano.editing import ALGORITHMS, STRATEGIES, place_for
@@ -46,7 +46,7 @@ class Choice:
 
     @property
     def help(self) -> str:
-        return wording.PARTS[self.name]
+        return help_texts.PARTS[self.name]
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def choices_for(config: dict[str, Any], version: str) -> Choices:
 
 def _behaviours(written: list[str], release: Release) -> list[Choice]:
     on = [name for name in dict.fromkeys(written) if name in ALL_ACTIONS]
-    # One that is off stands where it would be put, so that rows don't jump when ticked.
+    # An action that is off is listed where it would be inserted, so that rows don't jump when ticked.
     names = list(on)
     for name in release.actions:
         if name not in names:
@@ -112,7 +112,7 @@ def _plugin(name: str, placed: PluginEntry | None, release: Release) -> Choice:
 
 def _flags(plugin: PluginEntry, release: Release) -> list[Option]:
     options = []
-    for flag, (label, explanation) in wording.FLAGS.get(plugin.name, {}).items():
+    for flag, (label, explanation) in help_texts.FLAGS.get(plugin.name, {}).items():
         if release.honours(plugin.name, flag):
             value = plugin.entry.get(flag)
             on = value if isinstance(value, bool) else flag not in OFF_BY_DEFAULT
@@ -121,7 +121,7 @@ def _flags(plugin: PluginEntry, release: Release) -> list[Option]:
 
 
 def _keys(argument: Argument, values: dict[str, Any]) -> list[str]:
-    """Those that get a field. Lists and mappings are edited in the YAML."""
+    """Return the keys that get a field. Lists and mappings are edited in the YAML."""
     if argument.kind in ("list", "map"):
         return []
     keys = [argument.name]
@@ -134,7 +134,7 @@ def _keys(argument: Argument, values: dict[str, Any]) -> list[str]:
 
 def _argument(plugin: PluginEntry, argument: Argument, key: str) -> Option:
     control, value = f"argument:{plugin.name}:{key}", plugin.arguments.get(key)
-    explanation = wording.ARGUMENTS.get(argument.name, "")
+    explanation = help_texts.ARGUMENTS.get(argument.name, "")
     if argument.kind == "bool" and argument.default is not None:
         return Option(control, key, value if isinstance(value, bool) else argument.default, explanation)
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
