@@ -39,14 +39,14 @@ PARTS = {
 FLAGS = {
     "gang": {
         "enablePreemptable": (
-            "has a say in choosing victims",
+            "helps to choose victims",
             "When on, preempt takes only the pods that a job can spare, which is often none.",
         ),
         "enableReclaimable": ("protects jobs from reclaim", "When off, reclaim may take pods that a job needs."),
     },
     "drf": {
         "enablePreemptable": (
-            "has a say in choosing victims",
+            "helps to choose victims",
             "When on, preempt may evict a job for its large share, whatever its priority.",
         ),
         "enableHierarchy": ("shares along the queue hierarchy", "It can't be combined with proportion."),

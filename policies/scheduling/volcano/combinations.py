@@ -102,7 +102,7 @@ class CombinationCheck:
             if "gang" in tier and "priority" in tier:
                 self.report.warn(
                     tier["gang"].at,
-                    "gang has a say in choosing victims, so this tier preempts nothing from a job that needs all of "
+                    "gang helps to choose victims, so this tier preempts nothing from a job that needs all of "
                     "its pods. Set enablePreemptable: false on gang to let priority decide.",
                 )
             if "drf" in tier and "priority" not in tier:

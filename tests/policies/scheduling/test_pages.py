@@ -31,7 +31,7 @@ def test_a_policy_is_created_enabled_edited_compared_rolled_back_and_disabled(li
     page.keyboard.press("Enter")
     follow("Create Scheduling Policy")
     page.get_by_label("Name", exact=True).fill("Packed")
-    page.get_by_label("gang has a say in choosing victims").uncheck()
+    page.get_by_label("gang helps to choose victims").uncheck()
     set_weight("10")
     press("Create Scheduling Policy")
     expect(page.locator("#configuration")).to_contain_text("binpack.weight: 10")

@@ -37,8 +37,8 @@ def test_the_form_and_the_yaml_follow_each_other(editor, cluster):
     editor.get_by_label("Run preempt earlier").press("Enter")
     expect(text).to_have_value(re.compile("enqueue, preempt, allocate, backfill"))
     expect(editor.get_by_label("Run preempt earlier")).to_be_focused()
-    editor.get_by_label("gang has a say in choosing victims").check()
-    expect(editor.get_by_role("list", name="Warnings")).to_contain_text("Line 5: gang has a say")
+    editor.get_by_label("gang helps to choose victims").check()
+    expect(editor.get_by_role("list", name="Warnings")).to_contain_text("Line 5: gang helps to choose")
 
     pasted = in_config_map(adding("binpak"))
     text.fill(pasted)

@@ -65,7 +65,7 @@ WARNED = {
     ),
     "preempt with gang's flag left out": (
         config(["priority", "gang", "conformance"], actions=PREEMPT),
-        ["Line 5: gang has a say in choosing victims"],
+        ["Line 5: gang helps to choose victims"],
     ),
     "preempt with drf in a later tier": (
         config(second=["drf", *NO_DRF], actions=PREEMPT),
