@@ -158,5 +158,4 @@ post_delete.connect(choices.release_workloads, GpuPolicy)
 
 # Until the impact check and the connection check read the registries.
 settings.PLANNERS, settings.NODE_PLANNERS = list(PLANNERS), list(NODE_PLANNERS)
-settings.CLUSTER_PERMISSIONS = list(PERMISSIONS)[1:]
 HAS_AUTOMATIC_POLICY.update({name: one.has_automatic_policy for name, one in (PLANNERS | NODE_PLANNERS).items()})

@@ -1,10 +1,17 @@
-"""Checks of settings, so that a wrong value stops the start instead of breaking a task weeks later."""
+"""Helpers for `settings.py`: generated keys, and checks that stop the start when a setting is wrong."""
 
+import base64
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
 MAX_DAYS = 36_500
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def days(value: int, *, at_least: int) -> int:
@@ -19,7 +26,7 @@ def one_of(value: str, *choices: str) -> str:
     return value
 
 
-def verified(redis_url: str) -> str:
+def with_tls_checks(redis_url: str) -> str:
     """Turn on certificate checks for rediss://, which kombu leaves off. Options in the address still win."""
     parts = urlsplit(redis_url)
     if parts.scheme != "rediss":
@@ -28,3 +35,29 @@ def verified(redis_url: str) -> str:
     is_off = given.get("ssl_cert_reqs") in ("none", "CERT_NONE")
     checks = {} if is_off else {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
     return parts._replace(query=urlencode(checks | given)).geturl()
+
+
+def check_single_sign_on(issuer: str, client_id: str, scopes: str, public_url: str) -> None:
+    """Refuse settings under which single sign-on would be unsafe, or could not work."""
+    address = urlsplit(issuer)
+    is_local = address.scheme == "http" and address.hostname in LOOPBACK_NAMES
+    if not is_local and not (address.scheme == "https" and address.hostname):
+        raise ImproperlyConfigured("GPUPORTAL_OIDC_ISSUER must be an https:// address.")
+    for name, value in {"OIDC_CLIENT_ID": client_id, "PUBLIC_URL": public_url}.items():
+        if not value:
+            raise ImproperlyConfigured(f"Single sign-on also needs GPUPORTAL_{name}.")
+    if "openid" not in scopes.split():
+        raise ImproperlyConfigured("GPUPORTAL_OIDC_SCOPES must include openid.")
+
+
+def stored_key(path: Path, size_bytes: int = 32) -> str:
+    """Read the key at `path`, creating it if it is missing. A key of 32 bytes is a valid Fernet key."""
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent) as draft:
+            draft.write(base64.urlsafe_b64encode(secrets.token_bytes(size_bytes)))
+            draft.flush()
+            # Linking fails if another process got there first, so all of them end up with one key.
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()

@@ -5,9 +5,7 @@ from pathlib import Path
 import environ
 from csp.constants import NONE, SELF
 
-from portal.keys import stored_key
-from portal.provider_settings import check_provider
-from portal.setting_checks import days, one_of, verified
+from portal.setting_checks import check_single_sign_on, days, one_of, stored_key, with_tls_checks
 
 env = environ.Env()
 env.prefix = "GPUPORTAL_"
@@ -40,7 +38,7 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if TRUSTED_PROXIES
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _is_https = PUBLIC_URL.startswith("https://")
 SECURE_HSTS_SECONDS = env.int("HSTS_SECONDS", default=365 * 24 * 3600) if _is_https else 0
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
-# Without the proxy's word every request looks like plain HTTP, and the redirect would never end.
+# Without the proxy's header every request looks like plain HTTP, and the redirect would never end.
 SECURE_SSL_REDIRECT = _is_https and bool(TRUSTED_PROXIES)
 SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://") if _is_https else None
 # Prometheus asks each process directly.
@@ -56,7 +54,7 @@ OIDC_ADMIN_GROUP = env.str("OIDC_ADMIN_GROUP", default="")
 OIDC_SESSION_HOURS = env.int("OIDC_SESSION_HOURS", default=12)
 OIDC_TOKEN_DAYS = env.int("OIDC_TOKEN_DAYS", default=7)
 if OIDC_ISSUER:
-    check_provider(OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_SCOPES, PUBLIC_URL)
+    check_single_sign_on(OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_SCOPES, PUBLIC_URL)
 # Lets Prometheus read /metrics.
 METRICS_TOKEN = env.str("METRICS_TOKEN", default="").strip()
 # Idleness is judged from up to 15 days of pods and resumes, and a message is tried for a day.
@@ -151,7 +149,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "core.ui.context.portal",
+                "core.ui.views.actor_and_banner",
                 "portal.monitoring.status.banner",
             ],
         },
@@ -248,8 +246,8 @@ SPECTACULAR_SETTINGS = {
 
 REDIS_URL = env.str("REDIS_URL", default="")
 if REDIS_URL:
-    CELERY_BROKER_URL = verified(REDIS_URL)
-    # A message is only a hint, so its sender does not wait for a broker that is away.
+    CELERY_BROKER_URL = with_tls_checks(REDIS_URL)
+    # The sweep makes up for a lost message, so a sender does not wait for a broker that is down.
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object] = {
         "max_retries": 0,
         "socket_connect_timeout": 2,
@@ -293,7 +291,7 @@ LOGGING = {
     },
     "root": {"handlers": ["console"], "level": env.str("LOG_LEVEL", default="WARNING")},
     "loggers": {
-        # A refused request is the caller's business.
+        # A 4xx reply is the caller's mistake, so it is not logged.
         "django.request": {"level": "ERROR"},
         # These would log addresses, and a channel's is a secret.
         "httpx": {"level": "WARNING"},

@@ -11,8 +11,9 @@ from clusters.connections.models import Cluster
 from clusters.kube.quantities import parse_quantity
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
-from core.audit.audited_edits import Problems, some_of
+from core.audit.audited_edits import Problems
 from core.db.versioning import DNS_LABEL
+from core.wording import some_of
 from queues import rules
 from queues.installation import Installation
 from queues.models import CLOSED_STATES, Queue

@@ -20,11 +20,12 @@ from clusters.objects import ODD_OBJECT
 from clusters.workloads.observe import read_objects
 from clusters.writes.client import AuditedClient
 from core.accounts.actor import Actor
-from core.audit.audited_edits import reverting, some_of
+from core.audit.audited_edits import reverting
 from core.audit.models import Entry
 from core.db.trial import current_trial
 from core.db.versioning import locked, saving
 from core.errors import Conflict, Unreachable
+from core.wording import some_of
 from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation

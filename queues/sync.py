@@ -20,7 +20,7 @@ from clusters.kube.resources import QUEUE, Manifest
 from clusters.workloads.snapshot import Snapshot
 from clusters.writes.client import settle
 from clusters.writes.models import PendingWrite
-from core.db.write_lock import unless_busy
+from core.db.write_lock import skip_if_database_busy
 from core.errors import Conflict, Unreachable
 from queues import commands, store
 from queues.installation import read_installation
@@ -113,7 +113,7 @@ def _store(cluster: Cluster, before: QueueSource, manifests: list[Manifest]) -> 
     if synced_at and now - synced_at < AGE_PRECISION:
         return True
     # With nothing new, only the time is to be written.
-    with unless_busy() if synced_at else nullcontext(), transaction.atomic():
+    with skip_if_database_busy() if synced_at else nullcontext(), transaction.atomic():
         if not _unwritten(cluster).filter(revision=before.revision).update(synced_at=now, error="", retry_at=None):
             return False
         store.apply(cluster, store.compare(cluster, manifests))

@@ -14,12 +14,12 @@ from actions.impact.views import ChecksImpact
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import KubeClient
-from core.audit.audited_edits import some_of
 from core.errors import Unreachable
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage, PortalView, PostAction
+from core.wording import some_of
 from queues import services, sync
 from queues.drafts import preview_shares, tree_of
 from queues.filters import QueueSearch

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from django.core.exceptions import ValidationError
 
-from core.audit.audited_edits import some_of
+from core.wording import some_of
 
 if TYPE_CHECKING:
     from apprise import NotifyBase

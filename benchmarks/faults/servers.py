@@ -13,10 +13,10 @@ import redis
 from clusters.kube import resources
 from clusters.kube.client import KubeClient
 from portal.certificates import write_certificate
+from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox.cluster import crds, real
 from portal.sandbox.cluster.access import Access
 from portal.sandbox.metrics.real import RealMetrics, prometheus_command
-from portal.sandbox.processes import LOOPBACK, Child, free_port
 from portal.sandbox.programs import require
 from tests.support.databases import Postgres, new_postgres
 

@@ -8,19 +8,11 @@ from core.account_services.workspaces import clean_namespaces
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Workspace
 from core.audit import services as audit
-from core.audit.audited_edits import (
-    Problems,
-    State,
-    assign,
-    commit_edit,
-    delete_unless_used,
-    reverting,
-    some_of,
-    state_before,
-)
+from core.audit.audited_edits import Problems, State, assign, commit_edit, delete_unless_used, reverting, state_before
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
 from core.errors import Conflict
+from core.wording import some_of
 
 
 @saving()

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 
 from core.accounts.actor import Actor
 from core.accounts.models import Token, User
-from core.db.write_lock import unless_busy
+from core.db.write_lock import skip_if_database_busy
 
 # A token's last use is saved at most this often, so that most API reads write nothing.
 LAST_USE_PRECISION = timedelta(minutes=1)
@@ -37,7 +37,7 @@ class BearerAuthentication(BaseAuthentication):
             )
         now = timezone.now()
         if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
-            with unless_busy():
+            with skip_if_database_busy():
                 Token.objects.filter(pk=token.pk).update(last_used_at=now)
         return token.user, token
 

@@ -12,6 +12,7 @@ from core.audit import services as audit
 from core.audit.models import Entry
 from core.db.versioning import Editable
 from core.errors import Conflict
+from core.wording import some_of
 
 State = dict[str, Any]
 MOST_NAMED = 10
@@ -81,11 +82,6 @@ def delete_unless_used(obj: Model) -> None:
     except ProtectedError as error:
         users = sorted(f"{user._meta.verbose_name} {user}" for user in error.protected_objects)
         raise Conflict(f"{obj} is still used by {some_of(users)}. Delete or change those first.") from None
-
-
-def some_of(names: list[str]) -> str:
-    rest = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def state_before(entry: Entry, current: State | None) -> State:

@@ -10,7 +10,7 @@ BUSY_TIMEOUT_MS = 100
 
 
 @contextmanager
-def unless_busy() -> Iterator[None]:
+def skip_if_database_busy() -> Iterator[None]:
     """Skip the block's write if SQLite is locked. Use it only for a write that the next request would repeat."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield

@@ -167,3 +167,9 @@ def next_url(request: HttpRequest, default: str = "") -> str:
     if wanted.startswith("/") and wanted.isprintable() and url_has_allowed_host_and_scheme(wanted, allowed_hosts=None):
         return wanted
     return default or str(settings.LOGIN_REDIRECT_URL)
+
+
+def actor_and_banner(request: HttpRequest) -> dict[str, Any]:
+    """This is the context processor of every page."""
+    signed_in = hasattr(request, "user") and request.user.is_authenticated
+    return {"actor": Actor.of(request) if signed_in else None, "banner": settings.BANNER}

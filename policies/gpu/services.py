@@ -12,7 +12,7 @@ from actions.services import withdraw_for_policy
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor, require
 from core.audit import services as audit
-from core.audit.audited_edits import State, delete_unless_used, reverting, some_of, to_revert
+from core.audit.audited_edits import State, delete_unless_used, reverting, to_revert
 from core.audit.models import Entry
 from core.db.leases import hint
 from core.db.versioning import locked, saving
@@ -20,6 +20,7 @@ from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
 from core.registry import Registry
 from core.ui.line_diff import Diff, compare
+from core.wording import some_of
 from policies.gpu import checks
 from policies.gpu.format import Manifest, as_yaml, manifest_from
 from policies.gpu.models import POLICY_TYPE, Copy, GpuPolicy, SyncState, Version

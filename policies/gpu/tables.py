@@ -8,12 +8,12 @@ from django_tables2 import Column
 
 from actions.approvals.tables import MODE_TONES
 from actions.replay.links import replay_link
-from core.audit.audited_edits import some_of
 from core.options.models import DefaultMode, Options
 from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
+from core.wording import some_of
 from policies.gpu.format import ATTACHABLE
 from policies.gpu.manifests import manifest_for
 from policies.gpu.models import POLICY_TYPE, GpuPolicy, PolicyKind, SyncState

@@ -9,8 +9,8 @@ from clusters.kube.client import KubeClient
 from clusters.kube.resources import POD, VOLCANO_JOB
 from clusters.volcano.schedulers import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
 from clusters.volcano.trusted_schedulers import outside_workspaces
-from core.audit.audited_edits import some_of
 from core.errors import Conflict
+from core.wording import some_of
 from policies.scheduling.models import Target
 from policies.scheduling.volcano import VERSIONS
 

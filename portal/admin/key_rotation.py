@@ -9,9 +9,9 @@ from django.db.models import Model
 
 from core.accounts.actor import Actor
 from core.audit import services as audit
-from core.audit.audited_edits import some_of
 from core.db.encryption import decrypt, encrypt
 from core.errors import Conflict, Unreachable
+from core.wording import some_of
 
 # A field with such a name holds what `encrypt` returned, or nothing.
 PREFIX = "encrypted_"

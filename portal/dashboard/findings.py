@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from clusters.workloads.models import CARDS, Workload
 from core.accounts.actor import Actor
-from core.audit.audited_edits import some_of
+from core.wording import some_of
 from portal.reports.models import Survey
 from queues.models import Queue, QueueSource
 from queues.spec import ROOT, Spec

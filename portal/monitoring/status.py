@@ -14,7 +14,7 @@ from django.utils import timezone
 from actions.notifications.models import Channel
 from clusters.connections.models import Cluster, Pass, PassState
 from core.accounts.actor import Actor, require
-from core.audit.audited_edits import some_of
+from core.wording import some_of
 from portal.monitoring.models import Heartbeat, Role
 
 MISSED_PASSES = 5

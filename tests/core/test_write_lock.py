@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from core.accounts.models import Token
-from core.db.write_lock import unless_busy
+from core.db.write_lock import skip_if_database_busy
 from queues.models import QueueSource
 
 pytestmark = [
@@ -36,7 +36,7 @@ def test_reading_does_not_wait_for_a_writer(people, api_as, cluster):
 
 def test_other_errors_are_raised_and_writers_stay_patient():
     with connection.cursor() as cursor:
-        with pytest.raises(OperationalError, match="no such table"), unless_busy():
+        with pytest.raises(OperationalError, match="no such table"), skip_if_database_busy():
             cursor.execute("DELETE FROM missing")
         patience = cursor.execute("PRAGMA busy_timeout").fetchone()[0]
     assert patience == 1000 * connection.settings_dict["OPTIONS"]["timeout"]

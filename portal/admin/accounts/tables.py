@@ -5,10 +5,10 @@ from django.utils.html import format_html, format_html_join
 from django_tables2 import Column
 
 from core.accounts.models import GroupMapping, PlatformRole, Project, Token, User, Workspace
-from core.audit.audited_edits import some_of
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, BadgeColumn, ManagedTable, Table, two_lines
 from core.ui.templatetags.ui import age, badge
+from core.wording import some_of
 
 
 class NamesColumn(Column):

@@ -1,14 +1,12 @@
-"""The connection check: what works, what does not, and how to mend it. It changes nothing."""
+"""The connection check: what works, what does not, and how to fix it. It changes nothing."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.conf import settings
 from django.db.models import TextChoices
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from actions.planning.gpu_operator import config_maps_in_use
 from clusters.connections.connect import kube_for, prometheus_for
@@ -21,7 +19,7 @@ from clusters.pods.pod import Pod
 from clusters.volcano.schedulers import SCHEDULER_LABEL, Scheduler, find_schedulers
 from clusters.volcano.trusted_schedulers import outside_workspaces
 from clusters.workloads.observe import live_pods
-from clusters.workloads.permissions import needed_permissions
+from clusters.workloads.permissions import all_permissions
 from core.accounts.actor import Actor, require
 from core.errors import Unreachable
 
@@ -43,7 +41,7 @@ _GRANT = "to the portal's account: with a Role where a namespace is named, and o
 
 
 class Health(TextChoices):
-    """From best to worst."""
+    """The states are listed from best to worst."""
 
     OK = "ok", "OK"
     WARNING = "warning"
@@ -111,11 +109,11 @@ def _api_server_remedy(error: Unreachable) -> str:
 def _permissions(kube: KubeClient, cluster: Cluster) -> Iterator[Finding]:
     admits = cluster.admission != Admission.OFF
     try:
-        by_apps = [one for path in settings.CLUSTER_PERMISSIONS for one in import_string(path)()]
-        missing = missing_permissions(kube, [*needed_permissions(), *by_apps])
+        needed = all_permissions()
+        missing = missing_permissions(kube, needed)
         reading = describe(one for one in missing if one[1] in READING_VERBS)
         acting = describe(one for one in missing if one[1] not in READING_VERBS)
-        of_operator = config_maps_in_use(kube) if (GPU_OPERATOR_POLICY, "list") in by_apps else []
+        of_operator = config_maps_in_use(kube) if (GPU_OPERATOR_POLICY, "list") in needed else []
         for namespace, name in (*_scheduler_config_maps(kube), *of_operator):
             denied = missing_permissions(kube, [(CONFIG_MAP, "get"), (CONFIG_MAP, "patch")], namespace, name)
             lines = {verb: (f"configmaps, only {name} in the namespace {namespace}: {verb}",) for _, verb in denied}
@@ -163,7 +161,7 @@ def _volcano(kube: KubeClient) -> Finding:
         return Finding("volcano", Health.WARNING, "Volcano's kinds are installed, but no scheduler was found.", remedy)
     details = tuple(map(_describe_scheduler, schedulers))
     if not all(scheduler.version for scheduler in schedulers):
-        summary = "Volcano is installed, but its image does not tell the version."
+        summary = "Volcano is installed, but its image tag does not show the version."
         return Finding("volcano", Health.WARNING, summary, "Give the image a release's tag, such as v1.12.1.", details)
     versions = ", ".join(sorted({scheduler.version_text for scheduler in schedulers}))
     if not all(scheduler.ready for scheduler in schedulers):
@@ -216,7 +214,7 @@ def judge_coverage(found: Survey, *, pods_known: bool) -> Finding:
         remedy = "Have Prometheus scrape dcgm-exporter, and check that the label selector matches this cluster."
     elif not pods_known:
         state, summary = Health.WARNING, "Metrics were found, but pods could not be listed to match them."
-        remedy = "Mend the access to the API server first."
+        remedy = "Fix the access to the API server first."
     elif not found.gpu_pods:
         state, summary = Health.WARNING, "No GPU pod is running, so there is nothing to match metrics with."
         remedy = "Check again while a GPU workload runs."
@@ -227,7 +225,7 @@ def judge_coverage(found: Survey, *, pods_known: bool) -> Finding:
         state = Health.WARNING
         remedy = "The others are never found idle. Unless they just started, check the exporter on their nodes."
     elif found.guards_without_input:
-        state, summary = Health.WARNING, f"{summary} Some checks that guard busy work have no input."
+        state, summary = Health.WARNING, f"{summary} Some checks that protect busy workloads lack their metrics."
         remedy = "Have the missing metrics exported and kept, if your GPUs have them."
     else:
         state, remedy = Health.OK, ""

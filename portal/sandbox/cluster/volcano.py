@@ -1,4 +1,4 @@
-"""The objects by which a cluster shows that Volcano is installed."""
+"""Creates the objects that make Volcano look installed."""
 
 import time
 from pathlib import Path

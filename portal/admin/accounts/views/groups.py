@@ -8,10 +8,10 @@ from core import account_services
 from core.account_services.groups import FIELDS, members_of
 from core.accounts import visibility
 from core.accounts.models import GroupMapping
-from core.audit.audited_edits import some_of
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
+from core.wording import some_of
 from portal.admin.accounts.filters import GroupMappingSearch
 from portal.admin.accounts.forms import GroupMappingForm
 from portal.admin.accounts.tables import GroupMappingTable

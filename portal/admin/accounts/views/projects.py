@@ -7,10 +7,10 @@ from actions.impact.views import ChecksImpact
 from core import account_services
 from core.accounts import visibility
 from core.accounts.models import Project
-from core.audit.audited_edits import some_of
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
+from core.wording import some_of
 from portal.admin.accounts.filters import ProjectSearch
 from portal.admin.accounts.forms import ProjectEditForm, ProjectForm
 from portal.admin.accounts.tables import ProjectTable

@@ -1,1 +1,0 @@
-from portal.processes import LOOPBACK, Child, free_port  # noqa: F401
