@@ -2,22 +2,17 @@
 
 import re
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 
-from actions.admission.subject import Classes, subject_of
-from clusters.adapters import ADAPTERS
 from clusters.adapters.steps.base import Ref
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.manifests import controller_uid, key_of
-from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.kube.resources import QUEUE
 from clusters.kube.writing import was_refused
-from clusters.objects import ODD_OBJECT
-from clusters.workloads.observe import read_objects
 from clusters.writes.client import AuditedClient
 from core.accounts.actor import Actor
 from core.audit.audited_edits import reverting
@@ -30,10 +25,10 @@ from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
 from queues.intents import DeleteQueue, SaveQueue
-from queues.jobs.listing import unfinished_in
 from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.rules import children_of
 from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount
+from queues.users import QueueUsers
 
 COMMAND_WAIT_SECONDS = 3.0
 NAMED_FIELD = re.compile(rf"\b({'|'.join(SPEC_FIELDS)}|(?<=metadata\.)name)\b", re.IGNORECASE)
@@ -43,7 +38,7 @@ def create_queue(actor: Actor, *, cluster: Cluster, **fields: Any) -> Queue:
     actor.require_admin()
     with sync.writing(cluster) as kube:
         wanted = draft(cluster, None, fields, read_installation(kube))
-        check_new_parent(kube, cluster, wanted.spec, Spec())
+        check_new_parent(QueueUsers(kube), cluster, wanted.spec, Spec())
         spec = {"weight": wanted.spec.weight, "reclaimable": wanted.spec.reclaimable} | wanted.spec.patch_from(Spec())
         manifest = {"metadata": {"name": wanted.name}, "spec": spec}
         with _refusals_at_their_fields():
@@ -72,7 +67,7 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
         if why := why_not_editable(queue):
             raise Conflict(why)
         wanted = draft(cluster, queue, changes, read_installation(kube))
-        check_new_parent(kube, cluster, wanted.spec, queue.spec)
+        check_new_parent(QueueUsers(kube), cluster, wanted.spec, queue.spec)
         if not (patch := wanted.spec.patch_from(queue.spec)):
             return _save_edit(actor, queue, wanted)
         # No resource version: the scheduler keeps rewriting the status, and the patch names only what changes.
@@ -103,7 +98,7 @@ def delete_queue(actor: Actor, queue: Queue) -> None:
     actor.require_admin()
     with sync.writing(queue.cluster) as kube:
         queue = _current(queue)
-        if why := why_not_deletable(kube, queue):
+        if why := why_not_deletable(QueueUsers(kube), queue):
             raise Conflict(why)
         try:
             commands.recall(kube, queue)
@@ -153,7 +148,7 @@ def why_not_editable(queue: Queue) -> str:
     return ""
 
 
-def why_not_deletable(kube: KubeClient, queue: Queue) -> str:
+def why_not_deletable(users: QueueUsers, queue: Queue) -> str:
     """Volcano's job counters and the state Closed both say nothing about what runs, so the jobs are listed."""
     if queue.name == ROOT:
         return "root is the top of Volcano's tree, and cannot be deleted."
@@ -162,7 +157,7 @@ def why_not_deletable(kube: KubeClient, queue: Queue) -> str:
         return f"default takes the jobs that name no queue, and cannot be deleted.{instead}"
     if children := children_of(tree_of(queue.cluster), queue.name):
         return f"{queue} is the parent of {some_of(children)}. Move or delete those first.{instead}"
-    if work := work_in(kube, [queue.name]):
+    if work := users.of([queue.name]):
         return f"{queue} has unfinished work, which could never be scheduled again: {some_of(work)}.{instead}"
     return ""
 
@@ -177,29 +172,14 @@ def _save_edit(actor: Actor, queue: Queue, wanted: Draft) -> Queue:
     return SaveQueue.of(queue, wanted).save_edit(actor, locked(queue))
 
 
-def check_new_parent(kube: KubeClient, cluster: Cluster, spec: Spec, old: Spec) -> None:
+def check_new_parent(users: QueueUsers, cluster: Cluster, spec: Spec, old: Spec) -> None:
     """Only a leaf takes jobs, and a job left in a parent can stop scheduling for the whole cluster."""
     if not spec.parent or spec.parent == old.parent or children_of(tree_of(cluster), spec.parent):
         return
-    if jobs := work_in(kube, [spec.parent]):
+    if jobs := users.of([spec.parent]):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has {some_of(jobs)}."})
     if amount(cluster.queues.get(name=spec.parent).allocated, "pods"):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has pods allocated."})
-
-
-def work_in(kube: KubeClient, names: Collection[str]) -> list[str]:
-    """All that still needs one of these queues: its jobs, and workloads that name it but have no pods at present."""
-    objects = read_objects(kube)
-    if unread := [why for kind, why in objects.unread.items() if kind in ADAPTERS or kind == POD_GROUP]:
-        raise Unreachable(f"The portal cannot tell what uses the queue. {unread[0]}")
-    found = {job for name in names for job in unfinished_in(name, objects[VOLCANO_JOB], objects[POD_GROUP])}
-    for item in objects.by_uid.values():
-        with suppress(*ODD_OBJECT):
-            if controller_uid(item.manifest) in objects.by_uid or ADAPTERS[item.resource].is_finished(item.manifest):
-                continue
-            if not subject_of(item.resource, item.manifest, "", "", Classes()).queues.isdisjoint(names):
-                found.add("/".join(key_of(item.manifest)))
-    return sorted(found)
 
 
 def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> bool:

@@ -28,6 +28,7 @@ from queues.models import CLOSED_STATES, Queue, QueueSource
 from queues.rules import children_of
 from queues.spec import ROOT
 from queues.tables import QueueTable
+from queues.users import QueueUsers
 
 LIST_URL = "/admin/ai/manage/train-queue"
 TITLE = "Training Queue Management"
@@ -186,7 +187,7 @@ class CloseQueue(QueueView, ConfirmPage):
             names += [child for child in children_of(tree, name) if child not in names]
         touches = [f"The queue {name}" for name in names]
         with suppress(Unreachable):
-            if work := services.work_in(_impatient(self.object.cluster), names):
+            if work := QueueUsers(_impatient(self.object.cluster)).of(names):
                 touches.append(f"The work that uses it: {some_of(work)}")
         return touches
 
@@ -204,7 +205,7 @@ class DeleteQueue(QueueView, ConfirmPage):
     def refusal(self) -> str:
         """The service asks again. This only spares the admin a confirmation that would fail."""
         try:
-            return services.why_not_deletable(_impatient(self.object.cluster), self.object)
+            return services.why_not_deletable(QueueUsers(_impatient(self.object.cluster)), self.object)
         except Unreachable:
             return ""
 

@@ -58,6 +58,7 @@ GPU_POLICY = Resource("gpu.kubeon.io/v1", "GpuPolicy", "gpupolicies", namespaced
 GPU_POLICY_STATUS = Resource("gpu.kubeon.io/v1", "GpuPolicy", "gpupolicies/status", namespaced=False)
 
 VOLCANO_JOB = Resource("batch.volcano.sh/v1alpha1", "Job", "jobs")
+VOLCANO_CRON_JOB = Resource("batch.volcano.sh/v1alpha1", "CronJob", "cronjobs")
 VOLCANO_COMMAND = Resource("bus.volcano.sh/v1alpha1", "Command", "commands")
 POD_GROUP = Resource("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
 QUEUE = Resource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)

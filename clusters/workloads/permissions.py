@@ -16,6 +16,7 @@ from clusters.kube.resources import (
     QUEUE,
     RESOURCE_QUOTA,
     SCALED_OBJECT,
+    VOLCANO_CRON_JOB,
 )
 from core.registry import Registry
 
@@ -37,6 +38,7 @@ def needed_permissions() -> list[Permission]:
         *((GPU_POLICY, verb) for verb in ("list", "create", "patch", "delete")),
         (GPU_POLICY_STATUS, "patch"),
         *((QUEUE, verb) for verb in ("get", "list", "create", "patch", "delete")),
+        (VOLCANO_CRON_JOB, "list"),
         *of_adapters(),
         *((SCALED_OBJECT, verb) for verb in ("get", "list", "patch")),
         *((EVENT, verb) for verb in ("list", "create")),

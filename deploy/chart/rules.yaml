@@ -11,6 +11,7 @@ portal:
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list]}
 
   # Volcano
+  - {apiGroups: [batch.volcano.sh], resources: [cronjobs], verbs: [list]}
   - {apiGroups: [scheduling.volcano.sh], resources: [podgroups], verbs: [list]}
   - {apiGroups: [scheduling.volcano.sh], resources: [queues], verbs: [get, list, create, patch, delete]}
 

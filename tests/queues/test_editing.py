@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 import yaml
 
-from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.kube.resources import NAMESPACE, POD_GROUP, QUEUE, VOLCANO_CRON_JOB, VOLCANO_JOB
 from core.audit.models import Entry
 from portal.sandbox import manifests
 from queues.models import Queue
 from queues.spec import GPU
-from tests.support import wait_until
+from tests.support import operator_kinds, wait_until
 
 PAGE = "/admin/ai/manage/train-queue"
 
@@ -205,6 +205,27 @@ def test_work_without_pods_that_names_a_queue_blocks_the_delete(
     assert reply.status_code == 409 and f"{namespace}/later" in reply.json()["detail"]
     assert "cannot hold jobs" in queues.post(parent=name).json()["parent"][0]
     assert f"{namespace}/later" in client_as(people.admin).get(f"{PAGE}/{queues.listed()[name]['uuid']}/close").text
+
+
+def test_a_volcano_cron_job_blocks_the_delete(queues, namespace):
+    name, other = queues.create(), queues.create()
+    spec = {"schedule": "0 0 1 1 *", "jobTemplate": {"spec": {"queue": name}}}
+    with operator_kinds.installed(queues.kube, VOLCANO_CRON_JOB):
+        queues.kube.create(VOLCANO_CRON_JOB, {"metadata": {"name": "nightly", "namespace": namespace}, "spec": spec})
+        reply = queues.api.delete(queues.url(name))
+        assert reply.status_code == 409 and f"{namespace}/nightly" in reply.json()["detail"]
+        assert queues.api.delete(queues.url(other)).status_code == 204
+
+
+def test_a_namespaces_default_queue_cannot_be_deleted(queues, namespace):
+    def delete_with_default(queue):
+        marks = {"scheduling.volcano.sh/queue-name": queue}
+        queues.kube.patch(NAMESPACE, namespace, "", {"metadata": {"annotations": marks}})
+        return queues.api.delete(queues.url(name))
+
+    name = queues.create()
+    assert f"the namespace {namespace}" in delete_with_default(name).json()["detail"]
+    assert delete_with_default(None).status_code == 204
 
 
 def test_a_pod_group_of_another_operator_blocks_the_delete(queues, namespace):

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import cast
 
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
-from clusters.kube.client import TIMEOUT_SECONDS, KubeClient
+from clusters.kube.client import TIMEOUT_SECONDS
 from clusters.kube.quantities import parse_quantity
-from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB, Manifest, Resource
+from clusters.kube.resources import QUEUE
 from core.accounts.actor import Actor
 from core.errors import Conflict, Unreachable
 from portal.as_code.kinds import base
@@ -20,6 +19,7 @@ from queues.drafts import changes_spec, draft
 from queues.installation import Installation, read_installation
 from queues.models import Queue
 from queues.spec import AMOUNT_FIELDS, DEFAULT, ROOT, SPEC_FIELDS, Spec
+from queues.users import QueueUsers
 
 PREFIX = "gpuportal/"
 ANNOTATIONS = ("cluster", "alias", "recyclable", "workspaces")
@@ -99,16 +99,15 @@ class _Seen:
     cluster: Cluster
 
     @cached_property
-    def answers(self) -> tuple[Installation, dict[Resource, list[Manifest]]]:
+    def answers(self) -> tuple[Installation, QueueUsers]:
         kube = kube_for(self.cluster)
-        return read_installation(kube), {resource: kube.list(resource) for resource in (VOLCANO_JOB, POD_GROUP)}
+        users = QueueUsers(kube)
+        users.read()
+        return read_installation(kube), users
 
     def read(self) -> "_Seen":
         _ = self.answers
         return self
-
-    def list(self, resource: Resource) -> list[Manifest]:
-        return self.answers[1][resource]
 
 
 def _annotations(document: Data) -> Data:
@@ -169,7 +168,7 @@ def _rehearse(live: _Seen, key: Key, fields: Data) -> None:
     if queue and changes_spec(queue, fields) and (why := services.why_not_editable(queue)):
         raise Conflict(why)
     wanted = draft(live.cluster, queue, fields | {"name": key.name}, live.answers[0])
-    services.check_new_parent(cast(KubeClient, live), live.cluster, wanted.spec, queue.spec if queue else Spec())
+    services.check_new_parent(live.answers[1], live.cluster, wanted.spec, queue.spec if queue else Spec())
     queue = queue or Queue(cluster=live.cluster, name=key.name)
     queue.settings, queue.alias, queue.recyclable = wanted.spec.as_dict(), wanted.alias, wanted.recyclable
     queue.save()
@@ -178,6 +177,6 @@ def _rehearse(live: _Seen, key: Key, fields: Data) -> None:
 
 def _rehearse_delete(live: _Seen, key: Key) -> None:
     if queue := _find(key):
-        if why := services.why_not_deletable(cast(KubeClient, live), queue):
+        if why := services.why_not_deletable(live.answers[1], queue):
             raise Conflict(why)
         queue.delete()

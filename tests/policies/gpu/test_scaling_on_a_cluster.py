@@ -314,7 +314,7 @@ def test_a_removal_whose_write_never_arrives_leaves_no_mark_and_no_debt(emptied,
     patch = KubeClient.patch
 
     def refusing(kube, resource, *arguments, **options):
-        if resource == resources.MACHINE_DEPLOYMENT and not options:
+        if resource == resources.MACHINE_DEPLOYMENT and not options.get("dry_run"):
             raise ApiError(status, "a webhook says no")
         return patch(kube, resource, *arguments, **options)
 
