@@ -9,11 +9,19 @@ from core.documents.document import walk
 HIDDEN = "********"
 # The fields of a registry login and of each kind of storage, and whatever is named like a secret.
 _SECRET_NAME = re.compile(
-    r"\Aauth\Z|passw(or)?d|connection_?string|(secret|token|credentials?|[_-]key|apikey)\Z",
+    r"passw(or)?d|passphrase|connection_?string|webhook_?url"
+    r"|(secret|token|credentials?|[_-]keys?|[_-]pwd|(api|access|secret|private|license|account)key)\Z"
+    r"|(\A|[_-])(secrets?|token|creds|pass|pw|pat|dsn|auth|authorization|cookie|jwt|sas)([_-]|\Z)|[_-]key[_-]",
     re.IGNORECASE,
 )
-# A password in an address, or the signature of a shared one.
-_SECRET_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@:]+@|[?&]sig=")
+# Whatever it is called: a login in an address, a signed address, a password among options, or a well-known token.
+_SECRET_TEXT = re.compile(
+    r"://[^/\s:@]*:[^/\s@]+@|https?://[^/\s:@]+@|hooks\.slack\.com/|(?i:[?&](sig|key)=|\bbearer \S)"
+    r"|(?i:(signature|token|secret|passw(or)?d|pwd|(api|access|account)[_-]?key)[\"']?(=|:)\s?[^\s/])"
+    r"|PRIVATE KEY-----|\b(hf_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|nvapi-|AKIA|AIza|eyJ)[\w-]{16}"
+)
+_VARIABLE_LISTS = ("environment_variables", "env")
+_OPTION = re.compile(r"--[\w-]+")
 # A password in YAML text, with the lines that its value goes on over.
 PASSWORD = re.compile(
     r'^(?P<key>(?P<indent> *)"?[\w.]*password"?):.*(?:\n(?P=indent) .*)*', re.MULTILINE | re.IGNORECASE
@@ -34,16 +42,37 @@ def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") 
         names = {"value": str(value.get("name", ""))}
         return {key: hide_credentials(item, known, names.get(key, str(key))) for key, item in value.items()}
     if isinstance(value, list):
-        return [hide_credentials(item, known) for item in value]
+        # On a command line, an option names the argument after it.
+        options = (item if isinstance(item, str) and _OPTION.fullmatch(item) else "" for item in ["", *value])
+        return [hide_credentials(item, known, option) for item, option in zip(value, options, strict=False)]
     if not isinstance(value, str) or not value or value in known:
         return value
     if _SECRET_NAME.search(name):
         return HIDDEN
     variable, _, content = value.partition("=")
-    is_in_url = _SECRET_IN_URL.search(value)
-    if content and (_SECRET_NAME.search(variable) or (is_in_url and variable.isidentifier())):
+    is_secret = _SECRET_TEXT.search(value)
+    if content and (_SECRET_NAME.search(variable) or (is_secret and variable.isidentifier())):
         return f"{variable}={HIDDEN}"
-    return HIDDEN if is_in_url else value
+    return HIDDEN if is_secret else value
+
+
+def hide_for_storing(value: Any) -> Any:
+    """For a copy that is not encrypted. Any variable may hold a secret, so only their names stay."""
+    return hide_credentials(_hide_variables(value))
+
+
+def _hide_variables(value: Any, is_variable: bool = False) -> Any:
+    if isinstance(value, list):
+        return [_hide_variables(item, is_variable) for item in value]
+    if isinstance(value, dict):
+        if is_variable and value.get("value"):
+            return value | {"value": HIDDEN}
+        if is_variable and "name" in value:
+            return value
+        return {key: _hide_variables(item, is_variable or key in _VARIABLE_LISTS) for key, item in value.items()}
+    if is_variable and isinstance(value, str) and value.partition("=")[2]:
+        return f"{value.partition('=')[0]}={HIDDEN}"
+    return value
 
 
 def without_hidden(value: Any) -> Any:

@@ -7,7 +7,7 @@ from django.db import models
 
 from core.accounts.models import Workspace
 from core.db.encryption import decrypt_json, encrypt
-from core.documents.credentials import hide_credentials
+from core.documents.credentials import hide_for_storing
 from core.documents.yaml_writer import as_yaml
 
 POLICY_TYPE = "config-policy"
@@ -54,7 +54,7 @@ class PolicyVersion(models.Model):
     number = models.PositiveIntegerField()
     # The YAML as it was written, and its data. Empty where the policy was deleted.
     encrypted_document = models.TextField(blank=True)
-    # With its credentials hidden, so that limits hold even if the key is lost.
+    # Without its credentials and its variables' values, so that limits hold even if the key is lost.
     # Text rather than JSONField, with which PostgreSQL would reorder the keys.
     data_json = models.TextField()
     author = models.CharField(max_length=253)
@@ -73,7 +73,7 @@ class PolicyVersion(models.Model):
     @staticmethod
     def columns_for(text: str, data: dict[str, Any]) -> dict[str, str]:
         document = encrypt(json.dumps([text, data])) if text else ""
-        return {"encrypted_document": document, "data_json": json.dumps(hide_credentials(data))}
+        return {"encrypted_document": document, "data_json": json.dumps(hide_for_storing(data))}
 
     @cached_property
     def _document(self) -> tuple[str, dict[str, Any]]:

@@ -13,7 +13,7 @@ from core.audit import services as audit
 from core.audit.audited_edits import State, reverting
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
-from core.documents.credentials import hide_credentials
+from core.documents.credentials import hide_for_storing
 from core.documents.document import value_at
 from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
@@ -206,4 +206,4 @@ def _slot_of(entry: Entry) -> Slot:
 
 
 def _state(policy: ConfigPolicy) -> State:
-    return {"workload_type": policy.workload_type, "version": policy.version, **hide_credentials(policy.data)}
+    return {"workload_type": policy.workload_type, "version": policy.version, **hide_for_storing(policy.data)}

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import migrations
 
 from core.db.encryption import encrypt
-from core.documents.credentials import hide_credentials
+from core.documents.credentials import hide_for_storing
 
 
 def encrypt_versions(apps: Any, schema_editor: Any) -> None:
@@ -14,15 +14,15 @@ def encrypt_versions(apps: Any, schema_editor: Any) -> None:
     ):
         data = json.loads(stored)
         versions.filter(pk=pk).update(
-            encrypted_document=encrypt(json.dumps([text, data])), data_json=json.dumps(hide_credentials(data))
+            encrypted_document=encrypt(json.dumps([text, data])), data_json=json.dumps(hide_for_storing(data))
         )
 
 
 def hide_in_audit_log(apps: Any, schema_editor: Any) -> None:
-    """Passwords inside addresses were not hidden when these were written."""
+    """Variables' values, and passwords inside addresses, were not hidden when these were written."""
     entries = apps.get_model("audit", "Entry").objects.filter(object_type__in=("config-policy", "workspace"))
     for pk, *states in list(entries.values_list("pk", "before", "after")):
-        if (hidden := hide_credentials(states)) != states:
+        if (hidden := hide_for_storing(states)) != states:
             entries.filter(pk=pk).update(before=hidden[0], after=hidden[1])
 
 

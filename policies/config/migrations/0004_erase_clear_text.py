@@ -9,7 +9,7 @@ def erase(apps: Any, schema_editor: Any) -> None:
         schema_editor.execute("VACUUM")
         schema_editor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     else:
-        for model in ("config.PolicyVersion", "accounts.Workspace"):
+        for model in ("config.PolicyVersion", "accounts.Workspace", "audit.Entry"):
             schema_editor.execute(f"VACUUM FULL {schema_editor.quote_name(apps.get_model(model)._meta.db_table)}")
 
 

@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from core.account_services import create_workspace
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.documents.credentials import HIDDEN
+from core.documents.credentials import HIDDEN, hide_credentials
 from policies.config import admission
 from policies.config.scopes import Slot
 from policies.config.services import store
@@ -25,7 +25,8 @@ constraints: {resources: {max_slots: 4}}
 invariant_config:
   environment:
     registry_auth: {username: robot, password: s3cret-1}
-    environment_variables: [HF_TOKEN=s3cret-2, "INDEX=https://robot:s3cret-3@example.org/", NCCL_DEBUG=WARN]
+    environment_variables: [HF_TOKEN=s3cret-2, "INDEX=https://robot:s3cret-3@example.org/", PLAIN=s3cret-8]
+    pod_spec: {spec: {containers: [{name: main, env: [{name: OTHER, value: s3cret-9}]}]}}
   checkpoint_storage: {type: s3, bucket: models, access_key: s3cret-4, secret_key: s3cret-5}
 """
 STORAGE = {"type": "s3", "bucket": "models", "secret_key": "s3cret-6"}
@@ -63,13 +64,51 @@ def test_without_the_key_limits_hold_and_credentials_can_be_entered_again(saved,
     [version] = admission.config_step(None).values()
     admission._build.cache_clear()
     assert version.data["constraints"] == {"resources": {"max_slots": 4}}
-    assert version.data["invariant_config"]["environment"]["environment_variables"] == ["NCCL_DEBUG=WARN"]
+    assert version.data["invariant_config"]["environment"]["environment_variables"] == []
 
     Workspace.objects.all().delete()
     with pytest.raises(CommandError, match="version 2 of the config policy for experiments"):
         manage("rotate_encryption_key")
     store(OPS, SLOT, TEXT)
     assert "first key: 1." in manage("rotate_encryption_key")
+
+
+@pytest.mark.parametrize(
+    "variable",
+    [
+        *(f"{name}=s3cret" for name in ("DB_PASS", "MYSQL_PWD", "GITHUB_PAT", "SENTRY_DSN", "SECRET_KEY_BASE")),
+        *(
+            f"{name}=s3cret"
+            for name in ("HF_TOKEN_2", "AWS_ACCESS_KEY_ID", "SSH_PASSPHRASE", "privateKey", "AUTH_HEADER")
+        ),
+        "REPO=https://s3cret@example.org/a.git",
+        "DB=postgres://app:s3cret:1@db/app",
+        "DB=jdbc:postgresql://db/app?password=s3cret",
+        "OPTIONS=--verbose --api-key=s3cret",
+        'CONFIG={"token": "s3cret"}',
+        "HEADER=Bearer s3cret",
+        "HUB=hf_s3cret0123456789abcdef",
+        "PEM=-----BEGIN RSA PRIVATE KEY-----s3cret",
+    ],
+)
+def test_readers_see_the_name_of_a_secret_variable_and_not_its_value(variable):
+    name, _, value = variable.partition("=")
+    assert hide_credentials([variable, {"name": name, "value": value}]) == [
+        f"{name}={HIDDEN}",
+        {"name": name, "value": HIDDEN},
+    ]
+
+
+def test_readers_see_what_only_looks_like_a_secret():
+    plain = ["NCCL_DEBUG=WARN", "MAX_TOKENS=4096", "TOKENIZERS_PARALLELISM=false", "PATH=/bin", "BYPASS=1"]
+    plain += [{"secretName": "hub", "topologyKey": "zone", "secretKeyRef": {"name": "hub", "key": "token"}}]
+    assert hide_credentials([*plain, "--password", "s3cret", "--port", "1"]) == [
+        *plain,
+        "--password",
+        HIDDEN,
+        "--port",
+        "1",
+    ]
 
 
 AS_RELEASED = """
@@ -91,6 +130,7 @@ for number, (one, document) in enumerate([(text, data), ("", {}), (text, data)],
 policy.save()
 old.get_model("accounts", "Workspace").objects.create(name="speech", checkpoint_storage=storage)
 entry = {"object_type": "config-policy", "object_uuid": policy.uuid, "after": {"url": "https://a:s3cret-7@b/"}}
+entry["before"] = {"environment_variables": {"cuda": ["PLAIN=s3cret-8"]}}
 old.get_model("audit", "Entry").objects.create(**entry)
 user = old.get_model("accounts", "User").objects.create(username="gone", is_active=False)
 user.tokens.create(name="old", secret_hash="0")
