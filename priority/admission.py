@@ -16,7 +16,7 @@ class DefaultPriority(Step):
     def priority_classes(self) -> list[PriorityClass]:
         if self.policy.is_on:
             return [self.policy.priority_class(level) for level in Level]
-        # Workloads go on naming the lower one after the switches are off.
+        # Workloads still refer to the lower class after the switches are off.
         was_saved = self.policy.version > 1
         return [replace(self.policy.priority_class(Level.LOW), is_needed=False)] if was_saved else []
 

@@ -27,7 +27,7 @@ class DefaultsField(serializers.JSONField):
 
 class PrioritySerializer(EditableSerializer):
     defaults = DefaultsField(required=False, help_text="An edit changes only the types that it names.")
-    warnings = serializers.SerializerMethodField(help_text="Where the policy does not hold, and why.")
+    warnings = serializers.SerializerMethodField(help_text="Where the policy is not enforced, and why.")
 
     class Meta:
         model = PriorityPolicy
@@ -139,7 +139,7 @@ class PriorityChangeSerializer(serializers.Serializer[Any]):
 class WorkloadPriorityView(PortalView):
     @extend_schema(request=NewPrioritySerializer, responses=PriorityChangeSerializer)
     def post(self, request: Request, uuid: UUID) -> Response:
-        """Change a workload's priority. Answers 409 if its kind or a policy forbids that, or pods would restart
+        """Change a workload's priority. Returns 409 if its kind or a policy forbids that, or pods would restart
         without `confirm`."""
         workload = get_object_or_404(Workload.objects.visible_to(self.actor), uuid=uuid)
         change = workloads.change_priority(self.actor, workload, **parsed(NewPrioritySerializer, request.data))

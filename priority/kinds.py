@@ -26,7 +26,7 @@ FIXED = {
     JOB: "Kubernetes does not let a Job's priority be changed, even while it is suspended. "
     "Submit it again with another PriorityClass.",
 }
-# The kinds whose controllers' answer to a new priority is known.
+# The kinds for which the portal knows how the controller reacts to a new priority.
 KNOWN = (*FIXED, DEPLOYMENT, REPLICA_SET, STATEFUL_SET, CRON_JOB, VOLCANO_JOB, NOTEBOOK, PYTORCH_JOB)
 # The API server derives these from the class, and refuses a pod in which they differ from it.
 DERIVED = ("priority", "preemptionPolicy")
@@ -39,7 +39,7 @@ class Effect:
 
 
 def fields_for(resource: Resource, manifest: Manifest, class_name: str) -> Fields:
-    """Every field that has a say in its priority, as it must be for that class. None removes one."""
+    """Every field that affects its priority, with the value needed for that class. None removes a field."""
     adapter = ADAPTERS[resource]
     fields: Fields = {adapter.group_priority_path: class_name} if adapter.group_priority_path else {}
     # Volcano's own webhook refuses any edit of a task's template.

@@ -13,7 +13,7 @@ BUILT_IN_LABELS = {"high_label": "High", "low_label": "Low"}
 
 
 def all_low() -> dict[str, str]:
-    """So that turning a switch on lets nothing preempt until an admin says so."""
+    """Every default starts as Low, so that turning a switch on causes no preemption."""
     return {kind.value: Level.LOW.value for kind in DEFAULTED_TYPES}
 
 

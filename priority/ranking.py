@@ -1,4 +1,4 @@
-"""Who can evict whom in each cluster, going by the values of its PriorityClasses."""
+"""Who can evict whom in each cluster, based on the values of its PriorityClasses."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Rank:
 @dataclass(frozen=True)
 class Ranking:
     clusters: list[str]
-    # If not, it shows what the policy asks for.
+    # If the clusters were not read, the ranks are those that the policy asks for.
     was_read: bool
     ranks: tuple[Rank, ...]
 

@@ -45,13 +45,13 @@ def update_priority(actor: Actor, *, version: int | None = None, **changes: Any)
 
 
 def with_low_capped(state: Mapping[str, Any]) -> State:
-    """Work without a class has 0. Exported files and audit entries may hold more, so that is lowered, not refused."""
+    """Lower the value to 0, that of pods without a class. Old exports and audit entries may have more."""
     return {**state, "low_value": min(state["low_value"], 0)}
 
 
 @saving()
 def store_priority(actor: Actor, changes: Mapping[str, Any], version: int | None = None) -> PriorityPolicy:
-    """The part that calls no cluster."""
+    """Save the policy without calling any cluster."""
     actor.require_admin()
     return _save(actor, _locked(version), changes)
 
@@ -125,7 +125,7 @@ def _state(policy: PriorityPolicy) -> State:
 
 
 def _summary(before: State, after: State) -> str:
-    """Without the levels' names, which may change again."""
+    """The summary leaves out the levels' names, which may change again."""
     changed = {field for field in after if after[field] != before[field]}
     said = [
         f"Turned {name} priority {'on' if after[key] else 'off'}." for key, name in SWITCHES.items() if key in changed

@@ -45,7 +45,7 @@ class PriorityPage(Page):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
-        """Saves one control for the page's script. Either way, it answers with the policy as it then stands."""
+        """Saves one control for the page's script. Every response, even an error, has the saved policy."""
         self.actor.require_admin()
         sent: dict[str, Any] = request.POST.dict()
         sent["defaults"] = {kind: sent.pop(f"defaults.{kind}") for kind in EXAMPLES if f"defaults.{kind}" in sent}

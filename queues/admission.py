@@ -19,7 +19,7 @@ class QueueAccess(Step):
         for queue in sorted(subject.queues & self.reserved.keys()):
             workspaces, since = self.reserved[queue]
             if subject.workspace not in workspaces:
-                # Whose it is stays unsaid: tenants know nothing of one another.
+                # The queue's workspaces are not listed, since workspaces must not learn of one another.
                 who = f"workspace {subject.workspace}" if subject.workspace else f"namespace {subject.namespace}"
                 message = f"the queue {queue} is kept for other workspaces, and {who} may not use it"
                 ruling.refusals.append(Refusal(message, since))

@@ -71,7 +71,7 @@ class QueueSerializer(EditableSerializer):
     reclaimable = serializers.BooleanField(
         source="spec.reclaimable",
         required=False,
-        help_text="Whether other queues may take back what it borrowed. Left out, it starts as `recyclable`.",
+        help_text="Whether other queues may reclaim what it borrowed. Left out, it starts as `recyclable`.",
     )
     capability = AmountsField(source="spec.capability")
     guarantee = AmountsField(source="spec.guarantee")
@@ -96,7 +96,7 @@ class QueueSerializer(EditableSerializer):
     stale = serializers.BooleanField(
         source="figures.source.is_stale", read_only=True, help_text="The cluster did not answer the last sync."
     )
-    warnings = serializers.SerializerMethodField(help_text="In the reply to a save: what will not hold, and why.")
+    warnings = serializers.SerializerMethodField(help_text="In the response to a save: what is not enforced, and why.")
 
     class Meta:
         model = Queue

@@ -57,7 +57,7 @@ def send(actor: Actor, kube: KubeClient, queue: Queue, verb: str) -> None:
 
 
 def recall(kube: KubeClient, queue: Queue) -> None:
-    """One that no controller has taken would act later, on whichever queue then has the name."""
+    """Delete a waiting Command. Otherwise it would act later, on whichever queue then has the name."""
     kube.delete(VOLCANO_COMMAND, _name(queue), NAMESPACE)
     _finish(queue, "" if _is_done(queue) else "The request was withdrawn.")
 

@@ -84,7 +84,7 @@ def draft(
 
 
 def changes_spec(queue: Queue, fields: Mapping[str, Any]) -> bool:
-    """Whether they ask for anything that Volcano stores, as against what only the portal knows."""
+    """Whether the fields change anything that Volcano stores, and not only the portal's own fields."""
     return _spec(queue.spec, _given(fields), Problems()) != queue.spec
 
 
@@ -132,7 +132,7 @@ def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _spec(old: Spec, given: dict[str, Any], problems: Problems) -> Spec:
-    """What the queue already has is not judged, so an odd value set with kubectl blocks no other edit."""
+    """Unchanged values are not checked, so an odd value set with kubectl blocks no other edit."""
     if given.get("parent") == ROOT:
         given["parent"] = ""
     changes = {field: value for field, value in given.items() if value != getattr(old, field)}

@@ -1,4 +1,4 @@
-"""What is shown beside a queue's own fields, cut down to what the viewer may know."""
+"""The allocation, share and job counts of each queue, limited to what the viewer may see."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -23,7 +23,7 @@ class Figures:
     workspaces: list[str]
     creator: str
     parent: str
-    # None where it would tell of other workspaces' use.
+    # None where it would reveal other workspaces' use.
     allocated: dict[str, float | None]
     # What its cap on GPUs counts, in which a slice or a share is one.
     gpu_devices: float

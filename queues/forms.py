@@ -9,7 +9,7 @@ from queues.spec import ADVANCED_FIELDS, Amounts
 
 
 class AmountsField(forms.CharField):
-    """One `resource: amount` a line."""
+    """One `resource: amount` on each line."""
 
     def __init__(self, **options: Any) -> None:
         widget = forms.Textarea({"rows": 3, "spellcheck": "false", "placeholder": "For example, nvidia.com/gpu: 8"})
@@ -69,7 +69,7 @@ class QueueForm(forms.Form):
         choices = [("true", "Yes"), ("false", "No")]
         if "name" in self.initial:
             self.fields["name"].disabled = True
-            # By what was sent, since the queue may have frozen or thawed after the page was drawn.
+            # Use what was sent, since the queue's state may have changed after the page was loaded.
             self.fields["weight"].disabled = "weight" not in self.data if self.is_bound else frozen
         else:
             choices.insert(0, ("", "The same as Recyclable"))

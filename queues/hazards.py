@@ -49,7 +49,7 @@ class Hazards:
                 yield Breach((resource, "shares"), ("guarantee", "capability", "weight"), message)
 
     def _under_root(self, queues: Tree, root: Spec) -> Iterator[Breach]:
-        """capacity holds root's children to the size of the cluster. From 1.13, root's own amounts come first."""
+        """The capacity plugin limits root's children to the cluster's size or, from 1.13, to root's own amounts."""
         own = root if _minor(self.config) >= (1, 13) else Spec()
         ceiling, deserved = own.capability or self.totals, own.deserved or self.totals
         for name, spec in queues.items():

@@ -33,7 +33,7 @@ class Installation:
 
 
 def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Installation:
-    """The hazards need a list of the nodes, and only a write needs them."""
+    """Finding the hazards lists the nodes. Only a write needs them."""
     offered = _offered_fields(kube)
     try:
         configs = live_configs(kube)

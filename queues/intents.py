@@ -1,4 +1,4 @@
-"""What the portal saves about a queue once the cluster has taken a change to it."""
+"""What the portal saves about a queue once the cluster has accepted a change to it."""
 
 from typing import Any
 
@@ -83,7 +83,7 @@ class DeleteQueue(Intent, frozen=True, tag="delete-queue"):
 
 
 def stored_queue(write: PendingWrite) -> Queue:
-    """The row is there, since a sync leaves a queue alone while a write to it is pending."""
+    """The row exists, since a sync skips a queue while a write to it is pending."""
     return Queue.objects.select_for_update().get(cluster=write.cluster, uid=write.target.uid)
 
 

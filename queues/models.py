@@ -89,7 +89,7 @@ class Grant(models.Model):
 
 
 class QueueSource(models.Model):
-    """How fresh one cluster's stored queues are, and what its Volcano makes of them."""
+    """When one cluster's queues were last synced, and which of their fields its Volcano supports."""
 
     cluster = models.OneToOneField(Cluster, models.CASCADE, related_name="queue_source")
     synced_at = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""Keeps every policy away from the work in a queue that is not recyclable."""
+"""Spares the workloads in a queue that is not recyclable from every policy."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from queues.spec import Spec
 
 
 def spare_protected_work(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
-    """An annotator. It runs before the queues are stored, so it decides on a new one as storing it will."""
+    """An annotator. It runs before queues are stored, so a new queue gets the default that it will be stored with."""
     stored = list(cluster.queues.values_list("name", "uid", "recyclable"))
     by_uid = {uid: value for _, uid, value in stored}
     recyclable = {name: value for name, _, value in stored} | {

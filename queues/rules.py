@@ -1,4 +1,4 @@
-"""The rules of Volcano's webhook, which a cluster may lack, and the checks of the whole tree that older ones miss."""
+"""The rules of Volcano's webhook, which may not be installed, and the checks of the tree that old versions miss."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,7 +19,7 @@ class Breach:
     """Two are equal when they break the same rule in the same place."""
 
     place: tuple[str, ...]
-    # The fields that can mend it.
+    # The fields that can fix it.
     fields: tuple[str, ...]
     message: str = field(compare=False)
     excess: float = field(default=1, compare=False)
@@ -33,7 +33,7 @@ def refusals(
     guarantee_needs_deserved: bool = False,
     further: Callable[[Tree], Iterable[Breach]] | None = None,
 ) -> list[tuple[str, str]]:
-    """Each field and message that rules out giving `name` this spec. A tree that is broken may be mended in steps."""
+    """The (field, message) errors of giving `name` this spec. A tree that is already invalid may be fixed in steps."""
 
     def breaches(one: Tree) -> list[Breach]:
         return [*_breaches(one, guarantee_needs_deserved), *(further(one) if further else ())]

@@ -1,4 +1,4 @@
-"""Every change to a queue: checked against the cluster as it is now, applied at once, and audited."""
+"""Every change to a queue: checked against the cluster as it is now, applied immediately, and audited."""
 
 import re
 import time
@@ -194,7 +194,7 @@ def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> 
 
 
 def _is_objection(error: ApiError) -> bool:
-    """To what was sent, where other refusals are about the portal's account or the server."""
+    """Whether the refusal is about what was sent, and not about the portal's account or the server."""
     return was_refused(error, 400, 422) or (was_refused(error, 403) and "denied" in error.message)
 
 

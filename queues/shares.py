@@ -25,7 +25,7 @@ def unreserved(total: float, guaranteed: float, own_guarantee: float) -> float:
 
 
 def split(total: float, guaranteed: float, claims: Mapping[str, Claim]) -> dict[str, float]:
-    """By weight, and again what those that have enough leave. Guarantees come on top, so the sum may pass `total`."""
+    """Split by weight, then split what is left again. Guarantees are added, so the sum may exceed `total`."""
     ceilings = {name: min(one.most, unreserved(total, guaranteed, one.guarantee)) for name, one in claims.items()}
     shares = dict.fromkeys(claims, 0.0)
     # Older schemas let a weight below 1 through.

@@ -1,4 +1,4 @@
-"""Keeps the stored queues in step with a listing of the cluster's. Only what differs is written."""
+"""Updates the stored queues to match a listing of the cluster's. Only what differs is written."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,7 +30,7 @@ class Difference:
 
 
 def compare(cluster: Cluster, manifests: list[Manifest]) -> Difference:
-    """By UID, so a queue that was made again under its old name inherits nothing."""
+    """Compare by UID, so that a queue that was created again under its old name inherits nothing."""
     # A pending write would look like a change made elsewhere, and a new queue would be stored without its workspaces.
     pending = {write.target.name for write in PendingWrite.objects.to(cluster, QUEUE)}
     rows = {row.uid: row for row in cluster.queues.exclude(name__in=pending)}

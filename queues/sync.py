@@ -40,7 +40,7 @@ def source_of(cluster: Cluster) -> QueueSource:
 
 
 def before_listing(only: Cluster | None = None) -> None:
-    """Sync every cluster at once, within one time limit. One that has just failed is left alone."""
+    """Sync all clusters concurrently, within one time limit. A cluster that has just failed is skipped."""
     clusters = Cluster.objects.filter(pk=only.pk) if only else Cluster.objects.all()
     due = list(clusters.exclude(queue_source__retry_at__gt=timezone.now()))
     if due:
@@ -50,7 +50,7 @@ def before_listing(only: Cluster | None = None) -> None:
 
 
 def record_pass(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> None:
-    """A recorder. It lists afresh, since the snapshot may be older than an edit."""
+    """A recorder. It lists the queues again, since the snapshot may be older than an edit."""
     sync([cluster], TIMEOUT_SECONDS)
     kube = kube_for(cluster)
     for queue in cluster.queues.exclude(command={}):

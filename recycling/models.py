@@ -42,7 +42,7 @@ class Level(models.TextChoices):
 
 class StrategyQuerySet(models.QuerySet["Strategy"]):
     def visible_to(self, actor: Actor) -> Self:
-        """With what each has reclaimed, as far as the actor may see it."""
+        """Each strategy is annotated with what it has reclaimed, as far as the actor may see it."""
         stops = actor.restrict(Action.objects.all()).filter(
             models.Q(state__in=[State.DONE, State.REVERTED]) | models.Q(in_effect=True),
             policy_uuid=models.OuterRef("uuid"),

@@ -16,7 +16,7 @@ from clusters.workloads.snapshot import Snapshot
 from core.options.modes import Mode
 from queues.jobs.diagnosis.diagnose import Diagnoser
 
-# Each takes several trial placements. Those further back get their turn as the ones ahead start.
+# Each demand takes several placement attempts. Later ones get their turn as the earlier ones start.
 MOST_DEMANDS = 100
 
 
@@ -65,7 +65,7 @@ def _needs_nobody(decision: Decision) -> bool:
 
 
 def _as_checked(diagnoser: Diagnoser, demand: Demand, snapshot: Snapshot) -> tuple[Demand, str]:
-    """The demand, kept to where its volumes are, and any rule of its own that is not worked out."""
+    """The demand, limited to the nodes that its volumes allow, and any rule of it that the portal does not check."""
     with suppress(*ODD_OBJECT):
         near = diagnoser.rules.near_its_volumes(demand, snapshot.bound_claims)
         return near or demand, diagnoser.unchecked(demand, is_near_its_volumes=near is not None)
@@ -88,7 +88,7 @@ def _unneeded(decision: Decision, why: str) -> Decision:
 
 
 def _needed(together: list[Decision], demand: Demand, now: datetime) -> Iterator[Decision]:
-    """Stopping some of a group helps nobody, so each waits for the last of them, and for a person if any does."""
+    """Stopping part of a group is useless, so each stop waits for the last, and needs approval if any does."""
     others = len(together) - 1
     along = f", together with {others} other workload{'s' if others > 1 else ''}" if others else ""
     if not all(map(_needs_nobody, together)):

@@ -20,7 +20,7 @@ class Reach:
 
 
 def reaches_of(workload: Workload) -> list[Reach]:
-    """Those that hold the workload, the most specific first."""
+    """The scopes that include the workload, the most specific first."""
     return [
         Reach(workload.type, workload.workspace, workload.project),
         Reach(workload.type, workload.workspace),
@@ -37,7 +37,7 @@ class RecyclingPlanner:
         return [strategy.rule for strategy in self.strategies.values()]
 
     def strategy_for(self, workload: Workload) -> Policy | None:
-        """The most specific one decides alone."""
+        """The most specific strategy decides alone."""
         return next((self.strategies[reach] for reach in reaches_of(workload) if reach in self.strategies), None)
 
     def plan(self, snapshot: Snapshot, now: datetime) -> list[Decision]:

@@ -36,7 +36,7 @@ def preview(actor: Actor, strategy: Strategy) -> Preview:
 
 
 def impact_of_saving(actor: Actor, existing: Strategy | None, fields: dict[str, Any]) -> Impact | None:
-    """None if saving would be refused. Disabling or narrowing a strategy hands its work to a broader one."""
+    """None if saving would be refused. Disabling or narrowing a strategy passes its workloads to a broader one."""
     changes = {name: fields[name] for name in fields if name != "version"}
     try:
         if existing:

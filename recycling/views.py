@@ -113,7 +113,7 @@ class PreviewStrategy(EditStrategy):
             try:
                 draft = preview.draft(self.object, form.cleaned_data)
                 context |= {"strategy": draft, "preview": preview.preview(self.actor, draft)}
-                # A new strategy takes work from others, and hands none on.
+                # A new strategy takes workloads from other strategies, and passes none to them.
                 if self.object:
                     context["impact"] = preview.impact_of_saving(self.actor, self.object, form.cleaned_data)
             except ValidationError as error:

@@ -33,7 +33,7 @@ class Row:
     reason: str
     undoable: bool
     losses: tuple[str, ...] = ()
-    # Whatever the mode.
+    # Whether the stop needs approval in every mode.
     needs_approval: bool = False
 
     @property
@@ -46,7 +46,7 @@ class Preview:
     workloads: list[Row] = field(default_factory=list)
     # Clusters, or their metrics, that could not be read.
     errors: list[str] = field(default_factory=list)
-    # Of saving it, under all policies together.
+    # The impact of saving the policy, under all policies together.
     impact: Impact | None = None
 
     @property

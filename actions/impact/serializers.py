@@ -17,7 +17,7 @@ class PreviewRowSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField()
     undoable = serializers.BooleanField()
     losses = texts()
-    needs_approval = serializers.BooleanField(help_text="Its stop waits for a person, whatever the mode.")
+    needs_approval = serializers.BooleanField(help_text="Its stop needs approval in every mode.")
 
 
 class EffectSerializer(serializers.Serializer[Any]):
@@ -34,13 +34,13 @@ class EffectSerializer(serializers.Serializer[Any]):
 
 
 class ImpactSerializer(serializers.Serializer[Any]):
-    effects = EffectSerializer(many=True, help_text="What would newly run, or run sooner, with nobody's approval.")
+    effects = EffectSerializer(many=True, help_text="What would newly run, or run sooner, without approval.")
     has_hidden = serializers.BooleanField(help_text="Whether there are further effects that the caller may not see.")
     errors = texts(help_text="What could not be read, so that `effects` may be incomplete.")  # type: ignore[assignment]
 
 
 class PreviewSerializer(serializers.Serializer[Any]):
-    impact = ImpactSerializer(allow_null=True, help_text="Of saving it. Null if saving would be refused.")
+    impact = ImpactSerializer(allow_null=True, help_text="The impact of saving. Null if a save would fail.")
     gpus_freed = Cards()
     workloads = PreviewRowSerializer(many=True)
     errors = texts()  # type: ignore[assignment]

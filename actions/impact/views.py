@@ -1,4 +1,4 @@
-"""The question that a page asks before a change that lets automation do more."""
+"""Asks for confirmation before a page saves a change that lets automation do more."""
 
 import json
 from collections.abc import Callable
@@ -24,7 +24,7 @@ class _Question(Exception):
 
 
 class ChecksImpact(PortalView):
-    """For a page whose change may let automation do more. It calls its service through `checked`."""
+    """A mixin for pages whose change may let automation do more. The page calls its service through `checked`."""
 
     back_url: Any = ""
     _agreed: frozenset[str] = frozenset()

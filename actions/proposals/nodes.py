@@ -1,4 +1,4 @@
-"""What planners of nodes return. Pure."""
+"""What node planners return. Pure."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,10 +18,10 @@ class ChangeKind(StrEnum):
     REPARTITION = "repartition"
     TIME_SLICE = "time-slice"
     ADD_NODES = "add-nodes"
-    # Lowers a Karpenter pool's limit to the nodes that it has, so that it grows only when a policy says so.
+    # Lowers a Karpenter pool's limit to its present size, so that it adds nodes only when a policy allows that.
     LIMIT_NODES = "limit-nodes"
     REMOVE_NODE = "remove-node"
-    # Where there is no provider to remove the node.
+    # Proposed instead of a removal when the node has no provider.
     DRAIN = "drain"
 
 
@@ -33,7 +33,7 @@ class Comparison:
     # in `after`, and a removed one only in `before`.
     before: tuple[Host, ...] = ()
     after: tuple[Host, ...] = ()
-    # Before and after, over all that the policy reaches. A cost is None while a price is unknown.
+    # Before and after, over the policy's whole scope. A cost is None while a price is unknown.
     nodes: tuple[int, int] | None = None
     monthly_dollars: tuple[Decimal | None, Decimal | None] | None = None
     # One sentence for each workload that is moved or resized.
@@ -44,7 +44,7 @@ class Comparison:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    """A proposal. It must hold by itself, whichever of the same plan's other changes are carried out."""
+    """A proposal. It must stay valid whether or not the plan's other changes are carried out."""
 
     kind: ChangeKind
     # A Node, or a group's provider object. A target has at most one change.
@@ -58,11 +58,11 @@ class Change:
     comparison: Comparison = Comparison()
     # Freed, added or removed.
     gpus: int = 0
-    # It starts only while all of them are open.
+    # The change starts only while all of these windows are open.
     windows: tuple[str, ...] = ()
     # The key of the group that it resizes.
     group: str = ""
-    # The workloads that it moves; for a node that is owed back, the stopped ones that left it empty.
+    # The workloads that it moves. For a node to be restored later, the stopped workloads that left it empty.
     workload_uids: tuple[str, ...] = ()
     # The removed node becomes a `Debt`.
     is_owed_back: bool = False
@@ -71,7 +71,7 @@ class Change:
     # It is shown, but cannot run.
     blocked_by: str = ""
     needs_approval_because: str = ""
-    # What goes with the pods that it ends.
+    # What is lost with the pods that it ends.
     losses: tuple[str, ...] = ()
     # The UID of each workload that it resizes, with the GPU memory that it was sized for.
     memory_peaks_mib: tuple[tuple[str, float], ...] = ()
@@ -79,15 +79,15 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """Why a policy leaves something alone. It is shown in the policy's status."""
+    """Why a policy does not change something. It is shown in the policy's status."""
 
     policy_uuid: UUID
     # Such as "Node h100-1" or "Deployment team/app".
     subject: str
     text: str
-    # That of a workload, whose workspace may then see it. Other notes are for platform roles.
+    # The workload's namespace, whose workspace may see the note. Notes without one are for platform roles.
     namespace: str = ""
-    # A limit stopped something that was called for. The text names it, and becomes the policy's `blockedBy`.
+    # A limit blocked a needed change. The text specifies the limit, and becomes the policy's `blockedBy`.
     is_limit: bool = False
 
 

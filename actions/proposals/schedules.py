@@ -24,7 +24,7 @@ class _Weekly:
     zone: ZoneInfo
 
     def _dates_around(self, at: datetime) -> Iterator[date]:
-        """From the day before, whose window may still be open, for two weeks: a clock change can swallow one."""
+        """Two weeks of dates, as a clock change can skip a window. They start yesterday, whose window may be open."""
         today = at.astimezone(self.zone).date()
         return (day for offset in range(-1, 16) if (day := today + timedelta(offset)).weekday() in self.days)
 
@@ -40,16 +40,16 @@ class _Weekly:
 
 @dataclass(frozen=True, slots=True)
 class Window(_Weekly):
-    """The days are those on which it opens. Its end is not part of it."""
+    """`days` are the days on which the window opens. The end time is not part of the window."""
 
-    # Beyond a day's minutes when it runs past midnight.
+    # More than MINUTES_A_DAY if the window runs past midnight.
     end_minute: int
 
     def is_open(self, at: datetime) -> bool:
         return self.next_open(at) == at
 
     def next_open(self, at: datetime) -> datetime:
-        """`at` itself while it is open."""
+        """Returns `at` itself if the window is open then."""
         spans = ((self._moment(d, self.start_minute), self._moment(d, self.end_minute)) for d in self._dates_around(at))
         return next(max(start, at) for start, end in spans if end > max(start, at))
 

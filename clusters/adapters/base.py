@@ -60,7 +60,7 @@ class Loss:
     may_be_scratch: bool = True
 
     def needs_approval(self, *, is_scratch: bool) -> bool:
-        """`is_scratch` is what the policy says of local data."""
+        """`is_scratch` is the policy's setting for local data."""
         return bool(self.parts) and not (is_scratch and self.may_be_scratch)
 
 
@@ -70,7 +70,7 @@ NO_LOSS = Loss()
 @dataclass(frozen=True, slots=True)
 class Stop:
     steps: tuple[Step, ...]
-    # Why it cannot be resumed. One that only loses something can.
+    # Why the workload cannot be resumed. A stop that only loses files or progress can be resumed.
     irreversible_because: str = ""
     loss: Loss = NO_LOSS
 
@@ -84,7 +84,7 @@ class Owned(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, slots=True)
 class Gap:
-    """An owner that is not read, between a workload and its pods. Their `label` gives the workload's name instead."""
+    """An unread owner between a workload and its pods. The pods' `label` identifies the workload instead."""
 
     group: str
     kind: str
@@ -96,11 +96,11 @@ class Adapter:
 
     resource: Resource
     type: WorkloadType
-    # The kinds that its controller makes. Admission passes them unjudged, having judged their owner.
+    # The kinds that its controller creates. Admission does not check them, since it has checked their owner.
     children: tuple[Resource, ...] = (POD,)
     # The field behind its /scale subresource, if it has one.
     scale_path: tuple[str, ...] = ()
-    # Where the kind names a PriorityClass for its gang as a whole.
+    # The path of the field, if there is one, that sets a PriorityClass for the whole gang.
     group_priority_path: tuple[str, ...] = ()
     gap: Gap | None = None
     # People work in its containers, whatever type it is labelled with.
@@ -145,5 +145,5 @@ class Adapter:
         return NO_LOSS
 
     def fails_if_evicted(self, manifest: Manifest) -> bool:
-        """Whether the eviction of one of its pods may fail it for good."""
+        """Whether the eviction of one of its pods may fail the workload permanently."""
         return False

@@ -17,7 +17,7 @@ class TFJob(PyTorchJob):
 
 
 class MPIJobV1(PyTorchJob):
-    """The training operator's."""
+    """The MPIJob of Kubeflow's training operator."""
 
     resource = MPI_JOB_V1
     roles_path = ("spec", "mpiReplicaSpecs")
@@ -28,7 +28,7 @@ class MPIJobV1(PyTorchJob):
 
 
 class MPIJobV2(MPIJobV1):
-    """The MPI operator's, whose launcher runs in a Job."""
+    """The MPIJob of the MPI operator, whose launcher runs in a Job."""
 
     resource = MPI_JOB_V2
     children = (POD, JOB)
@@ -37,7 +37,7 @@ class MPIJobV2(MPIJobV1):
 class TrainJob(Suspended):
     resource = TRAIN_JOB
     type = WorkloadType.TRAINING_JOB
-    # Its runtime can ask for GPUs that it doesn't show, so it cannot vouch for its JobSet.
+    # Its runtime can add GPUs that the manifest does not show, so admission checks its JobSet.
     children = ()
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:

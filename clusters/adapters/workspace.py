@@ -10,9 +10,9 @@ class KubeflowWorkspace(Suspended):
     type = WorkloadType.CONTAINER_INSTANCE
     is_notebook = True
     switch_path = ("spec", "paused")
-    # What it asks for first shows on its StatefulSet, so it cannot vouch for that.
+    # Its requests appear only on its StatefulSet, so admission checks that StatefulSet.
     children = ()
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
-        # It only names one of the options of its WorkspaceKind.
+        # The manifest has no pod template. It only selects an option of its WorkspaceKind.
         return []

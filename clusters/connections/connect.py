@@ -12,7 +12,7 @@ from core.errors import Conflict, Unreachable
 
 
 class _TrialClient(KubeClient):
-    """Reads outside the trial's transaction, and never writes."""
+    """The client for a dry run. It reads outside the transaction, and never writes."""
 
     def request(self, method: str, path: str, **options: Any) -> bytes:
         if method != "GET":
@@ -52,7 +52,7 @@ def _changed_at(cluster: Cluster) -> int:
 
 @lru_cache(maxsize=128)
 def _kube(connection: str, path: str, changed_at: int, encrypted_credentials: str) -> KubeClient:
-    """Cached on everything that shapes the client, so connections are reused until the credentials change."""
+    """The cache key has every input of the client, so connections are reused until the credentials change."""
     if connection == Connection.FILE:
         return KubeClient.from_file(path)
     if connection == Connection.SERVICE_ACCOUNT:

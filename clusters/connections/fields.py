@@ -10,7 +10,7 @@ from core.api.names import ByName
 
 
 class ClusterField(ByName):
-    """A cluster by name. Left out, it is the only cluster when creating, and unchanged when editing."""
+    """A cluster by name. If it is left out, a create uses the only cluster, and an edit keeps the present one."""
 
     def __init__(self, **options: Any) -> None:
         options.setdefault("help_text", "The cluster's name. May be left out while there is only one.")

@@ -96,7 +96,7 @@ class Pass(models.Model):
         ordering = ["-id"]
         verbose_name_plural = "passes"
         constraints = [
-            # So two never overlap, and requests for another share the one that waits.
+            # Two passes never overlap, and requests for a pass share the queued one.
             models.UniqueConstraint(
                 fields=["cluster", "state"],
                 condition=models.Q(state__in=["queued", "running"]),
@@ -109,5 +109,5 @@ class Pass(models.Model):
 
 
 def oldest_observation() -> datetime | None:
-    """When the cluster that was read longest ago was read."""
+    """The oldest `observed_at` of all clusters."""
     return Cluster.objects.aggregate(oldest=models.Min("observed_at"))["oldest"]

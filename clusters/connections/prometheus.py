@@ -1,4 +1,4 @@
-"""Ask a Prometheus, or a store with its API, and accept only complete answers."""
+"""A client for Prometheus, or a store with the same API. It accepts only complete responses."""
 
 import base64
 import json
@@ -38,7 +38,7 @@ _COMPLETE_ANSWERS = {
     "nocache": "1",
 }
 _MATCHER = re.compile(r'\s*([a-zA-Z_][a-zA-Z0-9_]*)\s*(=~|!~|!=|=)\s*"((?:[^"\\\x00-\x1f]|\\["\\])*)"\s*(?:,\s*|\Z)')
-# Before answers had `infos`, these came among the warnings. A `rate` of DCGM's energy counter draws one, for its name.
+# Old versions list info messages as warnings. A `rate` of DCGM's energy counter causes one, because of its name.
 _HINT = "PromQL info:"
 CLOCK_QUERY = "vector(time())"
 _UNREADABLE = "Prometheus's answer holds a series that cannot be read."
@@ -108,7 +108,7 @@ class Packed(msgspec.Struct, gc=False):
     values: msgspec.Raw = msgspec.Raw(b"null")
 
     def labels(self, names: tuple[str, ...]) -> tuple[str, ...]:
-        """The values of these labels; empty for one that it lacks."""
+        """The values of these labels. A missing label is empty."""
         try:
             return msgspec.structs.astuple(_label_decoder(names)(self.metric))
         except (ValueError, msgspec.DecodeError):
@@ -120,7 +120,7 @@ class Block(NamedTuple):
 
     # Unix seconds, oldest first.
     times: list[float]
-    # For each series, one for each time.
+    # One value for each time, series after series.
     values: list[float]
     series: int = 1
 
@@ -129,7 +129,7 @@ class Block(NamedTuple):
         return cls([at for at, _ in points], [value for _, value in points])
 
     def points(self) -> Iterator[list[tuple[float, float]]]:
-        """Series by series."""
+        """Yields the points of each series."""
         values = iter(self.values)
         return (list(zip(self.times, values, strict=False)) for _ in range(self.series))
 
@@ -196,7 +196,7 @@ class Prometheus:
     clock_lead: timedelta = timedelta(0)
 
     def synchronized(self) -> Self:
-        """Ask for its clock, by which its samples are dated. A slow answer errs late, which hides no sample."""
+        """Read the clock that dates its samples. A slow response makes it look later, which hides no sample."""
         sent_at = time.time()
         answer = list(map(_result, self._ask("query", "vector", {"query": CLOCK_QUERY}, msgspec.Raw)))
         if not answer or not answer[0].points or not 0 < answer[0].points[0][1] < 2**33:
@@ -291,7 +291,7 @@ class Prometheus:
         return {}
 
     def _quote(self, text: str) -> str:
-        """Another program's words, shortened, without any credential that it echoed."""
+        """Shorten another program's message, and remove any credential from it."""
         sent = [*self._authorization().values(), *self.headers.values()]
         secrets = {self.password, httpx.URL(self.url.strip()).password, *sent, *(v.rpartition(" ")[2] for v in sent)}
         for secret in sorted(filter(None, secrets), key=len, reverse=True):
@@ -301,7 +301,7 @@ class Prometheus:
 
 @dataclass(frozen=True)
 class RepeatingPrometheus(Prometheus):
-    """Remembers its queries. Sent again all at once, they take the time of one, where a reader needs many in turn."""
+    """Records its queries, so that they can be sent again concurrently instead of one after another."""
 
     _asked: list[tuple[str, dict[str, str]]] = field(default_factory=list, repr=False)
     _answers: dict[str, tuple[int, bytearray]] = field(default_factory=dict, repr=False)

@@ -80,7 +80,7 @@ def delete_cluster(actor: Actor, cluster: Cluster) -> None:
 
 
 def lost_with(cluster: Cluster) -> list[str]:
-    """What people have entered for it, which connecting it again does not bring back."""
+    """The data that people entered for the cluster, which connecting it again does not restore."""
     queues = cluster.queues.exclude(alias="", recyclable=True, workspaces=None)
     chosen = cluster.workloads.exclude(policy_choice=None)
     losses = [
@@ -166,7 +166,7 @@ def _create(actor: Actor, cluster: Cluster, fields: dict[str, Any]) -> Cluster:
 def _update(actor: Actor, cluster: Cluster, before: State, changes: dict[str, Any]) -> Cluster:
     secrets = _apply(cluster, changes)
     after = _state(cluster)
-    # The log holds no credentials to go back to.
+    # The audit log holds no credentials, so it cannot restore them.
     reversible = not secrets and all(before[field] == after[field] for field in ("connection", "kubeconfig_path"))
     commit_edit(actor, cluster, _subject(cluster), before, after, secrets=secrets, reversible=reversible)
     if cluster.name != before["name"]:

@@ -40,7 +40,7 @@ def _as_it_is(items: list[Any]) -> list[Any]:
 
 
 class ApiError(Unreachable):
-    """The API server answered, with a refusal."""
+    """The API server returned an error status."""
 
     def __init__(self, status: int, message: str, details: Manifest | None = None) -> None:
         super().__init__(f"The API server answered {status}: {message}")
@@ -83,7 +83,7 @@ class KubeClient:
 
     @classmethod
     def _load(cls, loader: str, **arguments: Any) -> Self:
-        # Importing this takes over a second, so only processes that reach a cluster pay for it.
+        # This import takes over a second, so only processes that call a cluster do it.
         from kubernetes import client, config
 
         configuration = client.Configuration()
@@ -298,7 +298,7 @@ def _refusal(status: int, data: bytes) -> ApiError:
 
 
 def _pause_asked(refusal: ApiError, retry_after: str) -> int | None:
-    """A throttled request was not carried out, so even a write may be sent again. A budget's 429 is an answer."""
+    """The seconds to wait before a retry. A throttled request had no effect. A disruption budget's 429 is final."""
     is_budget = any(cause.get("reason") == "DisruptionBudget" for cause in refusal.details.get("causes") or ())
     is_seconds = retry_after.isdecimal() and len(retry_after) < 10
     return int(retry_after) if refusal.status == 429 and is_seconds and not is_budget else None

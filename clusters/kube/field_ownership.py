@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# Controllers answer a change at once, and each of their writes makes ours stale.
+# Controllers react to a change immediately, and each of their writes makes ours stale.
 ATTEMPTS = 8
 Field = tuple[str, ...]
 

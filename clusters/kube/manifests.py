@@ -54,7 +54,7 @@ def controller_uid(manifest: Manifest) -> str:
 
 
 def per_spec(pods: Iterable[Manifest], read: Callable[[Manifest], T]) -> Iterator[tuple[Manifest, T]]:
-    """Each pod with what `read` makes of its spec, leaving out its node and volumes. A run of replicas is read once."""
+    """Yields each pod with `read(spec)`, ignoring its node and volumes. Consecutive replicas are read once."""
     previous = None
     for pod in pods:
         spec = {**pod.get("spec", {}), "nodeName": "", "volumes": ()}

@@ -17,14 +17,14 @@ ONLY_ON: dict[Permission, str] = {
 def missing_permissions(
     kube: KubeClient, needed: Iterable[Permission], namespace: str = "", name: str = ""
 ) -> list[Permission]:
-    """Those not granted on that object, or by default on all, leaving out kinds that the cluster does not have."""
+    """The permissions not granted on that object (by default, on all). Kinds that are not installed are skipped."""
     denied = [permission for permission in dict.fromkeys(needed) if not _is_allowed(kube, *permission, namespace, name)]
     installed = {resource for resource in {resource for resource, _ in denied} if is_installed(kube, resource)}
     return [(resource, verb) for resource, verb in denied if resource in installed]
 
 
 def is_installed(kube: KubeClient, resource: Resource) -> bool:
-    """Asks discovery, which is open to everyone. A list would answer 403 whether or not the kind exists."""
+    """Asks discovery, which is open to everyone. A list would return 403 whether or not the kind exists."""
     if not resource.is_custom:
         return True
     try:
@@ -37,7 +37,7 @@ def is_installed(kube: KubeClient, resource: Resource) -> bool:
 
 
 def describe(permissions: Iterable[Permission]) -> tuple[str, ...]:
-    """One line a kind, named as RBAC rules name it."""
+    """One line for each kind, with the name that RBAC rules use."""
     verbs: dict[str, list[str]] = {}
     for resource, verb in permissions:
         verbs.setdefault(f"{resource.plural}.{resource.group}".rstrip("."), []).append(verb)

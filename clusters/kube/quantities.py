@@ -4,7 +4,7 @@ import math
 import re
 from functools import lru_cache
 
-# Bounded, since what passes is cached here and sent on to the API server, which works out every digit.
+# The length is limited, since values are cached here and sent to the API server, which calculates every digit.
 _NUMBER = r"[0-9]{1,99}(?:\.[0-9]{0,99})?|\.[0-9]{1,99}"
 _QUANTITY = re.compile(rf"\+?({_NUMBER})(?:[eE]([-+]?[0-9]{{1,3}})|([KMGTPE]i|[numkMGTPE]))?")
 _FACTORS = {

@@ -1,1 +1,1 @@
-"""Reads GPU and CPU use from Prometheus, and judges whether work is idle."""
+"""Reads GPU and CPU use from Prometheus, and evaluates whether workloads are idle."""

@@ -1,4 +1,4 @@
-"""Sets of buckets, as an int with a bit for each and bucket 0 lowest, so that a fortnight costs one operation."""
+"""Sets of buckets, stored as an int with one bit for each (bucket 0 is lowest), so that set operations are fast."""
 
 import re
 import sys
@@ -45,7 +45,7 @@ def oldest(buckets: int) -> int:
 
 
 def spread(buckets: int, length: int) -> int:
-    """Each of them and the ones that follow it in time, `length` in all."""
+    """Each of the buckets and those that follow it in time, `length` in all."""
     covered = 1
     while buckets and covered < length:
         step = min(covered, length - covered)
@@ -54,7 +54,7 @@ def spread(buckets: int, length: int) -> int:
 
 
 def runs(buckets: int, bridging: int = 0) -> Iterator[range]:
-    """Stretches of them, oldest first. One goes on across a gap of up to `bridging` buckets."""
+    """Runs of consecutive buckets, oldest first. A run continues across a gap of up to `bridging` buckets."""
     length = buckets.bit_length()
     for run in re.finditer(f"1+(?:0{{1,{bridging}}}1+)*" if bridging else "1+", f"{buckets:b}"):
         yield range(length - run.end(), length - run.start())

@@ -1,4 +1,4 @@
-"""Work that DCGM sees on a card, and that may be that of a pod which is measured in another way."""
+"""Activity that DCGM sees on a card. It may belong to a pod that is measured in another way, such as a vGPU pod."""
 
 from collections import defaultdict
 from collections.abc import Iterable

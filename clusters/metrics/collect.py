@@ -24,13 +24,13 @@ _BUCKETS_PER_REQUEST = timedelta(hours=12) // BUCKET
 
 class _Family(Protocol):
     def find(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
-        """What narrows queries to these pods, before anything is loaded."""
+        """The matchers that narrow queries to these pods, before anything is loaded."""
 
     def find_held(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
-        """The same for many pods, at the price of a further request."""
+        """As `find`, but narrower for many pods. It costs one more request."""
 
     def narrow(self, pods: Sequence[Pod]) -> Narrowing:
-        """What narrows queries to these pods, going by what is loaded."""
+        """The matchers that narrow queries to these pods, based on the readings that are loaded."""
 
     def questions(self, buckets: range, narrowing: Narrowing) -> list[Question]: ...
 
@@ -42,7 +42,7 @@ class _Family(Protocol):
 
 
 class HeadStart(QuickReader):
-    """Starts at once on the last hour of every GPU, which a pass needs whatever its pods and rules turn out to be."""
+    """Starts loading the last hour of every GPU immediately, since every pass needs it."""
 
     def __init__(self, prometheus: Prometheus, now: datetime) -> None:
         super().__init__(prometheus)
@@ -51,7 +51,7 @@ class HeadStart(QuickReader):
         thread.shutdown(wait=False)
 
     def take(self, now: datetime) -> Future[Dcgm] | None:
-        """Waits until the reader is free. The readings are given out only once."""
+        """Waits until the reader is free. The readings are returned only once."""
         wait(self._loading.values())
         return self._loading.pop(now, None)
 
@@ -78,11 +78,11 @@ def collect(
     shortest: timedelta = timedelta(0),
     quick: QuickReader | None = None,
 ) -> Usage:
-    """Load the pods' history up to `now`. Trouble with Prometheus gives `Usage.failed`.
+    """Load the pods' history up to `now`. A Prometheus error gives `Usage.failed`.
 
-    With `ceiling_percent`, a pod's history ends once it shows compute use that high. That is enough to judge the
+    With `ceiling_percent`, a pod's history ends once it shows compute use that high. That is enough to evaluate the
     present by any threshold up to the ceiling, but not for charts or replay. A rule that is shorter than
-    `shortest` may find a doubt where there is none. `quick` reads from the same Prometheus, and changes no result.
+    `shortest` may wrongly give `unknown`. `quick` reads from the same Prometheus, and changes no result.
     """
     request = _Request(quick or Reader(prometheus), Usage(now), lookback, only_these_pods, ceiling_percent, shortest)
     gpu_pods = [pod for pod in pods if pod.gpus.total]
@@ -101,7 +101,7 @@ def collect(
 def collect_past(
     reader: Reader, choose: Callable[[PastDcgm], Sequence[Pod]], *, now: datetime, lookback: timedelta, with_cpu: bool
 ) -> Usage:
-    """As `collect`, for pods that are chosen once it is known which the exporter named. Raises Unreachable."""
+    """As `collect`, but `choose` picks the pods from those that the exporter reported. Raises Unreachable."""
     request, dcgm = _Request(reader, Usage(now), lookback, False, None, BUCKET), PastDcgm(reader, now)
     for buckets in request.stretches():
         reader.expect(dcgm.questions(buckets, None))

@@ -123,7 +123,7 @@ class VirtualGpus(_PerContainer):
         if false_zeros := {at for at, (value, since) in pairs if value == 0 and 0 <= since < _RECENT_KERNEL_SECONDS}:
             compute = array("f", [INVALID if at in false_zeros else value for at, value in enumerate(compute)])
             names += " (0 while kernels ran)"
-        # So only the time of the last kernel makes a 0 a reading.
+        # So a 0 counts as a reading only if the time of the last kernel is reported too.
         timed = {at for at, since in enumerate(readings.seconds_since_kernel) if MISSING < since < INVALID}
         if unproven := {at for at, value in enumerate(compute) if value == 0} - timed:
             compute = array("f", [MISSING if at in unproven else value for at, value in enumerate(compute)])
@@ -148,7 +148,7 @@ class Cpus(_PerContainer):
     def compute_peak(self, pod: Pod) -> float:
         if not pod.is_helper:
             return super().compute_peak(pod)
-        # No threshold of a policy applies to it: it is at work, or not.
+        # A policy's threshold does not apply to a helper. It is either busy or not.
         cores = max((max(device.cores, default=MISSING) for device in self.devices(pod)), default=MISSING)
         return INVALID if cores >= cores_at_work(pod) else min(cores, 0)
 

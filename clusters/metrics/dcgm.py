@@ -1,4 +1,4 @@
-"""Readings from NVIDIA's DCGM exporter, and which pod each card's readings speak for."""
+"""Readings from NVIDIA's DCGM exporter, and which pod each card's readings belong to."""
 
 import operator
 import re
@@ -29,7 +29,7 @@ NODE_LABELS = ("Hostname", "hostname")
 CARD_LABELS = (*UUID_LABELS, *NODE_LABELS, "gpu")
 _LABELS = (*CARD_LABELS, "GPU_I_ID", "GPU_I_PROFILE", "vgpu", *rows.POD_LABELS, *rows.NAMESPACE_LABELS)
 _MOST_SLICES = 7
-# In percent. Cards at rest were seen with a tenth of this.
+# In percent. Unused cards were measured at a tenth of this.
 _LEAST_TRAFFIC = 0.1
 _POSITION = operator.attrgetter("card", "instance")
 
@@ -69,7 +69,7 @@ class Dcgm:
         self._by_owner: dict[tuple[str, str], list[_Gpu]] = defaultdict(list)
         self._by_node: dict[str, dict[_Gpu, None]] = defaultdict(dict)
         self._energy: dict[str, Row] = {}
-        # Of cards without an energy counter: the power draw, in the buckets in which it did not move.
+        # For cards without an energy counter: the power draw, in the buckets in which it did not change.
         self._steady_power: dict[str, Row] = {}
         self._in_percent: dict[Metric, bool] = {}
 
@@ -88,7 +88,7 @@ class Dcgm:
         return _cards(map(self._gpu, self._source.seen(self._of(*_COMPUTE, Signal.USED), lookback, matchers)))
 
     def find_held(self, pods: Sequence[Pod], lookback: timedelta) -> Narrowing:
-        """As `find`, without the cards that cannot speak for these pods: many pods' nodes are most of the fleet."""
+        """As `find`, without cards that cannot belong to these pods. The nodes of many pods are most of the cluster."""
         metrics, names = self._of(*_COMPUTE, Signal.USED, Signal.FREE), {(pod.namespace, pod.name) for pod in pods}
         matchers = [one_of(label, (pod.name for pod in pods)) for label in rows.POD_LABELS]
         found = [labels for labels in self._source.seen(metrics, lookback, matchers) if rows.owner(labels) in names]
@@ -101,7 +101,7 @@ class Dcgm:
         return _cards(gpu for pod in pods for gpu in self._place(pod)[0])
 
     def questions(self, buckets: range, narrowing: Narrowing) -> list[Question]:
-        """Those that `load` asks, in its order."""
+        """The queries that `load` sends, in the same order."""
         of_devices = self._of(*_COMPUTE, *_OTHER_ENGINES, Signal.USED, Signal.FREE)
         return [
             *(self._source.question(metric, buckets, narrowing) for metric in of_devices),
@@ -142,7 +142,7 @@ class Dcgm:
                 self._load_steady_power(metric, buckets, narrowing or _cards(without_counter))
 
     def sure(self, metric: Metric, row: Row, profiled: Row = ()) -> Row:
-        """A 1 is 1%, or full load as a ratio. The profiler settles that, or a higher value from each scrape job."""
+        """A 1 can mean 1% or a ratio of 100%. Mark it invalid, unless the profiler or higher values show the scale."""
         if not metric.is_whole_percent or 1 not in row:
             return row
         unsure = [at for at, value in enumerate(row) if value == 1 and not (at < len(profiled) and profiled[at] > 0)]
@@ -158,7 +158,7 @@ class Dcgm:
         return marked
 
     def _load_steady_power(self, metric: Metric, buckets: range, narrowing: Narrowing) -> None:
-        """A live card's power draw wavers, even at rest. One that has not moved for a week is no measurement."""
+        """A card's power draw varies, even when it is unused. A value that is constant for a week is ignored."""
         source, steady = self._card_source, {}
         highs = {_card(labels): row for labels, row in source.rows(metric, buckets, narrowing)}
         for labels, lows in source.rows(replace(metric, function="min_over_time"), buckets, narrowing) if highs else ():
@@ -199,7 +199,7 @@ class Dcgm:
 
     def devices(self, pod: Pod) -> tuple[Device, ...]:
         gpus, shared = self._place(pod)
-        # In a fixed order, since the first doubt is the one that a verdict names.
+        # The order is fixed, since the result reports only the first problem with the data.
         return tuple(self._device(gpu, pod, shared=shared) for gpu in sorted(gpus, key=_POSITION))
 
     def _place(self, pod: Pod) -> tuple[Sequence[_Gpu], bool]:
@@ -213,7 +213,7 @@ class Dcgm:
         proven = [gpu for gpu in named if _has_reading(gpu.by_owner[name], life)]
         if sum(len(gpu.by_owner[name].shares) or 1 for gpu in proven) >= pod.gpus.total:
             return proven, True
-        # The exporter names only one of a card's sharers. The rest could be on any card of their node.
+        # The exporter reports only one of the pods that share a card. The others could be on any card of their node.
         on_node = self._by_node.get(pod.node)
         return (list({**on_node, **dict.fromkeys(proven)}) if on_node else []), True
 

@@ -14,12 +14,12 @@ import msgspec
 from clusters.pods.pod import Gpus, Pod
 
 BUCKET = timedelta(minutes=5)
-# How recently a device must have reported for `Device.reporting`.
+# How recently a device must have reported for `Device.reporting` to be true.
 LATELY = timedelta(minutes=2)
 # After a pod starts, its devices may go unlabelled, or carry their last holder's name, for this long.
 LABEL_DELAY = timedelta(seconds=90)
 
-# What a pod without GPUs may spend on waiting, and how much all such pods of a workload may use beyond that.
+# The cores that a waiting pod without GPUs may use, and how much more makes a workload's such pods busy together.
 WAITING_CORES, JOINT_CORES_AT_WORK = 0.1, 1.0
 
 # Chosen so that a plain `max` prefers any reading to none, and never hides an impossible one.
@@ -34,20 +34,20 @@ class Device(msgspec.Struct, frozen=True):
     compute: Sequence[float]
     memory: Sequence[float] = ()
     memory_mib: Sequence[float] = ()
-    # Of a pod without GPUs: the CPU cores that it used, on average.
+    # For a pod without GPUs: the CPU cores that it used, on average.
     cores: Sequence[float] = ()
     # Compute that the same card reported under another pod's name, or under none.
     compute_of_others: Sequence[float] = ()
     # True for each bucket in which the card's energy counter stood still.
     frozen: Sequence[int] = ()
-    # Of a MIG instance, whose compute can read too low by this factor.
+    # For a MIG instance, whose compute use can read too low by this factor.
     compute_slices: int = 1
     # The readings are those of a card that the pod may share: an upper bound of its own use.
     shared: bool = False
     reporting: bool = True
-    # Of a vGPU: its card's UUID, if the monitor gives it.
+    # For a vGPU: its card's UUID, if the monitor reports it.
     card: str = ""
-    # What to name when readings are missing.
+    # The metric names to report when readings are missing.
     compute_metric: str = "DCGM_FI_DEV_GPU_UTIL or DCGM_FI_PROF_GR_ENGINE_ACTIVE"
     memory_metric: str = "DCGM_FI_DEV_FB_USED and DCGM_FI_DEV_FB_FREE"
 
@@ -60,7 +60,7 @@ class Usage:
     # How far back history was asked for.
     lookback: timedelta = timedelta(0)
     error: str = ""
-    # How far Prometheus's clock is ahead of the one that `taken_at` goes by.
+    # How far Prometheus's clock is ahead of the clock that `taken_at` uses.
     clock_lead: timedelta = timedelta(0)
 
     @classmethod
@@ -84,7 +84,7 @@ class Usage:
 
 @dataclass(frozen=True, slots=True)
 class Sighting:
-    """A stretch of time in which the exporter named a pod."""
+    """A period in which the exporter reported a pod."""
 
     namespace: str
     name: str
@@ -100,9 +100,9 @@ def deciding_pods(pods: Sequence[Pod]) -> Sequence[Pod]:
 
 
 def cores_at_work(helper: Pod) -> float:
-    """From how many CPU cores a pod without GPUs is at work, and not only waiting for the GPU pods.
+    """The CPU cores from which a pod without GPUs counts as busy, and not as waiting for the GPU pods.
 
-    Waiting has a cost that does not grow with the request: a Ray head spends some tenths of a core on it.
+    Waiting has a cost that does not grow with the request: a Ray head uses some tenths of a core for it.
     """
     return min(0.5, max(0.05, helper.cpu_request_cores / 2)) if helper.cpu_request_cores else 0.5
 

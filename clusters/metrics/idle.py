@@ -43,7 +43,7 @@ DEFAULT_RULE = IdleRule(compute_below=5, memory_below=None, duration=timedelta(h
 class Verdict:
     state: State
     reason: str
-    # The start of the present quiet stretch, however short; None if it is not known to be quiet now.
+    # Since when use has been below the thresholds. None if it is not known to be below them now.
     idle_since: datetime | None = None
     compute_peak: float | None = None
     memory_peak: float | None = None
@@ -62,7 +62,7 @@ class _Watched(NamedTuple):
 def judge(
     pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime, *, resumed_at: datetime | None = None
 ) -> Verdict:
-    """Judge a workload by all of its live pods. `now` may lie in the past, inside the usage."""
+    """Evaluate a workload by all of its live pods. `now` may be in the past, within the usage's history."""
     if lead := usage.clock_lead:
         # Pods are dated by the cluster's clock, as their readings are.
         pods = [replace(pod, running_since=pod.running_since - lead) if pod.running_since else pod for pod in pods]
@@ -95,7 +95,7 @@ def judge(
 
 
 def _helpers(pods: Sequence[Pod], usage: Usage, rule: IdleRule, end: datetime) -> Iterator[_Watched]:
-    """The pods without GPUs. One that does not count as running may still have a container at work."""
+    """The pods without GPUs. A pod that does not count as running may still have a busy container."""
     for pod in pods:
         if not pod.gpus.total and (born := pod.running_since or end - rule.duration) <= end:
             yield _Watched(pod, Window(usage, born=born, end=end, duration=rule.duration), list(usage.of(pod)))
@@ -166,7 +166,7 @@ def _decide(
 
 
 def _last_joint_work(helpers: list[_Watched], since: datetime) -> datetime | None:
-    """The end of the latest bucket in which they were at work together."""
+    """The end of the latest bucket in which the helpers were busy together."""
     if len(helpers) < 2:
         return None
     usage, newest = helpers[0].window.usage, helpers[0].window.newest

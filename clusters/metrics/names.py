@@ -17,10 +17,10 @@ class Signal(Enum):
     UTILIZATION = auto()
     # The graphics and compute engine, from the profiler.
     ENGINE = auto()
-    # These two can show work. That they are quiet proves nothing.
+    # These two can show that a GPU is busy. Low values do not show that it is idle.
     VIDEO = auto()
     UNITS = auto()
-    # Of MIG instances only, which have no utilization of their video engines.
+    # Only for MIG instances, which do not report the utilization of their video engines.
     MEMORY_TRAFFIC = auto()
     USED = auto()
     FREE = auto()
@@ -73,7 +73,7 @@ _PATTERNS = [
     f"(?:[a-z0-9_]*_)?DCGM_(?:{field})(?:_({_UNITS.get(signal, _SHARE_UNITS)}))?(?:_total)?"
     for signal, field, _ in _FIELDS
 ]
-# The exporter's defaults. They are always asked for, so that the search for other names reads no series as a rule.
+# The exporter's default names. They are always queried, so the search for other names usually reads no series.
 USUAL = (
     "DCGM_FI_DEV_GPU_UTIL",
     "DCGM_FI_PROF_GR_ENGINE_ACTIVE",
@@ -91,12 +91,12 @@ _NO_SEARCH = re.compile("unsupported matchtype for the __name__|exact matcher on
 
 
 def find_metrics(prometheus: Prometheus, now: datetime) -> Metrics:
-    """The usual ones, and any other name of the last hour. It takes one query."""
+    """The default metrics, and those with any other name seen in the last hour. It takes one query."""
     return metrics_named(other_names(prometheus, now) or ())
 
 
 def other_names(prometheus: Prometheus, now: datetime) -> list[str] | None:
-    """None if the store cannot search for names."""
+    """The names of DCGM metrics other than the defaults. None if the store cannot search for names."""
     others = prometheus.select(
         "",
         Matcher("__name__", "=~", f"(?i){'|'.join(_PATTERNS)}"),

@@ -31,7 +31,7 @@ class PastDcgm(Dcgm):
         }
 
     def buckets_with_readings(self) -> int:
-        """Of compute, without which nothing can be judged."""
+        """The buckets with a compute reading. Without one, nothing can be evaluated."""
         rows = (readings.compute for gpu in self._gpus.values() for readings in gpu.by_owner.values())
         return reduce(or_, map(bits.with_readings, rows), 0)
 
@@ -51,7 +51,7 @@ class PastDcgm(Dcgm):
                 yield Sighting(*name, node_of.get(held[0], ""), Gpus(**kinds, fraction=fraction), since, until)
 
     def _device(self, gpu: _Gpu, pod: Pod, *, shared: bool) -> Device:
-        """Merging every holder of a card for each of them would take time by the square of their number."""
+        """Keeps only the holders of the card during the pod's life. Merging all of them would take quadratic time."""
         reported, name = self._reported[gpu], (pod.namespace, pod.name)
         if not shared and pod.running_since and reported[name]:
             life = bits.between(bits.newest(reported[name]), self._clock.buckets_since(pod.running_since))

@@ -43,7 +43,7 @@ class Reader:
         """Drop what was asked for and not used."""
 
     def expect(self, questions: Sequence[Question]) -> None:
-        """Hear which questions come next, in their order."""
+        """Announce which questions come next, in their order."""
 
     def answer(self, question: Question) -> Answer:
         _, _, end, step, steps = question
@@ -54,7 +54,7 @@ class Reader:
 class QuickReader(Reader):
     """For passes: asks ahead, several at a time, and does the grouping itself. No answer is used twice.
 
-    Prometheus groups anew at every step, which costs it more than reading the samples.
+    Prometheus groups again at every step, which costs it more than reading the samples.
     """
 
     def __init__(self, prometheus: Prometheus) -> None:

@@ -37,7 +37,7 @@ class Metric:
     is_whole_percent: bool = False
     # Only its readings above 0 are asked for.
     above_zero: bool = False
-    # Of `array`. Counters need double precision.
+    # The type code of `array`. Counters need double precision.
     typecode: str = "f"
 
     def term(self, function: str, selector: str, within: timedelta) -> str:
@@ -174,7 +174,7 @@ def with_highest(held: Row, new: Row, start: int = 0, typecode: str = "f") -> Ro
 
 
 def raised_by(held: Row, other: Row) -> Row:
-    """`other` can raise a reading, but not stand in for one. Where it alone has one, the peak is not known."""
+    """`other` can raise a reading, but not replace a missing one. Where only `other` has one, the peak is not known."""
     pairs = zip_longest(held, other, fillvalue=MISSING)
     return array("f", [a if a >= b else INVALID if a == MISSING else b for a, b in pairs])
 

@@ -20,10 +20,10 @@ class Survey:
     metrics_found: tuple[str, ...]
     # The labels of GPU metrics that were seen to name one of the GPU pods.
     pod_labels: tuple[str, ...]
-    # Running ones only, since no other can have metrics.
+    # Only running pods are counted, since no others have metrics.
     gpu_pods: int
     gpu_pods_with_metrics: int
-    # For each check whose metric is missing, what follows from that.
+    # For each safety check whose metric is missing, the consequence.
     guards_without_input: tuple[str, ...] = ()
     can_search_names: bool = True
 

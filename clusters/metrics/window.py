@@ -1,4 +1,4 @@
-"""One pod's readings over the stretch of time that a rule looks at."""
+"""One pod's readings over the period that a rule evaluates."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ TOLERATED_GAPS = 0.05
 
 
 class Window:
-    """Every bucket that touches the stretch belongs to it, so an edge can add a peak but never hide one."""
+    """Every bucket that overlaps the period belongs to it, so an edge can add a peak but never hide one."""
 
     def __init__(self, usage: Usage, *, born: datetime, end: datetime, duration: timedelta) -> None:
         self.usage, self.born, self.end = usage, born, end
@@ -40,7 +40,7 @@ class Window:
         return any(device.frozen[self.newest : self.newest + 1])
 
     def is_fresh(self, row: Sequence[float]) -> bool:
-        # When the stretch ends inside a bucket, that bucket's readings may all be later ones.
+        # When the period ends inside a bucket, all readings of that bucket may be later.
         ends_inside = self.usage.end_of(self.newest) != self.end and self.newest + 1 < self._expected_stop()
         needed = 2 if ends_inside else 1
         latest = row[self.newest : self.newest + needed]
@@ -61,7 +61,7 @@ class Window:
         return lost <= TOLERATED_GAPS * (self.end - self.start)
 
     def quiet_since(self, row: Sequence[float], limit: float, frozen: Sequence[int], *, known: bool) -> datetime:
-        """Where the latest run of readings under the limit began. If `known`, the window is quiet, gaps and all."""
+        """When the latest run of readings under the limit began. `known` says that the whole window is under it."""
         bucket = self.stop if known else self.newest
         stop = min(len(row), self.usage.buckets_since(self.born))
         while bucket < stop and MISSING < row[bucket] < limit and not (bucket < len(frozen) and frozen[bucket]):

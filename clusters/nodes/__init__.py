@@ -1,1 +1,1 @@
-"""Nodes, their cards, and the groups that can supply more."""
+"""Nodes, their cards, and the node groups that can add more."""

@@ -1,6 +1,6 @@
 """A node's cards, slices and users, as data to draw. Pure.
 
-Kubernetes does not say which card a pod holds, so users are dealt to cards in order of name.
+Kubernetes does not say which card a pod holds, so users are assigned to cards in order of name.
 """
 
 from collections import Counter, defaultdict
@@ -62,7 +62,7 @@ def picture_of(host: Host) -> Manifest:
 
 
 def allocated_percent(host: Host, cards: int) -> float:
-    """Of its `cards`, counted as the overview counts them."""
+    """The percentage of its `cards` that pods hold, counted as on the overview."""
     divided = host.node.cards
     held = sum(divided.resolve(resident.ask.requests, resident.ask.vgpus).cards for resident in host.residents)
     return round(100 * min(held / cards, 1), 1) if cards else 0
@@ -118,7 +118,7 @@ def _cards(host: Host) -> list[_Card]:
     elif replicas > 1:
         return cards + _divided("time-sliced", [(WHOLE_GPU, "")] * plain, plain // replicas)
     elif count and plain >= 2 * count:
-        # HAMi multiplies the whole card's resource, and leaves the labels alone.
+        # HAMi multiplies the whole card's resource, and does not change the labels.
         return cards + _divided("vgpu", [(WHOLE_GPU, "")] * plain, rest)
     return cards + [_Card("whole", 1, (_Part(WHOLE_GPU),))] * plain
 

@@ -54,7 +54,7 @@ class GpuOperator:
     mig_strategy: str = ""
     mig: Configs = Configs()
     plugin: Configs = Configs()
-    # Why nothing is known of it.
+    # Why the operator's settings could not be read.
     missing_because: str = ""
     mig_may_reboot: bool = False
 
@@ -124,7 +124,7 @@ def may_reboot(cluster_policy: Manifest) -> bool:
 
 
 def gpu_resources(amounts: Requests) -> dict[str, int]:
-    """Without those at 0, which is how the kubelet keeps a resource that has gone."""
+    """The GPU resources above 0. The kubelet keeps a removed resource at 0."""
     names = (name for name in amounts if name in (WHOLE_GPU, SHARED_GPU) or name.startswith(RESOURCE_PREFIX))
     return {name: int(amounts[name]) for name in sorted(names) if amounts[name]}
 

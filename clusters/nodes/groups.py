@@ -28,7 +28,7 @@ Answers = Future[tuple[list[Source], dict[Provider, str]]]
 
 
 def ask_providers(cluster: Cluster, snapshot: Snapshot) -> Answers:
-    """They are asked in a thread, which is given all that it needs from the database."""
+    """Query the providers in a thread. The rows that it needs are read from the database first."""
     thread = ThreadPoolExecutor(1, thread_name_prefix="providers")
     rows, clusters = list(cluster.node_groups.all()), list(Cluster.objects.all())
     answers = thread.submit(_sources, cluster, _nodes_in(snapshot), rows, clusters)
@@ -44,7 +44,7 @@ def with_groups(cluster: Cluster, snapshot: Snapshot, hosts: tuple[Host, ...], a
 
 
 def store_groups(cluster: Cluster, fleet: Fleet) -> None:
-    """Keep the rows in step with what a pass saw."""
+    """Update the rows to match what a pass saw."""
     rows = {row.key: row for row in cluster.node_groups.all()}
     in_service = {host.group for host in fleet.hosts if host.node.available}
     NodeGroup.objects.bulk_create(
@@ -91,7 +91,7 @@ def _sources(
             else:
                 sources += _machine_deployments(cluster, nodes, own, clusters)
         except Unreachable as error:
-            # An outage passes, and meanwhile the groups stay as they were last seen.
+            # An outage is temporary, and meanwhile the groups stay as they were last seen.
             if getattr(error, "status", 0) != 403 and any(row.gone_at is None for row in own):
                 raise
             unread[provider] = f"The objects of a node provider could not be read. {error}"
@@ -126,7 +126,7 @@ def _machine_deployments(
                     if found:
                         return found
         except Unreachable as error:
-            # Of a cluster that has never managed these nodes, an outage says nothing.
+            # An outage does not matter in a cluster that has never managed these nodes.
             if other.name in usual or other.pk == cluster.pk:
                 failure = failure or error
     if failure:

@@ -1,4 +1,4 @@
-"""Builds a snapshot's hosts, and says which pods and nodes a drain must leave alone. Pure."""
+"""Builds a snapshot's hosts, and says which pods and nodes must not be drained. Pure."""
 
 import re
 from collections import defaultdict
@@ -22,7 +22,7 @@ DO_NOT_DISRUPT = "karpenter.sh/do-not-disrupt"
 NO_SCALE_DOWN = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
 IN_GANG = "It is a member of a gang."
 LEAVING_TAINTS = ("karpenter.sh/disrupted", "ToBeDeletedByClusterAutoscaler")
-# The first that a node has names its pool.
+# The first of these labels that a node has gives its pool.
 POOL_LABELS = (
     "node.kubernetes.io/pool",
     "karpenter.sh/nodepool",
@@ -174,7 +174,7 @@ class _Reader:
     def _is_not_to_be_disrupted(self, pod: Manifest, mark: str | None) -> bool:
         if mark in (None, "false"):
             return False
-        # A duration protects the pod for that long after its start. Anything else is taken to mean for good.
+        # A duration protects the pod for that long after its start. Any other value protects it permanently.
         started = field_at(pod, ("status", "startTime"))
         if not (mark and started and re.fullmatch(r"([0-9]{1,6}[hms]){1,3}", mark)):
             return True

@@ -12,7 +12,7 @@ CAPACITY_CHOICES = [(member.value, member.capitalize()) for member in CapacityTy
 
 
 class NodeGroup(Editable):
-    """Something that can supply nodes. Passes discover it, and admins say what they alone know."""
+    """Passes discover node groups. Admins enter what cannot be discovered, such as prices."""
 
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="node_groups")
 
@@ -95,7 +95,7 @@ class Node(models.Model):
     # How its cards are divided and who holds them, as text to filter by.
     sharing = models.TextField(blank=True)
     user_names = models.TextField(blank=True)
-    # From `pictures.picture_of`, with each user's `workload` UUID added.
+    # From `gpu_layout.picture_of`, with each user's `workload` UUID added.
     picture = models.JSONField(default=dict)
 
     class Meta:

@@ -23,7 +23,7 @@ _NUMBER = re.compile(
 
 
 def plain(amount: Decimal) -> str:
-    """With two decimals or four, since three would be ambiguous."""
+    """Format with two decimals or four, since three would be ambiguous."""
     return f"{amount:.4f}".removesuffix("00")
 
 
@@ -42,7 +42,7 @@ def other_currency(text: str) -> str:
 
 
 def decimal_mark(text: str) -> str:
-    """The point or comma that this number shows beyond doubt to be its decimal mark, if it does."""
+    """The number's decimal mark (a point or a comma). Empty if it has none, or it is ambiguous."""
     number = _bare(text)
     found = None if _AMBIGUOUS.fullmatch(number) else _NUMBER.fullmatch(number)
     return (found and found["mark"]) or ""

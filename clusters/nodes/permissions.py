@@ -23,5 +23,5 @@ VERBS = {
 
 
 def needed_permissions() -> list[Permission]:
-    """To drain, add and remove nodes. The connection check leaves out the kinds that a cluster does not have."""
+    """The permissions to drain, add and remove nodes. The connection check skips kinds that are not installed."""
     return [(resource, verb) for resource, verbs in VERBS.items() for verb in verbs]

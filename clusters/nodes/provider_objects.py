@@ -54,7 +54,7 @@ class Machine:
 
     @property
     def gpus(self) -> int | None:
-        """A NodeClaim's, or until it is launched those that its pods ask for. None if it does not say."""
+        """A NodeClaim's GPUs or, until it is launched, the GPUs that its pods request. None if not stated."""
         stated = field_at(self.manifest, ("status", "capacity")) or field_at(
             self.manifest, ("spec", "resources", "requests")
         )
@@ -65,10 +65,10 @@ class Machine:
 
 
 class Supply(msgspec.Struct, frozen=True, tag_field="provider"):
-    """Its one setting counts units: machines for Cluster API, and GPUs for Karpenter."""
+    """A provider object. Its size setting counts units: machines for Cluster API, and GPUs for Karpenter."""
 
     ref: Ref
-    # The connected cluster that holds it, if that may be another than the nodes'.
+    # The connected cluster that holds the object, which may differ from the nodes' cluster.
     managed_in: str = ""
     path: ClassVar[tuple[str, ...]]
     # Whether it keeps as many machines as its setting says, needed or not.
@@ -167,7 +167,7 @@ def units_of(setting: Setting) -> int | None:
 
 
 def true_since(manifest: Manifest, condition: str) -> str:
-    """The time since which the condition has held. Empty if it does not."""
+    """Since when the condition has been true. Empty if it is not true."""
     for item in field_at(manifest, ("status", "conditions")) or ():
         if item.get("type") == condition and item.get("status") == "True":
             return item.get("lastTransitionTime") or "0001-01-01T00:00:00Z"

@@ -1,4 +1,4 @@
-"""What a GPU-hour costs on each node, going by its group's price and transfer cost."""
+"""What a GPU-hour costs on each node, based on its group's price and transfer cost."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ class Rate:
 
 
 def gpu_hour_prices(cluster: Cluster) -> dict[str, Rate]:
-    """By the name of each node that the cluster has now. One without a price costs the mean of its model's others."""
+    """The rates by node name. A node without a price gets the mean price of its GPU model."""
     rates, priced = {}, defaultdict(list)
     rows = cluster.nodes.order_by().values_list(
         "name", "product", "group__price_per_hour", "group__transfer_per_gpu_hour", "picture"

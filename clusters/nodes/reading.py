@@ -1,4 +1,4 @@
-"""Reads what planners of nodes need beyond a snapshot."""
+"""Reads what node planners need beyond a snapshot."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -31,7 +31,7 @@ def read_fleet(cluster: Cluster, snapshot: Snapshot, answers: Answers | None = N
 
 
 def read_volumes(kube: KubeClient, pods: Iterable[Manifest]) -> VolumeTerms:
-    """Those of these pods. A claim that is missing here keeps its pod where it is, and gets it no node."""
+    """The volumes of these pods. A pod whose claim is missing here is not moved, and no node is added for it."""
     namespaces = {namespace for pod in pods for namespace, _ in claims_of(pod)}
     if not namespaces:
         return {}
@@ -39,7 +39,7 @@ def read_volumes(kube: KubeClient, pods: Iterable[Manifest]) -> VolumeTerms:
 
 
 def _list_volumes(kube: KubeClient, namespace: str) -> VolumeTerms | None:
-    """None if that is forbidden."""
+    """Returns None if the portal may not list volumes."""
     try:
         claims: list[Any] = kube.list(VOLUME_CLAIM, namespace, shape=decoded_fields.Object)
         volumes: list[Any] = kube.list(VOLUME, shape=decoded_fields.Object)

@@ -1,4 +1,4 @@
-"""Keeps the rows behind the Nodes page in step with what a pass saw."""
+"""Updates the rows behind the Nodes page to match what a pass saw."""
 
 from collections.abc import Mapping
 from typing import Any

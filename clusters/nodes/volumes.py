@@ -13,7 +13,7 @@ from clusters.placement.fit import Ask
 from clusters.workloads.snapshot import Snapshot
 
 HOSTNAME = "kubernetes.io/hostname"
-# For one pod. Leaving some out only means that it is known to fit on fewer nodes.
+# The limit for one pod. Dropping terms is safe: the pod then fits on fewer nodes.
 MOST_TERMS = 256
 
 Claim = tuple[str, str]
@@ -41,7 +41,7 @@ def with_volumes(ask: Ask, claims: Iterable[Claim], volumes: VolumeTerms) -> Ask
 
 
 def local_claims(volumes: VolumeTerms) -> dict[str, list[str]]:
-    """By the name that a volume is tied to. Drivers of local disks each have their own label for a node's name."""
+    """The claims by the node that their volume is tied to. Each local disk driver has its own label for that."""
     found = defaultdict(list)
     for claim, terms in sorted(volumes.items()):
         rules = (rule for term in terms for rules in term.values() for rule in rules or ())
@@ -63,7 +63,7 @@ def demands_with_volumes(snapshot: Snapshot, volumes: VolumeTerms) -> dict[str, 
 
 
 def _waiting_claims(snapshot: Snapshot) -> dict[str, list[Claim]]:
-    """By any UID that a demand may go by. For a PodGroup, the claims that all of its waiting pods have."""
+    """The claims by each UID that a demand may have. A PodGroup gets those that all of its waiting pods share."""
     claims, members = {}, defaultdict(list)
     for pod in snapshot.objects[POD]:
         if not field_at(pod, ("spec", "nodeName")):
@@ -77,7 +77,7 @@ def _waiting_claims(snapshot: Snapshot) -> dict[str, list[Claim]]:
 
 
 def _or_unlabelled(terms: tuple[Manifest, ...]) -> tuple[Manifest, ...]:
-    """The zone of a node that is yet to be made may be open, and Karpenter then picks the volume's."""
+    """A node that does not exist yet may have no fixed zone, and Karpenter then picks the volume's zone."""
 
     def choices(rule: Manifest) -> list[Manifest]:
         return [rule] if rule.get("key") == HOSTNAME else [rule, {"key": rule.get("key"), "operator": "DoesNotExist"}]

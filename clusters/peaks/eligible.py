@@ -12,7 +12,7 @@ LEAST_HISTORY = timedelta(days=1)
 
 @dataclass(frozen=True, slots=True)
 class Peak:
-    """Of the workload's most demanding pod."""
+    """The peak use of the workload's most demanding pod."""
 
     memory_mib: float
     # The average over its busiest hour, as a share of the whole card.

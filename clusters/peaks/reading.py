@@ -27,7 +27,7 @@ _WHOLE_CARDS = (Matcher("GPU_I_ID", "=", ""), Matcher("vgpu", "=", ""))
 # A Deployment's pod is named after it, its ReplicaSet's hash and five random characters.
 _SUFFIX = "-[a-z0-9]{1,10}-[a-z0-9]{5}"
 _OF_DEPLOYMENT = re.compile(f"(.+){_SUFFIX}")
-# Names stand in a query once for each pair of labels.
+# A query repeats the names once for each pair of labels.
 _MOST_NAMED_PODS = 200
 # A process that has opened a card holds more. A lower reading may be a false 0, or in another unit.
 _LEAST_MIB = 200
@@ -43,7 +43,7 @@ class _History:
 
     memory_mib: float = 0.0
     compute_percent: float = 0.0
-    # Those of the last day that have a reading. 0 is the latest.
+    # The quarter hours and hours of the last day that have a reading. 0 is the latest.
     memory_quarters: set[int] = field(default_factory=set)
     compute_hours: set[int] = field(default_factory=set)
     has_recent_compute: bool = False
@@ -94,7 +94,7 @@ def read_peaks(
 
 
 def _narrowing(workloads: Sequence[Workload]) -> list[tuple[Matcher, ...]]:
-    """Their namespaces. Between passes only a few workloads change, and then their pods are named too."""
+    """Narrow queries to the workloads' namespaces, and also to their pods if there are few."""
     namespaces = [one_of(label, (item.ref.namespace for item in workloads)) for label in rows.NAMESPACE_LABELS]
     names = [pod.name for item in workloads for pod in item.pods]
     if len(names) > _MOST_NAMED_PODS:
@@ -164,7 +164,7 @@ class _Histories:
         hours = list(self._over_time(self._hours(metric)))
         latest = self._at_present("avg_over_time", metric, _HOUR)
         # An average does not show its scale, but the peak does. A peak of 1 is read as the higher of the two,
-        # except in the hours for which the profiler settles it.
+        # except in the hours for which the profiler shows the scale.
         needs_peaks = _has_two_scales(metric) and (hours or latest)
         peaks = self._at_present("max_over_time", metric, LOOKBACK) if needs_peaks else []
         in_percent = {rows.owner(labels) for labels, points in peaks if points[-1][1] > 1}

@@ -71,7 +71,7 @@ class Capacity:
         return list(found.values())
 
     def taking(self, holdings: Iterable[Holding], times: int = 1, *, quotas: bool = True) -> Self:
-        """With these pods placed too. A negative `times` frees them."""
+        """The capacity with these pods placed too. A negative `times` frees them."""
         on_node: dict[str, Requests] = defaultdict(dict)
         in_queue: dict[str, Requests] = defaultdict(dict)
         in_namespace: dict[str, Requests] = defaultdict(dict)

@@ -16,7 +16,7 @@ from clusters.pods.requests import MOST_GPUS, Requests, amounts
 
 @dataclass(frozen=True, slots=True)
 class Demand:
-    # The Volcano Job's, else the PodGroup's, else the pod's.
+    # The UID of the Volcano Job, or else of the PodGroup, or else of the pod.
     uid: str
     namespace: str
     name: str

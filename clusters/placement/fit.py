@@ -1,4 +1,4 @@
-"""Whether pods fit on nodes, going by resources, selectors, node affinity and taints."""
+"""Whether pods fit on nodes, based on resources, selectors, node affinity and taints."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,14 +45,14 @@ class Node:
         return NodeCards(self.labels, self.allocatable, self.registered)
 
     def holding(self, requests: Requests, times: int = 1) -> Self:
-        """A negative `times` frees them."""
+        """The node with these requests placed on it. A negative `times` frees them."""
         free = plus(self.free, requests, -times)
         return type(self)(self.name, self.allocatable, free, self.labels, self.taints, self.available, self.registered)
 
 
 @dataclass(frozen=True, slots=True)
 class Ask:
-    """`count` pods that need the same."""
+    """`count` pods with the same requests and placement rules."""
 
     requests: Requests
     count: int = 1
@@ -60,7 +60,7 @@ class Ask:
     # Required node affinity: any one term must match.
     node_terms: tuple[Manifest, ...] = ()
     tolerations: tuple[Manifest, ...] = ()
-    # A rule that may keep the pods off a node, and that is not worked out here.
+    # A rule that may keep the pods off a node, and that is not checked here.
     unchecked_rule: str = ""
     vgpus: Vgpus = ()
 
@@ -79,7 +79,7 @@ class Ask:
 
     @property
     def gpus(self) -> int:
-        """For each pod."""
+        """The GPUs of each pod."""
         return gpus_in(self.requests).total
 
 

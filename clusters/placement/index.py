@@ -12,7 +12,7 @@ class NodeIndex:
         self._nodes = nodes
 
     def selected(self, asks: Iterable[Ask]) -> Sequence[Node]:
-        """In their order. Every node that one of the pods could use is among them, and others may be."""
+        """Every node that one of the pods could use, in the original order. It may include other nodes."""
         return [self._nodes[place] for place in self.places(asks)]
 
     def places(self, asks: Iterable[Ask]) -> Sequence[int]:

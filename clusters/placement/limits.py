@@ -9,7 +9,7 @@ from clusters.pods.requests import Requests
 
 @dataclass(frozen=True, slots=True)
 class Excess:
-    # The queue's or the quota's.
+    # The name of the queue or the quota.
     name: str
     resource: str
     limit: float
@@ -22,7 +22,7 @@ class Excess:
 
 
 def over_cap(demand: Demand, capacity: Capacity) -> list[Excess]:
-    # The scheduler writes the cluster's size into root, which is no cap of anyone's choosing.
+    # The scheduler writes the cluster's size into root, so root's capability is not a real cap.
     queues = (queue for queue in capacity.lineage(demand.queue) if queue.name != "root")
     return [excess for queue in queues for excess in beyond(queue.name, queue.capability, queue.allocated, demand)]
 

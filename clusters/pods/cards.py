@@ -43,7 +43,7 @@ def registered_cards(node: Manifest) -> tuple[int, ...]:
 
 @dataclass(frozen=True)
 class NodeCards:
-    """How one node divides its cards. Of a node that is not known, only the resources' names tell."""
+    """How one node divides its cards. For an unknown node, only the resources' names are used."""
 
     labels: Mapping[str, str]
     allocatable: Requests
@@ -66,14 +66,14 @@ class NodeCards:
         return replace(gpus, fraction=cards / sum(count for count, _ in devices))
 
     def resolve_seen(self, gpus: Gpus) -> Gpus:
-        """For a pod that only the metrics name. They tell a slice's size, but not how many may share a card."""
+        """As `resolve`, for a pod known only from metrics. Those give a slice's size, but not how many share a card."""
         resource = WHOLE_GPU + SHARED if self.allocatable.get(WHOLE_GPU + SHARED) else WHOLE_GPU
         if resource != WHOLE_GPU and self.allocatable.get(WHOLE_GPU) and not gpus.time_sliced:
             return gpus
         return replace(gpus, fraction=gpus.fraction / self.replicas(resource))
 
     def fraction_of(self, resource: str) -> float:
-        """Of one device of this resource, were the node's cards divided evenly."""
+        """The part of a card that one device of this resource is, if the node's cards are divided evenly."""
         if profile := self._profile(resource):
             return _slice_fraction(self._model, profile) * self._mig_scale / self.replicas(resource)
         return 1 / self.replicas(resource)
@@ -86,13 +86,13 @@ class NodeCards:
             return 1
         if resource.startswith("nvidia.com/") and (stated := self._number(f"{plain}.replicas")) > 1:
             return stated
-        # vGPU plugins multiply the resource, and leave the labels alone.
+        # vGPU plugins multiply the resource, and do not change the labels.
         is_card = plain in (WHOLE_GPU, VOLCANO_VGPU)
         return offered / self.count if is_card and self.count and offered >= 2 * self.count else 1
 
     @cached_property
     def count(self) -> int:
-        """As the node states it, or 0. With the `single` MIG strategy, it counts slices."""
+        """The number of cards that the node reports, or 0. With the `single` MIG strategy, it counts slices."""
         cores = self.allocatable.get(_VGPU_SIZES[VOLCANO_VGPU][2], 0)
         return len(self.registered) or self._number("nvidia.com/gpu.count") or int(cores // 100)
 
@@ -112,7 +112,7 @@ class NodeCards:
         return 1 if cores or self.registered or resource == VOLCANO_VGPU else self.fraction_of(resource)
 
     def _memory(self, resource: str) -> float:
-        """Of one card, in the unit that vGPUs ask in."""
+        """The memory of one card, in the unit of vGPU requests."""
         if self.count and (offered := self.allocatable.get(_VGPU_SIZES[resource][0])):
             return offered / self.count
         return sum(self.registered) / self.count if self.registered else self._number("nvidia.com/gpu.memory")

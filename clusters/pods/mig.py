@@ -30,11 +30,11 @@ class Profile:
 
     @property
     def has_media_engines(self) -> bool:
-        """A card has one set of them."""
+        """A card has only one set of media engines."""
         return self.name.endswith("+me")
 
     def memory_on(self, labels: Mapping[str, str]) -> int | None:
-        """The size varies with the driver, so a node's own word comes first."""
+        """The size varies with the driver, so the node's own label is preferred."""
         stated = labels.get(f"{self.resource}.memory", "")
         return int(stated) if re.fullmatch("[1-9][0-9]{0,7}", stated) else self.memory_mib
 

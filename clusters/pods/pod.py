@@ -22,12 +22,12 @@ class Gpus:
 
     @property
     def total(self) -> int:
-        """Devices, which limits count."""
+        """The number of devices. Limits count these."""
         return self.whole + self.mig + self.time_sliced + self.virtual
 
     @property
     def cards(self) -> float:
-        """What totals count."""
+        """The number of cards. Totals count these."""
         return self.total * self.fraction
 
     @classmethod
@@ -50,7 +50,7 @@ class Gpus:
 
 
 def rounded_cards(cards: float) -> float:
-    """As people read it: 3, 0.14 or 2.5. A little is never shown as none."""
+    """Round for display: 3, 0.14 or 2.5. A small amount is never shown as 0."""
     rounded = max(round(cards, 2), 0.01) if cards > 1e-6 else 0
     return int(rounded) if rounded == int(rounded) else rounded
 

@@ -15,7 +15,7 @@ from clusters.pods.unmeasured import unmeasured_request, unrequested_device
 def pods_from(
     manifests: Iterable[Manifest], shared: set[str], accelerators: Mapping[str, int], cards: ClusterCards
 ) -> tuple[Pod, ...]:
-    """`shared` and `accelerators` go by the names of nodes."""
+    """`shared` and `accelerators` are keyed by node name."""
     return tuple(_pod(manifest, asked, shared, accelerators, cards) for manifest, asked in per_spec(manifests, _asked))
 
 

@@ -30,7 +30,7 @@ _NO_DEVICES = ("", "none", "void")
 
 
 def accelerators_by_node(nodes: list[Manifest]) -> dict[str, int]:
-    """How many each node offers, of any maker. One whose device plugin is down or absent counts as having one."""
+    """The number of accelerators, of any maker, on each node. A node without a working device plugin counts as 1."""
     found = {}
     for node in nodes:
         offered, labels = amounts(node.get("status", {}).get("allocatable")), node["metadata"].get("labels") or {}

@@ -59,19 +59,19 @@ class LiveConfig:
     hierarchical: frozenset[str] = frozenset()
     # Each plugin's entry, tier by tier.
     tiers: tuple[tuple[Manifest, ...], ...] = field(default=(), compare=False)
-    # Those of all actions together.
+    # The arguments of all actions together.
     action_arguments: Manifest = field(default_factory=dict, compare=False)
 
 
 def config_in_force(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
-    """The one that places pods with this schedulerName, or None if there is none or it is in doubt."""
+    """The config of the scheduler with this schedulerName. None if there is no such scheduler, or several."""
     answering = [config for config in configs if scheduler_name in config.scheduler.names]
     likely = [config for config in answering if config.scheduler.namespace == STOCK_NAMESPACE] or answering
     return likely[0] if len(likely) == 1 else None
 
 
 def find_schedulers(kube: "KubeClient") -> list[Scheduler]:
-    """Any tenant can put this label on a Deployment, so the stock one comes first, and then the oldest."""
+    """Any user can put this label on a Deployment, so the stock scheduler comes first, and then the oldest."""
 
     def rank(deployment: Manifest) -> tuple[bool, str]:
         metadata = deployment["metadata"]

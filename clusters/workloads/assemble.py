@@ -43,7 +43,7 @@ class _Family:
 
     @property
     def marked(self) -> list[Manifest]:
-        """Where people put marks. ReplicaSets are left out: they keep copies of annotations long removed."""
+        """The objects that people label and annotate. ReplicaSets are skipped: they keep copies of old annotations."""
         return [self.top or {}, *(item.manifest for item in self.owned if item.resource == JOB), *self.pods]
 
 
@@ -107,7 +107,7 @@ def _families(objects: Objects) -> Iterable[_Family]:
                 tops[siblings] = ref, top
         else:
             ref, top = _top_of(item, by_uid, by_name)
-        # A reference into another namespace would let one tenant's pod speak for another's workload.
+        # A reference into another namespace would let one workspace's pod affect another workspace's workload.
         claimed = by_uid[ref.uid].manifest["metadata"]["namespace"] if ref.uid in by_uid else None
         if (claimed or (families[ref.uid].ref if ref.uid in families else ref).namespace) != ref.namespace:
             ref = msgspec.structs.replace(ref, uid=f"{ref.uid}/{ref.namespace}")

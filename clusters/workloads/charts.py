@@ -9,7 +9,7 @@ from core.ui.charts import Series, Threshold, TimeChart, Window
 def usage_chart(
     name: str, points: Sequence[ChartPoint], rule: Mapping[str, Any], start: datetime, end: datetime
 ) -> TimeChart:
-    """Compute and memory use, with the thresholds and the duration that they are judged by."""
+    """Compute and memory use, with the thresholds and the duration of the idle rule."""
     thresholds = [Threshold(f"Compute {rule['compute_below']:g}%", rule["compute_below"])]
     if rule["memory_below"] is not None:
         thresholds.append(Threshold(f"Memory {rule['memory_below']:g}%", rule["memory_below"], "info"))

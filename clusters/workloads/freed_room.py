@@ -40,12 +40,12 @@ def without(workloads: Iterable[Workload], capacity: Capacity) -> Capacity:
 def make_room(
     demand: Demand, capacity: Capacity, candidates: Sequence[Workload], index: NodeIndex
 ) -> list[Workload] | None:
-    """Candidates whose stop lets the demand start, with none to spare and the earlier ones preferred.
+    """A minimal set of candidates whose stop lets the demand start. Earlier candidates are preferred.
 
     Empty if it can start as things are, and None if stopping all of them would not do. `index` is of the same nodes.
     """
     others = [workload for workload in candidates if workload.uid != demand.workload_uid]
-    # Each trial goes through the nodes, so those that its selectors rule out are dropped first.
+    # Each attempt goes through the nodes, so those that the selectors rule out are dropped first.
     nodes = tuple(capacity.nodes[place] for place in index.places(demand.asks))
     names = {node.name for node in nodes}
     near = replace(
@@ -66,7 +66,7 @@ def make_room(
         return started(demand, near.taking((held for one in stopped for held in freed[one.uid]), -1)) is not None
 
     def needed(kept: list[Workload], doubtful: list[Workload]) -> list[Workload]:
-        """Halving keeps the number of trials near the number of workloads that are needed."""
+        """Halving keeps the number of attempts near the number of workloads that are needed."""
         if not doubtful or is_enough(kept):
             return []
         if len(doubtful) == 1:

@@ -1,4 +1,4 @@
-"""The one test of what is lost when a workload's pods end, by a stop, a drain or a restart. Pure."""
+"""Decides what is lost when a workload's pods end, by a stop, a drain or a restart. Pure."""
 
 from collections.abc import Iterator, Sequence
 
@@ -28,7 +28,7 @@ _SYSTEM_PATHS = ("/dev/", "/proc/", "/sys/", "/run/", "/var/run/", "/etc/localti
 
 
 def loss_of(pods: Sequence[Manifest], owner: Owned | None, type_: WorkloadType | None, *, stop: bool = False) -> Loss:
-    """What goes with these pods of `owner`. With `stop`, also what its controller discards when it is stopped."""
+    """What is lost with these pods of `owner`. With `stop`, also what its controller discards at a stop."""
     top = owner.manifest if owner else {}
     adapter = ADAPTERS[owner.resource] if owner else None
     placed = [pod for pod in pods if field_at(pod, ("spec", "nodeName"))]
@@ -44,7 +44,7 @@ def loss_of(pods: Sequence[Manifest], owner: Owned | None, type_: WorkloadType |
 
 
 def eviction_fails(*owners: Owned | None) -> bool:
-    """Whether one of a pod's owners may fail for good if it is evicted. Such a pod is never moved."""
+    """Whether one of a pod's owners may fail permanently if it is evicted. Such a pod is never moved."""
     try:
         return any(ADAPTERS[owner.resource].fails_if_evicted(owner.manifest) for owner in owners if owner)
     except ODD_OBJECT:

@@ -63,7 +63,7 @@ def with_user_marks(workload: Workload, manifests: list[Manifest], now: datetime
     if labelled := chosen_type(manifests):
         workload = replace(workload, type=labelled)
     written = filter(None, (field_at(item, annotation(EXEMPT_UNTIL)) for item in manifests))
-    # Someone who writes an unreadable time meant to protect it, and doubt means no action.
+    # Someone who wrote an unreadable time meant to protect the workload, so it counts as exempt.
     until = max((_parse_time(text.strip()) or FOREVER for text in written), default=now)
     if until <= now:
         return workload

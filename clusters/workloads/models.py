@@ -98,9 +98,9 @@ class Workload(HoldsGpus):
     idle_since = models.DateTimeField(null=True)
     compute_peak = models.FloatField(null=True)
     memory_peak = models.FloatField(null=True)
-    # The thresholds that it was judged by: `compute_below`, `memory_below`, `duration_hours`.
+    # The thresholds that it was evaluated with: `compute_below`, `memory_below`, `duration_hours`.
     idle_rule = models.JSONField(default=dict)
-    # The policies that reach it, the deciding one first, each with what it makes of the workload.
+    # The policies that apply to it, each with its decision. The deciding policy is first.
     policies = models.JSONField(default=list)
 
     first_seen_at = models.DateTimeField(auto_now_add=True)

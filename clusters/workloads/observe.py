@@ -64,7 +64,7 @@ def read_objects(kube: KubeClient, namespace: str = "") -> Objects:
 
 
 def _live_and_shared(page: list[Manifest]) -> list[Manifest]:
-    """Replicas are listed in a row. Keeping once what they have in common saves most of a pod's memory."""
+    """Replicas are listed together. Storing their common fields once saves most of a pod's memory."""
     pods = list(filter(is_live, page))
     for pod in pods:
         _drop_token_mounts(pod.get("spec", {}))

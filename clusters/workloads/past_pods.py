@@ -18,7 +18,7 @@ class RecordedPod(NamedTuple):
 
 
 def pods_between(records: QuerySet[PodRecord], since: datetime, until: datetime) -> list[RecordedPod]:
-    """Each once. A pod that passes found under two owners has a record for each, and goes to the later one."""
+    """Returns each pod once. A pod that was recorded under two owners belongs to the later one."""
     running = records.filter(running_since__lt=until).exclude(ended_at__lte=since).order_by("pk")
     rows = running.values_list(
         *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds", "gpu_fraction"),

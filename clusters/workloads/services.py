@@ -1,4 +1,4 @@
-"""Takes snapshots of a cluster, and draws a stored workload's use."""
+"""Takes snapshots of a cluster, and reads workloads' usage."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -62,13 +62,13 @@ def observe(cluster: Cluster, namespace: str = "", *, now: datetime | None = Non
 
 
 def system_namespaces() -> frozenset[str]:
-    """Those that the operator names, beyond the well-known ones."""
+    """The system namespaces from the settings, and the portal's own. The well-known ones are not included."""
     return frozenset(filter(None, [*settings.SYSTEM_NAMESPACES, _own_namespace()]))
 
 
 @contextmanager
 def reading_ahead(cluster: Cluster, now: datetime) -> Iterator[QuickReader | None]:
-    """Lets Prometheus work while the cluster is being listed. Trouble shows later, in `read_usage`."""
+    """Lets Prometheus work while the cluster is being listed. Errors are reported later, in `read_usage`."""
     try:
         prometheus = prometheus_for(cluster).synchronized()
     except Unreachable:

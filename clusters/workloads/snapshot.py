@@ -61,7 +61,7 @@ class Workload:
     project: str = ""
     resumed_at: datetime | None = None
     snoozed: bool = False
-    # Of its latest proposed stop. An approval ends the notice.
+    # For its latest proposed stop. An approval ends the notice.
     notice_ends_at: datetime | None = None
     notice_failed: bool = False
     policy: Attachment = Attachment()
@@ -80,7 +80,7 @@ class Workload:
 class BoundClaim:
     """A volume claim that has its volume."""
 
-    # A node must match one of them, unless there are none.
+    # A node must match one of these terms, unless there are none.
     node_terms: tuple[Manifest, ...] = ()
     # Whether pods on several nodes may use it at once.
     is_shared: bool = False
@@ -96,7 +96,7 @@ class Snapshot:
     # Meaningless in a snapshot of one namespace.
     capacity: Capacity = field(default_factory=Capacity)
     namespaces: tuple[str, ...] = ()
-    # Of Volcano's schedulers. None if they could not be read, or no job waits for one.
+    # The configurations of Volcano's schedulers. None if they could not be read, or no job waits for one.
     scheduler_configs: tuple[LiveConfig, ...] | None = None
     # By namespace and name. They are read only while waiting work may use one.
     bound_claims: Mapping[tuple[str, str], BoundClaim] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Keeps the stored workloads and their pods in step with a snapshot, writing only what changed."""
+"""Updates the stored workloads and their pods to match a snapshot, writing only what changed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,11 +15,11 @@ from clusters.workloads import models
 from clusters.workloads.snapshot import Snapshot, Status, Workload
 from core.db.bulk_write import Changes, batches, insert
 
-# At the least. It is Prometheus' default retention.
+# The minimum. It is Prometheus's default retention.
 KEPT_AFTER_END = timedelta(days=15)
-# Of a pod's record, all that can change while it lives, apart from its start and its part of a card.
+# The fields of a pod's record that can change while it lives, besides its start and its part of a card.
 CHANGING_FIELDS = ("node", "shares_card", "cpu_request_cores", "memory_request_bytes", "unmeasured_device")
-# A pod that is gone at the next pass ended at some time since the last. Beyond this, its hours are not assumed.
+# A pod that is gone ended at some time since the last pass. It counts as running for at most this long after that.
 LONGEST_UNSEEN = timedelta(minutes=10)
 
 
@@ -74,7 +74,7 @@ def rounded(percent: float | None) -> float | None:
 def _workload_fields(workload: Workload, assessment: Assessment, row: models.Workload | None) -> dict[str, Any]:
     verdict, rule = assessment.verdict, rule_fields(assessment.rule)
     idle_since, loss = verdict.idle_since, workload.stop.loss
-    # A pass looks back only so far, so the start of a long quiet stretch is carried over.
+    # A pass looks back only so far, so the start of a long idle period is carried over.
     if row and row.idle_since and idle_since and verdict.state == "idle" and row.idle_rule == rule:
         idle_since = min(idle_since, row.idle_since)
     return {

@@ -1,4 +1,4 @@
-"""A stored diagnosis, cut down to what one viewer may see."""
+"""A stored diagnosis, limited to what one viewer may see."""
 
 from dataclasses import dataclass, field
 from datetime import datetime

@@ -40,7 +40,7 @@ def jobs_among(volcano_jobs: Iterable[Manifest], pod_groups: Iterable[Manifest])
 
 
 def unfinished_in(queue_name: str, volcano_jobs: Iterable[Manifest], pod_groups: Iterable[Manifest]) -> list[str]:
-    """Each as `namespace/name`. An aborted job is unfinished: it needs its queue to resume."""
+    """The unfinished jobs, as `namespace/name`. An aborted job is unfinished: it needs its queue to resume."""
     return sorted(
         "{namespace}/{name}".format_map(job["metadata"])
         for _, job in jobs_among(volcano_jobs, pod_groups)

@@ -1,4 +1,4 @@
-"""Keeps the stored jobs in step with a snapshot, writing only what changed."""
+"""Updates the stored jobs to match a snapshot, writing only what changed."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence

@@ -1,1 +1,1 @@
-"""From nodes and their providers' objects to groups. Pure."""
+"""Builds node groups from nodes and their providers' objects. Pure."""

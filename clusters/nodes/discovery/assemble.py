@@ -1,4 +1,4 @@
-"""Puts each host with GPUs in a group, and works out each group's size and next node."""
+"""Puts each host with GPUs in a group, and calculates each group's size and what its next node will be like."""
 
 import re
 from collections import defaultdict
@@ -30,7 +30,7 @@ PACKS_ITSELF = "Karpenter packs this pool itself. The portal packs only pools wh
 
 @dataclass(frozen=True)
 class Known:
-    """What a group's row adds to what can be seen."""
+    """What a group's database row adds to what the cluster shows."""
 
     sample: Sample | None = None
     pool: str = ""
@@ -70,7 +70,7 @@ class Assembler:
         for likeness, hosts in alike.items():
             groups.append(group := self._unsupplied(likeness, hosts))
             placed |= {host.name: self._in(group, host) for host in hosts}
-        # Nodes on their way in what was not read would count towards the same limits.
+        # The objects that were not read may be provisioning nodes, which count toward the same limits.
         doubt = " ".join(self.unread.values())
         groups = [replace(group, cannot_grow_because=doubt) if doubt else group for group in groups]
         return Fleet(
@@ -101,7 +101,7 @@ class Assembler:
         if seen is None and (reshaped := sample_of(hosts, cloud)):
             kept = {name: amount for name, amount in reshaped.allocatable.items() if "nvidia.com/" not in name}
             base = msgspec.structs.replace(reshaped, allocatable=kept | {WHOLE_GPU: reshaped.gpus})
-        # What is declared is newer than a node that has gone, but a node that is there knows better.
+        # Declared sizes override the sample of a removed node. A node that exists overrides declared sizes.
         sizes = declared.allocatable | base.allocatable if hosts else base.allocatable | declared.allocatable
         gpus = (hosts and base.gpus) or declared.gpus or base.gpus
         sample = Sample(
@@ -135,7 +135,7 @@ class Assembler:
             if not offers_gpus(self.nodes.get(name, {})):
                 is_young = self.now - machine.created_at < DELIVERY_TIME
                 coming += is_young
-                # One that came long ago and is now down, or being repartitioned, was delivered.
+                # An older node that is now down, or being repartitioned, is not overdue: it did join.
                 overdue += not is_young and name not in with_gpus
         unclaimed = sum(source.nodes[host.name] is None and not host.leaving for host in hosts)
         asked = (source.supply.units(source.manifest) or 0) if source.supply.replaces_machines else 0
@@ -145,15 +145,15 @@ class Assembler:
                 coming += unmade
             else:
                 overdue += unmade
-        # A NodeClaim that is not launched yet may be that of a node without one.
+        # A NodeClaim that is not launched yet may belong to a node that seems to have none.
         size = max(asked, len(live), len(names.keys() & {machine.ref.uid for machine in live}) + unclaimed)
         return replace(group, size=size, coming=coming, cannot_grow_because=OVERDUE if overdue else "")
 
     def _limited(self, group: Group, source: Source, hosts: list[Host]) -> Group:
-        """What only a NodePool has."""
+        """Add the limits that only a NodePool has."""
         spec, each = source.manifest["spec"], group.gpus_per_node
         launched = [item for item in source.machines if item.is_live and item.provider_id and item.gpus]
-        # Karpenter counts the whole cards that a node offers, so slicing one leaves room under the limit.
+        # Karpenter counts the whole cards that a node offers, so slicing one frees part of the limit.
         offered = {
             machine.ref.uid: int(host.node.allocatable.get(WHOLE_GPU, 0))
             for host in hosts

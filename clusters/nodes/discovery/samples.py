@@ -1,4 +1,4 @@
-"""What a group's next node will be like, going by those that it has and by what its provider object declares."""
+"""What a group's next node will be like, based on its present nodes and on what its provider object declares."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -39,7 +39,7 @@ class Sample(msgspec.Struct, frozen=True):
     labels: dict[str, str] = {}
     taints: list[Manifest] = []
     allocatable: Requests = {}
-    # What DaemonSets take of it.
+    # What DaemonSets request on it.
     overhead: Requests = {}
     cloud: str = ""
     gpus: int = 0
@@ -81,7 +81,7 @@ def sample_of(hosts: Sequence[Host], cloud: str) -> Sample | None:
 
 
 def is_as_born(host: Host) -> bool:
-    """A new node does not have the slices that the portal gave this one."""
+    """Whether the node is still as it was created, without slices or shares that the portal set up."""
     return not any(host.node.labels.get(key, "").startswith("gpuportal-") for key in _SHARING_LABELS)
 
 
@@ -97,7 +97,7 @@ def overhead_of(hosts: Iterable[Host]) -> Requests:
 
 
 def annotated(marks: Mapping[str, str]) -> Sample:
-    """What Cluster Autoscaler's annotations for scaling from zero say."""
+    """Read Cluster Autoscaler's annotations for scaling from zero."""
     said = {key.removeprefix(CAPACITY_PREFIX): text for key, text in marks.items() if key.startswith(CAPACITY_PREFIX)}
     resource = said.get("gpu-type") or WHOLE_GPU
     names = {"cpu": "cpu", "memory": "memory", "maxPods": "pods", "ephemeral-disk": "ephemeral-storage"}

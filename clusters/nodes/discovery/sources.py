@@ -1,4 +1,4 @@
-"""What each provider's objects say of a group, and which nodes are theirs."""
+"""Reads each provider's objects, and finds the nodes that belong to them."""
 
 import re
 from collections import defaultdict
@@ -44,7 +44,7 @@ class Source:
 def machine_deployments(
     managed_in: str, deployments: list[Manifest], listed: list[Manifest], nodes: Nodes, remembered: Collection[str]
 ) -> list[Source]:
-    """Of one namespace's objects, those of the Cluster that owns these nodes, or did when it last had any."""
+    """The MachineDeployments, in one namespace, of the Cluster that owns these nodes or last owned any."""
     machines = [Machine(MACHINE, item) for item in listed]
     proven = {_cluster_of(item.manifest) for item in machines if _is_proven(item, nodes.get(item.node_name))}
     owners = proven or {_cluster_of(item) for item in deployments if item["metadata"]["uid"] in remembered}
@@ -118,7 +118,7 @@ def _of_pool(manifest: Manifest) -> Sample:
         said.labels | (field_at(template, ("metadata", "labels")) or {}) | {POOL_LABEL: manifest["metadata"]["name"]}
     )
     labels |= {key: values[0] for key, values in allowed.items() if len(values) == 1}
-    # Where Karpenter may choose, the dearer kind may be what it gets.
+    # If Karpenter may choose the capacity type, assume the more expensive one.
     labels.setdefault(CAPACITY_TYPE, "on-demand")
     cloud = cloud_of(field_at(template, ("spec", "nodeClassRef", "kind")) or "")
     regions = {re.sub(r"(?<=[0-9])[a-z]$", "", zone) for zone in allowed.get("topology.kubernetes.io/zone", ())}
