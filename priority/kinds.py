@@ -59,9 +59,9 @@ def effect_of(resource: Resource, manifest: Manifest) -> Effect:
         gang = "Volcano ranks the job" if resource == VOLCANO_JOB else "If Volcano schedules it, it ranks the job"
         return Effect(0, f"No pod restarts. {gang} by its new priority, and pods that exist keep their own.")
     if resource == CRON_JOB:
-        return Effect(0, "No pod restarts. The new priority holds from its next run.")
+        return Effect(0, "No pod restarts. The new priority applies from its next run.")
     if adapter.is_stopped(manifest):
-        return Effect(0, "No pod restarts, since it is stopped. The new priority holds when it starts again.")
+        return Effect(0, "No pod restarts, since it is stopped. The new priority applies when it starts again.")
     if resource == DEPLOYMENT and field_at(manifest, ("spec", "paused")):
         return Effect(0, "Its rollout is paused. Its pods restart with the new priority when that is resumed.")
     if restarts := _replaced(resource, manifest):

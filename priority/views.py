@@ -30,7 +30,7 @@ STALE = "Someone else has changed this policy. The page now shows what they save
 class PriorityPage(Page):
     template_name = "priority/policy.html"
     title = "Priority Policy"
-    subtitle = "Which work goes first when there is not room for all of it."
+    subtitle = "Which workloads go first when there is not enough capacity for all."
     buttons = [Link("History", f"/admin/ai/audit?object_type={services.AUDITED_AS}", "history")]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:

@@ -145,7 +145,7 @@ def _check(target: Target, wanted: kinds.Fields) -> None:
     for holder in ADAPTERS[target.resource].pod_metadata_holders(target.manifest):
         forced = stamp_on(holder).get("forcedPriority")
         if isinstance(forced, str) and names - {forced}:
-            raise Conflict(f"A config policy forces the PriorityClass {forced} on its pods, so this would not hold.")
+            raise Conflict(f"A config policy forces the PriorityClass {forced} on its pods, so this would be undone.")
     rules = replace(rehearsal_rules(workload.cluster), classes=target.classes)
     edited = _with(deepcopy(target.manifest), _differences(target, wanted))
     ruling, _ = rules.on_update(target.resource, target.manifest, edited, workload.namespace)
@@ -169,7 +169,7 @@ def _write(actor: Actor, target: Target, wanted: kinds.Fields, comment: str, *, 
             AuditedClient(actor, workload.cluster, kube).patch(target.resource, target.manifest, patch, intent)
     except ApiError as error:
         if was_refused(error, 404, 409):
-            raise Conflict(f"{workload} changed just now, so its priority was left alone. Try again.") from None
+            raise Conflict(f"{workload} changed just now, so its priority was not changed. Try again.") from None
         if was_refused(error, 400, 403, 422):
             raise Conflict(f"The cluster refuses this: {error.message}") from None
         raise

@@ -174,7 +174,7 @@ class QueueViewSet(EditableViewSet):
     @COMMANDED
     @action(detail=True, methods=["post"])
     def close(self, request: Request, uuid: str) -> Response:
-        """Refuse new jobs. What runs carries on. 202 means that Volcano's controller has not yet acted."""
+        """Refuse new jobs. Running jobs continue. 202 means that Volcano's controller has not yet acted."""
         return self._set_open(is_open=False)
 
     @extend_schema(responses=SharesSerializer, operation_id="queues_preview_new")

@@ -40,7 +40,7 @@ class QueueForm(forms.Form):
     alias = forms.CharField(required=False, help_text="A name for people, in any script.")
     weight = forms.IntegerField(initial=1, help_text="Its share of a busy cluster, against the other queues' weights.")
     recyclable = forms.BooleanField(
-        required=False, initial=True, help_text="When off, no policy of the portal stops work in this queue."
+        required=False, initial=True, help_text="When off, no policy of the portal stops workloads in this queue."
     )
     workspaces = forms.ModelMultipleChoiceField(
         Workspace.objects.all(),
@@ -51,7 +51,7 @@ class QueueForm(forms.Form):
     )
     reclaimable = forms.NullBooleanField(help_text="Whether Volcano may give other queues what this one has borrowed.")
     capability = AmountsField(help_text="The most that it may use. One resource a line.")
-    deserved = AmountsField(help_text="What it can take back from queues that have borrowed it.")
+    deserved = AmountsField(help_text="What it can reclaim from queues that have borrowed it.")
     guarantee = AmountsField(help_text="Kept free for it, even while it is unused.")
     priority = forms.IntegerField(required=False, help_text="A higher one is served first.")
     parent = forms.CharField(required=False, help_text="A queue with children takes no jobs itself.")

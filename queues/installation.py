@@ -77,7 +77,7 @@ def _offered_fields(kube: KubeClient) -> tuple[str, ...]:
 def _ignored(config: LiveConfig) -> dict[str, str]:
     live, ignored = "the live scheduler configuration", {}
     if "proportion" not in config.plugins:
-        instead = " Its capacity plugin goes by each queue's deserved amounts." if "capacity" in config.plugins else ""
+        instead = " Its capacity plugin uses each queue's deserved amounts." if "capacity" in config.plugins else ""
         ignored["weight"] = f"Weight has no effect: {live} has no proportion plugin.{instead}"
     if not {"reclaim", "gangreclaim"} & set(config.actions):
         ignored["reclaimable"] = (

@@ -171,7 +171,7 @@ class OpenQueue(QueueView, PostAction):
 class CloseQueue(QueueView, ConfirmPage):
     submit_label = "Close"
     consequence = (
-        "It takes no new jobs, and those that wait in it may not start. What runs carries on, "
+        "It takes no new jobs, and those that wait in it may not start. Running jobs continue, "
         "but stopped work cannot resume in it, and scheduled runs cannot start. "
         "Until its last job has gone it is Closing, and Volcano refuses edits. You can reopen it at any time."
     )

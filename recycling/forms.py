@@ -20,7 +20,7 @@ class StrategyForm(forms.Form):
         widget=forms.Select({"hx-get": reverse_lazy("strategy-projects"), "hx-target": "#id_project"}),
     )
     project = forms.CharField(required=False, widget=forms.Select)
-    scope = forms.ChoiceField(choices=SCOPE_CHOICES, help_text="The type of workload that it reaches.")
+    scope = forms.ChoiceField(choices=SCOPE_CHOICES, help_text="The type of workload that it applies to.")
     compute_below = forms.FloatField(label="Compute utilization below (%)", initial=5)
     memory_below = forms.FloatField(
         label="Memory utilization below (%)",
@@ -32,12 +32,12 @@ class StrategyForm(forms.Form):
     include_cpu_workloads = forms.BooleanField(
         label="Include workloads without GPUs",
         required=False,
-        help_text="They are judged on CPU and memory against their requests.",
+        help_text="Their CPU and memory use is compared with their requests.",
     )
     only_when_needed = forms.BooleanField(
         label="Only when a waiting job needs it",
         required=False,
-        help_text="Idle work keeps running unless a waiting job would start on what is freed.",
+        help_text="An idle workload keeps running unless a waiting job would start on what is freed.",
     )
     local_data_is_scratch = forms.BooleanField(
         label="Local data is scratch",
@@ -48,7 +48,7 @@ class StrategyForm(forms.Form):
         choices=MODE_CHOICES,
         widget=forms.RadioSelect,
         initial="automatic",
-        help_text="Automatic stops work once its owners have had notice. Approve waits for a person. "
+        help_text="Automatic stops a workload after notice to its owners. Approve needs a person's approval. "
         "Recommend only lists what could be stopped.",
     )
     notice_minutes = forms.IntegerField(

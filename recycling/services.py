@@ -111,7 +111,7 @@ def fill_in(strategy: Strategy, fields: dict[str, Any], *, may_repeat: bool = Fa
         if first:
             place = f"the {first.type} {first.project or first.workspace or ''}".strip()
             problems.add("scope", f"{first} is already the strategy for this scope in {place}. Edit that one instead.")
-    strategy.name = strategy.name.strip() or _made_up_name(strategy, set(others.values_list("name", flat=True)))
+    strategy.name = strategy.name.strip() or _default_name(strategy, set(others.values_list("name", flat=True)))
     problems.check_model(strategy, exclude=["name"] if may_repeat else [])
     problems.raise_any()
     return strategy
@@ -140,7 +140,7 @@ def _set_parents(strategy: Strategy, workspace: Any, project: Any, problems: Pro
         problems.add("project", f"The workspace {workspace} has no project named {project}.")
 
 
-def _made_up_name(strategy: Strategy, taken: set[str]) -> str:
+def _default_name(strategy: Strategy, taken: set[str]) -> str:
     parts = (strategy.type, strategy.workspace, strategy.project, strategy.scope.replace("_", "-"))
     name = "-".join(str(part) for part in parts if part)
     return next(free for number in count(1) if (free := name if number == 1 else f"{name}-{number}") not in taken)

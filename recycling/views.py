@@ -25,19 +25,19 @@ from recycling.tables import StrategyTable
 
 LIST_URL = "/admin/ai/manage/recycle-strategy"
 TITLE = "Resource Recycling Strategy"
-HANDED_ON = "Its open proposals are withdrawn. Its workloads then fall to a broader strategy, if there is one."
+AFTER_WITHDRAWAL = "Its open proposals are withdrawn. A broader strategy, if there is one, then applies."
 
 
 class Strategies(ListPage):
     title = TITLE
     subtitle = (
-        "When idle GPUs are taken back. The most specific strategy decides: project, then workspace, then platform."
+        "When idle GPUs are reclaimed. The most specific strategy decides: project, then workspace, then platform."
     )
     table_class, filterset_class = StrategyTable, StrategySearch
     create = Link("Create Strategy", f"{LIST_URL}/create")
     empty_icon = "recycle"
     empty_title = "No strategies yet"
-    empty_text = "Nothing is stopped until there is one. Start in Recommend mode to see what it would take back."
+    empty_text = "Nothing is stopped until there is one. Start in Recommend mode to see what it would reclaim."
 
     def get_queryset(self) -> QuerySet[Strategy]:
         return Strategy.objects.visible_to(self.actor)
@@ -56,7 +56,7 @@ class EditStrategy(StrategyPage):
     template_name = "recycling/form.html"
     form_class = StrategyForm
     sections = [
-        Section("Reach", ["type", ("workspace", "project"), "scope"]),
+        Section("Applies to", ["type", ("workspace", "project"), "scope"]),
         Section(
             "Idle means",
             ["compute_below", "memory_below", "duration_hours", "include_cpu_workloads"],
@@ -150,7 +150,7 @@ class Withdrawal(StrategyPage, ConfirmPage):
 
 class DisableStrategy(Withdrawal):
     submit_label = "Disable"
-    consequence = HANDED_ON
+    consequence = AFTER_WITHDRAWAL
     danger = False
 
     @property
@@ -162,7 +162,7 @@ class DisableStrategy(Withdrawal):
 
 
 class DeleteStrategy(Withdrawal):
-    consequence = f"{HANDED_ON} What it has stopped stays stopped, and can still be resumed."
+    consequence = f"{AFTER_WITHDRAWAL} What it has stopped stays stopped, and can still be resumed."
 
     @property
     def title(self) -> str:

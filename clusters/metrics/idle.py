@@ -105,7 +105,7 @@ def _obstacle(pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime) 
     if not pods:
         return "No pod is running."
     if not pods[0].gpus.total and not rule.judge_cpu:
-        return "Asks for no GPU, and only a strategy that includes CPU workloads judges those."
+        return "Asks for no GPU. Only a strategy that includes CPU workloads evaluates it."
     if usage.error:
         return f"No metrics: {usage.error}"
     if now - usage.taken_at > STALE_AFTER:
@@ -212,7 +212,7 @@ def _compute_doubts(watched: _Watched, rule: IdleRule) -> Iterator[str]:
 
 def _helper_doubts(watched: _Watched) -> Iterator[str]:
     if not watched.devices:
-        yield f"Pod {watched.pod.name} has no GPU and no readings of its CPU use, so it may be at work."
+        yield f"Pod {watched.pod.name} has no GPU and no readings of its CPU use, so it may be busy."
     for device in watched.devices:
         yield from _data_doubts(watched, device, device.cores, device.compute_metric)
 

@@ -70,16 +70,16 @@ class GpuOperator:
         if self.mig.unusable_because:
             return self.mig.unusable_because
         if labels.get("nvidia.com/mig.capable") != "true":
-            return f"{host.name} lacks the label nvidia.com/mig.capable=true, so no MIG manager runs on it."
+            return f"{host.name} has no label nvidia.com/mig.capable=true, so no MIG manager runs on it."
         if labels.get(MIG_STATE) in ("pending", "rebooting"):
             return f"The MIG manager is still at work on {host.name}."
         if self._is_shared(host):
             return f"{host.name} shares its GPUs by time-slicing or MPS. Turn that off first."
         if (earlier := labels.get(MIG_CONFIG) or NO_MIG) == NO_MIG:
             if any(name.startswith(RESOURCE_PREFIX) for name in gpu_resources(host.node.allocatable)):
-                return f"{host.name} has slices that its label {MIG_CONFIG} does not name, so there is no way back."
+                return f"{host.name} has slices that its label {MIG_CONFIG} does not list, so there is no way back."
         elif earlier not in self.mig.entries:
-            return f"{host.name} uses the MIG config {earlier}. Add it to ConfigMap {self.mig.name}, as the way back."
+            return f"{host.name} uses the MIG config {earlier}. Add it to ConfigMap {self.mig.name}, for a rollback."
         return ""
 
     def time_slicing_obstacle(self, host: Host) -> str:

@@ -160,7 +160,7 @@ class _Reader:
             return f"It is marked {SAFE_TO_EVICT}: false."
         if workload and workload.spared_because:
             return workload.spared_because
-        return f"Where it fits depends on {ask.unchecked_rule}, which is not worked out." if ask.unchecked_rule else ""
+        return f"Where it fits depends on {ask.unchecked_rule}, which is not checked." if ask.unchecked_rule else ""
 
     def _is_in_gang(self, pod: Manifest, workload: Workload | None) -> bool:
         # A PodGroup that was not read may be a gang.

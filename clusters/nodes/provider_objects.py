@@ -114,9 +114,9 @@ class MachineDeployment(Supply, frozen=True, tag="cluster-api"):
         metadata = seen["metadata"]
         marks = metadata.get("annotations") or {}
         if any(key in marks for key in _AUTOSCALER_BOUNDS):
-            return "Cluster Autoscaler owns its replicas, so the portal leaves them alone."
+            return "Cluster Autoscaler owns its replicas, so the portal does not change them."
         if "topology.cluster.x-k8s.io/owned" in (metadata.get("labels") or {}):
-            return "Its Cluster's topology owns its replicas, so the portal leaves them alone."
+            return "Its Cluster's topology owns its replicas, so the portal does not change them."
         if field_at(seen, ("spec", "paused")) or "cluster.x-k8s.io/paused" in marks or true_since(seen, "Paused"):
             return "It is paused in Cluster API."
         if self.units(seen) is None:

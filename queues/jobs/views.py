@@ -17,7 +17,7 @@ from queues.jobs.tables import JobTable, status_badge
 
 class Jobs(ListPage):
     title = "Jobs"
-    subtitle = "What Volcano runs, and why the rest waits."
+    subtitle = "The jobs that Volcano runs, and why the others wait."
     shows_age = True
     observed_at = staticmethod(oldest_observation)
     table_class, filterset_class = JobTable, JobFilter

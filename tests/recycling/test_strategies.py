@@ -123,7 +123,7 @@ def test_saving_what_would_stop_work_asks_first(people, client_as, work, pipelin
     work.start("forgotten")
     client, automatic = client_as(people.admin), FORM | {"mode": "automatic"}
     asked = client.post(reverse("strategy-create"), automatic)
-    assert "forgotten" in asked.text and "at once" in asked.text
+    assert "forgotten" in asked.text and "immediately" in asked.text
     assert not Strategy.objects.exists()
 
     assert client.post(reverse("strategy-create"), {"impact_question": asked.context["question"]}).status_code == 302

@@ -24,7 +24,7 @@ UNMATCHED = {
     Provider.CLUSTER_API: "No connected cluster holds a MachineDeployment (cluster.x-k8s.io/v1beta2) for these nodes.",
     Provider.KARPENTER: "These nodes' NodePool (karpenter.sh/v1) was not found.",
 }
-OVERDUE = f"A node that was asked of it has not come in {DELIVERY_TIME.seconds // 60} minutes."
+OVERDUE = f"A requested node has not joined within {DELIVERY_TIME.seconds // 60} minutes."
 PACKS_ITSELF = "Karpenter packs this pool itself. The portal packs only pools whose consolidationPolicy is WhenEmpty."
 
 

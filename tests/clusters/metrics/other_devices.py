@@ -260,7 +260,7 @@ def a_new_launcher_that_only_waits(s):
     beside_an_idle_gpu(s, 0.01, since=10 * MINUTE, age=10 * MINUTE)
 
 
-@expect("unknown", "may be at work")
+@expect("unknown", "may be busy")
 def a_helper_without_readings(s):
     beside_an_idle_gpu(s, None)
 

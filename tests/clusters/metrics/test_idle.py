@@ -33,7 +33,7 @@ def aged(minutes):
     ("pods", "readings", "state", "words"),
     [
         ([POD], usage(QUIET), "idle", "Idle: compute use stayed below 5% for 1 hour."),
-        ([POD, LAUNCHER], usage(QUIET), "unknown", "may be at work"),
+        ([POD, LAUNCHER], usage(QUIET), "unknown", "may be busy"),
         ([POD, LAUNCHER], with_launcher([0.01]), "idle", "Idle"),
         ([POD, LAUNCHER], with_launcher([2.0]), "busy", "used 2 CPU cores"),
         ([POD, replace(LAUNCHER, running_since=None)], usage(QUIET), "idle", "Idle"),
