@@ -109,3 +109,4 @@ class NodeObject(Named, total=False):
 class PriorityClass(Named, total=False):
     value: int
     globalDefault: bool
+    preemptionPolicy: str

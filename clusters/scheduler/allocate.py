@@ -137,6 +137,9 @@ def allocate(session: Session) -> None:
 
 def backfill(session: Session) -> None:
     """Places the pods that request nothing."""
+    for task in session.tentative if session.config.since(9) else ():
+        if task.shape.is_empty and task.status == Status.PIPELINED:
+            session.set(task, Status.PENDING, None)
     for job in session.ready_for_actions():
         if not job.pending_without_requests:
             continue

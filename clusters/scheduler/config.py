@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-import yaml
-
 from clusters.volcano.config_syntax import NEWEST, OLDEST, flags_of
 from clusters.volcano.schedulers import STOCK_NAME, LiveConfig
 
@@ -68,9 +66,8 @@ class Config:
         if live.problem:
             return replace(config, unknown="a scheduler whose configuration it cannot read")
         unknown = "a scheduler that uses only some of the nodes" if scheduler.uses_only_some_nodes else ""
-        tiers = live.tiers or _tiers_in(live.text or "")
         return replace(
-            config, actions=live.actions, tiers=tiers, action_arguments=live.action_arguments, unknown=unknown
+            config, actions=live.actions, tiers=live.tiers, action_arguments=live.action_arguments, unknown=unknown
         )
 
     def since(self, minor: int, patch: int = 0) -> bool:
@@ -127,9 +124,3 @@ class Config:
     @cached_property
     def _tiers(self) -> list[list[Mapping[str, Any]]]:
         return [[one for one in tier if self.since(PLUGINS_SINCE.get(one["name"], 0))] for tier in self.tiers]
-
-
-def _tiers_in(text: str) -> tuple[tuple[Mapping[str, Any], ...], ...]:
-    document = next(yaml.safe_load_all(text), None)
-    tiers = [tier for tier in document.get("tiers") or () if tier] if isinstance(document, dict) else []
-    return tuple(tuple(one for one in tier.get("plugins") or () if one and one.get("name")) for tier in tiers)

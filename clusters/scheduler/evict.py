@@ -25,7 +25,7 @@ class _Action:
         self.failed_at: dict[object, int] = {}
 
     def is_starving(self, job: Job) -> bool:
-        has = job.placed + job.count[Status.PIPELINED]
+        has = job.placed + job.count[Status.PIPELINED] + (0 if self.config.since(8) else job.pending_without_requests)
         pods = len(job.tasks) - job.count[Status.ABSENT] + job.gang.succeeded
         return bool(self._starving) and all(
             has < (job.gang.min_member if p == "gang" else pods) for p in self._starving

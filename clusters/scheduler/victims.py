@@ -125,7 +125,8 @@ class Victims:
                 is_over = not named or any(held[name] > deserved[name] for name in named)
             else:
                 # A queue that deserves only GPUs is over in CPU as soon as it runs anything.
-                is_over = not within({name: held.get(name, 0) for name in {*deserved, *CPU_AND_MEMORY}}, deserved)
+                named = [name for name, amount in deserved.items() if amount or self.config.since(12, 3)]
+                is_over = not within({name: held.get(name, 0) for name in (*named, *CPU_AND_MEMORY)}, deserved)
             if is_over:
                 add(held, needs, -1)
                 offered.append(task)

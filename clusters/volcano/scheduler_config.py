@@ -48,10 +48,20 @@ def read_config(scheduler: Scheduler, text: str) -> LiveConfig:
     try:
         # From v1.9 the scheduler trims the text, which breaks one whose lines are all indented.
         document = _parse(text.strip() if minor >= 9 else text)
-        actions, (plugins, hierarchical) = _actions(document, minor), _plugins(document, minor)
-        return LiveConfig(scheduler, text, actions, plugins, hierarchical=hierarchical)
+        actions, tiers = _actions(document, minor), _tiers(document, minor)
     except Refused as error:
         return LiveConfig(scheduler, text, problem=f"Volcano would reject this configuration. {error}")
+    entries = [entry for tier in tiers for entry in tier]
+    of_actions = (value_at(entry, "arguments") or {} for entry in document.get("configurations") or [])
+    return LiveConfig(
+        scheduler,
+        text,
+        actions,
+        frozenset(entry["name"] for entry in entries),
+        hierarchical=frozenset(entry["name"] for entry in entries if entry.get("enableHierarchy")),
+        tiers=tiers,
+        action_arguments={name: value for arguments in of_actions for name, value in arguments.items()},
+    )
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -73,20 +83,16 @@ def _actions(document: dict[str, Any], minor: int) -> tuple[str, ...]:
     return tuple(name for name in names if name in known)
 
 
-def _plugins(document: dict[str, Any], minor: int) -> tuple[frozenset[str], frozenset[str]]:
-    """All their names, and those of the hierarchical ones."""
-    flags = flags_of(minor)
-    names: set[str] = set()
-    hierarchical: set[str] = set()
+def _tiers(document: dict[str, Any], minor: int) -> tuple[tuple[dict[str, Any], ...], ...]:
+    """The entries that have a name. Volcano skips the others."""
+    flags, tiers = flags_of(minor), []
     for tier in document.get("tiers") or []:
         plugins = [entry for entry in value_at(tier, "plugins") or [] if entry]
         for plugin in plugins:
             if wrong := [flag for flag in sorted(flags & plugin.keys()) if not isinstance(plugin[flag], bool | None)]:
                 raise DocumentError(f"{wrong[0]} must be true or false, without quotes.")
-        named = {plugin["name"]: plugin for plugin in plugins if isinstance(plugin.get("name"), str)}
-        by_hierarchy = {name for name, plugin in named.items() if plugin.get("enableHierarchy")}
-        if "proportion" in named and "drf" in by_hierarchy:
+        tiers.append(tuple(plugin for plugin in plugins if isinstance(plugin.get("name"), str)))
+        named = {plugin["name"]: plugin for plugin in tiers[-1]}
+        if "proportion" in named and named.get("drf", {}).get("enableHierarchy"):
             raise DocumentError("proportion shares a tier with a drf that has enableHierarchy on.")
-        names.update(named)
-        hierarchical.update(by_hierarchy)
-    return frozenset(names), frozenset(hierarchical)
+    return tuple(tiers)

@@ -138,7 +138,8 @@ _PREDICATES = (
     *_each("predicate.resources.*.{}", "cpu memory", "float", 1.0, until=12),
     Argument("volumebinding.weight", "int", 1, since=12, crashes=True),
     Argument("volumebinding.bindTimeoutSeconds", "int", 600, since=12, crashes=True),
-    Argument("volumebinding.shape", "list", since=12, crashes=True, holds=(("*", "map"), ("*/*", "int"))),
+    # It is read only behind a feature gate that is off by default.
+    Argument("volumebinding.shape", "list", since=12, holds=(("*", "map"), ("*/*", "int"))),
     Argument("dynamicresources.filterTimeoutSeconds", "int", 10, since=14, crashes=True),
 )
 _RESCHEDULING = (

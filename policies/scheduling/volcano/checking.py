@@ -68,7 +68,8 @@ def check(text: str, version: str) -> Checked:
 def change_warnings(old_text: str, new_text: str, version: str) -> list[Finding]:
     """Warn of changes that a running scheduler does not pick up. There are none if a text cannot be read."""
     old, new = review(old_text, version).config, review(new_text, version).config
-    if old is None or new is None:
+    # v1.7 reads its GPU settings anew in each cycle.
+    if old is None or new is None or version == "1.7":
         return []
     release = release_of(version)
     before, after = _device_settings(old), _device_settings(new)

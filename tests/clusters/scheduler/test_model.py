@@ -280,3 +280,9 @@ def test_shares_when_all_queues_are_busy():
     scene = cluster(0).queue("root").queue("large", weight=3).queue("capped", weight=4, capability={GPU: "20"})
     shares = shares_when_all_busy(scene.queue("closed", state="Closed").state().queues, {GPU: 100}, Config())
     assert {name: round(share[GPU], 6) for name, share in shares.items()} == {"default": 20, "large": 60, "capped": 20}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_a_pod_without_requests_is_backfilled_after_preempt(version):
+    scene = cluster(1, version=version, actions=PREEMPT).job("job", gpus=0, cpu=0, memory_gib=0, made=True)
+    assert list(scene.predict().started) == ["job"]
