@@ -56,7 +56,7 @@ from portal.reports.surveys import request_survey
 from priority import services as priority_policy
 from priority import workloads as workload_priorities
 from priority.admission import default_priority
-from priority.names import level_names
+from priority.models import level_names
 from queues import sync as queue_sync
 from queues.admission import queue_access
 from queues.commands import SendCommand

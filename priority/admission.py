@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from actions.admission.steps import PriorityClass, Ruling, Step
 from actions.admission.subject import Subject
 from clusters.connections.models import Cluster
-from priority.levels import Level
-from priority.models import PriorityPolicy
+from priority.models import Level, PriorityPolicy
 
 
 @dataclass(frozen=True)

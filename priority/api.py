@@ -13,8 +13,7 @@ from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.serializers import CommentSerializer, EditableSerializer, StrictSerializer, parsed
 from core.api.views import PortalView
 from priority import services, workloads
-from priority.levels import DEFAULTED_TYPES, Level
-from priority.models import PriorityPolicy
+from priority.models import DEFAULTED_TYPES, Level, PriorityPolicy
 from priority.ranking import rankings
 
 LEVEL_SCHEMA = {"type": "string", "enum": [level.value for level in Level]}

@@ -1,10 +1,34 @@
+"""The priority policy, its two levels, and how other apps' pages describe it."""
+
+from enum import StrEnum
+
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
 from actions.admission.steps import PriorityClass
+from clusters.adapters.base import WorkloadType
 from core.db.versioning import Editable
-from priority.levels import DEFAULTED_TYPES, Level
+
+DEFAULTED_TYPES = (WorkloadType.CONTAINER_INSTANCE, WorkloadType.INFERENCE_SERVICE, WorkloadType.CUSTOM_SERVICE)
+
+
+class Level(StrEnum):
+    HIGH = "high"
+    LOW = "low"
+
+    @property
+    def class_name(self) -> str:
+        return f"gpuportal-{self}"
+
+    @property
+    def position(self) -> str:
+        """For text that outlives a renaming, such as the audit log's."""
+        return "upper" if self is Level.HIGH else "lower"
+
+
+LEVELS_BY_CLASS = {level.class_name: level for level in Level}
+
 
 # Kubernetes keeps anything above a billion for its own classes.
 CLASS_VALUES = [MinValueValidator(-(2**31)), MaxValueValidator(1_000_000_000)]
@@ -64,3 +88,23 @@ class PriorityPolicy(Editable):
         is_high = level is Level.HIGH
         description = f"The {level.position} priority level of the GPU Policy Portal."
         return PriorityClass(level.class_name, self.high_value if is_high else self.low_value, description, is_high)
+
+
+def level_names() -> dict[str, str]:
+    """Display names by PriorityClass."""
+    policy = PriorityPolicy.current()
+    return {level.class_name: policy.label(level) for level in Level}
+
+
+def summary() -> str:
+    """One line, for the overview."""
+    policy = PriorityPolicy.current()
+    if not policy.is_on:
+        return "Off: no workload gets a default priority."
+    reach = " and ".join(name for name, gpu in (("GPU", True), ("CPU", False)) if policy.applies(gpu=gpu))
+    raised = [f"{kind.label.lower()}s" for kind in DEFAULTED_TYPES if policy.defaults[kind] == Level.HIGH]
+    if 0 < len(raised) < len(DEFAULTED_TYPES):
+        default = f"{policy.high_label} for {' and '.join(raised)}, otherwise {policy.low_label}"
+    else:
+        default = policy.high_label if raised else policy.low_label
+    return f"On for {reach} workloads. The default is {default}."

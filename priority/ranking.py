@@ -8,8 +8,7 @@ from actions.admission.subject import Classes
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.errors import Unreachable
-from priority.levels import Level
-from priority.models import PriorityPolicy
+from priority.models import Level, PriorityPolicy
 
 NO_CLASS = "Work without a class"
 

@@ -14,8 +14,7 @@ from core.audit.audited_edits import Problems, State, assign, reverting
 from core.audit.models import Entry
 from core.db.versioning import locked, saving
 from core.errors import Conflict
-from priority.levels import DEFAULTED_TYPES, Level
-from priority.models import BUILT_IN_LABELS, PriorityPolicy
+from priority.models import BUILT_IN_LABELS, DEFAULTED_TYPES, Level, PriorityPolicy
 
 SWITCHES = {"gpu_priority": "GPU", "cpu_priority": "CPU"}
 FIELDS = (*SWITCHES, "defaults", "high_label", "low_label", "high_value", "low_value")

@@ -15,8 +15,7 @@ from core.ui.parts import Link
 from core.ui.views import ConfirmPage, Page
 from priority import kinds, services, workloads
 from priority.api import changes_in, described
-from priority.levels import DEFAULTED_TYPES, LEVELS_BY_CLASS, Level
-from priority.models import PriorityPolicy
+from priority.models import DEFAULTED_TYPES, LEVELS_BY_CLASS, Level, PriorityPolicy
 from priority.ranking import rankings
 
 EXAMPLES = {

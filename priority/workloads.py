@@ -28,8 +28,7 @@ from core.audit.audited_edits import State
 from core.audit.models import Entry
 from core.errors import Conflict
 from priority import kinds
-from priority.levels import LEVELS_BY_CLASS, Level
-from priority.models import PriorityPolicy
+from priority.models import LEVELS_BY_CLASS, Level, PriorityPolicy
 
 AUDITED_AS = "workload"
 NOT_ALLOWED = "Only a platform admin, or an admin of its workspace, may change a workload's priority."

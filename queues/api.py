@@ -9,18 +9,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from actions.admission.services import why_not_enforced
-from clusters.connections.fields import ClusterField
+from clusters.api_fields import Cards, ClusterField
 from clusters.connections.models import Cluster
-from clusters.pods.serializers import Cards
 from core.api.serializers import EditableSerializer, StrictSerializer, parsed
 from core.api.views import EditableViewSet
 from queues import services, sync
 from queues.drafts import preview_shares
-from queues.figures import Figures, figures_for
-from queues.filters import QueueFilter
 from queues.jobs.models import STATUSES
 from queues.models import Queue, QueueState
 from queues.spec import ADVANCED_FIELDS
+from queues.tables import QueueFilter
+from queues.usage import Figures, figures_for
 
 JobCounts = inline_serializer("JobCounts", {name: serializers.IntegerField() for name in STATUSES})
 

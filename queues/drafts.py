@@ -8,13 +8,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from clusters.connections.models import Cluster
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
 from core.audit.audited_edits import Problems
 from core.db.versioning import DNS_LABEL
 from core.wording import some_of
-from queues import rules
+from queues import tree_rules
 from queues.installation import Installation
 from queues.models import CLOSED_STATES, Queue
 from queues.shares import gpu_shares
@@ -77,7 +77,7 @@ def draft(
     if not problems.by_field.keys() & {"name", *SPEC_FIELDS}:
         paired = bool(installation and installation.guarantee_needs_deserved)
         hazards = installation.hazards.breaches if installation and installation.hazards else None
-        for field, message in rules.refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards):
+        for field, message in tree_rules.refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards):
             problems.add(field, message)
     problems.raise_any()
     return Draft(name, alias, recyclable, workspaces, spec)
@@ -108,7 +108,7 @@ def closed_in(cluster: Cluster) -> frozenset[str]:
     return frozenset(cluster.queues.filter(state__in=CLOSED_STATES).values_list("name", flat=True))
 
 
-def _check_name(name: str, tree: rules.Tree) -> None:
+def _check_name(name: str, tree: tree_rules.Tree) -> None:
     if len(name) > MAX_NAME_LENGTH or not NAME.fullmatch(name):
         raise ValidationError(
             f"Use up to {MAX_NAME_LENGTH} lower-case letters, digits, hyphens and dots, with a letter or digit at "

@@ -7,14 +7,14 @@ from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRD, NODE, QUEUE
-from clusters.nodes.bound_claims import read_bound_claims
+from clusters.nodes.reading import read_bound_claims
 from clusters.placement.fit import Node, add_to
 from clusters.pods.requests import Requests
 from clusters.volcano.scheduler_config import live_configs
 from clusters.volcano.schedulers import LiveConfig, config_in_force
 from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
-from queues.hazards import Hazards, has_hazards
+from queues.scheduler_hazards import Hazards, has_hazards
 from queues.shares import SHARING_PLUGINS
 from queues.spec import ADVANCED_FIELDS
 

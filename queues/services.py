@@ -26,8 +26,8 @@ from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
 from queues.intents import DeleteQueue, SaveQueue
 from queues.models import CLOSED_STATES, Queue, QueueState
-from queues.rules import children_of
 from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount
+from queues.tree_rules import children_of
 from queues.users import QueueUsers
 
 COMMAND_WAIT_SECONDS = 3.0

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from clusters.kube.resources import Manifest
 
 ROOT, DEFAULT = "root", "default"

@@ -1,18 +1,24 @@
+"""The table and the filters of the list of queues."""
+
 from functools import cached_property
 from typing import Any
 
+from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, ModelChoiceFilter
 from django_tables2 import Column
 
 from clusters.connections.models import Cluster
+from core.accounts.actor import Actor
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import BadgeColumn, Table, two_lines
 from core.ui.templatetags.ui import meter
-from queues.figures import Figures, figures_for
 from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.spec import RESOURCES, ROOT, amount, shown
+from queues.usage import Figures, figures_for
 
 STATE_TONES = {
     QueueState.OPEN: "success",
@@ -126,3 +132,25 @@ class QueueTable(Table):
             else Link("Close", url("close"), "lock", returns=True)
         )
         return [edit, switch, *links, Link("Delete", url("delete"), "trash-2", danger=True, returns=True)]
+
+
+class QueueSearch(FilterSet):
+    search = SearchFilter("name", "alias", placeholder="Search by name or alias")
+    state = ChoiceFilter(choices=QueueState.choices, label="Status")
+    recyclable = ChoiceFilter(choices=[(True, "Yes"), (False, "No")], label="Recyclable")
+    cluster = ModelChoiceFilter(queryset=Cluster.objects.all(), to_field_name="name", label="Cluster")
+
+
+class QueueFilter(QueueSearch):
+    name = CharFilter()
+    alias = CharFilter()
+    cluster = CharFilter("cluster__name")
+    recyclable = BooleanFilter()
+    workspace = CharFilter(method="granted_to", help_text="The queues that name this workspace.")
+
+    class Meta:
+        model = Queue
+        fields = ["weight"]
+
+    def granted_to(self, queues: QuerySet[Queue], field: str, name: str) -> Any:
+        return queues.filter(workspaces__in=Actor.of(self.request).workspaces().filter(name=name))

@@ -22,12 +22,11 @@ from core.ui.views import ConfirmPage, FormPage, PortalView, PostAction
 from core.wording import some_of
 from queues import services, sync
 from queues.drafts import preview_shares, tree_of
-from queues.filters import QueueSearch
 from queues.forms import QueueForm
 from queues.models import CLOSED_STATES, Queue, QueueSource
-from queues.rules import children_of
 from queues.spec import ROOT
-from queues.tables import QueueTable
+from queues.tables import QueueSearch, QueueTable
+from queues.tree_rules import children_of
 from queues.users import QueueUsers
 
 LIST_URL = "/admin/ai/manage/train-queue"

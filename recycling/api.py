@@ -7,12 +7,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from actions.impact.serializers import PreviewSerializer
-from clusters.pods.serializers import Cards
+from clusters.api_fields import Cards
 from core.api.serializers import EditableSerializer, Number, parsed
 from core.api.views import EditableViewSet
 from recycling import preview, services
-from recycling.filters import StrategyFilter
 from recycling.models import Strategy
+from recycling.tables import StrategyFilter
 
 
 class ReclaimedSerializer(serializers.Serializer[Any]):

@@ -1,16 +1,20 @@
+"""The table and the filters of the list of strategies."""
+
 from typing import Any
 
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django_filters import CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
 from actions.approvals.tables import MODE_TONES
 from actions.replay.links import replay_link
 from clusters.pods.pod import gpus_in_words
+from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import badge
-from recycling.models import POLICY_TYPE, Strategy
+from recycling.models import POLICY_TYPE, SCOPE_CHOICES, Level, Strategy
 
 
 class StrategyTable(Table):
@@ -67,3 +71,18 @@ class StrategyTable(Table):
             Link("History", reverse("audit", query={"object_uuid": record.uuid}), "history"),
             Link("Delete", url("delete"), "trash-2", danger=True, returns=True),
         ]
+
+
+class StrategySearch(FilterSet):
+    search = SearchFilter("name", placeholder="Search by name")
+    type = ChoiceFilter(choices=Level.choices, label="Type")
+    scope = ChoiceFilter(choices=SCOPE_CHOICES, label="Scope")
+
+
+class StrategyFilter(StrategySearch):
+    workspace = CharFilter("workspace__name")
+    project = CharFilter("project__name")
+
+    class Meta:
+        model = Strategy
+        fields = ["name", "mode", "enabled"]

@@ -18,10 +18,9 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
 from core.ui.views import ConfirmPage, FormPage, PortalView
 from recycling import preview, services
-from recycling.filters import StrategySearch
 from recycling.forms import StrategyForm, project_choices
 from recycling.models import POLICY_TYPE, Strategy
-from recycling.tables import StrategyTable
+from recycling.tables import StrategySearch, StrategyTable
 
 LIST_URL = "/admin/ai/manage/recycle-strategy"
 TITLE = "Resource Recycling Strategy"

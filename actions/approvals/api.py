@@ -12,8 +12,8 @@ from rest_framework.response import Response
 from actions import passes, services
 from actions.approvals.filters import ActionFilter
 from actions.models import Action
+from clusters.api_fields import Cards
 from clusters.connections.models import Cluster, Pass
-from clusters.pods.serializers import Cards
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import PortalView, ReadOnlyViewSet

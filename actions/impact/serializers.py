@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from actions.impact.previews import Outcome
-from clusters.pods.serializers import Cards
+from clusters.api_fields import Cards
 from core.api.serializers import texts
 
 

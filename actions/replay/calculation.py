@@ -23,8 +23,8 @@ from clusters.connections.models import Cluster
 from clusters.connections.prometheus import Prometheus
 from clusters.kube.resources import Manifest
 from clusters.metrics.collect import collect_past
+from clusters.metrics.dcgm_history import PastDcgm
 from clusters.metrics.history import BUCKET, Sighting, Usage
-from clusters.metrics.past import PastDcgm
 from clusters.metrics.readers import Question, QuickReader
 from clusters.pods.cards import ClusterCards
 from clusters.pods.pod import Pod, rounded_cards, with_helpers_marked

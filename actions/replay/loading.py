@@ -15,12 +15,12 @@ from clusters.connections.models import Cluster
 from clusters.kube import decoded_fields
 from clusters.kube.resources import NODE, Manifest, Resource
 from clusters.metrics.history import Usage
-from clusters.nodes.rates import Rate, gpu_hour_prices
+from clusters.nodes.models import Rate, gpu_hour_prices
 from clusters.pods.pod import Gpus, Pod
 from clusters.workloads import marks, models
 from clusters.workloads.assemble import ALREADY_STOPPED
-from clusters.workloads.past_pods import pods_between
 from clusters.workloads.snapshot import Attachment, BuiltIn, Snapshot, Status, Workload
+from clusters.workloads.store import pods_between
 
 
 def recorded_workloads(cluster: Cluster, since: datetime, until: datetime) -> list[PastWorkload]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from actions.proposals.stops import Decision
 from clusters.connections.models import Cluster
-from clusters.metrics.chart import ChartPoint, chart_points
 from clusters.metrics.history import BUCKET, Usage
 from clusters.metrics.idle import IdleRule, judge
 from clusters.metrics.readers import QuickReader
+from clusters.workloads.charts import ChartPoint, chart_points
 from clusters.workloads.services import read_usage
 from clusters.workloads.store import rounded, rule_fields
 

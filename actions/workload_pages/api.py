@@ -12,7 +12,7 @@ from actions.approvals.api import ActionSerializer
 from actions.models import Action
 from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import WorkloadFilter
-from clusters.pods.serializers import Cards
+from clusters.api_fields import Cards
 from clusters.workloads import services
 from clusters.workloads.models import IdleState, PodRecord, Workload
 from clusters.workloads.priorities import PriorityLabelField

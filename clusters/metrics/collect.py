@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from clusters.connections.prometheus import Prometheus
-from clusters.metrics.card_work import CardWork
+from clusters.metrics.card_activity import CardWork
 from clusters.metrics.containers import Cpus, CpusWithoutMemory, VirtualGpus
 from clusters.metrics.dcgm import CARD_LABELS, Dcgm, may_share
+from clusters.metrics.dcgm_history import PastDcgm
 from clusters.metrics.history import BUCKET, MISSING, Device, Usage
-from clusters.metrics.past import PastDcgm
 from clusters.metrics.readers import Question, QuickReader, Reader
 from clusters.metrics.rows import Narrowing, Source
 from clusters.pods.pod import Pod

@@ -12,7 +12,7 @@ from functools import cached_property, reduce
 import msgspec
 
 from clusters.connections.prometheus import one_of
-from clusters.metrics import bits, rows
+from clusters.metrics import bitsets, rows
 from clusters.metrics.history import INVALID, LABEL_DELAY, MISSING, Device, Usage, has_reading
 from clusters.metrics.names import Metrics, Signal, find_metrics
 from clusters.metrics.readers import Labels, Question, Reader
@@ -301,11 +301,11 @@ def _with_card_total(used: Row, other: _Readings) -> Row:
 
     It then reports the card's used memory under no pod's name. Unlike an earlier holder's, that has no free memory.
     """
-    totals = bits.with_readings(other.used) & ~bits.with_readings(other.free)
+    totals = bitsets.with_readings(other.used) & ~bitsets.with_readings(other.free)
     if not totals:
         return used
     raised = array("f", used)
-    for run in bits.runs(totals & bits.with_readings(used)):
+    for run in bitsets.runs(totals & bitsets.with_readings(used)):
         part = slice(run.start, run.stop)
         raised[part] = array("f", map(max, used[part], other.used[part]))
     return raised

@@ -1,4 +1,4 @@
-"""Reads what node planners need beyond a snapshot."""
+"""Reads what planners need beyond a snapshot: node groups, volumes and volume claims."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,12 +9,12 @@ from clusters.connections.models import Cluster
 from clusters.kube import decoded_fields
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.manifests import field_at, key_of
-from clusters.kube.resources import VOLUME, VOLUME_CLAIM, Manifest
+from clusters.kube.resources import POD, VOLUME, VOLUME_CLAIM, Manifest
 from clusters.nodes.fleet import Fleet
 from clusters.nodes.groups import Answers, ask_providers, with_groups
 from clusters.nodes.hosts import hosts_of
-from clusters.nodes.volumes import VolumeTerms, claims_of, demands_with_volumes
-from clusters.workloads.snapshot import Snapshot
+from clusters.nodes.volumes import Claim, VolumeTerms, claims_of, demands_with_volumes
+from clusters.workloads.snapshot import BoundClaim, Snapshot
 
 _NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
 
@@ -53,4 +53,32 @@ def _list_volumes(kube: KubeClient, namespace: str) -> VolumeTerms | None:
         key_of(claim): terms[name]
         for claim in claims
         if (name := field_at(claim, ("spec", "volumeName")) or None) in terms
+    }
+
+
+_SHARED_MODES = frozenset({"ReadWriteMany", "ReadOnlyMany"})
+
+
+def read_bound_claims(kube: KubeClient, snapshot: Snapshot) -> dict[Claim, BoundClaim]:
+    """Ask the cluster only if a waiting pod has a claim, or a waiting job has no pods yet."""
+    unplaced = (pod for pod in snapshot.objects[POD] if not pod["spec"].get("nodeName"))
+    namespaces = {namespace for pod in unplaced for namespace, _ in claims_of(pod)}
+    namespaces |= {demand.namespace for demand in snapshot.capacity.demands if not demand.pods_exist}
+    if not namespaces:
+        return {}
+    only = min(namespaces) if len(namespaces) == 1 else ""
+    claims: list[Any] = kube.list(VOLUME_CLAIM, only, shape=decoded_fields.Object)
+    bound = {
+        claim["spec"].get("volumeName"): claim
+        for claim in claims
+        if field_at(claim, ("status", "phase")) == "Bound" and "deletionTimestamp" not in claim["metadata"]
+    }
+    volumes: list[Any] = kube.list(VOLUME, shape=decoded_fields.Object) if bound else []
+    return {
+        key_of(claim): BoundClaim(
+            tuple(field_at(volume, ("spec", "nodeAffinity", "required", "nodeSelectorTerms")) or ()),
+            is_shared=not _SHARED_MODES.isdisjoint(claim["spec"].get("accessModes") or ()),
+        )
+        for volume in volumes
+        if (claim := bound.get(volume["metadata"]["name"]))
     }

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from clusters.kube.resources import Manifest
 from clusters.pods.pod import Gpus
 

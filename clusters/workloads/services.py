@@ -15,7 +15,6 @@ from clusters.connections.connect import kube_for, prometheus_for
 from clusters.connections.models import Cluster
 from clusters.connections.prometheus import Prometheus
 from clusters.kube.resources import DEPLOYMENT, NAMESPACE
-from clusters.metrics.chart import ChartPoint, chart_points
 from clusters.metrics.collect import HeadStart, collect
 from clusters.metrics.history import Usage
 from clusters.metrics.readers import QuickReader
@@ -23,6 +22,7 @@ from clusters.placement.capacity import Capacity, read_capacity
 from clusters.pods.pod import Gpus, Pod
 from clusters.workloads import marks, models
 from clusters.workloads.assemble import assemble
+from clusters.workloads.charts import ChartPoint, chart_points
 from clusters.workloads.observe import read_objects
 from clusters.workloads.snapshot import Snapshot
 from core.accounts.actor import Actor

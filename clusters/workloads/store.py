@@ -1,16 +1,16 @@
-"""Updates the stored workloads and their pods to match a snapshot, writing only what changed."""
+"""Stores a snapshot's workloads and pods, writing only what changed, and reads past pods back."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import IdleRule, Verdict
-from clusters.pods.pod import Gpus
+from clusters.pods.pod import Gpus, Pod
 from clusters.workloads import models
 from clusters.workloads.snapshot import Snapshot, Status, Workload
 from core.db.bulk_write import Changes, batches, insert
@@ -142,3 +142,39 @@ def _named(values: tuple[Any, ...]) -> dict[str, Any]:
 
 def _kinds(gpus: Gpus) -> dict[str, int]:
     return {kind: count for kind in ("whole", "mig", "time_sliced", "virtual") if (count := getattr(gpus, kind))}
+
+
+class RecordedPod(NamedTuple):
+    pod: Pod
+    started_at: datetime
+    ended_at: datetime | None
+    workload_id: int
+    queue: str
+
+
+def pods_between(records: QuerySet[models.PodRecord], since: datetime, until: datetime) -> list[RecordedPod]:
+    """Returns each pod once. A pod that was recorded under two owners belongs to the later one."""
+    running = records.filter(running_since__lt=until).exclude(ended_at__lte=since).order_by("pk")
+    rows = running.values_list(
+        *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds", "gpu_fraction"),
+        *("cpu_request_cores", "memory_request_bytes", "shares_card", "unmeasured_device"),
+        *("ended_at", "workload_id", "workload__queue"),
+    )
+    found: dict[str, RecordedPod] = {}
+    for uid, namespace, name, node, started_at, kinds, fraction, cpu, memory, shares_card, unmeasured, *rest in rows:
+        # A later record starts at its containers' latest restart.
+        started_at = found[uid].started_at if uid in found else started_at
+        pod = Pod(
+            uid,
+            namespace,
+            name,
+            node,
+            started_at,
+            Gpus(**kinds, fraction=fraction),
+            cpu,
+            memory,
+            shares_card,
+            unmeasured,
+        )
+        found[uid] = RecordedPod(pod, started_at, *rest)
+    return list(found.values())

@@ -5,7 +5,7 @@ from uuid import UUID
 from rest_framework import serializers
 
 from actions.impact.serializers import PreviewSerializer
-from clusters.connections.fields import ClusterField
+from clusters.api_fields import ClusterField
 from core.accounts.actor import Actor
 from core.api.serializers import StrictSerializer, texts
 from policies.gpu import checks

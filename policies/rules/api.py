@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from actions.workload_pages.api import WorkloadDetailSerializer
-from clusters.connections.fields import ClusterField
+from clusters.api_fields import ClusterField
 from clusters.workloads.models import Workload
 from core.accounts.actor import Actor
 from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from clusters.connections.fields import ClusterField
+from clusters.api_fields import ClusterField
 from core.accounts.actor import Actor
 from core.accounts.visibility import text_for
 from core.api.serializers import EditableSerializer, StrictSerializer, texts

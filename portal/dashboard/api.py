@@ -5,7 +5,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from clusters.pods.serializers import Cards
+from clusters.api_fields import Cards
 from core.api.views import PortalView
 from portal.dashboard.figures import figures
 from portal.dashboard.findings import findings

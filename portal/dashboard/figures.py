@@ -20,7 +20,7 @@ from core.accounts.models import Namespace
 from policies.config.scopes import count_in_force
 from policies.gpu.status import summary as gpu_summary
 from policies.scheduling.services import summary_for
-from priority.names import summary as priority_summary
+from priority.models import summary as priority_summary
 from queues.jobs.models import Job
 from queues.models import Queue
 from recycling.models import Strategy

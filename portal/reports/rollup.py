@@ -13,10 +13,10 @@ from django.utils import timezone
 from actions.models import Action, State
 from clusters.connections.models import Cluster
 from clusters.metrics.history import BUCKET, Usage
-from clusters.nodes.rates import Rate, gpu_hour_prices
+from clusters.nodes.models import Rate, gpu_hour_prices
 from clusters.workloads.models import PodRecord
-from clusters.workloads.past_pods import RecordedPod, pods_between
 from clusters.workloads.services import read_usage
+from clusters.workloads.store import RecordedPod, pods_between
 from core.accounts.models import Namespace
 from core.db.bulk_write import BATCH, Changes
 from portal.reports.counting import Stretch, held_hours

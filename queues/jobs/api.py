@@ -6,14 +6,14 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from clusters.pods.serializers import Cards
+from clusters.api_fields import Cards
 from clusters.workloads.models import Workload
 from clusters.workloads.priorities import PriorityLabelField
 from core.api.serializers import texts
 from core.api.views import ReadOnlyViewSet
 from queues.jobs.explain import explain
-from queues.jobs.filters import JobFilter
 from queues.jobs.models import CAUSE_CHOICES, Job
+from queues.jobs.tables import JobFilter
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):

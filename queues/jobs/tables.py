@@ -1,14 +1,18 @@
+"""The table and the filters of the list of jobs."""
+
 from typing import Any
 
 from django.urls import reverse
 from django.utils.html import format_html
+from django_filters import CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
 from clusters.workloads.priorities import PriorityColumn
+from core.ui.lists import OwnerFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
-from queues.jobs.models import Job
+from queues.jobs.models import CAUSE_CHOICES, STATUS_CHOICES, Job
 
 TONES = {"pending": "warning", "running": "success", "aborted": "accent", "failed": "danger"}
 
@@ -47,3 +51,14 @@ class JobTable(Table):
         if record.workload:
             links.append(Link("Workload", reverse("workload-detail", args=[record.workload.uuid]), "boxes"))
         return links
+
+
+class JobFilter(FilterSet):
+    search = SearchFilter("name", "namespace", "workload__name")
+    status = ChoiceFilter(choices=STATUS_CHOICES, label="Status")
+    queue = CharFilter(label="Queue")
+    cluster = CharFilter("cluster__name", label="Cluster")
+    cause = ChoiceFilter(choices=CAUSE_CHOICES, label="Cause of waiting")
+    workspace = OwnerFilter(label="Workspace")
+    namespace = CharFilter(label="Namespace")
+    name = CharFilter(label="Name")

@@ -10,9 +10,8 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import Page
 from queues.jobs.explain import explain
-from queues.jobs.filters import JobFilter
 from queues.jobs.models import CAUSE_TITLES, Job
-from queues.jobs.tables import JobTable, status_badge
+from queues.jobs.tables import JobFilter, JobTable, status_badge
 
 
 class Jobs(ListPage):

@@ -7,8 +7,7 @@ from clusters.connections.models import Cluster, Connection
 from clusters.kube.resources import PRIORITY_CLASS
 from core.accounts.actor import Actor
 from core.audit.models import Entry
-from priority.models import PriorityPolicy
-from priority.names import summary
+from priority.models import PriorityPolicy, summary
 from priority.services import revert_priority, update_priority
 
 URL = "/api/v1/priority/"

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from clusters.volcano import schedulers
-from queues.hazards import Hazards, has_hazards
-from queues.rules import refusals
+from queues.scheduler_hazards import Hazards, has_hazards
 from queues.spec import GPU, Spec
+from queues.tree_rules import refusals
 from tests.queues.jobs.scenes import CAPACITY, SCHEDULER, STOCK
 
 HIERARCHY = replace(CAPACITY, hierarchical=frozenset({"capacity"}))

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from queues.rules import refusals
 from queues.shares import Claim, gpu_shares, split
 from queues.spec import GPU, Spec
+from queues.tree_rules import refusals
 
 
 def gpus(count):

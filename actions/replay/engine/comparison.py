@@ -11,7 +11,7 @@ from actions.replay.engine import results
 from actions.replay.engine.past import Past, PastWorkload
 from actions.replay.engine.scan import Scan
 from actions.replay.engine.stops import Ending, PastStop, Simulation, runs_without_approval
-from clusters.metrics import bits
+from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, Usage
 from clusters.pods.pod import Pod, rounded_cards
 
@@ -85,11 +85,11 @@ def describe_history(history: results.History, past: Past, reported: int) -> Non
     """`reported` are the buckets in which any card had a reading. A vGPU's readings are not a card's."""
     usage = past.usage
     rows = (device.compute for devices in usage.devices.values() for device in devices)
-    reported = reduce(or_, map(bits.with_readings, rows), reported) & past.moments
+    reported = reduce(or_, map(bitsets.with_readings, rows), reported) & past.moments
     history.hours_with_readings = reported.bit_count() * BUCKET / HOUR
     if reported:
         history.first_reading_at = usage.end_of(reported.bit_length())
-    gaps = list(bits.runs(past.moments & ~reported))
+    gaps = list(bitsets.runs(past.moments & ~reported))
     longest = sorted(gaps, key=len, reverse=True)[: results.MOST_LISTED]
     history.gap_count = len(gaps)
     history.gaps = [results.Gap(usage.end_of(gap.stop), usage.end_of(gap.start)) for gap in gaps if gap in longest]
@@ -97,7 +97,7 @@ def describe_history(history: results.History, past: Past, reported: int) -> Non
 
 def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage: Usage, rate: Rate) -> results.Stop:
     """Only time with readings counts as freed, since the workload may have been busy in a gap."""
-    stopped = bits.between(usage.buckets_since(stop.until), usage.bucket_at(stop.at))
+    stopped = bitsets.between(usage.buckets_since(stop.until), usage.bucket_at(stop.at))
     gpu_hours, dollars = 0.0, None
     for pod in scan.pods:
         if buckets := (pod.measured & stopped).bit_count():
@@ -128,5 +128,5 @@ def _activity(scan: Scan, past: Past, work_from: float) -> str:
     measured = reduce(or_, (pod.measured for pod in scan.pods), 0)
     signs = (("#", scan.working(work_from)), (".", measured), ("?", scan.alive))
     per_hour = HOUR // BUCKET
-    hours = (bits.between(stop - per_hour, stop) for stop in range(past.moments.bit_length(), 0, -per_hour))
+    hours = (bitsets.between(stop - per_hour, stop) for stop in range(past.moments.bit_length(), 0, -per_hour))
     return "".join(next((sign for sign, buckets in signs if buckets & hour), " ") for hour in hours)

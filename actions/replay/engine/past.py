@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from clusters.kube.resources import NODE, Manifest
-from clusters.metrics import bits
+from clusters.metrics import bitsets
 from clusters.metrics.history import Usage
 from clusters.objects import Objects
 from clusters.pods.pod import Gpus, Pod
@@ -38,7 +38,7 @@ class Past:
 
     @property
     def moments(self) -> int:
-        return bits.between(0, self.usage.buckets_since(self.usage.taken_at - self.usage.lookback))
+        return bitsets.between(0, self.usage.buckets_since(self.usage.taken_at - self.usage.lookback))
 
     def snapshot(self, workloads: list[Workload]) -> Snapshot:
         names = {pod.node for workload in workloads for pod in workload.pods}

@@ -10,7 +10,7 @@ from functools import cached_property, reduce
 from operator import and_, or_
 
 from actions.replay.engine.past import Past, PastPod, PastWorkload
-from clusters.metrics import bits
+from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, LABEL_DELAY, are_at_work_together, cores_at_work
 from clusters.metrics.idle import IdleRule
 from clusters.pods.pod import Pod
@@ -22,11 +22,11 @@ class PodScan:
         self.pod, self._since, self._usage = item.pod, item.since, usage
         self._devices = usage.of(item.pod)
         self.cores = self._devices[0].cores if self._devices else ()
-        self.alive = bits.between(moments.start, min(moments.stop, past.moments.bit_length()))
+        self.alive = bitsets.between(moments.start, min(moments.stop, past.moments.bit_length()))
         # Earlier readings may be those of a card's last holder. It may have worked in the bucket in which it ended.
         settled = min(usage.bucket_at(item.since + LABEL_DELAY), past.moments.bit_length())
-        self._own = bits.between(moments.start - 1, settled)
-        self._reported = [bits.with_readings(device.compute) for device in self._devices]
+        self._own = bitsets.between(moments.start - 1, settled)
+        self._reported = [bitsets.with_readings(device.compute) for device in self._devices]
         self.measured = _any(self._reported) & self.alive
         self._computing: dict[float, int] = {}
         self._contested: dict[float, int] = {}
@@ -36,7 +36,7 @@ class PodScan:
         """Return the buckets in which one of the pod's devices reached this much compute."""
         if threshold not in self._computing:
             self._computing[threshold] = _any(
-                bits.at_least(device.compute, _surely(threshold / device.compute_slices), self._own)
+                bitsets.at_least(device.compute, _surely(threshold / device.compute_slices), self._own)
                 for device in self._devices
             )
         return self._computing[threshold]
@@ -44,34 +44,34 @@ class PodScan:
     def may_be_idle(self, rule: IdleRule) -> int:
         if self.pod.unmeasured_device or not (self.pod.gpus.total or rule.judge_cpu):
             return 0
-        possible = self.alive & bits.between(0, self._usage.bucket_at(self._since + rule.duration) + 1) & self._fresh
+        possible = self.alive & bitsets.between(0, self._usage.bucket_at(self._since + rule.duration) + 1) & self._fresh
         if not possible:
             return 0
         loud = self.computing(rule.compute_below) | self._used_by_others(rule.compute_below)
         if rule.memory_below is not None:
             possible &= self._with_memory
             loud |= self._holding_memory(rule.memory_below)
-        return possible & ~bits.spread(loud, buckets_in(rule.duration))
+        return possible & ~bitsets.spread(loud, buckets_in(rule.duration))
 
     @cached_property
     def helping(self) -> int:
         """Return the buckets in which the pod used enough CPU to keep its workload's GPU pods from being idle."""
         limit = _surely(cores_at_work(self.pod))
-        return _any(bits.at_least(device.cores, limit, self._own) for device in self._devices)
+        return _any(bitsets.at_least(device.cores, limit, self._own) for device in self._devices)
 
     def may_be_idle_helper(self, rule: IdleRule) -> int:
-        measured = _any(bits.with_readings(device.cores) for device in self._devices)
-        return measured & ~bits.spread(self.helping, buckets_in(rule.duration))
+        measured = _any(bitsets.with_readings(device.cores) for device in self._devices)
+        return measured & ~bitsets.spread(self.helping, buckets_in(rule.duration))
 
     @cached_property
     def _fresh(self) -> int:
         pairs = list(zip(self._devices, self._reported, strict=True))
-        frozen = _any(bits.where(device.frozen) & reported for device, reported in pairs)
+        frozen = _any(bitsets.where(device.frozen) & reported for device, reported in pairs)
         return self._enough(self._reported) & ~frozen
 
     @cached_property
     def _with_memory(self) -> int:
-        return self._enough([bits.with_readings(device.memory) for device in self._devices])
+        return self._enough([bitsets.with_readings(device.memory) for device in self._devices])
 
     def _enough(self, reported: list[int]) -> int:
         """Devices beyond the number requested may belong to an earlier pod, and need no readings."""
@@ -83,7 +83,7 @@ class PodScan:
     def _used_by_others(self, threshold: float) -> int:
         if threshold not in self._contested:
             self._contested[threshold] = _any(
-                bits.at_least(device.compute_of_others, _surely(threshold / device.compute_slices), self._own & own)
+                bitsets.at_least(device.compute_of_others, _surely(threshold / device.compute_slices), self._own & own)
                 for device, own in zip(self._devices, self._reported, strict=True)
                 if not device.shared
             )
@@ -92,7 +92,7 @@ class PodScan:
     def _holding_memory(self, threshold: float) -> int:
         if threshold not in self._holding:
             rows = (device.memory for device in self._devices)
-            self._holding[threshold] = _any(bits.at_least(row, _surely(threshold), self._own) for row in rows)
+            self._holding[threshold] = _any(bitsets.at_least(row, _surely(threshold), self._own) for row in rows)
         return self._holding[threshold]
 
 
@@ -120,7 +120,7 @@ class Scan:
 
     @cached_property
     def _helping_together(self) -> int:
-        return bits.where(
+        return bitsets.where(
             are_at_work_together((scan.cores for scan in self._without_gpus if scan.alive >> bucket & 1), bucket)
             for bucket in range(self._with_gpus.bit_length() if len(self._without_gpus) > 1 else 0)
         )

@@ -11,7 +11,7 @@ from actions.proposals.schedules import next_open, parse_wake
 from actions.proposals.stops import Decision, Planner, Policy, precedence
 from actions.replay.engine.past import Past, PastWorkload, running
 from actions.replay.engine.scan import Scan, buckets_in
-from clusters.metrics import bits
+from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, Usage
 from core.options.modes import Mode
 
@@ -74,7 +74,7 @@ class Simulation:
             if stop.ending in (Ending.ENDED, Ending.STILL_IDLE):
                 return
             resumed_at = stop.until
-            possible &= bits.between(0, usage.bucket_at(resumed_at + shortest) + 1)
+            possible &= bitsets.between(0, usage.bucket_at(resumed_at + shortest) + 1)
 
     def proposal(self, scan: Scan, bucket: int, resumed_at: datetime | None) -> Decision | None:
         """Return what a pass at the end of this bucket would have proposed."""
@@ -96,11 +96,11 @@ class Simulation:
         at, endings = usage.end_of(bucket), []
         if decision.policy.wake and not decision.workload.stop.irreversible_because:
             wake_at = parse_wake(decision.policy.wake).next_after(at)
-            if wake_at <= usage.taken_at and scan.alive & bits.between(0, usage.bucket_at(wake_at) + 1):
+            if wake_at <= usage.taken_at and scan.alive & bitsets.between(0, usage.bucket_at(wake_at) + 1):
                 endings.append((wake_at, Ending.WOKEN))
-        if work := scan.working(self.work_from) & bits.between(0, bucket):
-            endings.append((usage.end_of(bits.oldest(work) + 1), Ending.REGRET))
-        last = bits.newest(scan.alive)
+        if work := scan.working(self.work_from) & bitsets.between(0, bucket):
+            endings.append((usage.end_of(bitsets.oldest(work) + 1), Ending.REGRET))
+        last = bitsets.newest(scan.alive)
         never_back = (usage.end_of(last), Ending.ENDED if last else Ending.STILL_IDLE)
         return PastStop(decision, at, *min(endings, key=lambda ending: ending[0], default=never_back))
 
@@ -117,7 +117,7 @@ class Simulation:
             return earlier is not None and earlier.policy.uuid == policy.uuid
 
         while possible:
-            bucket = bits.oldest(possible)
+            bucket = bitsets.oldest(possible)
             possible ^= 1 << bucket
             decision, now = proposal(bucket), usage.end_of(bucket)
             if decision and decision.is_due and next_open(decision.policy.window, now) == now:
@@ -132,4 +132,4 @@ class Simulation:
 def _open(window: str, end: datetime, span: timedelta) -> int:
     """Return the buckets at whose end the window is open."""
     moments = (end - bucket * BUCKET for bucket in range(buckets_in(span)))
-    return bits.where(next_open(window, moment) == moment for moment in moments)
+    return bitsets.where(next_open(window, moment) == moment for moment in moments)

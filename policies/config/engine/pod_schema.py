@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Required
 from pydantic import AfterValidator, Field
 
 from actions.admission.stamps import STAMP
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from clusters.pods.requests import amounts, gpus_in
 from core.documents.document import value_at
 from core.documents.validation import FieldError, OpenModel, checked_as, matching, must, section

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import TIMEOUT_SECONDS
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from clusters.kube.resources import QUEUE
 from core.accounts.actor import Actor
 from core.errors import Conflict, Unreachable

@@ -5,8 +5,8 @@ from django.urls import reverse
 from django.utils import timezone
 from rest_framework import serializers
 
+from clusters.api_fields import ClusterField
 from clusters.connections import services
-from clusters.connections.fields import ClusterField
 from clusters.connections.models import Cluster, Pass
 from core.accounts.actor import Actor
 from core.audit.models import Entry

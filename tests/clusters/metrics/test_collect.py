@@ -5,12 +5,12 @@ from datetime import timedelta
 import pytest
 
 from clusters.connections.prometheus import Prometheus
-from clusters.metrics.chart import chart_points
 from clusters.metrics.collect import collect
 from clusters.metrics.history import BUCKET
 from clusters.metrics.idle import DEFAULT_RULE, judge
 from clusters.metrics.survey import survey
 from clusters.pods.pod import Gpus
+from clusters.workloads.charts import chart_points
 from core.errors import Unreachable
 from portal.admin.clusters.connection_check import judge_coverage
 from portal.sandbox.metrics import start_metrics

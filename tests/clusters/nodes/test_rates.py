@@ -1,6 +1,5 @@
 from clusters.connections.models import Cluster
-from clusters.nodes.models import Node, NodeGroup
-from clusters.nodes.rates import gpu_hour_prices
+from clusters.nodes.models import Node, NodeGroup, gpu_hour_prices
 
 
 def test_a_node_without_a_price_costs_the_mean_of_its_models_others(db):

@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from clusters.kube import decoded_fields, resources
-from clusters.kube.quantities import parse_quantity
+from clusters.kube.manifests import parse_quantity
 from clusters.objects import Objects
 from clusters.pods.pod import Gpus
 from clusters.pods.requests import gpus_in, requests_of

@@ -13,7 +13,7 @@ from clusters.metrics.idle import DEFAULT_RULE, judge
 from clusters.objects import Objects
 from clusters.workloads.assemble import assemble
 from clusters.workloads.models import PodRecord
-from clusters.workloads.past_pods import pods_between
+from clusters.workloads.store import pods_between
 from portal.sandbox import manifests
 from tests.support import wait_until
 

@@ -10,10 +10,10 @@ from clusters.connections.models import Cluster, Connection
 from clusters.kube.resources import POD_GROUP, VOLCANO_JOB
 from clusters.placement.fit import REQUIRED
 from core.accounts.actor import Actor
-from queues.jobs.counts import JobSummary, by_queue
 from queues.jobs.listing import unfinished_in
 from queues.jobs.models import Job
 from queues.jobs.store import record
+from queues.usage import JobSummary, by_queue
 from tests.queues.jobs.scenes import Scene
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from clusters.pods.requests import Requests
 from clusters.volcano.scheduler_config import LiveConfig
-from queues.rules import Breach, Tree
 from queues.shares import NEGLIGIBLE, full_demand
 from queues.spec import ROOT, Spec, amount, shown
+from queues.tree_rules import Breach, Tree
 
 CRASHES = "Before 1.12, Volcano's scheduler then crashes."
 HALTS = "This version of Volcano would then stop scheduling in every queue."

@@ -1,4 +1,4 @@
-"""How other apps' serializers refer to a cluster."""
+"""API fields that several apps share: a cluster's name, and an amount of GPUs."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from rest_framework import serializers
 from rest_framework.fields import SkipField
 
 from clusters.connections.models import Cluster
+from clusters.pods.pod import rounded_cards
 from core.api.names import ByName
 
 
@@ -24,3 +25,10 @@ class ClusterField(ByName):
             problem = "There are several clusters, so name one." if clusters else "Connect a cluster first."
             raise serializers.ValidationError(problem)
         return clusters[0]
+
+
+class Cards(serializers.FloatField):
+    """GPUs, with a slice or a share as its part of a card. A whole number is written as an integer."""
+
+    def to_representation(self, value: float) -> Any:
+        return rounded_cards(value)
