@@ -22,6 +22,7 @@ from actions.runner import resumes
 from clusters.connections.models import Cluster
 from clusters.connections.services import ON_ADMISSION_CHANGED, RENAME_CHECKS, revert_cluster
 from clusters.nodes import permissions as node_permissions
+from clusters.nodes.reading import add_bound_claims
 from clusters.workloads import permissions as workload_permissions
 from clusters.workloads.permissions import PERMISSIONS
 from clusters.workloads.priorities import PRIORITY_NAMES
@@ -68,7 +69,14 @@ from queues.services import revert_queue
 from recycling.services import revert_strategy
 
 # Each annotator sees what the earlier ones added.
-ANNOTATORS.add(assign_owners, resumes.recall_history, spare_protected_work, add_scheduler_configs, attach_policies)
+ANNOTATORS.add(
+    assign_owners,
+    resumes.recall_history,
+    spare_protected_work,
+    add_scheduler_configs,
+    add_bound_claims,
+    attach_policies,
+)
 REPLAY_ANNOTATORS.add(assign_owners, spare_protected_work)
 
 # Of two equal proposals for one target, that of the earlier planner wins.

@@ -7,7 +7,6 @@ from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRD, NODE, QUEUE
-from clusters.nodes.reading import read_bound_claims
 from clusters.placement.fit import Node, add_to
 from clusters.pods.requests import Requests
 from clusters.volcano.scheduler_config import live_configs
@@ -95,11 +94,8 @@ def _ignored(config: LiveConfig) -> dict[str, str]:
 
 
 def add_scheduler_configs(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
-    """Add what decides whether waiting work would start: the schedulers' configurations, and bound volume claims."""
+    """An annotator. It adds the schedulers' configurations if a job waits in a queue."""
     if any(demand.queue for demand in snapshot.capacity.demands):
         with suppress(Unreachable):
             snapshot = replace(snapshot, scheduler_configs=tuple(live_configs(kube_for(cluster))))
-    if snapshot.capacity.demands:
-        with suppress(Unreachable):
-            snapshot = replace(snapshot, bound_claims=read_bound_claims(kube_for(cluster), snapshot))
     return snapshot

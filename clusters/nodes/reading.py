@@ -1,6 +1,7 @@
 """Reads what planners need beyond a snapshot: node groups, volumes and volume claims."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from clusters.nodes.groups import Answers, ask_providers, with_groups
 from clusters.nodes.hosts import hosts_of
 from clusters.nodes.volumes import Claim, VolumeTerms, claims_of, demands_with_volumes
 from clusters.workloads.snapshot import BoundClaim, Snapshot
+from core.errors import Unreachable
 
 _NODE_TERMS = ("spec", "nodeAffinity", "required", "nodeSelectorTerms")
 
@@ -57,6 +59,14 @@ def _list_volumes(kube: KubeClient, namespace: str) -> VolumeTerms | None:
 
 
 _SHARED_MODES = frozenset({"ReadWriteMany", "ReadOnlyMany"})
+
+
+def add_bound_claims(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+    """An annotator. It adds the bound volume claims that waiting workloads may use."""
+    if snapshot.capacity.demands:
+        with suppress(Unreachable):
+            snapshot = replace(snapshot, bound_claims=read_bound_claims(kube_for(cluster), snapshot))
+    return snapshot
 
 
 def read_bound_claims(kube: KubeClient, snapshot: Snapshot) -> dict[Claim, BoundClaim]:
