@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor, require
 from core.accounts.authentication import hash_secret
-from core.accounts.models import Token, User
+from core.accounts.models import PlatformRole, Token, User
 from core.audit import services as audit
 from core.audit.audited_edits import Problems, State
 from core.db.versioning import saving
@@ -26,6 +26,7 @@ def create_token(
     user: User | None = None,
     name: str,
     read_only: bool = False,
+    apply_only: bool = False,
     expires_at: datetime | None = None,
     secret: str | None = None,
 ) -> tuple[Token, str]:
@@ -35,8 +36,13 @@ def create_token(
         raise ValidationError({"user": "Say whose token this is."})
     require(actor.is_admin or user == actor.user, "Only a platform admin may make a token for someone else.")
     secret = secret or PREFIX + secrets.token_urlsafe(32)
-    token = Token(user=user, name=name, read_only=read_only, expires_at=expires_at, secret_hash=hash_secret(secret))
+    access = {"read_only": read_only, "apply_only": apply_only}
+    token = Token(user=user, name=name, expires_at=expires_at, secret_hash=hash_secret(secret), **access)
     problems = Problems()
+    if apply_only and read_only:
+        problems.add("apply_only", "A read-only token cannot apply. Choose one of the two.")
+    elif apply_only and user.role != PlatformRole.ADMIN:
+        problems.add("apply_only", f"Only a platform admin may diff and apply, and {user} is not one.")
     problems.check_model(token, exclude=["last_used_at"])
     problems.check("expires_at", _check_expiry, actor, expires_at)
     if not re.fullmatch(r"[!-~]+", secret):
@@ -68,6 +74,7 @@ def _state(token: Token) -> State:
         "name": token.name,
         "user": token.user.username,
         "read_only": token.read_only,
+        "apply_only": token.apply_only,
         "expires_at": token.expires_at,
     }
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
@@ -35,6 +35,10 @@ class BearerAuthentication(BaseAuthentication):
             raise AuthenticationFailed(
                 f"{token.user} has not signed in for a while. This token works again once they have, in a browser."
             )
+        # This is checked here, and not in a permission class, so that no view can leave it out.
+        view = getattr(request, "parser_context", {}).get("view")
+        if token.apply_only and not getattr(view, "allows_apply_only", False):
+            raise PermissionDenied("This token can only diff and apply. Use another token for this.")
         now = timezone.now()
         if token.last_used_at is None or now - token.last_used_at > LAST_USE_PRECISION:
             with skip_if_database_busy():

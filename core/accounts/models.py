@@ -121,6 +121,7 @@ class Token(models.Model):
     name = models.CharField(max_length=100)
     secret_hash = models.CharField(max_length=64, unique=True, editable=False)
     read_only = models.BooleanField(default=False)
+    apply_only = models.BooleanField(default=False, help_text="For a pipeline: it can only diff and apply files.")
     expires_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
@@ -130,6 +131,10 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def access(self) -> str:
+        return "Read-only" if self.read_only else "Diff and apply" if self.apply_only else "Read and write"
 
     @property
     def is_expired(self) -> bool:

@@ -70,6 +70,7 @@ class ExportView(PortalView):
 class ApplyView(PortalView):
     permission_classes = [TokenAllows, AdminWrites]
     parser_classes = [FilesParser]
+    allows_apply_only = True
 
     @extend_schema(request=ApplySerializer, responses={200: AppliedSerializer, 207: AppliedSerializer})
     def post(self, request: Request) -> Response:

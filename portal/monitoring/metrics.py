@@ -15,7 +15,7 @@ from django.utils import timezone
 from prometheus_client import generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 
 from actions.admission.models import Webhook
 from actions.models import OPEN, Action, State
@@ -60,6 +60,8 @@ def _refusal(request: Any) -> HttpResponse | None:
         caller = BearerAuthentication().authenticate(request)
     except AuthenticationFailed:
         caller = None
+    except PermissionDenied as error:
+        return _text(f"{error.detail}\n", 403)
     if caller is None:
         return _text("Send the metrics token, or an API token, as a bearer token.\n", 401, WWW_Authenticate="Bearer")
     return None if Actor.person(*caller).reads_everything else _text("Only platform roles may read this.\n", 403)

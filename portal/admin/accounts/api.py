@@ -94,6 +94,9 @@ class TokenViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet):
 
 
 class MeView(PortalView):
+    # The command line calls this first, to check the address and the token.
+    allows_apply_only = True
+
     @extend_schema(responses=serializers.UserSerializer)
     def get(self, request: Request) -> Response:
         """The user whose token this is."""

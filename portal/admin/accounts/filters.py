@@ -55,7 +55,7 @@ class TokenFilter(TokenSearch):
 
     class Meta:
         model = Token
-        fields = ["name", "read_only"]
+        fields = ["name", "read_only", "apply_only"]
 
 
 class GroupMappingFilter(GroupMappingSearch):

@@ -115,6 +115,9 @@ class TokenForm(forms.Form):
         coerce=lambda days: timezone.now() + timedelta(days=int(days)) if int(days) else None,
     )
     read_only = forms.BooleanField(label="Read-only", required=False, help_text="It can change nothing.")
+    apply_only = forms.BooleanField(
+        label="Only diff and apply", required=False, help_text="For a pipeline that keeps policies in Git."
+    )
 
     def __init__(self, *args: Any, actor: Actor, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -122,7 +125,7 @@ class TokenForm(forms.Form):
         if actor.is_admin:
             self.fields["user"].queryset = visibility.token_owners(actor)  # type: ignore[attr-defined]
         else:
-            del self.fields["user"]
+            del self.fields["user"], self.fields["apply_only"]
 
 
 class PasswordForm(forms.Form):

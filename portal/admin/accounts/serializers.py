@@ -138,7 +138,7 @@ class TokenSerializer(StrictSerializer, serializers.ModelSerializer[Token]):
 
     class Meta:
         model = Token
-        fields = ["uuid", "name", "user", "read_only", "expires_at", "created_at", "last_used_at"]
+        fields = ["uuid", "name", "user", "read_only", "apply_only", "expires_at", "created_at", "last_used_at"]
 
 
 class NewTokenSerializer(TokenSerializer):

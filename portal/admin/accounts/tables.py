@@ -87,8 +87,8 @@ class TokenTable(Table):
     def render_name(self, value: str) -> str:
         return format_html('<div class="cell-main">{}</div>', value)
 
-    def render_read_only(self, value: bool) -> str:
-        return badge("Read-only") if value else badge("Read and write", "accent")
+    def render_read_only(self, record: Token) -> str:
+        return badge(record.access, "neutral" if record.read_only else "info" if record.apply_only else "accent")
 
     def render_expires_at(self, record: Token) -> str:
         return badge("Expired", "danger") if record.is_expired else age(record.expires_at)

@@ -1,7 +1,11 @@
+from collections import defaultdict
 from datetime import timedelta
+from pathlib import Path
+from uuid import uuid4
 
 import pytest
 import time_machine
+import yaml
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 from rest_framework.test import APIClient
@@ -77,3 +81,34 @@ def test_only_admins_manage_other_peoples_tokens(people, api_as):
 def test_start_up_code_may_choose_the_secret(people):
     account_services.create_token(Actor.system(), user=people.admin, name="start-up", secret="from-the-operator")
     assert using("from-the-operator").get(ME).json()["username"] == "admin"
+
+
+def test_a_pipelines_token_can_diff_and_apply(people, api_as):
+    pipeline = using(api_as(people.admin).post(TOKENS, {"name": "ci", "apply_only": True}).json()["secret"])
+    files = [{"name": "a.yaml", "text": "{apiVersion: gpuportal/v1, kind: Workspace, metadata: {name: speech}}"}]
+    assert pipeline.get(ME).json()["username"] == "admin"
+    for dry_run, state in ((True, "planned"), (False, "done")):
+        assert (
+            pipeline.post("/api/v1/apply/", {"files": files, "dry_run": dry_run}).json()["changes"][0]["state"] == state
+        )
+    assert Entry.objects.get(event="workspace.created").token_name == "ci"
+
+
+def test_a_pipelines_token_opens_no_other_route(people):
+    pipeline = using(account_services.create_token(Actor.person(people.admin), name="ci", apply_only=True)[1])
+    described = yaml.load(Path("docs/openapi.yaml").read_text(), yaml.CSafeLoader)["paths"]
+    calls = [(method, path) for path, methods in described.items() for method in methods]
+    calls += [("get", path) for path in ("/metrics", "/api/v1/schema/", "/api/v1/docs/")]
+    filled = {"uuid": uuid4(), "name": "research", "number": 1, "workload_type": "tasks"}
+    answers = {
+        (method, path): pipeline.generic(method, path.format_map(defaultdict(lambda: 1, filled))).status_code
+        for method, path in calls
+    }
+    assert len(answers) > 100
+    assert {call for call, status in answers.items() if status != 403} == {("get", ME), ("post", "/api/v1/apply/")}
+
+
+@pytest.mark.parametrize("body", [{"read_only": True}, {"user": "viewer"}])
+def test_a_pipelines_token_that_could_not_apply_is_refused(people, api_as, body):
+    reply = api_as(people.admin).post(TOKENS, {"name": "ci", "apply_only": True, **body})
+    assert (reply.status_code, list(reply.json())) == (400, ["apply_only"])
