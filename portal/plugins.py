@@ -64,7 +64,7 @@ from queues.commands import SendCommand
 from queues.installation import add_scheduler_configs
 from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
-from queues.recyclable import spare_protected_work
+from queues.recyclable import spare_unrecyclable
 from queues.services import revert_queue
 from recycling.services import revert_strategy
 
@@ -72,12 +72,12 @@ from recycling.services import revert_strategy
 ANNOTATORS.add(
     assign_owners,
     resumes.recall_history,
-    spare_protected_work,
+    spare_unrecyclable,
     add_scheduler_configs,
     add_bound_claims,
     attach_policies,
 )
-REPLAY_ANNOTATORS.add(assign_owners, spare_protected_work)
+REPLAY_ANNOTATORS.add(assign_owners, spare_unrecyclable)
 
 # Of two equal proposals for one target, that of the earlier planner wins.
 PLANNERS.load("recycling.services:PLANNER")

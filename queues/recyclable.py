@@ -8,7 +8,7 @@ from clusters.workloads.snapshot import Snapshot, Workload
 from queues.spec import Spec
 
 
-def spare_protected_work(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+def spare_unrecyclable(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """An annotator. It runs before queues are stored, so a new queue gets the default that it will be stored with."""
     stored = list(cluster.queues.values_list("name", "uid", "recyclable"))
     by_uid = {uid: value for _, uid, value in stored}

@@ -20,7 +20,7 @@ _NO_POD = tuple(
 )
 
 
-class CardWork:
+class CardActivity:
     """Only readings above 0 are asked for, so the answers are small."""
 
     def __init__(self, source: Source, dcgm: Dcgm, stretches: Iterable[range]) -> None:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from typing import Protocol
 
 from clusters.connections.prometheus import Prometheus
-from clusters.metrics.card_activity import CardWork
+from clusters.metrics.card_activity import CardActivity
 from clusters.metrics.containers import Cpus, CpusWithoutMemory, VirtualGpus
 from clusters.metrics.dcgm import CARD_LABELS, Dcgm, may_share
 from clusters.metrics.dcgm_history import PastDcgm
@@ -161,7 +161,7 @@ def _devices(pods: Sequence[Pod], request: _Request, dcgm: Dcgm, *, with_cpu: bo
     request.load(virtual, virtual_pods)
     cards = Source(request.reader, now, CARD_LABELS)
     if vgpus := [(pod, found) for pod in virtual_pods if (found := virtual.devices(pod))]:
-        video = CardWork(cards, dcgm, request.stretches())
+        video = CardActivity(cards, dcgm, request.stretches())
         video.load_video()
         devices |= {pod.uid: tuple(video.added_to(device, pod) for device in found) for pod, found in vgpus}
 
@@ -169,7 +169,7 @@ def _devices(pods: Sequence[Pod], request: _Request, dcgm: Dcgm, *, with_cpu: bo
     cpus = (Cpus if with_cpu else CpusWithoutMemory)(request.reader, now)
     # Helpers are few among a cluster's containers, so they are asked for by name.
     (request if with_cpu else replace(request, only_these_pods=True)).load(cpus, cpu_pods)
-    unowned = CardWork(cards, dcgm, request.stretches())
+    unowned = CardActivity(cards, dcgm, request.stretches())
     if not all(pod.is_helper for pod in cpu_pods):
         unowned.load_unowned()
     return devices | {pod.uid: tuple(unowned.added_to(one, pod) for one in cpus.devices(pod)) for pod in cpu_pods}

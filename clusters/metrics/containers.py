@@ -9,7 +9,7 @@ from itertools import repeat, zip_longest
 
 from clusters.connections.prometheus import Matcher, one_of
 from clusters.metrics import rows
-from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage, cores_at_work
+from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage, busy_cores
 from clusters.metrics.readers import Labels, Question, Reader
 from clusters.metrics.rows import Metric, Narrowing, Row, Source
 from clusters.pods.pod import Pod
@@ -150,7 +150,7 @@ class Cpus(_PerContainer):
             return super().compute_peak(pod)
         # A policy's threshold does not apply to a helper. It is either busy or not.
         cores = max((max(device.cores, default=MISSING) for device in self.devices(pod)), default=MISSING)
-        return INVALID if cores >= cores_at_work(pod) else min(cores, 0)
+        return INVALID if cores >= busy_cores(pod) else min(cores, 0)
 
     def devices(self, pod: Pod) -> tuple[Device, ...]:
         containers = self._of(pod)

@@ -20,7 +20,7 @@ LATELY = timedelta(minutes=2)
 LABEL_DELAY = timedelta(seconds=90)
 
 # The cores that a waiting pod without GPUs may use, and how much more makes a workload's such pods busy together.
-WAITING_CORES, JOINT_CORES_AT_WORK = 0.1, 1.0
+WAITING_CORES, JOINT_BUSY_CORES = 0.1, 1.0
 
 # Chosen so that a plain `max` prefers any reading to none, and never hides an impossible one.
 MISSING = -1.0
@@ -99,7 +99,7 @@ def deciding_pods(pods: Sequence[Pod]) -> Sequence[Pod]:
     return [pod for pod in pods if pod.gpus.total] or pods
 
 
-def cores_at_work(helper: Pod) -> float:
+def busy_cores(helper: Pod) -> float:
     """The CPU cores from which a pod without GPUs counts as busy, and not as waiting for the GPU pods.
 
     Waiting has a cost that does not grow with the request: a Ray head uses some tenths of a core for it.
@@ -107,10 +107,10 @@ def cores_at_work(helper: Pod) -> float:
     return min(0.5, max(0.05, helper.cpu_request_cores / 2)) if helper.cpu_request_cores else 0.5
 
 
-def are_at_work_together(cores_of_helpers: Iterable[Sequence[float]], bucket: int) -> bool:
-    """Many workers can do real work though each stays below `cores_at_work`."""
+def are_busy_together(cores_of_helpers: Iterable[Sequence[float]], bucket: int) -> bool:
+    """Many workers can do real work though each stays below `busy_cores`."""
     used = (row[bucket] for row in cores_of_helpers if bucket < len(row))
-    return sum(cores - WAITING_CORES for cores in used if WAITING_CORES < cores < INVALID) >= JOINT_CORES_AT_WORK
+    return sum(cores - WAITING_CORES for cores in used if WAITING_CORES < cores < INVALID) >= JOINT_BUSY_CORES
 
 
 def has_reading(readings: Sequence[float]) -> bool:

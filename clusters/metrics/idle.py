@@ -11,8 +11,8 @@ from clusters.metrics.history import (
     INVALID,
     Device,
     Usage,
-    are_at_work_together,
-    cores_at_work,
+    are_busy_together,
+    busy_cores,
     deciding_pods,
     peak,
 )
@@ -88,7 +88,7 @@ def judge(
     return Verdict(
         state,
         reason,
-        idle_since=_quiet_since(watched, helpers, rule, known=state == "idle") if len(watched) == len(pods) else None,
+        idle_since=_idle_since(watched, helpers, rule, known=state == "idle") if len(watched) == len(pods) else None,
         compute_peak=_peak_of(w.window.of(device.compute) for w in watched for device in w.devices),
         memory_peak=_peak_of(w.window.of(device.memory) for w in watched for device in w.devices),
     )
@@ -142,10 +142,10 @@ def _decide(
         )
     for pod, window, devices in helpers:
         cores = _peak_of(window.of(device.cores) for device in devices)
-        if cores is not None and cores >= _limit(cores_at_work(pod)):
+        if cores is not None and cores >= _limit(busy_cores(pod)):
             return "busy", (
                 f"Busy: pod {pod.name}, which has no GPU, used {round(cores, 2):g} CPU cores within "
-                f"{_span(rule.duration)}; idle is below {cores_at_work(pod):g}."
+                f"{_span(rule.duration)}; idle is below {busy_cores(pod):g}."
             )
     if _last_joint_work(helpers, end - rule.duration):
         return "busy", f"Busy: its pods without GPUs together did real CPU work within {_span(rule.duration)}."
@@ -172,7 +172,7 @@ def _last_joint_work(helpers: list[_Watched], since: datetime) -> datetime | Non
     usage, newest = helpers[0].window.usage, helpers[0].window.newest
     lives = [(device.cores, usage.buckets_since(w.window.born)) for w in helpers for device in w.devices]
     for bucket in range(newest, usage.buckets_since(since)):
-        if are_at_work_together((cores for cores, life in lives if bucket < life), bucket):
+        if are_busy_together((cores for cores, life in lives if bucket < life), bucket):
             return usage.end_of(bucket)
     return None
 
@@ -247,18 +247,18 @@ def _has_every_device(watched: _Watched) -> bool:
     return len(watched.devices) >= max(1, watched.pod.gpus.total) or any(device.shared for device in watched.devices)
 
 
-def _quiet_since(watched: list[_Watched], helpers: list[_Watched], rule: IdleRule, *, known: bool) -> datetime | None:
+def _idle_since(watched: list[_Watched], helpers: list[_Watched], rule: IdleRule, *, known: bool) -> datetime | None:
     if not all(map(_has_every_device, watched)):
         return None
     starts = []
     for _, window, devices in watched:
         for device in devices:
             limit = _compute_limit(rule, device)
-            starts.append(window.quiet_since(device.compute, limit, device.frozen, known=known))
+            starts.append(window.below_since(device.compute, limit, device.frozen, known=known))
             if starts[-1] >= window.end:
                 return None
             if rule.memory_below is not None:
-                starts.append(window.quiet_since(device.memory, _limit(rule.memory_below), (), known=known))
+                starts.append(window.below_since(device.memory, _limit(rule.memory_below), (), known=known))
             others = device.compute_of_others[window.newest : window.settled]
             if busy := [bucket for bucket, value in enumerate(others, window.newest) if value >= limit]:
                 starts.append(window.usage.end_of(busy[0]))
@@ -266,7 +266,7 @@ def _quiet_since(watched: list[_Watched], helpers: list[_Watched], rule: IdleRul
         if pod.running_since:
             # A helper's start does not start the clock again. Only its work does, or a gap in its readings.
             cores = devices[0].cores if devices else ()
-            quiet = window.quiet_since(cores, _limit(cores_at_work(pod)), (), known=known)
+            quiet = window.below_since(cores, _limit(busy_cores(pod)), (), known=known)
             starts += [quiet] if quiet > window.born else []
     since = _last_joint_work(helpers, max(starts)) or max(starts)
     return since if since < watched[0].window.end else None

@@ -60,7 +60,7 @@ class Window:
             lost -= self.start - self.usage.end_of(self.stop)
         return lost <= TOLERATED_GAPS * (self.end - self.start)
 
-    def quiet_since(self, row: Sequence[float], limit: float, frozen: Sequence[int], *, known: bool) -> datetime:
+    def below_since(self, row: Sequence[float], limit: float, frozen: Sequence[int], *, known: bool) -> datetime:
         """When the latest run of readings under the limit began. `known` says that the whole window is under it."""
         bucket = self.stop if known else self.newest
         stop = min(len(row), self.usage.buckets_since(self.born))

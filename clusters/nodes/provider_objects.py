@@ -64,7 +64,7 @@ class Machine:
         return field_at(self.manifest, ("metadata", "labels", key)) or ""
 
 
-class Supply(msgspec.Struct, frozen=True, tag_field="provider"):
+class ProviderObject(msgspec.Struct, frozen=True, tag_field="provider"):
     """A provider object. Its size setting counts units: machines for Cluster API, and GPUs for Karpenter."""
 
     ref: Ref
@@ -102,7 +102,7 @@ class Supply(msgspec.Struct, frozen=True, tag_field="provider"):
         return ""
 
 
-class MachineDeployment(Supply, frozen=True, tag="cluster-api"):
+class MachineDeployment(ProviderObject, frozen=True, tag="cluster-api"):
     path: ClassVar[tuple[str, ...]] = ("spec", "replicas")
     replaces_machines: ClassVar[bool] = True
 
@@ -136,7 +136,7 @@ class MachineDeployment(Supply, frozen=True, tag="cluster-api"):
         return ""
 
 
-class NodePool(Supply, frozen=True, tag="karpenter"):
+class NodePool(ProviderObject, frozen=True, tag="karpenter"):
     path: ClassVar[tuple[str, ...]] = ("spec", "limits", WHOLE_GPU)
 
     def setting(self, units: int) -> Setting:

@@ -76,7 +76,7 @@ def assemble(
         elif SCALED_OBJECT in objects.unread and isinstance(ADAPTERS.get(ref.resource), Scaled):
             workload = replace(workload, spared_because=SCALERS_UNREAD)
         if trust_users:
-            workload = marks.with_user_marks(workload, family.marked, now)
+            workload = marks.with_type_and_exemption(workload, family.marked, now)
         workload = _with_loss(workload, family)
         workloads.append(workload)
     return tuple(sorted(workloads, key=lambda workload: (workload.ref.namespace, workload.ref.name, workload.uid)))

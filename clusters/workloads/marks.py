@@ -58,7 +58,7 @@ def chosen_type(manifests: list[Manifest]) -> WorkloadType | None:
     return next((_TYPES[label] for item in manifests if (label := _label(item, TYPE_LABEL)) in _TYPES), None)
 
 
-def with_user_marks(workload: Workload, manifests: list[Manifest], now: datetime) -> Workload:
+def with_type_and_exemption(workload: Workload, manifests: list[Manifest], now: datetime) -> Workload:
     """`manifests` are the workload's own and then its pods'. The first type counts, and the longest exemption."""
     if labelled := chosen_type(manifests):
         workload = replace(workload, type=labelled)

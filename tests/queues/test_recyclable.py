@@ -6,7 +6,7 @@ from clusters.kube.resources import POD_GROUP, QUEUE, VOLCANO_JOB
 from clusters.workloads.services import observe
 from portal.sandbox import manifests
 from queues.models import Queue
-from queues.recyclable import spare_protected_work
+from queues.recyclable import spare_unrecyclable
 
 
 @pytest.fixture
@@ -57,7 +57,7 @@ def test_doubt_about_its_queue_spares_a_workload(queues, work, cluster):
 
     def spared(resource):
         objects = replace(snapshot.objects, by_resource={}, unread={resource: "Forbidden."})
-        marked = spare_protected_work(cluster, replace(snapshot, objects=objects))
+        marked = spare_unrecyclable(cluster, replace(snapshot, objects=objects))
         return [workload.ref.name for workload in marked.workloads if workload.spared_because]
 
     assert (spared(QUEUE), spared(POD_GROUP)) == (["unknown"], [])

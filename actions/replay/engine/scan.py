@@ -11,7 +11,7 @@ from operator import and_, or_
 
 from actions.replay.engine.past import Past, PastPod, PastWorkload
 from clusters.metrics import bitsets
-from clusters.metrics.history import BUCKET, LABEL_DELAY, are_at_work_together, cores_at_work
+from clusters.metrics.history import BUCKET, LABEL_DELAY, are_busy_together, busy_cores
 from clusters.metrics.idle import IdleRule
 from clusters.pods.pod import Pod
 
@@ -56,7 +56,7 @@ class PodScan:
     @cached_property
     def helping(self) -> int:
         """Return the buckets in which the pod used enough CPU to keep its workload's GPU pods from being idle."""
-        limit = _surely(cores_at_work(self.pod))
+        limit = _surely(busy_cores(self.pod))
         return _any(bitsets.at_least(device.cores, limit, self._own) for device in self._devices)
 
     def may_be_idle_helper(self, rule: IdleRule) -> int:
@@ -121,7 +121,7 @@ class Scan:
     @cached_property
     def _helping_together(self) -> int:
         return bitsets.where(
-            are_at_work_together((scan.cores for scan in self._without_gpus if scan.alive >> bucket & 1), bucket)
+            are_busy_together((scan.cores for scan in self._without_gpus if scan.alive >> bucket & 1), bucket)
             for bucket in range(self._with_gpus.bit_length() if len(self._without_gpus) > 1 else 0)
         )
 

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from clusters.kube.manifests import field_at
-from clusters.nodes.discovery.samples import Sample, cards_of, cloud_of, is_as_born, joined, overhead_of, sample_of
+from clusters.nodes.discovery.samples import Sample, cards_of, cloud_of, is_as_created, joined, overhead_of, sample_of
 from clusters.nodes.discovery.sources import MACHINE_NAME, Nodes, Source
 from clusters.nodes.fleet import CAVEATS, CapacityType, Fleet, Group, Host, Provider
 from clusters.nodes.hosts import pool_of
@@ -58,7 +58,7 @@ class Assembler:
         for source in sources:
             hosts = [loose.pop(name) for name in sorted(source.nodes) if name in loose]
             if hosts or self._may_have_gpus(source):
-                groups.append(group := self._supplied(source, hosts))
+                groups.append(group := self._with_provider(source, hosts))
                 for host in hosts:
                     machine = source.nodes[host.name]
                     leaving = host.leaving or (machine is not None and not machine.is_live)
@@ -66,9 +66,9 @@ class Assembler:
                     placed[host.name] = replace(self._in(group, host), machine=ref, leaving=leaving)
         alike = defaultdict(list)
         for host in loose.values():
-            alike[self._likeness(host)].append(host)
+            alike[self._grouping_key(host)].append(host)
         for likeness, hosts in alike.items():
-            groups.append(group := self._unsupplied(likeness, hosts))
+            groups.append(group := self._without_provider(likeness, hosts))
             placed |= {host.name: self._in(group, host) for host in hosts}
         # The objects that were not read may be provisioning nodes, which count toward the same limits.
         doubt = " ".join(self.unread.values())
@@ -93,10 +93,10 @@ class Assembler:
             or any(machine.gpus for machine in source.machines)
         )
 
-    def _supplied(self, source: Source, hosts: list[Host]) -> Group:
+    def _with_provider(self, source: Source, hosts: list[Host]) -> Group:
         ref, declared, is_pool = source.supply.ref, source.declared, source.provider == Provider.KARPENTER
         known, cloud = self.known.get(ref.uid, Known()), self._cloud(hosts)
-        seen = sample_of([host for host in hosts if is_as_born(host)], cloud) or known.sample
+        seen = sample_of([host for host in hosts if is_as_created(host)], cloud) or known.sample
         base = seen or Sample(overhead=self._overhead)
         if seen is None and (reshaped := sample_of(hosts, cloud)):
             kept = {name: amount for name, amount in reshaped.allocatable.items() if "nvidia.com/" not in name}
@@ -157,7 +157,7 @@ class Assembler:
         offered = {
             machine.ref.uid: int(host.node.allocatable.get(WHOLE_GPU, 0))
             for host in hosts
-            if not is_as_born(host) and (machine := source.nodes[host.name]) and offers_gpus(self.nodes[host.name])
+            if not is_as_created(host) and (machine := source.nodes[host.name]) and offers_gpus(self.nodes[host.name])
         }
         odd = sum(offered.get(item.ref.uid, item.gpus or 0) - each for item in launched)
         limit = source.supply.units(source.manifest)
@@ -174,7 +174,7 @@ class Assembler:
             cannot_pack_because="" if is_when_empty else PACKS_ITSELF,
         )
 
-    def _likeness(self, host: Host) -> tuple[str, ...]:
+    def _grouping_key(self, host: Host) -> tuple[str, ...]:
         labels, provider = host.node.labels, Provider.NONE
         if POOL_LABEL in labels:
             provider = Provider.KARPENTER
@@ -186,7 +186,7 @@ class Assembler:
         instance_type = labels.get("node.kubernetes.io/instance-type", "")
         return provider, host.pool, instance_type, model, sample.capacity_type, sample.location
 
-    def _unsupplied(self, likeness: tuple[str, ...], hosts: list[Host]) -> Group:
+    def _without_provider(self, likeness: tuple[str, ...], hosts: list[Host]) -> Group:
         provider, (pool, instance_type, model, capacity_type, location) = Provider(likeness[0]), likeness[1:]
         parts = (pool, instance_type or model, capacity_type if capacity_type == CapacityType.SPOT else "", location)
         group = Group(
@@ -198,7 +198,7 @@ class Assembler:
             unmanaged_because=self.unread.get(provider) or UNMATCHED.get(provider, ""),
         )
         cloud = self._cloud(hosts)
-        sample = sample_of([host for host in hosts if is_as_born(host)], cloud) or sample_of(hosts, cloud)
+        sample = sample_of([host for host in hosts if is_as_created(host)], cloud) or sample_of(hosts, cloud)
         sample = sample or Sample(dict(hosts[0].node.labels), cloud=cloud, gpus=cards_of(hosts[0]))
         return _with_row(self._described(group, sample), sample, None)
 

@@ -80,7 +80,7 @@ def sample_of(hosts: Sequence[Host], cloud: str) -> Sample | None:
     return Sample(labels, taints, dict(largest.node.allocatable), overhead_of([largest]), cloud, cards_of(largest))
 
 
-def is_as_born(host: Host) -> bool:
+def is_as_created(host: Host) -> bool:
     """Whether the node is still as it was created, without slices or shares that the portal set up."""
     return not any(host.node.labels.get(key, "").startswith("gpuportal-") for key in _SHARING_LABELS)
 

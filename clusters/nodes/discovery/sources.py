@@ -12,7 +12,14 @@ from clusters.kube.manifests import annotation, field_at
 from clusters.kube.resources import MACHINE, MACHINE_DEPLOYMENT, NODE_CLAIM, NODE_POOL, Manifest
 from clusters.nodes.discovery.samples import INTERRUPTIBLE, REGION, Sample, annotated, cloud_of, joined
 from clusters.nodes.fleet import Provider
-from clusters.nodes.provider_objects import DEPLOYMENT_LABEL, POOL_LABEL, Machine, MachineDeployment, NodePool, Supply
+from clusters.nodes.provider_objects import (
+    DEPLOYMENT_LABEL,
+    POOL_LABEL,
+    Machine,
+    MachineDeployment,
+    NodePool,
+    ProviderObject,
+)
 from clusters.pods.requests import WHOLE_GPU, amounts
 
 MACHINE_NAME = annotation("cluster.x-k8s.io/machine")
@@ -31,7 +38,7 @@ class Source:
     """A MachineDeployment or a NodePool that is known to supply this cluster."""
 
     provider: Provider
-    supply: Supply
+    supply: ProviderObject
     manifest: Manifest
     managed_in: str
     machines: Sequence[Machine]

@@ -26,7 +26,7 @@ NOW = datetime(2026, 9, 1, 12, tzinfo=UTC)
 GPU = "nvidia.com/gpu"
 SPOT, ON_DEMAND = CapacityType.SPOT, CapacityType.ON_DEMAND
 TAINT = {"key": BURST_TAINT, "effect": "NoSchedule"}
-SUPPLY = Resource("example.test/v1", "Supply", "supplies")
+SUPPLY = Resource("example.test/v1", "ProviderObject", "supplies")
 _numbers = count()
 
 
