@@ -25,8 +25,7 @@ from core.errors import Conflict, Unreachable
 
 READ_BACK_SECONDS = 5.0
 OUTCOME_UNKNOWN = (
-    "Nothing is saved yet. If the change did reach the cluster, the portal will record it. "
-    "Otherwise, try again in two minutes."
+    "Nothing is saved yet. If the change did reach the cluster, the portal will record it. Otherwise, try it again."
 )
 
 
@@ -68,20 +67,26 @@ class AuditedClient:
 
     def write(self, target: Ref, intent: Intent, send: Callable[[], Manifest | None]) -> Manifest | None:
         """`send` makes the request, with its preconditions. Returns the object as the cluster has it afterwards."""
-        write = self._save(target, intent)
+        write, is_retry = self._save(target, intent)
         try:
             live = send()
         except Unreachable as error:
             if not was_refused(error):
                 return self._read_back(write, intent, error)
-            _finish(write, intent.record_failure, error)
+            if not is_retry:
+                _finish(write, intent.record_failure, error)
+            else:
+                # The earlier request may be why this one was refused. It may also still arrive, so the row stays.
+                with suppress(Unreachable):
+                    return self._read_back(write, intent, error)
             if was_refused(error, 409) or (target.uid and was_refused(error, 404)):
                 raise WriteConflict(f"The {target} changed just now, so nothing was saved. Try again.") from None
             raise
         _finish(write, intent.record, live)
         return live
 
-    def _save(self, target: Ref, intent: Intent) -> PendingWrite:
+    def _save(self, target: Ref, intent: Intent) -> tuple[PendingWrite, bool]:
+        """Also returns whether it took over an identical pending write of the same actor."""
         actor, lock = self.actor, lock_name(target)
         settle(PendingWrite.objects.filter(cluster=self.cluster, lock=lock))
         stored = {
@@ -90,11 +95,14 @@ class AuditedClient:
             "intent": msgspec.to_builtins(intent),
         }
         with transaction.atomic():
+            # The new row has another ID, so the earlier writer can no longer record an outcome.
+            earlier = PendingWrite.objects.filter(cluster=self.cluster, lock=lock).first()
+            is_retry = bool(earlier and earlier.is_same_as(stored) and earlier.delete()[0])
             write, is_new = PendingWrite.objects.get_or_create(cluster=self.cluster, lock=lock, defaults=stored)
             if not is_new:
                 raise WriteConflict(f"Another change to the {target} is being written. Try again in two minutes.")
             self.check()
-        return write
+        return write, is_retry
 
     def _read_back(self, write: PendingWrite, intent: Intent, error: Unreachable) -> Manifest | None:
         with suppress(Unreachable):

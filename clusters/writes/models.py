@@ -1,8 +1,9 @@
 """Writes that have begun, and whose outcome is not in the audit log yet."""
 
+import json
 from datetime import timedelta
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 from django.db import models
@@ -66,6 +67,10 @@ class PendingWrite(models.Model):
     @property
     def is_expired(self) -> bool:
         return self.created_at < timezone.now() - ARRIVES_WITHIN
+
+    def is_same_as(self, fields: dict[str, Any]) -> bool:
+        """The fields are compared as JSON, in which a tuple is a list."""
+        return {name: getattr(self, name) for name in fields} == json.loads(json.dumps(fields))
 
     def read(self, kube: KubeClient) -> Manifest | None:
         """The object, unless it is gone or another has taken its name."""

@@ -164,6 +164,27 @@ def test_the_sweep_drops_a_write_that_did_not_arrive_and_records_one_that_did(sa
     assert not PendingWrite.objects.exists() and not Entry.objects.filter(event__endswith="elsewhere").exists()
 
 
+def test_an_identical_retry_takes_over_the_pending_write(save, interrupt):
+    interrupt(ApiError(504, "Timeout."), arrives=False)
+    with pytest.raises(Unreachable):
+        save.run()
+    save.run()
+    assert save.is_in_cluster() and logged(save) == ["admin"]
+    assert not PendingWrite.objects.exists() and not Entry.objects.filter(outcome="failed").exists()
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_refused_retry_does_not_lose_the_first_request(create_queue, interrupt, arrives):
+    interrupt(ApiError(504, "Timeout."), arrives=False)
+    with pytest.raises(Unreachable):
+        create_queue.run()
+    # As if the first request arrived just before the second.
+    interrupt(ApiError(409, "Already exists."), arrives=arrives)
+    with suppress(Conflict):
+        create_queue.run()
+    assert (logged(create_queue), PendingWrite.objects.exists()) == (["admin"] * arrives, not arrives)
+
+
 def test_a_queue_whose_creator_was_killed_is_never_open_to_everyone(create_queue, interrupt, cluster, namespace):
     interrupt(Killed, arrives=True)
     with pytest.raises(Killed):

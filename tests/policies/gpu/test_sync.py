@@ -20,7 +20,6 @@ from portal.sandbox.cluster import start_cluster
 from portal.sandbox.programs import require
 from tests.policies.gpu.samples import API, PAGES, SPECS, edit, manifest, save
 from tests.support import wait_until
-from tests.support.writes import expire_writes
 
 SYSTEM = Actor.system()
 
@@ -164,8 +163,6 @@ def test_each_write_is_in_the_audit_log_once_though_its_worker_dies(kube, monkey
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(KubeClient, "request", dying)
             sync_all()
-        if not arrives:
-            expire_writes()
 
     policy = save()
     sync_and_die()
