@@ -71,13 +71,13 @@ def release(cluster_id: int) -> None:
         elif action.owes_notice or (action.due_at and action.due_at > now):
             if action.state == State.BLOCKED:
                 _move(action, State.SCHEDULED, "")
-        elif not action.is_stop and (ahead := _ahead_of(action, cluster)):
+        elif ahead := _ahead_of(action, cluster):
             _move(action, State.SCHEDULED, f"It waits for {ahead.noun}.")
-        elif action.is_stop and not action.approved_at and room <= 0:
+        elif action.counts_toward_stop_limit and room <= 0:
             limit = options.max_automatic_stops
             _move(action, State.BLOCKED, f"The limit of {limit} automatic stops in 15 minutes has been reached.")
         else:
-            room -= action.is_stop and action.approved_at is None
+            room -= action.counts_toward_stop_limit
             Action.objects.filter(pk=action.pk).update(state=State.RUNNING, detail="", lease_until=now)
     dispatch.fill(cluster_id)
 
@@ -101,9 +101,10 @@ def hand_on(action_id: int, *, may_go_again: bool) -> None:
 
 def _ahead_of(action: Action, cluster: Cluster) -> Action | None:
     """One node is drained at a time. Resizes take turns to check and write, so that each counts the others' nodes."""
-    if action.kind not in RESIZES:
-        return cluster.actions.draining().first()
-    return cluster.actions.filter(state=State.RUNNING, kind__in=RESIZES, steps_sent=0, step_waits=False).first()
+    if action.kind in RESIZES:
+        running = cluster.actions.filter(state=State.RUNNING, kind__in=RESIZES, steps_sent=0)
+        return next((other for other in running if not other.progress.step_waits), None)
+    return cluster.actions.draining().first() if action.changes_nodes else None
 
 
 def _move(action: Action, state: State, detail: str) -> None:

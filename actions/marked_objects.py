@@ -3,14 +3,14 @@
 import json
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
 from actions.steps.drain import CORDONED_BY, lift_cordon
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import NO_MARKS, RESTORE, STOPPED_BY, Ref, SetField, Step, Writer, read_and_write
+from clusters.adapters.steps.base import Ref, Run, read_and_write
 from clusters.adapters.steps.keda import STOPPED_GENERATION
+from clusters.adapters.steps.stops import NO_MARKS, RESTORE, STOPPED_BY, SetField, StopStep, has_stop_mark
 from clusters.adapters.steps.volcano import AbortVolcanoJob, volcano_retries
 from clusters.adapters.suspended import SUSPEND
 from clusters.kube.client import ApiError, KubeClient
@@ -53,28 +53,28 @@ def find(kube: KubeClient, namespace: str = "") -> tuple[list[Leftover], list[st
 
 def resume(kube: KubeClient, leftover: Leftover) -> None:
     """Take back what still holds, and remove the marks. What someone else has changed stays as they left it."""
-    target, writer = leftover.target, Writer(kube, leftover.action_id, datetime.now(UTC))
+    target, run = leftover.target, Run(leftover.action_id, kube)
 
     def undo(seen: Manifest) -> None:
         step = _stop_of(target.resource, seen)
-        if not writer.has_marked(seen) or not step.holds(seen):
+        if not has_stop_mark(run, seen) or not step.holds(seen):
             return
         if obstacle := step.undo_obstacle(kube, seen):
             raise Conflict(obstacle)
         if isinstance(step, SetField):
             step = replace(step, before=_value_before(seen, step.path))
-        step.undo(writer, seen)
+        step.undo(run, seen)
 
     def clear_marks(seen: Manifest) -> None:
-        if writer.has_marked(seen):
-            writer.patch(target, seen, {"metadata": {"annotations": NO_MARKS | {STOPPED_GENERATION: None}}})
+        if has_stop_mark(run, seen):
+            target.patch(run.kube, seen, {"metadata": {"annotations": NO_MARKS | {STOPPED_GENERATION: None}}})
 
     if target.resource == NODE:
         read_and_write(kube, target, lambda _: lift_cordon(kube, target, leftover.action_id))
         return
     read_and_write(kube, target, undo)
     if target.resource == VOLCANO_JOB:
-        _wait_for_volcano(writer, target)
+        _wait_for_volcano(run, target)
     read_and_write(kube, target, clear_marks)
 
 
@@ -88,7 +88,7 @@ def _has_copied_marks(resource: Resource, seen: Manifest) -> bool:
     return resource in ADAPTERS and owner is not None and (resource, owner.get("kind")) != (JOB, CRON_JOB.kind)
 
 
-def _stop_of(resource: Resource, seen: Manifest) -> Step:
+def _stop_of(resource: Resource, seen: Manifest) -> StopStep:
     """The step with which this kind is stopped."""
     if resource == VOLCANO_JOB:
         return AbortVolcanoJob(Ref.to(resource, seen), volcano_retries(seen)[0])
@@ -112,10 +112,10 @@ def _value_before(seen: Manifest, path: tuple[str, ...]) -> object:
     return value
 
 
-def _wait_for_volcano(writer: Writer, target: Ref) -> None:
+def _wait_for_volcano(run: Run, target: Ref) -> None:
     deadline = time.monotonic() + RESUME_TIMEOUT_SECONDS
-    while (seen := target.read(writer.kube)) and writer.has_marked(seen) and holds(VOLCANO_JOB, seen):
+    while (seen := target.read(run.kube)) and has_stop_mark(run, seen) and holds(VOLCANO_JOB, seen):
         if time.monotonic() > deadline:
-            _stop_of(VOLCANO_JOB, seen).recall(writer)
+            _stop_of(VOLCANO_JOB, seen).cancel_requests(run)
             raise Conflict(f"Volcano's controller did not resume it within {RESUME_TIMEOUT_SECONDS} s.")
         time.sleep(0.2)

@@ -1,18 +1,17 @@
-from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Any, Self
 from uuid import uuid4
 
+import msgspec
 from django.db import models
 from django.db.models.functions import Concat
 from django.utils import timezone
 
 from actions.proposals.schedules import next_open
 from actions.proposals.stops import naming
-from actions.steps import storage as node_storage
-from actions.steps.base import NodeStep
+from actions.steps.base import from_json
+from actions.wording import Wording, of_node_change, of_stop
 from clusters.adapters.steps.base import Step
-from clusters.adapters.steps.storage import from_json
 from clusters.connections.models import Cluster
 from clusters.workloads.models import HoldsGpus, Workload, kind_title, owner_names
 from core.accounts.actor import Actor
@@ -45,7 +44,8 @@ class Kind(models.TextChoices):
 
 
 RESIZES = (Kind.ADD_NODES, Kind.LIMIT_NODES)
-
+SHARING = (Kind.REPARTITION, Kind.TIME_SLICE)
+WORDINGS = dict.fromkeys(Kind.values, of_node_change) | {Kind.STOP.value: of_stop}
 
 UNDECIDED = (State.RECOMMENDED, State.PENDING)
 QUEUED = (State.SCHEDULED, State.BLOCKED)
@@ -61,7 +61,7 @@ class ActionQuerySet(models.QuerySet["Action"]):
         return self.exclude(kind=Kind.STOP)
 
     def draining(self) -> Self:
-        """Running, and taking pods off a node or nodes away. A cluster has at most one."""
+        """Return the running actions that take pods off a node, or remove nodes. A cluster has at most one."""
         return self.on_nodes().filter(state=State.RUNNING).exclude(kind__in=RESIZES, revert_requested_at=None)
 
     def owing_notice(self) -> Self:
@@ -81,6 +81,23 @@ class ActionQuerySet(models.QuerySet["Action"]):
         return rows.annotate(waiting_job=models.Case(models.When(may_see, then=job)), **owner_names())
 
 
+class Progress(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the next worker needs in order to continue an action. No query filters by these."""
+
+    step_began_at: datetime | None = None
+    # A step that waits has made its write.
+    step_waits: bool = False
+    # When a step last ran without an error.
+    advanced_at: datetime | None = None
+    undo_steps_done: int = 0
+    # Why it failed. While this is set, the runner only rolls it back.
+    failure: str = ""
+    # The pods that a stop waits to see go.
+    pod_uids: list[str] = []
+    revert_requested_by: str = ""
+    revert_requested_by_policy: bool = False
+
+
 class Action(HoldsGpus):
     """One proposed change to a cluster, from its proposal to its undoing."""
 
@@ -88,7 +105,7 @@ class Action(HoldsGpus):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="actions")
     workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="actions")
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.STOP)
-    # Of a change to nodes.
+    # Only a change to nodes has a title.
     title = models.TextField(blank=True)
     state = models.CharField(max_length=12, choices=State)
     # Why it is in this state: the limit that blocks it, the cause of a failure, and so on.
@@ -130,7 +147,7 @@ class Action(HoldsGpus):
     # Several are joined by `schedules.AND`, and must all be open.
     window = models.TextField(blank=True)
     wake_schedule = models.TextField(blank=True)
-    # Worked out when it runs.
+    # It is calculated when the stop runs.
     wake_at = models.DateTimeField(null=True, db_index=True)
     wake_retry_at = models.DateTimeField(null=True)
 
@@ -151,27 +168,19 @@ class Action(HoldsGpus):
 
     lease_id = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
-    # While a message about it is on its way to a worker, or being worked on.
+    # This is set while a task message about it is queued or being handled.
     hinted_until = models.DateTimeField(null=True, db_index=True)
     # A step is begun before its write and sent after it, so recovery knows which one to look for.
     steps_begun = models.PositiveIntegerField(default=0)
     steps_sent = models.PositiveIntegerField(default=0)
-    pod_uids = models.JSONField(default=list)
-    node_names = models.JSONField(default=list)
-    # How far a change to nodes has come. A step that waits has made its write.
+    stored_progress = models.JSONField(default=dict)
+    # What its steps have stored with `Run.remember`.
     memory = models.JSONField(default=dict)
-    step_began_at = models.DateTimeField(null=True)
-    step_waits = models.BooleanField(default=False)
-    advanced_at = models.DateTimeField(null=True)
-    undo_steps_done = models.PositiveIntegerField(default=0)
-    # Set while it is being rolled back.
-    failure = models.TextField(blank=True)
+    # The nodes on which a stopped workload ran.
+    node_names = models.JSONField(default=list)
     # Whether the cluster still shows this action's change.
     in_effect = models.BooleanField(default=False)
-    revert_requested_by = models.CharField(max_length=150, blank=True)
-    revert_requested_by_policy = models.BooleanField(default=False)
     revert_requested_at = models.DateTimeField(null=True)
-    put_back_quickly = models.BooleanField(default=False)
     # Keeps policies off the target after a rejection, a failure or a fight with another controller.
     quiet_until = models.DateTimeField(null=True, db_index=True)
     quiet_because = models.TextField(blank=True)
@@ -197,13 +206,22 @@ class Action(HoldsGpus):
         return self.title or f"Stop {self.target}"
 
     @property
-    def is_stop(self) -> bool:
-        return self.kind == Kind.STOP
+    def wording(self) -> Wording:
+        return WORDINGS[self.kind](self)
 
     @property
     def noun(self) -> str:
-        """As it is named inside a sentence."""
-        return f"the stop of {self.target}" if self.is_stop else f"the change “{self.title}”"
+        return self.wording.noun
+
+    @property
+    def progress(self) -> Progress:
+        return msgspec.convert(self.stored_progress, Progress)
+
+    def as_columns(self, **fields: Any) -> dict[str, Any]:
+        """Return the columns to write for these values, some of which may be fields of `Progress`."""
+        if moved := {name: fields.pop(name) for name in Progress.__struct_fields__ if name in fields}:
+            fields["stored_progress"] = msgspec.to_builtins(msgspec.structs.replace(self.progress, **moved))
+        return fields
 
     @property
     def target(self) -> str:
@@ -215,7 +233,7 @@ class Action(HoldsGpus):
 
     @property
     def shown_reason(self) -> str:
-        """For a row from `visible_to`."""
+        """This needs a row from `visible_to`."""
         return naming(self.reason, vars(self)["waiting_job"])
 
     @property
@@ -223,22 +241,21 @@ class Action(HoldsGpus):
         return from_json(self.steps)
 
     @property
-    def node_steps(self) -> tuple[NodeStep, ...]:
-        return node_storage.from_json(self.steps)
-
-    @property
-    def node_undo_steps(self) -> tuple[NodeStep, ...]:
-        return node_storage.from_json(self.undo_steps)
-
-    @property
     def step_descriptions(self) -> list[str]:
-        steps: Sequence[Step | NodeStep] = self.planned_steps if self.is_stop else self.node_steps
-        return [step.describe() for step in steps]
+        return [step.describe() for step in self.planned_steps]
 
     @property
     def is_runnable(self) -> bool:
         """Advice has no steps."""
-        return not self.blocked_by and (self.is_stop or bool(self.steps))
+        return bool(self.steps) and not self.blocked_by
+
+    @property
+    def changes_nodes(self) -> bool:
+        return self.kind != Kind.STOP
+
+    @property
+    def counts_toward_stop_limit(self) -> bool:
+        return self.kind == Kind.STOP and self.approved_at is None
 
     @property
     def undoable(self) -> bool:
@@ -266,7 +283,7 @@ class Action(HoldsGpus):
 
     @property
     def runs_at(self) -> datetime | None:
-        """None while a brake holds it or a person has to decide, since nobody knows how long that takes."""
+        """This is None while a safeguard blocks it or it needs approval, since nobody knows how long that takes."""
         return self.due_at if self.state == State.SCHEDULED else None
 
     @property

@@ -17,7 +17,7 @@ from actions.plugins import ON_PROPOSALS_STORED, RECORDERS
 from actions.runner import resumes
 from actions.store import evidence
 from actions.store import nodes as node_store
-from actions.store import stops as store
+from actions.store.stops import StopStore, WaitingStops
 from clusters.connections.models import Cluster, Pass, PassState
 from clusters.metrics.history import Usage
 from clusters.metrics.readers import QuickReader
@@ -103,7 +103,7 @@ def _run(current: Pass) -> None:
             snapshot = observe(cluster, now=now)
             current.errors += [*snapshot.unread.values(), *resumes.follow_up(cluster, snapshot)]
             providers = ask_providers(cluster, snapshot)
-            planners, waiting, snapshot = Planners(cluster), store.Waiting(cluster), annotate(cluster, snapshot)
+            planners, waiting, snapshot = Planners(cluster), WaitingStops(cluster), annotate(cluster, snapshot)
         with timed("plan"):
             # Each of the two works while the other waits for an answer.
             stops = meanwhile.submit(logs.as_here(_plan_stops), cluster, snapshot, planners, waiting, quick)
@@ -115,7 +115,7 @@ def _run(current: Pass) -> None:
         if not Pass.objects.filter(pk=current.pk, state=PassState.RUNNING).update(lease_until=timezone.now() + LEASE):
             raise LeaseLost
         rows = workload_store.store(cluster, snapshot, assessments)
-        store.store(cluster, snapshot, plan, rows, history)
+        StopStore(cluster, snapshot, plan, rows, history).save()
         node_store.store(cluster, snapshot, node_plan)
         for react in ON_PROPOSALS_STORED.values():
             react(cluster)
@@ -139,7 +139,7 @@ def _run(current: Pass) -> None:
 
 
 def _plan_stops(
-    cluster: Cluster, annotated: Snapshot, planners: Planners, waiting: store.Waiting, quick: QuickReader | None
+    cluster: Cluster, annotated: Snapshot, planners: Planners, waiting: WaitingStops, quick: QuickReader | None
 ) -> tuple[Snapshot, Plan, dict[str, workload_store.Assessment], Usage]:
     """It runs in a thread, and so must not use the database."""
     snapshot, plan = planners.plan(annotated, quick=quick)

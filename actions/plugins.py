@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from actions.proposals.nodes import NodePlanner
 from actions.proposals.stops import Planner
@@ -21,15 +20,11 @@ class PlannerPlugin:
     has_automatic_policy: Callable[[Cluster], bool] = lambda cluster: True
 
 
-class NodePlannerLoader(Protocol):
-    def __call__(self, cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bool) -> NodePlanner | None:
-        """Return None if there is nothing to plan. With `fresh`, an action is about to run, so use no cache."""
-
-
 @dataclass(frozen=True)
 class NodePlannerPlugin:
     name: str
-    load: NodePlannerLoader
+    # Returns None if there is nothing to plan.
+    load: Callable[[Cluster, Snapshot, Fleet], NodePlanner | None]
     has_automatic_policy: Callable[[Cluster], bool] = lambda cluster: True
 
 

@@ -1,6 +1,5 @@
 """How actions appear in the audit log."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -23,22 +22,14 @@ def record(actor: Actor, verb: str, action: Action, summary: str, **details: Any
 
 
 def changes(action: Action, *, undone: bool = False) -> dict[str, dict[str, Any]]:
-    """The `before` and `after` of an entry, by object and field."""
+    """Return the `before` and `after` of an entry, by object and field."""
     was: dict[str, Any] = {}
     became: dict[str, Any] = {}
-    for target, field, before, after in _stop_changes(action) if action.is_stop else _node_changes(action):
-        was.setdefault(target, {})[field], became.setdefault(target, {})[field] = before, after
-    return {"before": became, "after": was} if undone else {"before": was, "after": became}
-
-
-def _node_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
-    for step in action.node_steps:
+    for step in action.planned_steps:
         for target, fields in step.changes().items():
-            yield from ((target, field, *values) for field, values in fields.items())
-
-
-def _stop_changes(action: Action) -> Iterator[tuple[str, str, Any, Any]]:
-    return ((str(step.target), *step.change()) for step in action.planned_steps)
+            for field, (before, after) in fields.items():
+                was.setdefault(target, {})[field], became.setdefault(target, {})[field] = before, after
+    return {"before": became, "after": was} if undone else {"before": was, "after": became}
 
 
 def when(moment: datetime) -> str:

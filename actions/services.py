@@ -12,8 +12,7 @@ from django.utils.text import capfirst
 
 from actions import dispatch, gate, records
 from actions.models import WAITING, Action, State
-from actions.runner.effects import Effects
-from actions.runner.node_run import NodeRun
+from actions.runner.executor import check_revert
 from actions.steps.base import UNDO_PREFIX
 from clusters.workloads.models import Workload
 from core.accounts.actor import Actor, require
@@ -43,8 +42,8 @@ def reject(actor: Actor, action: Action, comment: str = "") -> None:
         now = timezone.now()
         action.state, action.detail, action.finished_at = State.REJECTED, "", now
         action.decided_by, action.comment, action.quiet_until = actor.name, comment, now + QUIET_AFTER_REJECTION
-        what, until = "Its stop" if action.is_stop else "A change to it", records.when(action.quiet_until)
-        action.quiet_because = f"{what} was rejected, and is not proposed again before {until}."
+        until = records.when(action.quiet_until)
+        action.quiet_because = f"{action.wording.subject} was rejected, and is not proposed again before {until}."
         action.save()
         records.record(actor, "rejected", action, f"Rejected {action.noun}.", comment=comment)
 
@@ -67,11 +66,10 @@ def snooze(actor: Actor, action: Action, hours: float = DEFAULT_SNOOZE_HOURS, co
 
 def revert(actor: Actor, action: Action, comment: str = "") -> None:
     """Check now, so that the caller hears of a conflict, and leave the writing to a worker."""
-    verb = "resume" if action.is_stop else "revert the change to"
-    require(actor.can_keep_running(action.namespace), f"Your role may not {verb} {action.target}.")
+    require(actor.can_keep_running(action.namespace), f"Your role may not {action.wording.revert_phrase}.")
     action.refresh_from_db()
     check_revertible(action)
-    (Effects(action) if action.is_stop else NodeRun(action)).check_revert()
+    check_revert(action)
     with saving():
         gate.lock(action.cluster_id)
         action.refresh_from_db()
@@ -79,17 +77,17 @@ def revert(actor: Actor, action: Action, comment: str = "") -> None:
         # A target has one open action at most, and after a revert it is left alone anyway.
         for other in action.cluster.actions.on_nodes().filter(target_uid=action.target_uid, state__in=WAITING):
             gate.withdraw(other, "An earlier change to it is being reverted.")
-        action.state, action.detail = State.RUNNING, "Resuming." if action.is_stop else "Reverting."
-        action.undo_steps_done, action.step_began_at = 0, None
+        action.state, action.detail = State.RUNNING, action.wording.reverting
         action.memory = {key: value for key, value in action.memory.items() if not key.startswith(UNDO_PREFIX)}
-        action.revert_requested_by, action.revert_requested_by_policy = actor.name, actor.kind == "policy"
+        who = {"revert_requested_by": actor.name, "revert_requested_by_policy": actor.kind == "policy"}
+        vars(action).update(action.as_columns(undo_steps_done=0, step_began_at=None, **who))
         action.revert_requested_at = action.lease_until = timezone.now()
         action.save()
         records.record(
             actor,
             "revert-requested",
             action,
-            f"Asked to {verb} {action.target}.",
+            f"Asked to {action.wording.revert_phrase}.",
             comment=comment,
             outcome=Outcome.REQUESTED,
         )
@@ -150,9 +148,9 @@ def check_rejectable(action: Action) -> None:
 def check_revertible(action: Action) -> None:
     if not action.undoable:
         raise Conflict(f"This cannot be undone. {action.irreversible_because}")
-    if not action.is_stop and action.is_revertible and (ahead := action.cluster.actions.draining().first()):
+    if action.changes_nodes and action.is_revertible and (ahead := action.cluster.actions.draining().first()):
         raise Conflict(f"One node is changed at a time. Try again once {ahead.noun} has finished.")
-    if action.is_stop and action.state == State.DONE and not action.in_effect:
+    if not action.changes_nodes and action.state == State.DONE and not action.in_effect:
         raise Conflict(f"{action.target} has been deleted or replaced since it was stopped.")
     if not action.is_revertible:
         raise Conflict(f"There is nothing to revert: {action.noun} is {action.state}. {action.detail}".strip())

@@ -15,8 +15,8 @@ from actions.admission.rules import Rules
 from actions.admission.steps import Step
 from actions.admission.subject import Classes
 from actions.models import OPEN
-from clusters.adapters.steps.base import SetField
-from clusters.adapters.steps.storage import from_json
+from actions.steps.base import from_json
+from clusters.adapters.steps.stops import SetField
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Admission, Cluster
 from clusters.kube.resources import PRIORITY_CLASS

@@ -10,7 +10,7 @@ from actions.admission.steps import Ruling, Step, rule_on
 from actions.admission.subject import Classes, Subject, subject_of
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import PodSet
-from clusters.adapters.steps.base import STOPPED_BY, SetField
+from clusters.adapters.steps.stops import STOPPED_BY, SetField
 from clusters.kube.manifests import annotation, controller_of, field_at
 from clusters.kube.resources import POD, POD_GROUP, REPLICA_SET, STATEFUL_SET, Manifest, Resource
 from clusters.pods.pod import Gpus

@@ -37,7 +37,7 @@ def decision_links(actor: Actor, action: Action) -> list[Link]:
     if action.is_waiting and action.is_runnable and actor.can_keep_running(action.namespace):
         links.append(link("Snooze", "snooze", "alarm-clock", visible=not links))
     if action.is_revertible and actor.can_keep_running(action.namespace):
-        links.append(link("Resume" if action.is_stop else "Revert", "revert", "undo-2", visible=True))
+        links.append(link(action.wording.revert_label, "revert", "undo-2", visible=True))
     return links
 
 
@@ -60,16 +60,14 @@ class ActionTable(Table):
 
     def render_target_name(self, record: Action) -> str:
         url = reverse("action-detail", args=[record.uuid])
-        if not record.is_stop:
-            return two_lines(record.title, format_html("On {}<br>{}", record.cluster, record.policy_name), url)
-        where = format_html("{} in {}<br>{}", record.kind_title, record.namespace, record.policy_name)
-        return two_lines(f"Stop {record.target_name}", where, url)
+        place = record.wording.place or f"On {record.cluster}"
+        return two_lines(record.wording.heading, format_html("{}<br>{}", place, record.policy_name), url)
 
     def render_gpus(self, record: Action) -> str:
         return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
 
     def render_evidence(self, record: Action) -> str:
-        chart = evidence_chart(record) if record.is_stop else None
+        chart = evidence_chart(record)
         return render_to_string("actions/spark.html", {"chart": chart, "reason": record.shown_reason})
 
     def render_state(self, record: Action) -> str:

@@ -95,13 +95,13 @@ class ActionDetail(Page):
         return super().get_context_data(
             action=self.action,
             tone=STATE_TONES.get(self.action.state),
-            chart=evidence_chart(self.action) if self.action.is_stop else None,
+            chart=evidence_chart(self.action),
             entries=Entry.objects.visible_to(self.actor).filter(object_uuid=self.action.uuid),
             **context,
         )
 
 
-class Wording(NamedTuple):
+class Question(NamedTuple):
     question: str
     result: str
     consequence: str
@@ -118,8 +118,8 @@ class Decide(ConfirmPage):
     # Raises the conflict that the service would, without calling the cluster.
     check: ClassVar[Callable[[Action], None]]
     # For stops alone, and for any other choice of actions.
-    of_stops: ClassVar[Wording]
-    of_changes: ClassVar[Wording]
+    of_stops: ClassVar[Question]
+    of_changes: ClassVar[Question]
 
     @cached_property
     def ticked(self) -> list[Action]:
@@ -174,15 +174,15 @@ class Decide(ConfirmPage):
         return super().get_template_names() if self.actions else ["ui/refusal.html"]
 
     @property
-    def wording(self) -> Wording:
-        return self.of_stops if all(action.is_stop for action in self.ticked) else self.of_changes
+    def wording(self) -> Question:
+        return self.of_changes if any(action.changes_nodes for action in self.ticked) else self.of_stops
 
     @property
     def title(self) -> str:
         if self.actions:
             return self.wording.question.format(_named(self.actions))
         action = self.successor or self.ticked[0]
-        standing = _standing(action) if len(self.ticked) == 1 and action.is_stop else ""
+        standing = _standing(action) if len(self.ticked) == 1 and self.wording is self.of_stops else ""
         return f"{action.target_name} {standing}" if standing else "This can no longer be done"
 
     @property
@@ -213,12 +213,12 @@ class Decide(ConfirmPage):
 class Approve(Decide):
     service, check = services.approve, services.check_approvable
     submit_label = "Approve"
-    of_stops = Wording(
+    of_stops = Question(
         "Stop {}?",
         "Approved. A worker checks {} once more, and then stops it.",
         "Its pods end, so anything that is only in memory or on local disk is lost.",
     )
-    of_changes = Wording(
+    of_changes = Question(
         "Approve {}?",
         "Approved {}. A worker checks the cluster once more, and then starts.",
         "It runs only if the same steps are still called for. Pods that are evicted lose what is only in memory.",
@@ -238,30 +238,30 @@ class Approve(Decide):
 class Reject(Decide):
     service, check = services.reject, services.check_rejectable
     submit_label = "Reject"
-    of_stops = Wording("Keep {} running?", "Rejected the stop of {}.", "The stop is not proposed again for 24 hours.")
-    of_changes = Wording("Reject {}?", "Rejected {}.", "Nothing is proposed for the same target for 24 hours.")
+    of_stops = Question("Keep {} running?", "Rejected the stop of {}.", "The stop is not proposed again for 24 hours.")
+    of_changes = Question("Reject {}?", "Rejected {}.", "Nothing is proposed for the same target for 24 hours.")
 
 
 class Snooze(Decide):
     service, check = services.snooze, services.check_waiting
     form_class = SnoozeForm
     submit_label = "Snooze"
-    of_stops = Wording(
+    of_stops = Question(
         "Snooze the stop of {}?",
         "Snoozed the stop of {}.",
         "It keeps running until then. If it gets back to work, the stop is called off.",
     )
-    of_changes = Wording("Snooze {}?", "Snoozed {}.", "It does not start before then.")
+    of_changes = Question("Snooze {}?", "Snoozed {}.", "It does not start before then.")
 
 
 class Revert(Decide):
     service, check = services.revert, services.check_revertible
-    of_stops = Wording(
+    of_stops = Question(
         "Resume {}?",
         "Resuming {}. A worker does it in a moment.",
         "This restores what the stop changed. New pods start when GPUs are free, with a fresh idle clock.",
     )
-    of_changes = Wording(
+    of_changes = Question(
         "Revert {}?",
         "Reverting {}. A worker starts in a moment.",
         "This restores what was changed, which may drain the node again. Pods that restart lose the files that are "
@@ -283,5 +283,5 @@ def _standing(stop: Action) -> str:
 
 def _named(actions: list[Action]) -> str:
     if len(actions) > 1:
-        return f"{len(actions)} {'workloads' if all(action.is_stop for action in actions) else 'actions'}"
-    return actions[0].target_name if actions[0].is_stop else f"“{actions[0].title}”"
+        return f"{len(actions)} {'actions' if any(action.changes_nodes for action in actions) else 'workloads'}"
+    return actions[0].wording.name

@@ -16,14 +16,15 @@ from django.db.models import Max
 from django.utils import timezone
 
 from actions import gate
-from actions.models import QUEUED, Action, State
+from actions.models import QUEUED, State
 from actions.planning.nodes import NodePlan, load_node_planners
 from actions.planning.stops import Plan, Planners, annotate
 from actions.proposals.nodes import ChangeKind
 from actions.proposals.schedules import AND, next_open
 from actions.proposals.stops import Decision
 from actions.store import nodes as node_store
-from actions.store.stops import approved_policies, mismatch, snoozes_in
+from actions.store.base import approved_policies, snoozes_in
+from actions.store.stops import mismatch
 from clusters.connections.models import Cluster
 from clusters.nodes.groups import Answers, ask_providers
 from clusters.pods.pod import rounded_cards
@@ -224,7 +225,7 @@ class _Records:
 
     def __init__(self, cluster: Cluster) -> None:
         self.approved = approved_policies(cluster)
-        self.wary = node_store.wary_policies(cluster)
+        self.failed_policies = node_store.policies_that_failed(cluster)
         stops = cluster.actions.stops()
         self.blocked = set(stops.filter(state=State.BLOCKED).values_list("target_uid", flat=True))
         # No channel took their notice, so they wait for a person for as long as the workspace has one that is on.
@@ -279,9 +280,9 @@ def _node_changes(snapshot: Snapshot, plan: NodePlan, records: _Records) -> Iter
         change = plan.change_for(uid, records.approved.get(uid))
         if change is None or change.kind == ChangeKind.LIMIT_NODES or change.grant.uuid == records.approved.get(uid):
             continue
-        action = Action(kind=change.kind.value, policy_uuid=change.grant.uuid)
+        needs_approval = node_store.approval_needed(change, records.failed_policies)
         is_stuck = change.blocked_by or not change.procedure.steps
-        if is_stuck or change.grant.mode != Mode.AUTOMATIC or node_store.approval_needed(action, change, records.wary):
+        if is_stuck or change.grant.mode != Mode.AUTOMATIC or needs_approval:
             continue
         if starts_at := next_open(AND.join(change.windows), snapshot.taken_at):
             yield Effect(

@@ -73,7 +73,7 @@ def _write_outcome(entry: Entry) -> list[Delivery]:
     if entry.event.endswith("failed"):
         return write(_of_approvers(), messages.failure(action, entry), [action])
     if entry.event == "action.done":
-        return write(_of_owners(action), messages.stopped(action), [action]) if action.is_stop else []
+        return write(_of_owners(action), messages.stopped(action), [action]) if action.namespace else []
     return write(_of_owners(action), messages.put_back(action), [action]) if action.quiet_because else []
 
 

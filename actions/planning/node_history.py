@@ -44,6 +44,7 @@ def recall_history(cluster: Cluster, fleet: Fleet, snapshot: Snapshot, checking:
 
     return replace(
         fleet,
+        is_last_check=checking is not None,
         hosts=tuple(map(of_host, fleet.hosts)),
         groups={key: of_group(group) for key, group in fleet.groups.items()},
         debts=tuple(

@@ -1,6 +1,5 @@
-"""From an annotated snapshot to changes of nodes. A pass and the check before a change both come through here."""
+"""Runs the planners of nodes. A pass and the check before a change to nodes both use this module."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -8,6 +7,7 @@ from uuid import UUID
 
 from actions.models import Action
 from actions.planning.node_history import recall_history
+from actions.planning.stops import collecting_error
 from actions.plugins import NODE_PLANNERS
 from actions.proposals.nodes import Change, Note
 from clusters.connections.models import Cluster
@@ -15,10 +15,7 @@ from clusters.nodes.fleet import Fleet
 from clusters.nodes.groups import Answers
 from clusters.nodes.reading import read_fleet
 from clusters.workloads.snapshot import Snapshot
-from core.errors import Unreachable
 from core.options.modes import Mode
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -47,45 +44,34 @@ class NodePlan:
 def plan_nodes(
     cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None, answers: Answers | None = None
 ) -> NodePlan:
-    """`checking` is the action that is about to run. One planner's failure doesn't stop the others."""
+    """`checking` is the action that is about to run."""
     return load_node_planners(cluster, snapshot, checking=checking, answers=answers)()
 
 
 def load_node_planners(
     cluster: Cluster, snapshot: Snapshot, *, checking: Action | None = None, answers: Answers | None = None
 ) -> Callable[[], NodePlan]:
-    """Reads all that the planners need. What it returns runs them, without the database or the cluster."""
+    """Read all that the planners need. The returned function runs them, without the database or the cluster."""
     plan = NodePlan()
-
-    def note_failure(what: str, error: Exception) -> None:
-        if not isinstance(error, Unreachable):
-            logger.exception("%s in cluster %s", what, cluster)
-        plan.errors.append(f"{what}: {error if isinstance(error, Unreachable) else repr(error)}")
-
-    try:
+    with collecting_error(plan.errors, "The nodes' groups could not be read"):
         plan.fleet = read_fleet(cluster, snapshot, answers)
-    except Exception as error:
-        note_failure("The nodes' groups could not be read", error)
+    if plan.fleet is None:
         return lambda: plan
     fleet = recall_history(cluster, plan.fleet, snapshot, checking)
     plan.fleet = replace(plan.fleet, hosts=fleet.hosts)
     planners = {}
     for name, plugin in NODE_PLANNERS.items():
-        try:
-            planners[name] = plugin.load(cluster, snapshot, fleet, fresh=checking is not None)
-        except Exception as error:
-            note_failure(f"The planner {name} failed", error)
+        with collecting_error(plan.errors, f"The planner {name} failed"):
+            planners[name] = plugin.load(cluster, snapshot, fleet)
 
     def run() -> NodePlan:
         for name, planner in planners.items():
-            try:
+            with collecting_error(plan.errors, f"The planner {name} failed"):
                 for result in planner.plan(snapshot, fleet, snapshot.taken_at) if planner else ():
                     if isinstance(result, Note):
                         plan.notes.append(result)
                     else:
                         plan.changes[result.target.uid].append(result)
-            except Exception as error:
-                note_failure(f"The planner {name} failed", error)
         return plan
 
     return run

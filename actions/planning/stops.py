@@ -1,8 +1,9 @@
-"""From a bare snapshot to decisions. A pass, a preview and the check before a stop all come through here."""
+"""Runs the planners of stops. A pass, a preview and the check before a stop all use this module."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from uuid import UUID
@@ -15,6 +16,7 @@ from clusters.metrics.readers import QuickReader
 from clusters.workloads.services import read_usage
 from clusters.workloads.snapshot import Snapshot, Workload
 from clusters.workloads.store import Assessment
+from core.errors import Unreachable
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +59,18 @@ class Plan:
         return Assessment(decisions[0].policy.rule, decisions[0].verdict, policies)
 
 
+@contextmanager
+def collecting_error(errors: list[str], what: str) -> Iterator[None]:
+    """Add an exception to `errors` instead of raising it, so that one planner's failure doesn't stop the others."""
+    try:
+        yield
+    except Unreachable as error:
+        errors.append(f"{what}: {error}")
+    except Exception as error:
+        logger.exception(what)
+        errors.append(f"{what}: {error!r}")
+
+
 def annotate(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """A failing annotator is not skipped: it may be the one that would have spared a workload."""
     for annotator in ANNOTATORS.values():
@@ -88,35 +102,27 @@ def with_usage(
 
 
 class Planners:
-    """A cluster's planners of stops. Once they are loaded they need no database, so they can run in a thread."""
+    """Holds a cluster's planners of stops. Once they are loaded they need no database, so they can run in a thread."""
 
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._loaded: dict[str, Planner] = {}
         self._errors: list[str] = []
         for name, plugin in PLANNERS.items():
-            try:
+            with collecting_error(self._errors, f"The planner {name} failed"):
                 self._loaded[name] = plugin.load(cluster)
-            except Exception as error:
-                self._errors.append(self._failure(name, error))
 
     def plan(
         self, annotated: Snapshot, *, narrow: bool = False, quick: QuickReader | None = None
     ) -> tuple[Snapshot, Plan]:
-        """Load the snapshot's usage and run every planner. One planner's failure doesn't stop the others."""
+        """Load the snapshot's usage and run every planner."""
         plan = Plan(errors=list(self._errors))
         rules = [rule for planner in self._loaded.values() for rule in planner.rules]
         snapshot = with_usage(self._cluster, annotated, rules, narrow=narrow, quick=quick)
         for name, planner in self._loaded.items():
-            try:
+            with collecting_error(plan.errors, f"The planner {name} failed"):
                 for decision in planner.plan(snapshot, snapshot.taken_at):
                     plan.decisions[decision.workload.uid].append(decision)
-            except Exception as error:
-                plan.errors.append(self._failure(name, error))
         for decisions in plan.decisions.values():
             decisions.sort(key=precedence)
         return snapshot, plan
-
-    def _failure(self, name: str, error: Exception) -> str:
-        logger.error("Planner %s failed on cluster %s", name, self._cluster, exc_info=error)
-        return f"The planner {name} failed: {error!r}"

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from actions.steps.base import NodeStep, Procedure
+from actions.steps.base import Procedure
 from actions.steps.drain import Cordon, Drain, Uncordon
 from actions.steps.gpu_configs import AddMigConfig, AddPluginConfig
 from actions.steps.gpu_requests import (
@@ -20,7 +20,7 @@ from actions.steps.gpu_requests import (
 )
 from actions.steps.gpu_switch import CordonIfSwitched, DrainIfSwitched, Switch, SwitchBack, SwitchOver
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, Step
 from clusters.kube.manifests import controller_of, field_at
 from clusters.kube.resources import DEPLOYMENT, NOTEBOOK, STATEFUL_SET, Manifest
 from clusters.nodes import gpu_operator as nvidia
@@ -155,9 +155,9 @@ def _procedure(
 ) -> Procedure:
     moves = tuple(sorted((item for item in resizes if item.before != item.after), key=lambda item: str(item.workload)))
     node, offered_now = host.ref, nvidia.gpu_resources(host.node.allocatable)
-    check: list[NodeStep] = [CheckRequests(moves)] if moves else []
-    running: list[NodeStep] = [SeeRunning(moves)] if moves else []
-    successors: list[NodeStep] = [SeeSuccessors(moves)] if moves else []
+    check: list[Step] = [CheckRequests(moves)] if moves else []
+    running: list[Step] = [SeeRunning(moves)] if moves else []
+    successors: list[Step] = [SeeSuccessors(moves)] if moves else []
     there, back = map(MoveRequest, moves), map(MoveRequestBack, moves)
     if offered == offered_now:
         return Procedure((*check, *there, *running), (*back, *successors))

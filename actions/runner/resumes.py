@@ -82,7 +82,7 @@ def follow_up(cluster: Cluster, snapshot: Snapshot) -> list[str]:
 
 
 def close_if_over(action: Action, effects: Effects) -> bool:
-    """Whether the stop has ended without the portal."""
+    """Close the stop if it has ended without the portal, and return whether it has."""
     if effects.target_is_gone():
         # A KEDA scaler left paused would hold its next target at zero.
         effects.clear_marks()
@@ -94,9 +94,16 @@ def close_if_over(action: Action, effects: Effects) -> bool:
     return True
 
 
+def _was_put_back_quickly(stop: Action) -> bool:
+    """Return whether something outside the portal resumed the workload soon after this stop."""
+    if stop.state != State.REVERTED or stop.revert_requested_at or not stop.ended_at:
+        return False
+    return stop.ended_at - (stop.finished_at or stop.ended_at) <= QUICKLY
+
+
 def accept_resume(action: Action, effects: Effects) -> None:
     remarks = effects.override_remarks()
-    effects.recall()
+    effects.cancel_requests()
     # Resuming one part, such as a CronJob, asks for the rest of what was stopped with it.
     if action.undoable:
         effects.undo()
@@ -109,9 +116,8 @@ def accept_resume(action: Action, effects: Effects) -> None:
         now = timezone.now()
         action.state, action.in_effect, action.ended_at = State.REVERTED, False, now
         action.detail = " ".join(["It was resumed outside the portal.", *remarks])
-        action.put_back_quickly = now - (action.finished_at or now) <= QUICKLY
         earlier = action.cluster.actions.filter(target_uid=action.target_uid, pk__lt=action.pk).exclude(ended_at=None)
-        if action.put_back_quickly and earlier.values_list("put_back_quickly", flat=True).first():
+        if _was_put_back_quickly(action) and (previous := earlier.first()) and _was_put_back_quickly(previous):
             action.quiet_until = now + LEFT_ALONE_FOR
             action.detail = action.quiet_because = PUT_BACK.format(until=records.when(action.quiet_until))
         action.save()

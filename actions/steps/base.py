@@ -1,86 +1,51 @@
-"""A step on nodes is plain data that knows how to bring the cluster to its goal, from wherever it stands."""
+"""What the steps on nodes share, and how every step is stored as JSON."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any, ClassVar
+from functools import cache, reduce
+from importlib import import_module
+from operator import or_
+from pkgutil import iter_modules
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, Step
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import Manifest
 from core.errors import Conflict
 
 if TYPE_CHECKING:
     from clusters.kube.client import KubeClient
-    from clusters.nodes.fleet import Host
 
-# Notes whose keys begin so are forgotten when a revert is asked for, so that a second try starts afresh.
+# Values in an action's memory whose keys begin with this are deleted when a revert is requested.
 UNDO_PREFIX = "undo-"
-
-
-@dataclass(frozen=True)
-class Run:
-    """One action at work."""
-
-    action_id: str
-    kube: "KubeClient"
-    # Another connected cluster, by name.
-    kube_of: Callable[[str], "KubeClient"]
-    # The node of that name, read afresh.
-    read_host: Callable[[str], "Host | None"]
-    # What this action's steps have noted, as JSON. `remember` commits at once, so a note outlives a crash.
-    memory: Mapping[str, Any]
-    remember: Callable[[str, Any], None]
-    is_approved: bool = False
-    # A person has asked for the undo. Otherwise it is the rollback of a failure.
-    is_revert: bool = False
-    # What the action says that it loses, and the workloads that it moves.
-    losses: Collection[str] = ()
-    workload_uids: Collection[str] = ()
-
-
-class NodeStep(msgspec.Struct, frozen=True, tag_field="type"):
-    """A step that raises Conflict, or passes its deadline, fails its action. A 409 or an outage is tried again."""
-
-    deadline: ClassVar[timedelta] = timedelta(minutes=5)
-    # False if it leaves nothing to undo but a cordon, which is lifted however the action ends.
-    is_lasting: ClassVar[bool] = True
-
-    def describe(self) -> str:
-        raise NotImplementedError
-
-    def advance(self, run: Run) -> str:
-        """Read, and write what is missing. Returns what it waits for, or nothing once its effect has been seen.
-
-        It is called again and again, also after a crash at any point, and must have its effect only once.
-        """
-        raise NotImplementedError
-
-    def may_have_lasted(self, memory: Mapping[str, Any]) -> bool:
-        """For a step that has been begun: whether the cluster may show a change of its making."""
-        return self.is_lasting
-
-    def abandon(self, run: Run) -> None:
-        """Its action has failed at this step. Clear away whatever it had only prepared."""
-
-    def obstacle(self, run: Run) -> str:
-        """For a step of an undo: why a revert is refused, such as a field that has changed since. It only reads."""
-        return ""
-
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
-        """For the audit log: by object and field, the value before and after."""
-        return {}
+# Every step in these packages can be read back by its tag.
+STEP_PACKAGES = ("actions.steps", "clusters.adapters.steps")
 
 
 @dataclass(frozen=True, slots=True)
 class Procedure:
-    steps: tuple[NodeStep, ...] = ()
-    # Run for a revert, and when the steps fail once a lasting one has begun. So each must cope with a change that
-    # was made only in part, or not at all.
-    undo: tuple[NodeStep, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # These run for a revert, and when the steps fail after a lasting one has begun. So each must cope with a change
+    # that was made only in part, or not at all.
+    undo: tuple[Step, ...] = ()
     irreversible_because: str = ""
+
+
+def to_json(steps: Sequence[Step]) -> list[Manifest]:
+    return msgspec.json.decode(msgspec.json.encode(steps))
+
+
+def from_json(stored: list[Manifest]) -> tuple[Step, ...]:
+    return msgspec.convert(stored, _tuple_of_any_step())
+
+
+@cache
+def _tuple_of_any_step() -> Any:
+    names = [f"{name}.{found.name}" for name in STEP_PACKAGES for found in iter_modules(import_module(name).__path__)]
+    classes = {item for name in names for item in vars(import_module(name)).values() if type(item) is type(Step)}
+    return tuple[reduce(or_, (item for item in classes if issubclass(item, Step))), ...]  # type: ignore[misc]
 
 
 def gone(target: Ref) -> str:

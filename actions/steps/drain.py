@@ -3,8 +3,8 @@
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from actions.steps.base import UNDO_PREFIX, NodeStep, Run, read_present, require_cordon
-from clusters.adapters.steps.base import Ref
+from actions.steps.base import UNDO_PREFIX, read_present, require_cordon
+from clusters.adapters.steps.base import Ref, Run, Step
 from clusters.kube.manifests import annotation, controller_uid, field_at, is_live
 from clusters.kube.resources import POD
 from clusters.nodes.hosts import losses_of, why_a_person_decides
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 CORDONED_BY = "gpuportal/cordoned-by"
 
 
-class Cordon(NodeStep, frozen=True, tag="cordon"):
+class Cordon(Step, frozen=True, tag="cordon"):
     node: Ref
     is_lasting: ClassVar[bool] = False
 
@@ -34,7 +34,7 @@ class Cordon(NodeStep, frozen=True, tag="cordon"):
         return ""
 
 
-class Uncordon(NodeStep, frozen=True, tag="uncordon"):
+class Uncordon(Step, frozen=True, tag="uncordon"):
     node: Ref
     is_lasting: ClassVar[bool] = False
 
@@ -46,7 +46,7 @@ class Uncordon(NodeStep, frozen=True, tag="uncordon"):
         return ""
 
 
-class Drain(NodeStep, frozen=True, tag="drain"):
+class Drain(Step, frozen=True, tag="drain"):
     node: Ref
     # Whose pods may go. None, in an undo, lets any go that can be moved.
     owners: tuple[str, ...] | None
@@ -114,7 +114,7 @@ class Drain(NodeStep, frozen=True, tag="drain"):
         return "" if run.is_approved or run.is_revert else why_a_person_decides(self.leaving(host))
 
 
-class Resettle(NodeStep, frozen=True, tag="resettle"):
+class Resettle(Step, frozen=True, tag="resettle"):
     """The scheduler may place pods otherwise than the plan did. Until they all have a node, this one may be needed."""
 
     node: Ref

@@ -8,8 +8,7 @@ from typing import Any, ClassVar
 
 import yaml
 
-from actions.steps.base import NodeStep, Run
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import FieldChanges, Ref, Run, Step
 from clusters.kube.manifests import annotation, field_at
 from clusters.kube.resources import CONFIG_MAP, Manifest
 from clusters.nodes.gpu_operator import MIG_FILE, NO_MIG, NO_MIG_ENTRY
@@ -23,7 +22,7 @@ USUAL_SYNC_SECONDS = 90
 _MIG_CONFIGS = re.compile(r"^mig-configs:[ \t]*(?:#.*)?\n(?=(?:[ \t]*(?:#.*)?\n)*( +)\S)", re.MULTILINE)
 
 
-class AddPluginConfig(NodeStep, frozen=True, tag="add-plugin-config"):
+class AddPluginConfig(Step, frozen=True, tag="add-plugin-config"):
     namespace: str
     name: str
     key: str
@@ -35,7 +34,7 @@ class AddPluginConfig(NodeStep, frozen=True, tag="add-plugin-config"):
     def describe(self) -> str:
         return f"Add the config {self.key} to ConfigMap {self.namespace}/{self.name}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return {f"ConfigMap {self.namespace}/{self.name}": {self.key: (None, self.entry)}}
 
     def advance(self, run: Run) -> str:

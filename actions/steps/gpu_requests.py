@@ -4,14 +4,14 @@ import json
 from collections.abc import Mapping
 from copy import deepcopy
 from datetime import timedelta
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 
-from actions.steps.base import UNDO_PREFIX, NodeStep, Run, read_present
+from actions.steps.base import UNDO_PREFIX, read_present
 from actions.steps.drain import evict
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import FieldChanges, Ref, Run, Step
 from clusters.kube.manifests import annotation, controller_uid, field_at, has_condition, is_live, nested
 from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
 from clusters.kube.writing import was_refused
@@ -110,11 +110,11 @@ class Resize(msgspec.Struct, frozen=True):
         stuck = [Ref.to(POD, pod) for pod in outdated if not field_at(pod, ("spec", "nodeName"))]
         return min([evict(kube, pod) or f"Waiting for {pod} to be replaced." for pod in stuck], default="")
 
-    def change(self, old: str, new: str) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def change(self, old: str, new: str) -> FieldChanges:
         return {str(self.workload): {f"GPU request of {self.container}": (old, new)}}
 
 
-class CheckRequests(NodeStep, frozen=True, tag="check-requests"):
+class CheckRequests(Step, frozen=True, tag="check-requests"):
     """A dry run, so that a refusal comes before anything is evicted."""
 
     resizes: tuple[Resize, ...]
@@ -129,13 +129,13 @@ class CheckRequests(NodeStep, frozen=True, tag="check-requests"):
         return ""
 
 
-class MoveRequest(NodeStep, frozen=True, tag="move-request"):
+class MoveRequest(Step, frozen=True, tag="move-request"):
     resize: Resize
 
     def describe(self) -> str:
         return f"Make {self.resize.workload} ask for {self.resize.after} in place of {self.resize.before}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return self.resize.change(self.resize.before, self.resize.after)
 
     def advance(self, run: Run) -> str:
@@ -143,13 +143,13 @@ class MoveRequest(NodeStep, frozen=True, tag="move-request"):
         return ""
 
 
-class MoveRequestBack(NodeStep, frozen=True, tag="move-request-back"):
+class MoveRequestBack(Step, frozen=True, tag="move-request-back"):
     resize: Resize
 
     def describe(self) -> str:
         return f"Make {self.resize.workload} ask for {self.resize.before} again"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return self.resize.change(self.resize.after, self.resize.before)
 
     def obstacle(self, run: Run) -> str:
@@ -173,7 +173,7 @@ class MoveRequestBack(NodeStep, frozen=True, tag="move-request-back"):
         return _is_marked(run, seen) and self.resize.asks(seen, self.resize.after)
 
 
-class SeeRunning(NodeStep, frozen=True, tag="see-resized-running"):
+class SeeRunning(Step, frozen=True, tag="see-resized-running"):
     resizes: tuple[Resize, ...]
     # Images may have to be pulled, and a rollout takes one pod at a time.
     deadline: ClassVar[timedelta] = timedelta(minutes=15)
@@ -193,7 +193,7 @@ class SeeRunning(NodeStep, frozen=True, tag="see-resized-running"):
         return resize.wait_for_pods(run.kube, seen, resize.after)
 
 
-class SeeSuccessors(NodeStep, frozen=True, tag="see-restored-successors"):
+class SeeSuccessors(Step, frozen=True, tag="see-restored-successors"):
     """An undo is not done until the work that it restarted runs again."""
 
     resizes: tuple[Resize, ...]

@@ -1,13 +1,13 @@
 """Has NVIDIA's MIG manager or device plugin reconfigure a node, by the label that selects its config."""
 
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import msgspec
 
-from actions.steps.base import NodeStep, Run, read_present, require_cordon
+from actions.steps.base import read_present, require_cordon
 from actions.steps.drain import Cordon, Drain
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import FieldChanges, Ref, Run, Step
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import GPU_OPERATOR_POLICY, Manifest
 from clusters.nodes.fleet import Host
@@ -55,7 +55,7 @@ class Switch(msgspec.Struct, frozen=True):
         return self.is_mig and _label(seen, MIG_STATE) == "failed"
 
 
-class SwitchOver(NodeStep, frozen=True, tag="switch-gpu-config"):
+class SwitchOver(Step, frozen=True, tag="switch-gpu-config"):
     switch: Switch
     # Some clouds need the node rebooted.
     deadline: ClassVar[timedelta] = timedelta(minutes=15)
@@ -64,7 +64,7 @@ class SwitchOver(NodeStep, frozen=True, tag="switch-gpu-config"):
         switch = self.switch
         return f"Label {switch.node} {switch.label}={switch.after}, and see it offer {_listed(switch.offered_after)}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return {str(self.switch.node): {self.switch.label: (self.switch.before, self.switch.after)}}
 
     def advance(self, run: Run) -> str:
@@ -82,7 +82,7 @@ class SwitchOver(NodeStep, frozen=True, tag="switch-gpu-config"):
         return switch.wait_for(seen, switch.offered_after)
 
 
-class SwitchBack(NodeStep, frozen=True, tag="switch-gpu-config-back"):
+class SwitchBack(Step, frozen=True, tag="switch-gpu-config-back"):
     switch: Switch
     deadline: ClassVar[timedelta] = SwitchOver.deadline
 
@@ -90,7 +90,7 @@ class SwitchBack(NodeStep, frozen=True, tag="switch-gpu-config-back"):
         switch = self.switch
         return f"Restore the label {switch.label} of {switch.node}, and see it offer {_listed(switch.offered_before)}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return {str(self.switch.node): {self.switch.label: (self.switch.after, self.switch.before)}}
 
     def obstacle(self, run: Run) -> str:

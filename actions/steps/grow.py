@@ -3,10 +3,10 @@
 from datetime import timedelta
 from typing import ClassVar
 
-from actions.steps.base import Run, gone, read_present
+from actions.steps.base import gone, read_present
 from actions.steps.drain import Cordon, lift_cordon
 from actions.steps.resizing import UNDO, Setter, in_use, refuse
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, Run
 from clusters.kube.resources import NODE, Manifest
 from clusters.kube.writing import was_refused
 from clusters.nodes.provider_objects import DELIVERY_TIME, Machine, offers_gpus

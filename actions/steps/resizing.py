@@ -3,8 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from actions.steps.base import NodeStep, Run
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import FieldChanges, Ref, Run, Step
 from clusters.kube.manifests import annotation, field_at, nested
 from clusters.kube.resources import MACHINE, NODE, NODE_CLAIM, Manifest
 from clusters.kube.writing import was_refused
@@ -22,7 +21,7 @@ UNDO = "/undo"
 SENT = "resize-sent"
 
 
-class Resizing(NodeStep, frozen=True, tag="resizing"):
+class Resizing(Step, frozen=True, tag="resizing"):
     supply: MachineDeployment | NodePool
 
     def kube(self, run: Run) -> "KubeClient":
@@ -92,7 +91,7 @@ class Setter(Resizing, frozen=True, tag="setter"):
         old, new = map(_shown, self._values)
         return f"Set {self.supply.field} of {self.supply.ref} {'back ' * self.is_undo}from {old} to {new}"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return {str(self.supply.ref): {self.supply.field: self._values}}
 
     def set(self, run: Run, seen: Manifest) -> None:

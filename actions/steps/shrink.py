@@ -1,11 +1,11 @@
 """Removing a node through its provider, and keeping a pool from growing by itself."""
 
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from actions.steps.base import Run, gone, read_present, require_cordon
+from actions.steps.base import gone, read_present, require_cordon
 from actions.steps.resizing import UNDO, Resizing, Setter, in_use, refuse
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import FieldChanges, Ref, Run
 from clusters.kube.resources import Manifest
 from clusters.nodes.provider_objects import Machine, Setting
 from core.errors import Conflict
@@ -21,7 +21,7 @@ class RemoveMachine(Resizing, frozen=True, tag="remove-machine"):
     def describe(self) -> str:
         return f"Lower {self.supply.field} of {self.supply.ref} by one node, and see {self.machine} and {self.node} go"
 
-    def changes(self) -> dict[str, dict[str, tuple[Any, Any]]]:
+    def changes(self) -> FieldChanges:
         return {str(self.supply.ref): {"machine": (self.machine.name, None), "node": (self.node.name, None)}}
 
     def advance(self, run: Run) -> str:

@@ -1,69 +1,69 @@
 """Turns a pass's changes of nodes into actions, and keeps each policy's notes."""
 
 from collections import defaultdict
-from datetime import datetime, timedelta
+from collections.abc import Sequence
+from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
 
-from actions import gate
-from actions.models import QUEUED, RESIZES, WAITING, Action, Kind, PolicyNotes, State
+from actions.models import QUEUED, RESIZES, SHARING, WAITING, Action, PolicyNotes, State
 from actions.planning.nodes import NodePlan
 from actions.proposals.nodes import Change, Note
 from actions.proposals.schedules import AND, next_open
-from actions.store.stops import LOSES, LOSES_MORE, approved_policies, overtaken, snoozes_in
-from clusters.adapters.steps.storage import to_json
+from actions.steps.base import to_json
+from actions.store.base import LOSES, Store, why_outdated
 from clusters.connections.models import Cluster
 from clusters.nodes.gpu_layout import picture_of
 from clusters.nodes.groups import store_groups
 from clusters.nodes.store import store_nodes
 from clusters.workloads.snapshot import Snapshot
-from core.db.bulk_write import Changes, insert
 from core.options.modes import Mode
 
-# After one of these fails, its policy's others need a person for this long.
-SHARING = (Kind.REPARTITION, Kind.TIME_SLICE)
-WARY_FOR = timedelta(hours=24)
-WARY = "Another node of this policy could not be reconfigured within the last 24 hours, so this one needs approval."
+# After a Sharing action fails, its policy's other actions need approval for this long.
+APPROVAL_AFTER_FAILURE = timedelta(hours=24)
+ANOTHER_FAILED = (
+    "Another node of this policy could not be reconfigured within the last 24 hours, so this one needs approval."
+)
 NEVER_OPEN = "Its windows are never open at the same time."
 NO_PROVIDER = "No provider that the portal can drive supplies these nodes, so it cannot add or remove machines."
 MOST_NOTES = 200
 MOST_PICTURES = 8
+# In an approved action's memory: the rise in monthly cost that its approver saw. Its evidence follows the prices.
+APPROVED_RISE = "approved-rise"
 
 
 def mismatch(action: Action, change: Change) -> str:
-    """Why an action, and any approval of it, no longer covers what is proposed now."""
-    if (change.grant.uuid, change.grant.version) != (action.policy_uuid, action.policy_version):
-        return "Its policy has changed."
-    if (change.kind, to_json(change.procedure.steps)) != (action.kind, action.steps):
-        return "The cluster has changed, so it would take other steps."
-    if not set(change.losses) <= set(action.losses):
-        return LOSES_MORE
-    sentences = change.comparison.downtime.split(". ")
-    if action.approved_at and any(sentence not in action.evidence["downtime"] for sentence in sentences):
+    """Return why an action, and any approval of it, does not cover what is proposed now."""
+    is_same = (change.kind, to_json(change.procedure.steps)) == (action.kind, action.steps)
+    other_steps = "" if is_same else "The cluster has changed, so it would take other steps."
+    if (why := why_outdated(action, change.grant, other_steps, change.losses)) or not action.approved_at:
+        return why
+    if any(sentence not in action.evidence["downtime"] for sentence in change.comparison.downtime.split(". ")):
         return "It would now cause downtime, which its approver was not shown."
-    if action.approved_at and _rise(_evidence(change)) != _rise(action.evidence):
-        return "Its cost is no longer what its approver was shown."
-    return ""
+    rise, approved = _rise(change.comparison.monthly_dollars), _approved_rise(action)
+    if rise is None:
+        return "Its cost is no longer known, so it may be higher than its approver was shown." if approved else ""
+    return "Its cost is higher than its approver was shown." if rise > approved else ""
 
 
-def approval_needed(action: Action, change: Change, wary: set[UUID]) -> str:
+def approval_needed(change: Change, failed_policies: set[UUID]) -> str:
+    """Return why the change needs approval, whatever its policy's mode."""
     loses = LOSES if change.losses and not change.grant.local_data_is_scratch else ""
-    return (
-        change.needs_approval_because
-        or loses
-        or (WARY if action.kind in SHARING and action.policy_uuid in wary else "")
-    )
+    follows_failure = change.kind in SHARING and change.grant.uuid in failed_policies
+    return change.needs_approval_because or loses or (ANOTHER_FAILED if follows_failure else "")
 
 
-def wary_policies(cluster: Cluster) -> set[UUID]:
-    failed = cluster.actions.filter(kind__in=SHARING, state=State.FAILED, finished_at__gt=timezone.now() - WARY_FOR)
+def policies_that_failed(cluster: Cluster) -> set[UUID]:
+    since = timezone.now() - APPROVAL_AFTER_FAILURE
+    failed = cluster.actions.filter(kind__in=SHARING, state=State.FAILED, finished_at__gt=since)
     return set(failed.values_list("policy_uuid", flat=True))
 
 
-def described(change: Change) -> dict[str, Any]:
-    """The fields of an action that may change while its steps do not."""
+def fields_from(change: Change, action: Action) -> dict[str, Any]:
+    """Return new values for the fields of an action that may change while its steps do not."""
     return {
         "title": change.title,
         "reason": change.reason,
@@ -75,100 +75,72 @@ def described(change: Change) -> dict[str, Any]:
         "workload_uids": list(change.workload_uids),
         "is_owed_back": change.is_owed_back,
         "repays": list(change.repays),
+        "memory": action.memory | ({APPROVED_RISE: _approved_rise(action)} if action.approved_at else {}),
     }
 
 
 def store(cluster: Cluster, snapshot: Snapshot, plan: NodePlan) -> None:
-    """Call with the cluster locked."""
+    """Call it with the cluster locked."""
     if plan.fleet is None:
         return
     store_groups(cluster, plan.fleet)
     store_nodes(cluster, plan.fleet)
-    _store_actions(cluster, snapshot, plan)
+    NodeStore(cluster, snapshot, plan).save()
     if not plan.errors:
         _store_notes(cluster, plan.notes)
     _forget_debts(cluster, snapshot)
 
 
-def _store_actions(cluster: Cluster, snapshot: Snapshot, plan: NodePlan) -> None:
-    now, approved, left_alone = timezone.now(), approved_policies(cluster), overtaken(cluster, snapshot, timezone.now())
-    changes = {
-        uid: change for uid in plan.changes.keys() - left_alone if (change := plan.change_for(uid, approved.get(uid)))
-    }
-    wary = wary_policies(cluster)
-    # While pods are on the move, the snapshot says little about the next node to drain.
-    recent = (
-        cluster.actions.on_nodes()
-        .exclude(kind__in=RESIZES)
-        .filter(finished_at__gte=snapshot.taken_at, steps_begun__gt=0)
-    )
-    is_unsettled = cluster.actions.draining().exists() or recent.exists()
+class NodeStore(Store[Change]):
+    def __init__(self, cluster: Cluster, snapshot: Snapshot, plan: NodePlan) -> None:
+        super().__init__(cluster, snapshot)
+        self.plan, self.failed_policies = plan, policies_that_failed(cluster)
 
-    edits = Changes()
-    for action in cluster.actions.on_nodes().filter(state__in=WAITING):
-        change = changes.get(action.target_uid)
-        if is_unsettled and action.kind not in RESIZES:
-            changes.pop(action.target_uid, None)
-        elif change is None:
-            if not plan.errors:
-                gate.withdraw(action, plan.why_not(action))
-        elif why := mismatch(action, change):
-            gate.withdraw(action, why)
-        else:
-            before = dict(vars(action))
-            vars(action).update(described(changes.pop(action.target_uid)))
-            _place(action, change, wary, now)
-            edits.note(action, before)
-    edits.save()
+    def save(self) -> None:
+        changes, actions = self.choose(self.plan.changes, self.plan.change_for), self.cluster.actions.on_nodes()
+        waiting = list(actions.filter(state__in=WAITING))
+        recent = actions.exclude(kind__in=RESIZES).filter(finished_at__gte=self.snapshot.taken_at, steps_begun__gt=0)
+        # While pods are moving, the snapshot says little about the next node to drain. Only resizes are updated.
+        if actions.draining().exists() or recent.exists():
+            kept = {action.target_uid for action in waiting if action.kind not in RESIZES}
+            changes = {uid: change for uid, change in changes.items() if change.kind in RESIZES and uid not in kept}
+            waiting = [action for action in waiting if action.kind in RESIZES]
+        self.update(waiting, changes)
 
-    snoozes = snoozes_in(cluster, now) if changes else {}
-    opened = []
-    for uid in filter(changes.__contains__, plan.changes):
-        if changes[uid].kind in RESIZES or not is_unsettled:
-            action = _opened(cluster, changes[uid], now)
-            action.snoozed_until = snoozes.get(uid)
-            _place(action, changes[uid], wary, now)
-            opened.append(action)
-    insert(opened)
+    def why_withdraw(self, action: Action, proposal: Change | None) -> str:
+        if proposal:
+            return mismatch(action, proposal)
+        return "" if self.plan.errors else self.plan.why_not(action)
 
+    def open(self, proposal: Change) -> Action:
+        # The target's namespace is left out, since that would let a workspace decide on it.
+        action = self.new_action(
+            proposal.target,
+            proposal.grant,
+            kind=proposal.kind.value,
+            node_group=proposal.group,
+            window=AND.join(dict.fromkeys(filter(None, proposal.windows))),
+            steps=to_json(proposal.procedure.steps),
+            irreversible_because=proposal.procedure.irreversible_because,
+            idle_since=self.now,
+            stop_from=self.now,
+        )
+        self.refresh(action, proposal)
+        return action
 
-def _opened(cluster: Cluster, change: Change, now: datetime) -> Action:
-    target, grant = change.target, change.grant
-    return Action(
-        cluster=cluster,
-        kind=change.kind.value,
-        target_api_version=target.resource.api_version,
-        target_kind=target.resource.kind,
-        # Its namespace is left out, since that would give a workspace a say in it.
-        target_name=target.name,
-        target_uid=target.uid,
-        node_group=change.group,
-        policy_type=grant.type,
-        policy_uuid=grant.uuid,
-        policy_name=grant.name,
-        policy_version=grant.version,
-        window=AND.join(dict.fromkeys(filter(None, change.windows))),
-        steps=to_json(change.procedure.steps),
-        irreversible_because=change.procedure.irreversible_because,
-        idle_since=now,
-        stop_from=now,
-        **described(change),
-    )
-
-
-def _place(action: Action, change: Change, wary: set[UUID], now: datetime) -> None:
-    """Put it in the state that its mode, and its approval, allow."""
-    was_blocked = bool(action.blocked_by)
-    action.blocked_by = change.blocked_by or ("" if next_open(action.window, now) else NEVER_OPEN)
-    mode, doubt = change.grant.mode, approval_needed(action, change, wary)
-    if action.blocked_by:
-        action.state, action.detail = State.BLOCKED, action.blocked_by
-    elif not action.steps:
-        action.state, action.detail = State.RECOMMENDED, NO_PROVIDER
-    elif not action.approved_at and (doubt or mode != Mode.AUTOMATIC):
-        action.state, action.detail = State.RECOMMENDED if mode == Mode.RECOMMEND else State.PENDING, doubt
-    elif was_blocked or action.state not in QUEUED:
-        action.state, action.detail = State.SCHEDULED, ""
+    def refresh(self, action: Action, proposal: Change) -> None:
+        vars(action).update(fields_from(proposal, action))
+        was_blocked = bool(action.blocked_by)
+        action.blocked_by = proposal.blocked_by or ("" if next_open(action.window, self.now) else NEVER_OPEN)
+        mode, why = proposal.grant.mode, approval_needed(proposal, self.failed_policies)
+        if action.blocked_by:
+            action.state, action.detail = State.BLOCKED, action.blocked_by
+        elif not action.steps:
+            action.state, action.detail = State.RECOMMENDED, NO_PROVIDER
+        elif not action.approved_at and (why or mode != Mode.AUTOMATIC):
+            action.state, action.detail = State.RECOMMENDED if mode == Mode.RECOMMEND else State.PENDING, why
+        elif was_blocked or action.state not in QUEUED:
+            action.state, action.detail = State.SCHEDULED, ""
 
 
 def _evidence(change: Change) -> dict[str, Any]:
@@ -183,10 +155,17 @@ def _evidence(change: Change) -> dict[str, Any]:
     }
 
 
-def _rise(evidence: dict[str, Any]) -> int:
-    """By how many dollars a month it raises the bill."""
-    before, after = evidence["monthly_dollars"] or (None, None)
-    return 0 if before is None or after is None else max(0, round(float(after) - float(before)))
+def _approved_rise(action: Action) -> int:
+    return action.memory.get(APPROVED_RISE, _rise(action.evidence["monthly_dollars"]) or 0)
+
+
+def _rise(monthly_dollars: Sequence[Decimal | str | None] | None) -> int | None:
+    """Return by how many dollars a month the bill rises, or None if a price is unknown."""
+    before, after = monthly_dollars or (None, None)
+    if before is None or after is None:
+        return None
+    # The evidence holds whole cents.
+    return max(0, round(round(Decimal(after), 2) - round(Decimal(before), 2)))
 
 
 def _store_notes(cluster: Cluster, notes: list[Note]) -> None:
@@ -207,7 +186,7 @@ def _store_notes(cluster: Cluster, notes: list[Note]) -> None:
 
 
 def _forget_debts(cluster: Cluster, snapshot: Snapshot) -> None:
-    """Nobody is owed a node once the workloads that left it have been deleted."""
+    """A removed node need not be restored once the workloads that left it have been deleted."""
     if snapshot.unread:
         return
     present = {workload.uid for workload in snapshot.workloads}

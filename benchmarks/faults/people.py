@@ -48,7 +48,7 @@ class People:
         )
         self.asked = sum(bool(item.approved_at) + bool(item.revert_requested_at) for item in actions)
         self.finished = sum(
-            (action.finished_at is not None and (action.is_stop or action.state == State.DONE))
+            (action.finished_at is not None and (not action.changes_nodes or action.state == State.DONE))
             + (action.state == State.REVERTED)
             for action in actions
         )
@@ -65,7 +65,7 @@ class People:
             if action.kind == Kind.DRAIN and action.state == State.DONE and name not in self.switched_off:
                 self.world.switch_off(name)
                 self.switched_off.add(name)
-            elif action.is_stop and name in self.fates and room > 0:
+            elif not action.changes_nodes and name in self.fates and room > 0:
                 room -= self._decide(action, self.fates[name])
 
     def _decide(self, action, fate):

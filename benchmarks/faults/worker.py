@@ -42,15 +42,15 @@ def arm(**_):
     import_module(settings.ROOT_URLCONF)
 
     from actions.runner import executor
-    from actions.runner.base import LeasedRun
+    from actions.runner.executor import Runner
     from clusters.kube.client import KubeClient
 
-    execute, begin, save, request = executor.execute, LeasedRun.__init__, LeasedRun._save, KubeClient.request
+    execute, begin, save, request = executor.execute, Runner.__init__, Runner._save, KubeClient.request
 
-    def watched_begin(run, action):
+    def watched_begin(run, action, lease_id):
         global current
         current = action
-        begin(run, action)
+        begin(run, action, lease_id)
 
     def watched_execute(action_id):
         global current
@@ -73,4 +73,4 @@ def arm(**_):
         return answer
 
     executor.execute, KubeClient.request = watched_execute, watched_request
-    LeasedRun.__init__, LeasedRun._save = watched_begin, watched_save
+    Runner.__init__, Runner._save = watched_begin, watched_save

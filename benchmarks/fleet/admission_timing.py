@@ -60,8 +60,9 @@ def save_policies(kubeconfig, count):
 
 def _stop(cluster, namespace):
     from actions.models import Action
-    from clusters.adapters.steps.base import Ref, SetField
-    from clusters.adapters.steps.storage import to_json
+    from actions.steps.base import to_json
+    from clusters.adapters.steps.base import Ref
+    from clusters.adapters.steps.stops import SetField
 
     uid, now = uuid4(), timezone.now()
     step = SetField(Ref(kinds.DEPLOYMENT, namespace, "demo", str(uid)), ("spec", "replicas"), 6, 0)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import inf
 
 from clusters.adapters.base import NO_LOSS, Loss, Owned, PodSet, Stop, WorkloadType
-from clusters.adapters.steps.base import SetField
+from clusters.adapters.steps.stops import SetField
 from clusters.adapters.suspended import SUSPEND, Suspended
 from clusters.kube.manifests import field_at, has_condition
 from clusters.kube.resources import CRON_JOB, JOB, Manifest

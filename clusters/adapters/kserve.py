@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from clusters.adapters.base import NO_LOSS, Adapter, Gap, Loss, Owned, PodSet, Stop, WorkloadType
-from clusters.adapters.steps.base import SetField
+from clusters.adapters.steps.stops import SetField
 from clusters.kube.manifests import annotation, field_at
 from clusters.kube.resources import INFERENCE_SERVICE, Manifest
 

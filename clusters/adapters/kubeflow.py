@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from clusters.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
-from clusters.adapters.steps.base import NOW, SetField
+from clusters.adapters.steps.stops import NOW, SetField
 from clusters.adapters.suspended import Suspended
 from clusters.kube.manifests import annotation, field_at, has_condition
 from clusters.kube.resources import NOTEBOOK, PYTORCH_JOB, STATEFUL_SET, Manifest

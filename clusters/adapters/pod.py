@@ -1,7 +1,8 @@
 from collections.abc import Sequence
 
 from clusters.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
-from clusters.adapters.steps.base import Delete, Ref
+from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.stops import Delete
 from clusters.kube.resources import POD, Manifest, Resource
 
 

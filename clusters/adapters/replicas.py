@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from clusters.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
-from clusters.adapters.steps.base import SetField
+from clusters.adapters.steps.stops import SetField
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest, Resource
 from clusters.pods.pod import Gpus

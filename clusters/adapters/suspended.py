@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from clusters.adapters.base import Adapter, Owned, Stop
-from clusters.adapters.steps.base import SetField
+from clusters.adapters.steps.stops import SetField
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import Manifest
 

@@ -185,6 +185,8 @@ class Fleet:
     moving: frozenset[str] = frozenset()
     # By UID. These take the place of the snapshot's, which know nothing of volumes.
     demands_with_volumes: Mapping[str, Demand] = field(default_factory=dict)
+    # An action is about to run on the strength of this plan, so a planner must use no cached readings.
+    is_last_check: bool = False
 
     def host(self, name: str) -> Host | None:
         return next((host for host in self.hosts if host.name == name), None)

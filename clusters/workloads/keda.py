@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from clusters.adapters.base import Stop
 from clusters.adapters.replicas import REPLICAS
-from clusters.adapters.steps.base import Ref, SetField
+from clusters.adapters.steps.base import Ref
 from clusters.adapters.steps.keda import STOPPED_GENERATION, KeepCount, PauseScaler, ScalePaused, has_bounced
+from clusters.adapters.steps.stops import SetField
 from clusters.kube.manifests import annotation, field_at
 from clusters.kube.resources import SCALED_OBJECT, Manifest
 

@@ -52,7 +52,8 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
     # Deleting a policy does not open the nodes that it time-sliced to everyone.
     left = Action.objects.filter(cluster=cluster, kind=Kind.TIME_SLICE, in_effect=True)
     for action in left.exclude(policy_uuid__in=[policy.uuid for policy in policies]):
-        namespaces.update(step.resize.workload.namespace for step in action.node_steps if isinstance(step, MoveRequest))
+        moves = (step for step in action.planned_steps if isinstance(step, MoveRequest))
+        namespaces.update(step.resize.workload.namespace for step in moves)
         changes.append(action.created_at)
     return SharedGpuAccess(frozenset(namespaces), max(changes, default=None))
 

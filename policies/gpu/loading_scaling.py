@@ -13,7 +13,7 @@ from policies.gpu.planners.scaling.planner import ScalingPlanner
 from policies.gpu.planners.scaling.policies import Autoscaling, Burst, Limits, NodePolicy, RemoveEmptyNodes
 
 
-def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bool = False) -> ScalingPlanner | None:
+def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet) -> ScalingPlanner | None:
     return planner_of([row for row in GpuPolicy.objects.oldest_first() if row.is_for(cluster)], fleet)
 
 

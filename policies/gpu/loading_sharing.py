@@ -43,13 +43,13 @@ class _Reading:
 _readings: dict[tuple[str, str, str], dict[str, _Reading]] = {}
 
 
-def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet, *, fresh: bool) -> SharingPlanner | None:
+def planner_for(cluster: Cluster, snapshot: Snapshot, fleet: Fleet) -> SharingPlanner | None:
     policies = [sharing_of(row, cluster) for row in GpuPolicy.objects.filter(kind=PolicyKind.SHARING).oldest_first()]
     if all(policy.dormant for policy in policies):
         return None
     workloads = [workload for in_scope in find_in_scope(policies, snapshot, fleet) for workload in in_scope.workloads]
     key = ("peaks", cluster.name, frozenset(workload.uid for workload in workloads))
-    peaks = outside_trial(key, lambda: _peaks(cluster, workloads, snapshot.taken_at, fresh=fresh))
+    peaks = outside_trial(key, lambda: _peaks(cluster, workloads, snapshot.taken_at, fresh=fleet.is_last_check))
     bursts = (row for row in GpuPolicy.objects.filter(kind=PolicyKind.BURST) if row.is_for(cluster))
     taints = frozenset(row.parsed.spec.workloads.tolerate for row in bursts)
     kube = kube_for(cluster)

@@ -3,8 +3,8 @@
 import pytest
 
 from actions import services
-from actions.runner.effects import Effects
 from clusters.adapters.steps.keda import PauseScaler
+from clusters.adapters.steps.stops import StopStep
 from clusters.kube.resources import DEPLOYMENT, SCALED_OBJECT, STATEFUL_SET
 from core.accounts.actor import Actor
 from portal.sandbox import manifests
@@ -47,14 +47,12 @@ def written(work, resource=DEPLOYMENT):
 
 
 def once_paused(monkeypatch, react):
-    send = Effects.send
+    def advance_and_react(step, run):
+        StopStep.advance(step, run)
+        react()
+        return ""
 
-    def send_and_react(effects, step, *checked):
-        send(effects, step, *checked)
-        if isinstance(step, PauseScaler):
-            react()
-
-    monkeypatch.setattr(Effects, "send", send_and_react)
+    monkeypatch.setattr(PauseScaler, "advance", advance_and_react)
 
 
 @pytest.mark.parametrize(("earlier", "keda_is_first"), [(None, True), ({PAUSED: "3"}, False)])

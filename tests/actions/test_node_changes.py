@@ -11,8 +11,8 @@ from actions import gate, services
 from actions.planning.stops import annotate
 from actions.plugins import NODE_PLANNERS, NodePlannerPlugin
 from actions.proposals.nodes import Change, ChangeKind, Comparison
-from actions.runner import base, executor
-from actions.runner.hosts import read_host
+from actions.runner import executor
+from actions.runner.context import read_host
 from actions.steps.base import Procedure
 from actions.steps.drain import CORDONED_BY, Cordon, Drain, Resettle, Uncordon
 from clusters.adapters.steps.base import Ref
@@ -29,6 +29,7 @@ from core.options.modes import Mode
 from portal.sandbox import manifests
 from tests.actions.test_losses import GOES, SCRATCH, with_files
 from tests.support import wait_until
+from tests.support.actions import set_progress
 
 
 @dataclass
@@ -36,9 +37,12 @@ class Drainer:
     names: list = field(default_factory=list)
     mode: Mode = Mode.APPROVE
     extras: dict = field(default_factory=dict)
+    # For each plan, whether it was the check just before an action.
+    last_checks: list = field(default_factory=list)
     uuid = uuid4()
 
     def plan(self, snapshot, fleet, now):
+        self.last_checks.append(fleet.is_last_check)
         for host in map(fleet.host, self.names):
             steps = (Cordon(host.ref), Drain.of(host), Resettle(host.ref), Uncordon(host.ref))
             grant = Grant("gpu-policy", self.uuid, "drainer", 1, self.mode)
@@ -54,8 +58,8 @@ class Crash(BaseException):
 def drainer(keep, monkeypatch):
     planner = Drainer()
     keep(NODE_PLANNERS).clear()
-    NODE_PLANNERS.add(NodePlannerPlugin("drainer", lambda *args, fresh: planner))
-    monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
+    NODE_PLANNERS.add(NodePlannerPlugin("drainer", lambda cluster, snapshot, fleet: planner))
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 0.3)
     return planner
 
 
@@ -135,13 +139,13 @@ def test_a_drain_reads_only_the_namespaces_of_its_nodes_pods(work, pipeline, hom
 
     assert set(lists) == {f"spec.nodeName={home}", *(tenant.ref.namespace for tenant in whole.tenants)}
     assert whole.tenants and (host.tenants, host.node.free) == (whole.tenants, whole.node.free)
-    monkeypatch.setattr("actions.runner.hosts.MOST_NAMESPACES", 0)
+    monkeypatch.setattr("actions.runner.context.MOST_NAMESPACES", 0)
     assert read_host(pipeline.cluster, home).residents == whole.residents
     assert read_host(pipeline.cluster, "absent") is None
 
 
 def test_a_cordon_is_lifted_however_long_the_api_server_fails(work, pipeline, home, monkeypatch):
-    def fail(*args):
+    def fail(*args, **options):
         raise ApiError(500, "etcd is away")
 
     crash_after_the_cordon(pipeline, home, monkeypatch)
@@ -149,7 +153,7 @@ def test_a_cordon_is_lifted_however_long_the_api_server_fails(work, pipeline, ho
     with monkeypatch.context() as patched:
         patched.setattr(KubeClient, "patch", fail)
         for _ in range(2):
-            pipeline.cluster.actions.update(advanced_at=long_ago, step_began_at=long_ago, lease_until=long_ago)
+            set_progress(advanced_at=long_ago, step_began_at=long_ago, lease_until=long_ago)
             executor.execute(pipeline.action(home).pk)
     assert pipeline.action(home).state == "running" and is_cordoned(work, home)
 
@@ -166,7 +170,7 @@ def test_nothing_is_evicted_on_a_check_that_no_longer_holds(work, pipeline, home
         manifests.apply(work.kube, manifests.deployment(work.namespace, "late", manifests.pod_template(nodeName=home)))
         wait_until(lambda: len(work.kube.list(resources.POD, work.namespace)) == 2)
     else:
-        pipeline.cluster.actions.update(advanced_at=timezone.now() - timedelta(minutes=6))
+        set_progress(advanced_at=timezone.now() - timedelta(minutes=6))
 
     pipeline.execute()
 
@@ -193,6 +197,36 @@ def test_an_approval_covers_only_what_was_shown(work, pipeline, drainer, home, w
 
     action = pipeline.action(home)
     assert (action.state, action.steps_begun, what in action.detail) == ("withdrawn", 0, True)
+
+
+@pytest.mark.parametrize(
+    ("later_costs", "state"),
+    [([500], "done"), ([500, 730], "done"), ([500, 731], "withdrawn"), ([None], "withdrawn")],
+)
+def test_an_approval_covers_any_cost_up_to_the_one_that_was_shown(pipeline, drainer, later_costs, state):
+    def plan_at(cost):
+        drainer.extras = {"comparison": Comparison(monthly_dollars=(0, cost))}
+        pipeline.run_pass()
+
+    drainer.names = ["gpu-0"]
+    plan_at(730)
+    approved = pipeline.action("gpu-0")
+    services.snooze(Actor.system("ops"), approved)
+    pipeline.approve("gpu-0")
+    for cost in later_costs:
+        plan_at(cost)
+    pipeline.cluster.actions.update(snoozed_until=None)
+    pipeline.execute()
+
+    approved.refresh_from_db()
+    assert approved.state == state
+
+
+def test_a_planner_loaded_with_three_arguments_runs_and_is_told_of_the_last_check(pipeline, drainer):
+    drainer.names, drainer.mode = ["gpu-0"], Mode.AUTOMATIC
+    assert pipeline.run_pass().errors == []
+    pipeline.execute()
+    assert (pipeline.action("gpu-0").state, drainer.last_checks) == ("done", [False, True])
 
 
 def test_one_node_is_drained_at_a_time(pipeline, drainer):

@@ -14,14 +14,16 @@ from joserfc import jwk, jwt
 
 from actions import records
 from actions.models import Action
-from actions.runner import base, executor
+from actions.runner import executor
 from actions.runner.effects import Effects
+from clusters.adapters.steps.stops import StopStep
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import DEPLOYMENT, SCALED_OBJECT, Resource
 from clusters.workloads import observe
 from core.audit.models import Entry
 from core.errors import Conflict, Unreachable
+from tests.support.actions import set_progress
 
 ACCOUNT = Resource("v1", "ServiceAccount", "serviceaccounts")
 BINDING = Resource("rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "clusterrolebindings")
@@ -59,7 +61,7 @@ def finish(pipeline):
 
 
 def test_a_database_error_leaves_the_stop_to_the_next_worker(work, pipeline, attempt, monkeypatch):
-    monkeypatch.setattr(base, "WATCH_SECONDS", 60)
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 60)
     with pytest.raises(OperationalError):
         attempt(records, record=OperationalError("server closed the connection unexpectedly"))
     assert finish(pipeline) == ["action.done"]
@@ -83,15 +85,15 @@ def test_a_worker_that_lost_its_lease_takes_nothing_back(work, attempt, monkeypa
 
 def test_a_long_outage_does_not_use_up_the_deadline(pipeline, attempt):
     attempt(is_seen=ApiError(503, "shutting down"))
-    Action.objects.update(started_at=timezone.now() - timedelta(hours=1))
+    set_progress(step_began_at=timezone.now() - timedelta(hours=1))
     assert attempt(is_seen=Unreachable("Away.")) == ("running", 0)
     assert attempt(is_seen=ApiError(503, "starting")) == ("running", 0)
     assert finish(pipeline) == ["action.done"]
 
 
 def test_a_403_is_believed_the_second_time(attempt):
-    assert attempt(send=ApiError(403, "forbidden")) == ("running", 1)
-    assert attempt(send=ApiError(403, "forbidden")) == ("failed", 1)
+    assert attempt(StopStep, advance=ApiError(403, "forbidden")) == ("running", 1)
+    assert attempt(StopStep, advance=ApiError(403, "forbidden")) == ("failed", 1)
 
 
 def test_a_write_that_meets_409_is_made_again_on_what_is_there_now(work, pipeline, attempt, monkeypatch):

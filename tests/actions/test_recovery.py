@@ -13,8 +13,9 @@ from django.utils import timezone
 from actions import notices, passes, services, tasks
 from actions.models import Action
 from actions.plugins import PLANNERS, PlannerPlugin
-from actions.runner import base, executor
+from actions.runner import executor
 from actions.runner.effects import Effects
+from clusters.adapters.steps.stops import StopStep
 from clusters.connections.models import Cluster, Pass
 from clusters.kube import resources
 from clusters.kube.client import ApiError
@@ -23,6 +24,7 @@ from core.audit.models import Entry
 from core.errors import Conflict
 from portal.sandbox import manifests
 from tests.support import wait_until
+from tests.support.actions import set_progress
 
 OPS = Actor.system("ops")
 
@@ -31,9 +33,9 @@ class Killed(BaseException):
     pass
 
 
-def crash(pipeline, monkeypatch, method, *, after):
+def crash(pipeline, monkeypatch, method, *, after, owner=StopStep):
     """The worker dies just before or just after that call. Its lease then runs out."""
-    real = getattr(Effects, method)
+    real = getattr(owner, method)
 
     def dying(*arguments):
         if after:
@@ -41,7 +43,7 @@ def crash(pipeline, monkeypatch, method, *, after):
         raise Killed
 
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(Effects, method, dying)
+        patch.setattr(owner, method, dying)
         executor.execute(pipeline.action().pk)
     executor.execute(pipeline.action().pk)
     assert pipeline.action().state == "running", "Nobody may take over while the lease lasts."
@@ -58,7 +60,7 @@ def approved(work, pipeline):
 
 @pytest.mark.parametrize("after", [False, True])
 def test_a_crash_around_the_write_never_overwrites_the_stored_count(work, pipeline, approved, monkeypatch, after):
-    crash(pipeline, monkeypatch, "send", after=after)
+    crash(pipeline, monkeypatch, "advance", after=after)
     pipeline.execute()
     executor.execute(pipeline.action().pk)
     assert (pipeline.action().state, work.replicas()) == ("done", 0)
@@ -67,14 +69,14 @@ def test_a_crash_around_the_write_never_overwrites_the_stored_count(work, pipeli
 
 
 def test_recovery_checks_again_when_nothing_had_been_written(work, pipeline, approved, monkeypatch):
-    crash(pipeline, monkeypatch, "send", after=False)
+    crash(pipeline, monkeypatch, "advance", after=False)
     work.get_busy()
     pipeline.execute()
     assert (pipeline.action().state, work.replicas()) == ("withdrawn", 3)
 
 
 def test_recovery_does_not_stop_again_what_was_resumed_meanwhile(work, pipeline, approved, monkeypatch):
-    crash(pipeline, monkeypatch, "send", after=True)
+    crash(pipeline, monkeypatch, "advance", after=True)
     work.patch({"spec": {"replicas": 3}})
     pipeline.execute()
     assert (pipeline.action().state, work.replicas()) == ("reverted", 3)
@@ -88,13 +90,13 @@ def test_recovery_does_not_stop_again_what_was_resumed_meanwhile(work, pipeline,
     ],
 )
 def test_a_change_between_the_check_and_the_write_calls_the_stop_off(work, pipeline, approved, monkeypatch, edit):
-    real = Effects.send
+    real = StopStep.advance
 
     def edited_first(*arguments):
         work.patch(edit)
         real(*arguments)
 
-    monkeypatch.setattr(Effects, "send", edited_first)
+    monkeypatch.setattr(StopStep, "advance", edited_first)
     pipeline.execute()
     assert (pipeline.action().state, work.replicas()) == ("withdrawn", 3)
 
@@ -104,7 +106,7 @@ def test_a_crash_in_a_resume_spends_one_of_a_volcano_jobs_retries(work, pipeline
     work.start(build=manifests.volcano_job)
     pipeline.strategy(scope="training_job")
     services.revert(OPS, pipeline.stop())
-    crash(pipeline, monkeypatch, "undo", after=after)
+    crash(pipeline, monkeypatch, "undo", after=after, owner=Effects)
     pipeline.execute()
     wait_until(work.running)
     assert pipeline.action().state == "reverted"
@@ -112,15 +114,15 @@ def test_a_crash_in_a_resume_spends_one_of_a_volcano_jobs_retries(work, pipeline
 
 
 def test_a_change_whose_effect_is_never_seen_is_taken_back(work, pipeline, approved, monkeypatch):
-    monkeypatch.setattr(base, "WATCH_SECONDS", 0)
-    crash(pipeline, monkeypatch, "send", after=True)
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 0)
+    crash(pipeline, monkeypatch, "advance", after=True)
     # Stands for a pod that its controller fails to remove.
     survivor = work.start("survivor", manifests.pod)
-    Action.objects.update(pod_uids=[survivor["metadata"]["uid"]])
+    set_progress(pod_uids=[survivor["metadata"]["uid"]])
     executor.execute(pipeline.action().pk)
     assert (pipeline.action().state, work.replicas()) == ("running", 0)
 
-    Action.objects.update(started_at=timezone.now() - timedelta(minutes=11))
+    set_progress(step_began_at=timezone.now() - timedelta(minutes=11))
     pipeline.execute()
     assert (pipeline.action().state, work.replicas()) == ("failed", 3)
     assert "taken back" in Entry.objects.get(event="action.failed", outcome="failed").summary
@@ -130,7 +132,7 @@ def test_a_stop_interrupted_between_two_steps_is_taken_back(work, pipeline, monk
     work.start(build=manifests.cron_job)
     pipeline.strategy(scope="training_job", mode="automatic")
     pipeline.run_pass()
-    crash(pipeline, monkeypatch, "send", after=True)
+    crash(pipeline, monkeypatch, "advance", after=True)
     pipeline.execute()
     assert (pipeline.action().state, work.get(resource=resources.CRON_JOB)["spec"].get("suspend") or False) == (
         "failed",
@@ -143,10 +145,10 @@ def test_a_write_that_keeps_failing_ends_as_a_failure(work, pipeline, approved, 
     def webhook_is_down(*_):
         raise ApiError(500, "failed calling webhook")
 
-    monkeypatch.setattr(Effects, "send", webhook_is_down)
+    monkeypatch.setattr(StopStep, "advance", webhook_is_down)
     executor.execute(pipeline.action().pk)
     assert pipeline.action().state == "running"
-    Action.objects.update(started_at=timezone.now() - timedelta(minutes=11), lease_until=timezone.now())
+    set_progress(step_began_at=timezone.now() - timedelta(minutes=11), lease_until=timezone.now())
     pipeline.execute()
     assert (pipeline.action().state, work.replicas()) == ("failed", 3)
     assert "failed calling webhook" in pipeline.action().detail

@@ -75,7 +75,9 @@ def put_back_and_let_idle(work, pipeline):
     wait_until(work.running)
     pipeline.run_pass()
     long_ago = timezone.now() - timedelta(hours=2)
-    Action.objects.update(ended_at=long_ago)
+    for stop in Action.objects.exclude(ended_at=None):
+        stop.finished_at, stop.ended_at = long_ago - (stop.ended_at - stop.finished_at), long_ago
+        stop.save()
     started = manifests.timestamp(long_ago)
     [status] = work.running()[0]["status"]["containerStatuses"]
     backdated = {"startTime": started, "containerStatuses": [status | {"state": {"running": {"startedAt": started}}}]}

@@ -194,7 +194,7 @@ def test_the_read_only_variant_proposes_and_can_change_nothing(work, pipeline, s
     assert action.state == "pending"
     effects = Effects(action)
     with pytest.raises(ApiError, match="403"):
-        effects.steps[0].apply(effects.writer, work.get())
+        effects.steps[0].apply(effects.run, work.get())
     assert work.replicas() == 1
 
 

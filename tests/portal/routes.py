@@ -11,8 +11,9 @@ from django.utils import timezone
 from actions import records
 from actions.models import Action
 from actions.replay.services import request_replay
-from clusters.adapters.steps.base import Ref, SetField
-from clusters.adapters.steps.storage import to_json
+from actions.steps.base import to_json
+from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.stops import SetField
 from clusters.connections.models import Cluster, Connection, Pass
 from clusters.kube.resources import DEPLOYMENT
 from clusters.nodes.models import Node, NodeGroup

@@ -74,7 +74,7 @@ def world(people, monkeypatch, tmp_path):
     now = timezone.now()
     monkeypatch.setattr(timezone, "now", lambda: now)
     # Otherwise the unreachable cluster would refuse a resume that the role should have.
-    monkeypatch.setattr(action_services, "Effects", lambda action: SimpleNamespace(check_revert=lambda: None))
+    monkeypatch.setattr(action_services, "check_revert", lambda action: None)
     absent = {"connection": Connection.FILE, "kubeconfig_path": str(tmp_path / "absent")}
     cluster = Cluster.objects.create(name="east", alarm_raised_at=now, **absent)
     paused = Cluster.objects.create(name="north", automation_paused=True, **absent)

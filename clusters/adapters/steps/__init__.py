@@ -1,1 +1,1 @@
-"""The changes that stop a workload."""
+"""The interface of every step, and the steps that stop a workload."""

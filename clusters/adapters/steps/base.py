@@ -1,32 +1,26 @@
-"""A step is plain data that knows how to be applied, recognised and undone."""
+"""A step is one part of an action. It is plain data, so an action can store it and any worker can run it."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 import msgspec
 
 from clusters.kube.field_ownership import give_back
-from clusters.kube.manifests import annotation, field_at, has_condition, nested, timestamp
-from clusters.kube.resources import RAY_CLUSTER, Manifest, Resource
+from clusters.kube.resources import Manifest, Resource
 from clusters.kube.writing import was_refused, with_preconditions
 from core.errors import Unreachable
 
 if TYPE_CHECKING:
     from clusters.kube.client import KubeClient
+    from clusters.nodes.fleet import Host
 
-STOPPED_BY = "gpuportal/stopped-by"
-# The way back, kept on the object so that it outlives the portal: a merge patch, or for Volcano a Command's action.
-RESTORE = "gpuportal/restore"
-WAKE_AT = "gpuportal/wake-at"
-NO_MARKS = {STOPPED_BY: None, RESTORE: None, WAKE_AT: None}
-# Stands for the time of the write, so that a step stays the same from one pass to the next.
-NOW = "<time of the stop>"
-RAY_SUSPENDED = "RayClusterSuspended"
 # Controllers write status all the time, and each such write makes ours stale.
 WRITE_ATTEMPTS = 6
+
+# For each object and each of its fields, the value before and the value after.
+FieldChanges = dict[str, dict[str, tuple[Any, Any]]]
 
 
 class Ref(msgspec.Struct, frozen=True):
@@ -72,157 +66,66 @@ def read_and_write(kube: "KubeClient", target: Ref, write: Callable[[Manifest], 
     return True
 
 
+def _needs_runner(*_: Any) -> NoReturn:
+    raise RuntimeError("This step can only be run by the runner.")
+
+
 @dataclass(frozen=True)
-class Writer:
-    """A cluster, written to on behalf of one action."""
+class Run:
+    """What a step can use while it runs. Outside the runner, only the first two fields are given."""
 
-    kube: "KubeClient"
     action_id: str
-    now: datetime
+    kube: "KubeClient"
+    # Returns another connected cluster, by name.
+    kube_of: Callable[[str], "KubeClient"] = _needs_runner
+    # Reads the node of that name again.
+    read_host: Callable[[str], "Host | None"] = _needs_runner
+    # What this action's steps have stored, as JSON. `remember` commits immediately, so a value survives a crash.
+    memory: Mapping[str, Any] = field(default_factory=dict)
+    remember: Callable[[str, Any], None] = _needs_runner
+    # A stop calls this just before each write, with the target as it was read. It raises if the write is not safe.
+    allow_stop: Callable[[Any, Manifest], None] = _needs_runner
+    is_approved: bool = False
+    # Whether an undo was requested. Otherwise an undo is the rollback of a failure.
+    is_revert: bool = False
+    # What the action says that it loses, and the workloads that it moves.
+    losses: Collection[str] = ()
+    workload_uids: Collection[str] = ()
     wake_at: datetime | None = None
-
-    def marks(self, restore: str) -> dict[str, str | None]:
-        return {
-            STOPPED_BY: self.action_id,
-            RESTORE: restore,
-            WAKE_AT: timestamp(self.wake_at) if self.wake_at else None,
-        }
-
-    def patch(self, target: Ref, seen: Manifest, patch: Manifest) -> None:
-        target.patch(self.kube, seen, patch)
-
-    def has_marked(self, seen: Manifest) -> bool:
-        return field_at(seen, annotation(STOPPED_BY)) == self.action_id
 
 
 class Step(msgspec.Struct, frozen=True, tag_field="type"):
-    """Methods get the target as it was just read. `apply` and `undo` are safe to call again after a crash."""
+    """A step that raises Conflict, or passes its deadline, fails its action. A 409 or an outage is retried."""
 
-    target: Ref
-    # False where the steps before it change the workload themselves, so that its fingerprint no longer matches.
-    needs_unchanged_workload: ClassVar[bool] = True
+    deadline: ClassVar[timedelta] = timedelta(minutes=5)
+    # False if it leaves nothing to undo but a cordon, which is removed however the action ends.
+    is_lasting: ClassVar[bool] = True
 
     def describe(self) -> str:
         raise NotImplementedError
 
-    def change(self) -> tuple[str, Any, Any]:
-        """For the audit log: what it changes, from what, and to what."""
+    def changes(self) -> FieldChanges:
+        """Return what the step changes, for the audit log."""
+        return {}
+
+    def advance(self, run: Run) -> str:
+        """Read, and write what is missing. Return what the step waits for, or nothing once it is done.
+
+        It is called again and again, also after a crash at any point, and must have its effect only once.
+        """
         raise NotImplementedError
 
-    def is_ready(self, seen: Manifest) -> bool:
-        """Whether the target is still as it was when this step was planned."""
-        return True
+    def time_out(self, run: Run, waiting: str) -> str:
+        """Return the failure to report when the deadline has passed."""
+        return f"It gave up after {self.deadline // timedelta(minutes=1)} minutes. {waiting}"
 
-    def was_sent(self, writer: Writer, seen: Manifest) -> bool:
-        raise NotImplementedError
+    def may_have_lasted(self, memory: Mapping[str, Any]) -> bool:
+        """Return whether this step, which has been begun, may have left a change in the cluster."""
+        return self.is_lasting
 
-    def apply(self, writer: Writer, seen: Manifest) -> None:
-        raise NotImplementedError
+    def abandon(self, run: Run) -> None:
+        """Remove whatever the step had only prepared, because its action has failed at this step."""
 
-    def holds(self, seen: Manifest) -> bool:
-        """Whether the target shows this step's effect."""
-        raise NotImplementedError
-
-    def was_overridden(self, seen: Manifest) -> bool:
-        """Once it has been sent: whether something has taken it back."""
-        return not self.holds(seen)
-
-    def override_remark(self, seen: Manifest) -> str:
-        """What whoever took it back should know."""
+    def obstacle(self, run: Run) -> str:
+        """Return why a revert that includes this step is refused, such as a field that has changed. It only reads."""
         return ""
-
-    def undo_obstacle(self, kube: "KubeClient", seen: Manifest) -> str:
-        return ""
-
-    def undo(self, writer: Writer, seen: Manifest) -> None:
-        raise NotImplementedError
-
-    def recall(self, writer: Writer) -> None:
-        """Take back a request that no controller has picked up, lest it take effect much later."""
-
-    def clear_marks(self, writer: Writer, seen: Manifest) -> None:
-        if writer.has_marked(seen):
-            writer.patch(self.target, seen, {"metadata": {"annotations": NO_MARKS}})
-        else:
-            # A worker may have died between its last write and giving the fields back.
-            give_back(writer.kube, self.target.resource, seen, seen)
-
-
-class SetField(Step, frozen=True, tag="set-field"):
-    path: tuple[str, ...]
-    # None means absent.
-    before: Any
-    after: Any
-    parent_was_absent: bool = False
-    remove_on_undo: tuple[str, ...] = ()
-
-    @classmethod
-    def on(cls, resource: Resource, manifest: Manifest, path: tuple[str, ...], value: Any, **more: Any) -> "SetField":
-        no_parent = path[0] == "spec" and field_at(manifest, path[:-1]) is None
-        return cls(Ref.to(resource, manifest), path, field_at(manifest, path), value, no_parent, **more)
-
-    def describe(self) -> str:
-        if self.path[0] == "metadata":
-            return f"Add the annotation {self.path[-1]} to {self.target}"
-        was = "unset" if self.before is None else json.dumps(self.before)
-        return f"Set {'.'.join(self.path)} of {self.target} from {was} to {json.dumps(self.after)}"
-
-    def change(self) -> tuple[str, Any, Any]:
-        return ".".join(self.path), self.before, self.after
-
-    def is_ready(self, seen: Manifest) -> bool:
-        return field_at(seen, self.path) == self.before
-
-    def was_sent(self, writer: Writer, seen: Manifest) -> bool:
-        return writer.has_marked(seen)
-
-    def apply(self, writer: Writer, seen: Manifest) -> None:
-        value = timestamp(writer.now) if self.after == NOW else self.after
-        # One patch, so that there is never a stop without its way back.
-        writer.patch(self.target, seen, nested({self.path: value, **self._marks(writer)}))
-
-    def holds(self, seen: Manifest) -> bool:
-        value = field_at(seen, self.path)
-        return value is not None if self.after == NOW else value == self.after
-
-    def undo(self, writer: Writer, seen: Manifest) -> None:
-        parent_is_ours = self.parent_was_absent and len(field_at(seen, self.path[:-1])) == 1
-        writer.patch(self.target, seen, self._undo_patch(self.path[:-1] if parent_is_ours else self.path))
-
-    def clear_marks(self, writer: Writer, seen: Manifest) -> None:
-        # Whoever removed the field meant to resume it.
-        is_stuck = self._needs_false and field_at(seen, self.path) is None and has_condition(seen, RAY_SUSPENDED)
-        if is_stuck and field_at(seen, annotation(STOPPED_BY)) in (None, writer.action_id):
-            self.undo(writer, seen)
-        else:
-            super().clear_marks(writer, seen)
-
-    @property
-    def _needs_false(self) -> bool:
-        """KubeRay leaves a cluster suspended until `suspend` is false. Other controllers take unset for false."""
-        return self.target.resource == RAY_CLUSTER
-
-    def _marks(self, writer: Writer) -> dict[tuple[str, ...], str | None]:
-        restore = json.dumps(self._undo_patch(self.path), separators=(",", ":"))
-        return {annotation(key): text for key, text in writer.marks(restore).items()}
-
-    def _undo_patch(self, path: tuple[str, ...]) -> Manifest:
-        before = bool(self.before) if self._needs_false else self.before
-        return nested({path: before} | {annotation(key): None for key in (*NO_MARKS, *self.remove_on_undo)})
-
-
-class Delete(Step, frozen=True, tag="delete"):
-    def describe(self) -> str:
-        return f"Delete {self.target}"
-
-    def change(self) -> tuple[str, Any, Any]:
-        return "exists", True, False
-
-    def was_sent(self, writer: Writer, seen: Manifest) -> bool:
-        return self.holds(seen)
-
-    def apply(self, writer: Writer, seen: Manifest) -> None:
-        writer.kube.delete(self.target.resource, self.target.name, self.target.namespace, uid=self.target.uid)
-
-    def holds(self, seen: Manifest) -> bool:
-        return "deletionTimestamp" in seen["metadata"]

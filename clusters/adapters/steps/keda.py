@@ -2,7 +2,8 @@
 
 from typing import ClassVar
 
-from clusters.adapters.steps.base import NO_MARKS, STOPPED_BY, SetField, Writer
+from clusters.adapters.steps.base import Run
+from clusters.adapters.steps.stops import NO_MARKS, STOPPED_BY, SetField, has_stop_mark
 from clusters.kube.manifests import annotation, field_at, nested
 from clusters.kube.resources import DEPLOYMENT, Manifest
 
@@ -11,36 +12,36 @@ STOPPED_GENERATION = "gpuportal/stopped-generation"
 
 
 class KeepCount(SetField, frozen=True, tag="keep-count"):
-    """The first step under KEDA, which takes the count to zero itself once paused. So it is also the last undone."""
+    """Stores the count first, because a paused KEDA takes it to zero itself. This step is undone last."""
 
     def describe(self) -> str:
         return f"Note on {self.target} that {'.'.join(self.path)} is {self.before}"
 
-    def apply(self, writer: Writer, seen: Manifest) -> None:
-        writer.patch(self.target, seen, nested(self._marks(writer)))
+    def apply(self, run: Run, seen: Manifest) -> None:
+        self.target.patch(run.kube, seen, nested(self._marks(run)))
 
     def holds(self, seen: Manifest) -> bool:
         # Without the mark, a count of zero is KEDA's own choice.
         return super().holds(seen) and field_at(seen, annotation(STOPPED_BY)) is not None
 
-    def clear_marks(self, writer: Writer, seen: Manifest) -> None:
-        if writer.has_marked(seen):
-            writer.patch(self.target, seen, {"metadata": {"annotations": NO_MARKS | {STOPPED_GENERATION: None}}})
+    def clear_marks(self, run: Run, seen: Manifest) -> None:
+        if has_stop_mark(run, seen):
+            self.target.patch(run.kube, seen, {"metadata": {"annotations": NO_MARKS | {STOPPED_GENERATION: None}}})
 
 
 class PauseScaler(SetField, frozen=True, tag="pause-scaler"):
     needs_unchanged_workload: ClassVar[bool] = False
 
-    def clear_marks(self, writer: Writer, seen: Manifest) -> None:
-        # A pause that outlived its stop would hold the workload at zero for good.
-        if writer.has_marked(seen) and self.holds(seen):
-            self.undo(writer, seen)
+    def clear_marks(self, run: Run, seen: Manifest) -> None:
+        # A pause that outlived its stop would hold the workload at zero permanently.
+        if has_stop_mark(run, seen) and self.holds(seen):
+            self.undo(run, seen)
         else:
-            super().clear_marks(writer, seen)
+            super().clear_marks(run, seen)
 
 
 class ScalePaused(KeepCount, frozen=True, tag="scale-paused"):
-    """The last step under KEDA, which may have got there first."""
+    """Sets the count to zero, unless KEDA has already done so."""
 
     needs_unchanged_workload: ClassVar[bool] = False
 
@@ -50,14 +51,14 @@ class ScalePaused(KeepCount, frozen=True, tag="scale-paused"):
     def is_ready(self, seen: Manifest) -> bool:
         return field_at(seen, self.path) in (self.before, self.after)
 
-    def was_sent(self, writer: Writer, seen: Manifest) -> bool:
-        return writer.has_marked(seen) and field_at(seen, annotation(STOPPED_GENERATION)) is not None
+    def was_sent(self, run: Run, seen: Manifest) -> bool:
+        return has_stop_mark(run, seen) and field_at(seen, annotation(STOPPED_GENERATION)) is not None
 
-    def apply(self, writer: Writer, seen: Manifest) -> None:
+    def apply(self, run: Run, seen: Manifest) -> None:
         # A Deployment's generation counts changes to its annotations too.
         counts = field_at(seen, self.path) != self.after or self.target.resource == DEPLOYMENT
         generation = str(seen["metadata"]["generation"] + counts)
-        writer.patch(self.target, seen, nested({self.path: self.after, annotation(STOPPED_GENERATION): generation}))
+        self.target.patch(run.kube, seen, nested({self.path: self.after, annotation(STOPPED_GENERATION): generation}))
 
     def was_overridden(self, seen: Manifest) -> bool:
         return not self.holds(seen) or has_bounced(seen)
@@ -71,8 +72,8 @@ class ScalePaused(KeepCount, frozen=True, tag="scale-paused"):
             f"{self.before}. KEDA scales it from there."
         )
 
-    def undo(self, writer: Writer, seen: Manifest) -> None:
-        """Left to KeepCount: until the pause is lifted, KEDA would take the count back to zero."""
+    def undo(self, run: Run, seen: Manifest) -> None:
+        """Do nothing: while KEDA is paused it would set zero again, so KeepCount restores the count afterwards."""
 
 
 def has_bounced(workload: Manifest) -> bool:

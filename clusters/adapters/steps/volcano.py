@@ -1,8 +1,9 @@
 """Aborting and resuming a Volcano Job."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from clusters.adapters.steps.base import Step, Writer
+from clusters.adapters.steps.base import FieldChanges, Run
+from clusters.adapters.steps.stops import StopStep, has_stop_mark, stop_marks
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import QUEUE, VOLCANO_COMMAND, Manifest
 
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from clusters.kube.client import KubeClient
 
 
-class AbortVolcanoJob(Step, frozen=True, tag="abort-volcano-job"):
+class AbortVolcanoJob(StopStep, frozen=True, tag="abort-volcano-job"):
     """Volcano has no suspend field. Its controller takes a Command, deletes it, and then acts."""
 
     retry_count: int
@@ -18,20 +19,20 @@ class AbortVolcanoJob(Step, frozen=True, tag="abort-volcano-job"):
     def describe(self) -> str:
         return f"Abort Volcano {self.target} with an AbortJob Command"
 
-    def change(self) -> tuple[str, Any, Any]:
-        return "aborted", False, True
+    def changes(self) -> FieldChanges:
+        return {str(self.target): {"aborted": (False, True)}}
 
     def is_ready(self, seen: Manifest) -> bool:
         return volcano_phase(seen) in ("Pending", "Running") and not self.was_overridden(seen)
 
-    def was_sent(self, writer: Writer, seen: Manifest) -> bool:
+    def was_sent(self, run: Run, seen: Manifest) -> bool:
         answered = self.holds(seen) or self.was_overridden(seen)
-        return writer.has_marked(seen) and (answered or self._is_waiting(writer, "AbortJob"))
+        return has_stop_mark(run, seen) and (answered or self._is_waiting(run, "AbortJob"))
 
-    def apply(self, writer: Writer, seen: Manifest) -> None:
+    def apply(self, run: Run, seen: Manifest) -> None:
         # Volcano picks the job by name alone, so this patch is also what proves that it is still the same one.
-        writer.patch(self.target, seen, {"metadata": {"annotations": writer.marks("ResumeJob")}})
-        self._send(writer, "AbortJob")
+        self.target.patch(run.kube, seen, {"metadata": {"annotations": stop_marks(run, "ResumeJob")}})
+        self._send(run, "AbortJob")
 
     def holds(self, seen: Manifest) -> bool:
         return volcano_phase(seen) in ("Aborting", "Aborted")
@@ -49,30 +50,30 @@ class AbortVolcanoJob(Step, frozen=True, tag="abort-volcano-job"):
             return f"Its queue {name} is {'closed' if queue else 'gone'}, so resuming would spend a retry for nothing."
         return ""
 
-    def undo(self, writer: Writer, seen: Manifest) -> None:
-        self._send(writer, "ResumeJob")
+    def undo(self, run: Run, seen: Manifest) -> None:
+        self._send(run, "ResumeJob")
 
-    def recall(self, writer: Writer) -> None:
+    def cancel_requests(self, run: Run) -> None:
         for action in ("AbortJob", "ResumeJob"):
-            if self._is_waiting(writer, action):
-                writer.kube.delete(VOLCANO_COMMAND, self._command_name(writer, action), self.target.namespace)
+            if self._is_waiting(run, action):
+                run.kube.delete(VOLCANO_COMMAND, self._command_name(run, action), self.target.namespace)
 
-    def _send(self, writer: Writer, action: str) -> None:
-        if self._is_waiting(writer, action):
+    def _send(self, run: Run, action: str) -> None:
+        if self._is_waiting(run, action):
             return
         job = self.target
         command = {
-            "metadata": {"name": self._command_name(writer, action), "namespace": job.namespace},
+            "metadata": {"name": self._command_name(run, action), "namespace": job.namespace},
             "action": action,
             "target": {"apiVersion": job.resource.api_version, "kind": "Job", "name": job.name, "uid": job.uid},
         }
-        writer.kube.create(VOLCANO_COMMAND, command)
+        run.kube.create(VOLCANO_COMMAND, command)
 
-    def _is_waiting(self, writer: Writer, action: str) -> bool:
-        return writer.kube.get(VOLCANO_COMMAND, self._command_name(writer, action), self.target.namespace) is not None
+    def _is_waiting(self, run: Run, action: str) -> bool:
+        return run.kube.get(VOLCANO_COMMAND, self._command_name(run, action), self.target.namespace) is not None
 
-    def _command_name(self, writer: Writer, action: str) -> str:
-        return f"gpuportal-{action.lower()}-{writer.action_id}"
+    def _command_name(self, run: Run, action: str) -> str:
+        return f"gpuportal-{action.lower()}-{run.action_id}"
 
 
 def volcano_phase(job: Manifest) -> str:
@@ -80,5 +81,5 @@ def volcano_phase(job: Manifest) -> str:
 
 
 def volcano_retries(job: Manifest) -> tuple[int, int]:
-    """Used and allowed. Each resume counts as one, and the job fails as soon as the count reaches its limit."""
+    """Return the retries used and allowed. Each resume uses one, and the job fails when it reaches the limit."""
     return field_at(job, ("status", "retryCount")) or 0, field_at(job, ("spec", "maxRetry")) or 3

@@ -71,7 +71,7 @@ def test_owners_are_warned_by_mail_and_webhook_snooze_by_the_link_and_hear_of_th
     )
 
     first = pipeline.action()
-    earlier = make_action(pipeline.cluster, state="reverted", ended_at=timezone.now(), put_back_quickly=True)
+    earlier = make_action(pipeline.cluster, state="reverted", finished_at=timezone.now(), ended_at=timezone.now())
     Action.objects.filter(pk=earlier.pk).update(id=0, target_uid=first.target_uid)
     work.patch({"spec": {"replicas": 1}})
     pipeline.run_pass()

@@ -6,10 +6,9 @@ import subprocess
 import pytest
 
 from actions import services
-from actions.steps.base import Run
 from actions.steps.drain import Cordon, Uncordon
 from actions.steps.gpu_requests import MoveRequest, MoveRequestBack, Resize
-from clusters.adapters.steps.base import Ref, read_and_write
+from clusters.adapters.steps.base import Ref, Run, read_and_write
 from clusters.kube import resources
 from core.accounts.actor import Actor
 from portal.sandbox import manifests, programs

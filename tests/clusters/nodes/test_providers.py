@@ -5,10 +5,9 @@ from uuid import uuid4
 
 import pytest
 
-from actions.steps.base import Run
+from actions.steps.base import from_json, to_json
 from actions.steps.providers import PROVIDERS
-from actions.steps.storage import from_json
-from clusters.adapters.steps.storage import to_json
+from clusters.adapters.steps.base import Run
 from clusters.kube import resources
 from clusters.nodes.fleet import Provider
 from core.errors import Conflict

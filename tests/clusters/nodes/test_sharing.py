@@ -8,9 +8,9 @@ import pytest
 import yaml
 
 from actions.proposals.sharing import repartition, resize_obstacle, resize_of, time_slice
+from actions.steps.base import from_json
 from actions.steps.drain import Drain
 from actions.steps.gpu_configs import parsed, with_mig_entries
-from actions.steps.storage import from_json
 from clusters.adapters.base import WorkloadType
 from clusters.adapters.steps.base import Ref
 from clusters.kube.resources import DEPLOYMENT, JOB, NODE, NOTEBOOK, STATEFUL_SET

@@ -10,12 +10,11 @@ import time_machine
 
 from actions.planning.gpu_operator import config_maps_in_use, read_gpu_operator
 from actions.proposals.sharing import Resize, repartition, time_slice
-from actions.steps.base import Run
 from actions.steps.drain import Cordon, Drain
 from actions.steps.gpu_configs import AddPluginConfig
 from actions.steps.gpu_requests import MoveRequest, MoveRequestBack
 from actions.steps.gpu_switch import SwitchBack, SwitchOver
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, Run
 from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT, GPU_OPERATOR_POLICY, NODE, POD
 from clusters.nodes.fleet import Host
 from clusters.nodes.gpu_operator import MIG_STATE, SHARED_GPU

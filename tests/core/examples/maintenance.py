@@ -24,4 +24,4 @@ def drain(host):
     return Change(ChangeKind.DRAIN, host.ref, title, POLICY, reason, steps, losses=losses_of(host.tenants))
 
 
-PLANNER = NodePlannerPlugin("maintenance", lambda cluster, snapshot, fleet, fresh: MaintenancePlanner())
+PLANNER = NodePlannerPlugin("maintenance", lambda cluster, snapshot, fleet: MaintenancePlanner())

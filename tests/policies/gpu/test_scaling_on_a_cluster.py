@@ -9,10 +9,10 @@ import pytest
 
 from actions import gate, services, wakes
 from actions.node_pages.services import update_group
-from actions.runner import base, executor
-from actions.runner.hosts import read_host
-from actions.steps.base import Run
+from actions.runner import executor
+from actions.runner.context import read_host
 from actions.steps.resizing import Resizing
+from clusters.adapters.steps.base import Run
 from clusters.connections.models import Cluster, Connection
 from clusters.kube import resources
 from clusters.kube.client import ApiError, KubeClient
@@ -28,6 +28,7 @@ from portal.sandbox.programs import quiet
 from portal.sandbox.provider_manifests import BURST_TAINT
 from tests.policies.gpu.samples import edit, save
 from tests.support import wait_until
+from tests.support.actions import set_progress
 
 pytestmark = pytest.mark.real
 
@@ -37,7 +38,7 @@ BUDGET = resources.Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbu
 
 @pytest.fixture(autouse=True)
 def short_watch(monkeypatch):
-    monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 0.3)
 
 
 def proposed(pipeline):
@@ -114,7 +115,7 @@ def test_on_demand_follows_spot_that_does_not_come_only_where_it_is_listed(group
     assert groups.asked("spot") == 1
     assert proposed(pipeline) == {}
 
-    pipeline.cluster.actions.update(step_began_at=datetime.now(UTC) - timedelta(minutes=16))
+    set_progress(step_began_at=datetime.now(UTC) - timedelta(minutes=16))
     pipeline.execute()
     failed = pipeline.action("spot")
     assert (failed.state, groups.asked("spot")) == ("failed", 0)
@@ -158,7 +159,7 @@ def test_real_time_work_is_packed_without_asking_only_while_another_replica_is_r
     action = pipeline.action(app_node)
     assert "no ready replica on another node" in action.detail
     unapproved = Run("", groups.kube, None, partial(read_host, pipeline.cluster), {}, None)
-    assert "needs approval" in action.node_steps[1].obstacle(unapproved)
+    assert "needs approval" in action.planned_steps[1].obstacle(unapproved)
 
     groups.cordon(app_node)
     groups.kube.patch(resources.DEPLOYMENT, "app", groups.namespace, {"spec": {"replicas": 2}})
@@ -322,7 +323,7 @@ def test_a_removal_whose_write_never_arrives_leaves_no_mark_and_no_debt(emptied,
     pipeline.approve(node)
     wait_until(lambda: executor.execute(pipeline.action(node).pk) or "says no" in pipeline.action(node).detail)
     long_ago = datetime.now(UTC) - timedelta(minutes=31)
-    pipeline.cluster.actions.update(step_began_at=long_ago, lease_until=long_ago)
+    set_progress(step_began_at=long_ago, lease_until=long_ago)
     pipeline.execute()
 
     failed = pipeline.action(node)
@@ -337,7 +338,7 @@ def test_a_node_that_was_slow_to_go_is_owed_back_within_a_paused_policys_limits(
         patch.setattr(Resizing, "see_off", lambda *_: "Waiting for it to go.")
         pipeline.approve(node)
         wait_until(lambda: executor.execute(pipeline.action(node).pk) or groups.asked("gpu") == 0)
-        pipeline.cluster.actions.update(step_began_at=datetime.now(UTC) - timedelta(minutes=31))
+        set_progress(step_began_at=datetime.now(UTC) - timedelta(minutes=31))
         pipeline.execute()
     assert "gave up after 30 minutes" in pipeline.action(node).detail
     wait_until(lambda: not groups.nodes())

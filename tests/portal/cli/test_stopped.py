@@ -4,17 +4,16 @@ import json
 import subprocess
 import sys
 from copy import deepcopy
-from datetime import UTC, datetime
 from functools import reduce
 
 import pytest
 from click.testing import CliRunner
 
 from actions import marked_objects
-from actions.steps.base import Run
 from actions.steps.drain import Cordon
 from clusters.adapters import ADAPTERS
-from clusters.adapters.steps.base import RESTORE, Ref, Writer
+from clusters.adapters.steps.base import Ref, Run
+from clusters.adapters.steps.stops import RESTORE
 from clusters.kube import resources
 from clusters.kube.client import ApiError
 from clusters.kube.manifests import field_at
@@ -39,11 +38,11 @@ def stop(work, resource, name, scalers=()):
     """Returns the object as it was."""
     before = work.get(name, resource)
     steps = Scalers(list(scalers)).with_pause(Ref.to(resource, before), ADAPTERS[resource].stop(before, ())).steps
-    writer = Writer(work.kube, f"stop-{name}", datetime.now(UTC))
+    run = Run(f"stop-{name}", work.kube)
 
     def apply(step):
         try:
-            step.apply(writer, step.target.read(work.kube))
+            step.apply(run, step.target.read(work.kube))
         except ApiError as error:
             assert error.status == 409
             return False
@@ -119,7 +118,7 @@ def test_it_lifts_only_the_portals_cordons_and_needs_no_django(sandbox_cluster, 
         kube.patch(resources.NODE, "gpu-1", "", {"spec": {"unschedulable": True}})
         for name in ("gpu-0", "gpu-1"):
             node = Ref.to(resources.NODE, kube.get(resources.NODE, name))
-            Cordon(node).advance(Run("drain", kube, None, None, {}, None))
+            Cordon(node).advance(Run("drain", kube))
         code = "import sys; sys.modules['django'] = None; from portal.cli import main; main()"
         command = [sys.executable, "-c", code, "stopped", "--kubeconfig", portal_account.kubeconfig, "--resume", "-y"]
 

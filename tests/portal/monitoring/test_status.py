@@ -63,7 +63,7 @@ def test_log_lines_name_their_cluster_pass_and_action(
     [approved] = [line for line in lines() if line.get("event") == "action.approved"]
     assert approved["action_id"] == str(action.uuid) and "pass_id" not in approved
 
-    monkeypatch.setattr("actions.runner.stop_run.Effects", lambda action: 1 / 0)
+    monkeypatch.setattr("actions.runner.stops.observe", lambda *args: 1 / 0)
     executor.execute(action.pk)
     [crash] = [line for line in lines() if "exception" in line]
     assert (crash["cluster"], crash["action_id"]) == ("east", str(action.uuid))

@@ -91,7 +91,7 @@ def secrets():
 def stored_steps():
     """How many steps were read back for each kind of action on nodes, those that undo it included."""
     from actions.models import Action
-    from actions.steps.storage import from_json
+    from actions.steps.base import from_json
 
     actions = Action.objects.exclude(kind="stop")
     return {action.kind: len(from_json([*action.steps, *action.undo_steps])) for action in actions}

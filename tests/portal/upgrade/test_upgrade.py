@@ -3,13 +3,16 @@
 import json
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 from functools import reduce
 from pathlib import Path
 from uuid import uuid4
 
+import msgspec
 import psycopg
 import pytest
 
+from actions.models import Progress
 from clusters.kube import resources
 from portal.sandbox import manifests
 from tests.portal.upgrade.installation import MEMBER, MEMBER_PASSWORD, NAMESPACE, PASSWORD, SECRETS, load, run
@@ -92,6 +95,42 @@ def stored_text(data_dir, database_url):
             return "\n".join(database.iterdump())
     with psycopg.connect(database_url) as database:
         return database.execute("SELECT schema_to_xml('public', true, false, '')::text").fetchone()[0]
+
+
+def test_an_action_that_is_running_keeps_every_column_and_its_progress(database_url, tmp_path):
+    def execute(statement):
+        database = psycopg.connect(database_url) if database_url else sqlite3.connect(data_dir / "portal.sqlite3")
+        with closing(database), database:
+            cursor = database.execute(statement)
+            names = [column[0] for column in cursor.description]
+            return sorted((dict(zip(names, row, strict=True)) for row in cursor), key=lambda row: row["id"])
+
+    data_dir, zone = tmp_path / "data", "+00" if database_url else ""
+    load(RECORDING, data_dir, database_url)
+    execute(
+        "UPDATE actions_action SET state = 'running', step_waits = true, undo_steps_done = 2, failure = 'No good.', "
+        f"step_began_at = '2026-01-02 03:04:05.5{zone}', advanced_at = '2026-01-02 03:05:00{zone}', "
+        """pod_uids = '["a"]', revert_requested_by = 'nightly', revert_requested_by_policy = true """
+        "WHERE id = 1 RETURNING id"
+    )
+    before = execute("SELECT * FROM actions_action")
+    run(data_dir, database_url, ["start"])
+    after = execute("SELECT * FROM actions_action")
+
+    assert before[0].keys() - after[0].keys() == {*Progress.__struct_fields__, "put_back_quickly"}
+    kept = before[0].keys() & after[0].keys()
+    assert [{name: row[name] for name in kept} for row in after] == [{n: row[n] for n in kept} for row in before]
+    stored = after[0]["stored_progress"]
+    assert msgspec.convert(stored if database_url else json.loads(stored), Progress) == Progress(
+        step_began_at=datetime(2026, 1, 2, 3, 4, 5, 500_000, UTC),
+        step_waits=True,
+        advanced_at=datetime(2026, 1, 2, 3, 5, tzinfo=UTC),
+        undo_steps_done=2,
+        failure="No good.",
+        pod_uids=["a"],
+        revert_requested_by="nightly",
+        revert_requested_by_policy=True,
+    )
 
 
 def test_all_that_the_release_stored_is_there_and_stopped_work_resumes(

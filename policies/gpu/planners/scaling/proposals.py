@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from actions.proposals.nodes import Change, ChangeKind, Comparison
-from actions.steps.base import NodeStep, Procedure
+from actions.steps.base import Procedure
 from actions.steps.drain import Cordon, Drain, Resettle, Uncordon
 from actions.steps.providers import PROVIDERS
-from clusters.adapters.steps.base import Ref
+from clusters.adapters.steps.base import Ref, Step
 from clusters.kube.resources import NODE, Resource
 from clusters.nodes.fleet import Grant, Group, Host, Provider, Resident
 from clusters.nodes.hosts import losses_of, why_a_person_decides
@@ -68,7 +68,7 @@ def limit_change(policy: NodePolicy, group: Group, procedure: Procedure, scopes:
 def removal_change(removal: Removal, scopes: NodesInScope) -> Change:
     policy, group, host = removal.policy, removal.group, removal.host
     stays, is_owed_back = group.provider == Provider.NONE, isinstance(policy, RemoveEmptyNodes)
-    steps: tuple[NodeStep, ...] = (Cordon(host.ref), Drain.of(host), *([Resettle(host.ref)] if host.tenants else []))
+    steps: tuple[Step, ...] = (Cordon(host.ref), Drain.of(host), *([Resettle(host.ref)] if host.tenants else []))
     if stays:
         procedure = Procedure((*steps, Uncordon(host.ref)), irreversible_because="Evicted pods cannot be put back.")
     else:

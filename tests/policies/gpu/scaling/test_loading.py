@@ -14,7 +14,7 @@ pytestmark = pytest.mark.django_db
 
 
 def load(debts=()):
-    return planner_for(Cluster(name="here"), None, Fleet(debts=debts), fresh=False)
+    return planner_for(Cluster(name="here"), None, Fleet(debts=debts))
 
 
 def test_there_is_no_planner_without_a_policy_that_changes_nodes_or_a_debt():

@@ -8,9 +8,9 @@ from actions.admission.loading import rules_for
 from actions.admission.steps import Refusal, Step
 from actions.admission.subject import Classes
 from actions.models import Action
+from actions.steps.base import to_json
 from actions.steps.gpu_requests import MoveRequest, Resize
 from clusters.adapters.steps.base import Ref
-from clusters.adapters.steps.storage import to_json
 from clusters.connections.models import Admission, Cluster
 from clusters.kube.resources import DEPLOYMENT, GPU_OPERATOR_POLICY
 from policies.gpu.format import API_VERSION, RESOURCE_KIND, manifest_from

@@ -9,8 +9,8 @@ from django.utils import timezone
 from actions import services
 from actions.models import Action
 from actions.planning.gpu_operator import read_gpu_operator
-from actions.runner import base, executor
-from actions.runner.node_run import NodeRun
+from actions.runner import executor
+from actions.runner.nodes import NodeHandler
 from actions.steps.gpu_requests import MARKS, MoveRequest, SeeRunning
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
@@ -24,6 +24,7 @@ from portal.sandbox.cluster import gpu_operator
 from portal.sandbox.metrics.dcgm import device_series
 from tests.policies.gpu.sharing.rig import GPU, H100, MEDIUM, MIG, OPS, SHARED, SMALL, T4, Rig
 from tests.support import wait_until
+from tests.support.actions import set_progress
 from tests.support.proxy import prometheus_proxy
 
 pytestmark = pytest.mark.real
@@ -126,7 +127,7 @@ def test_when_the_manager_fails_the_node_is_restored_and_no_other_is_touched(rig
 def test_a_manager_that_is_too_slow_is_given_up_on_despite_an_old_success(pair, pipeline, monkeypatch):
     pair.kube.patch(NODE, "a100", "", {"metadata": {"labels": {MIG_STATE: "success"}}})
     pair.behave("a100", "3600")
-    monkeypatch.setattr(base, "WATCH_SECONDS", 0)
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 0)
     pipeline.approve("a100")
 
     def waits_for_the_manager():
@@ -135,7 +136,7 @@ def test_a_manager_that_is_too_slow_is_given_up_on_despite_an_old_success(pair, 
 
     wait_until(waits_for_the_manager)
     assert pair.is_cordoned("a100")
-    Action.objects.update(step_began_at=timezone.now() - timedelta(minutes=16))
+    set_progress(step_began_at=timezone.now() - timedelta(minutes=16))
     pipeline.execute()
 
     action = pipeline.action("a100")
@@ -221,8 +222,8 @@ def test_a_revert_checks_for_room_again_and_is_not_done_until_the_work_runs(pair
     pipeline.execute()
     assert "no room" in pipeline.action("a100").detail and pair.pod_uids() == before
 
-    monkeypatch.setattr(NodeRun, "_check_room", lambda _: None)
-    monkeypatch.setattr(base, "WATCH_SECONDS", 0.3)
+    monkeypatch.setattr(NodeHandler, "check_capacity_for_revert", lambda _: None)
+    monkeypatch.setattr(executor, "WATCH_SECONDS", 0.3)
     services.revert(OPS, pipeline.action("a100"))
 
     def waits_for_a_pod():
@@ -231,7 +232,7 @@ def test_a_revert_checks_for_room_again_and_is_not_done_until_the_work_runs(pair
 
     wait_until(waits_for_a_pod)
     executor.execute(pipeline.action("a100").pk)
-    Action.objects.update(step_began_at=timezone.now() - timedelta(minutes=16))
+    set_progress(step_began_at=timezone.now() - timedelta(minutes=16))
     pipeline.execute()
     action = pipeline.action("a100")
     assert action.state == "done" and "The revert failed. It gave up after 15 minutes" in action.detail
@@ -277,7 +278,7 @@ def test_time_slicing_takes_only_listed_work_up_to_the_cap_and_others_are_refuse
     policy = rig.policy(timeSlicing={"namespaces": [rig.namespace], "maxReplicas": 8})
     pipeline.run_pass()
     assert list(Action.objects.values_list("kind", "target_name", "state")) == [("time-slice", "shared", "blocked")]
-    moves = [step.resize for step in pipeline.action("shared").node_steps if isinstance(step, MoveRequest)]
+    moves = [step.resize for step in pipeline.action("shared").planned_steps if isinstance(step, MoveRequest)]
     assert sorted(move.workload.name for move in moves) == ["a", "b", "c"]
 
     update_policy(OPS, policy, rig.manifest(timeSlicing={"namespaces": [rig.namespace], "maxReplicas": 3}))

@@ -29,7 +29,9 @@ def load(cluster, namespace):
     (workload,) = snapshot.workloads
     pods = (replace(workload.pods[0], running_since=START - timedelta(hours=25)),)
     snapshot = replace(snapshot, workloads=(replace(workload, pods=pods),))
-    return lambda at, fresh=False: planner_for(cluster, replace(snapshot, taken_at=at), fleet, fresh=fresh)
+    return lambda at, fresh=False: planner_for(
+        cluster, replace(snapshot, taken_at=at), replace(fleet, is_last_check=fresh)
+    )
 
 
 def test_passes_reuse_a_peak_for_a_while_but_the_last_check_does_not(load, namespace, sandbox_metrics):

@@ -18,6 +18,7 @@ from actions.models import Action
 from clusters.connections.models import Cluster, Connection
 from core.accounts.authentication import hash_secret
 from core.accounts.models import Token
+from tests.support.actions import scale_to_zero
 
 
 class Command:
@@ -80,7 +81,8 @@ def plant(db):
         now = timezone.now()
         shared = {
             **{"cluster": cluster, "state": "pending", "mode": "approve", "namespace": "research", "gpus": 2},
-            **{"target_api_version": "apps/v1", "target_kind": "Deployment", "steps": [], "reason": "Idle for 5 h."},
+            **{"target_api_version": "apps/v1", "target_kind": "Deployment", "reason": "Idle for 5 h."},
+            "steps": scale_to_zero(names[0]),
             **{"policy_type": "recycle-strategy", "policy_uuid": uuid4(), "policy_name": "Idle", "policy_version": 1},
             **{"idle_since": now - timedelta(hours=5), "stop_from": now + timedelta(hours=1)},
         }

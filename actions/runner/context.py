@@ -1,14 +1,19 @@
-"""One node as it is now, for the steps that are about to empty or remove it."""
+"""Builds the `Run` through which an action's steps read clusters and store what they must remember."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
 
+from actions.models import Action, State
 from actions.planning.stops import annotate
 from clusters.adapters import ADAPTERS
+from clusters.adapters.steps.base import Run
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube import decoded_fields
+from clusters.kube.client import KubeClient
 from clusters.kube.manifests import is_live
 from clusters.kube.resources import NODE, POD, POD_GROUP
 from clusters.metrics.history import Usage
@@ -19,13 +24,44 @@ from clusters.objects import Objects
 from clusters.placement.capacity import read_capacity
 from clusters.workloads.services import observe
 from clusters.workloads.snapshot import Snapshot
+from core.errors import Conflict
 
 # Each takes a request for every kind of workload. Past this many, reading the cluster once is quicker.
 MOST_NAMESPACES = 4
 
 
+def run_of(action: Action, save: Callable[..., None]) -> Run:
+    """`save` commits the fields of the action that it is given."""
+    memory = dict(action.memory)
+
+    def remember(key: str, value: Any) -> None:
+        save(memory=action.memory | {key: value})
+        memory[key] = value
+
+    return Run(
+        str(action.uuid),
+        kube_for(action.cluster),
+        _kube_of,
+        partial(read_host, action.cluster),
+        memory,
+        remember,
+        is_approved=bool(action.approved_at),
+        # Once it has ended, its steps are only asked about a revert.
+        is_revert=action.revert_requested_at is not None or action.state != State.RUNNING,
+        losses=action.losses,
+        workload_uids=action.workload_uids,
+        wake_at=action.wake_at,
+    )
+
+
+def _kube_of(name: str) -> KubeClient:
+    if (cluster := Cluster.objects.filter(name=name).first()) is None:
+        raise Conflict(f"The cluster {name}, which manages these nodes, is no longer connected.")
+    return kube_for(cluster)
+
+
 def read_host(cluster: Cluster, name: str) -> Host | None:
-    """Whether a pod may be moved depends on its workload, so the namespaces of those that could go are read too."""
+    """Read one node. Whether a pod may be moved depends on its workload, so the pods' namespaces are read too."""
     kube, now = kube_for(cluster), timezone.now()
     if (node := kube.get(NODE, name)) is None:
         return None

@@ -1,0 +1,98 @@
+"""Updates the waiting actions from a pass's proposals: opens new ones, refreshes the rest, or withdraws them."""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime
+from typing import Any, Generic, TypeVar
+from uuid import UUID
+
+from django.db.models import Max, Q
+from django.utils import timezone
+
+from actions import gate
+from actions.models import WAITING, Action, State
+from actions.proposals.stops import Policy
+from clusters.adapters.steps.base import Ref
+from clusters.connections.models import Cluster
+from clusters.nodes.fleet import Grant
+from clusters.workloads.snapshot import Snapshot
+from core.db.bulk_write import Changes, insert
+
+LOSES = "It would lose something, so it needs approval."
+
+Proposal = TypeVar("Proposal")
+
+
+class Store(Generic[Proposal]):
+    """Use it with the cluster locked. A subclass says how its proposals become fields of an action."""
+
+    def __init__(self, cluster: Cluster, snapshot: Snapshot) -> None:
+        self.cluster, self.snapshot, self.now = cluster, snapshot, timezone.now()
+        self.changes = Changes()
+
+    def why_withdraw(self, action: Action, proposal: Proposal | None) -> str:
+        """Return nothing if the action is to stay. Without a proposal, it stays only during an outage."""
+        raise NotImplementedError
+
+    def refresh(self, action: Action, proposal: Proposal) -> None:
+        raise NotImplementedError
+
+    def open(self, proposal: Proposal) -> Action:
+        raise NotImplementedError
+
+    def choose(self, uids: Iterable[str], best: Callable[[str, UUID | None], Proposal | None]) -> dict[str, Proposal]:
+        """Return one proposal for each target, unless it is in cooldown or an action has made the snapshot outdated."""
+        taken_at, approved = self.snapshot.taken_at, approved_policies(self.cluster)
+        recent = Q(ended_at__gte=taken_at) | Q(finished_at__gte=taken_at)
+        skipped = self.cluster.actions.filter(recent | Q(state=State.RUNNING) | Q(quiet_until__gt=self.now))
+        skipped_uids = set(skipped.values_list("target_uid", flat=True))
+        return {uid: one for uid in uids if uid not in skipped_uids and (one := best(uid, approved.get(uid)))}
+
+    def update(self, waiting: Iterable[Action], proposals: dict[str, Proposal]) -> None:
+        for action in waiting:
+            proposal = proposals.get(action.target_uid)
+            if why := self.why_withdraw(action, proposal):
+                gate.withdraw(action, why)
+            elif proposal:
+                before = dict(vars(action))
+                self.refresh(action, proposals.pop(action.target_uid))
+                self.changes.note(action, before)
+        opened = [self.open(proposal) for proposal in proposals.values()]
+        snoozes = snoozes_in(self.cluster, self.now) if opened else {}
+        for action in opened:
+            action.snoozed_until = snoozes.get(action.target_uid)
+        self.changes.save()
+        insert(opened)
+
+    def new_action(self, target: Ref, policy: Policy | Grant, **fields: Any) -> Action:
+        return Action(
+            cluster=self.cluster,
+            target_api_version=target.resource.api_version,
+            target_kind=target.resource.kind,
+            target_name=target.name,
+            target_uid=target.uid,
+            policy_type=policy.type,
+            policy_uuid=policy.uuid,
+            policy_name=policy.name,
+            policy_version=policy.version,
+            **fields,
+        )
+
+
+def why_outdated(action: Action, policy: Policy | Grant, why_other_steps: str, losses: Collection[str]) -> str:
+    """Return why an action, and any approval of it, does not cover what is proposed now."""
+    if (policy.uuid, policy.version) != (action.policy_uuid, action.policy_version):
+        return "Its policy has changed."
+    loses_more = not set(losses) <= set(action.losses)
+    return why_other_steps or ("It would lose more than it said when it was proposed." if loses_more else "")
+
+
+def snoozes_in(cluster: Cluster, now: datetime) -> dict[str, datetime]:
+    """A snooze is a promise about the target, so it lasts longer than the action that it was made on."""
+    snoozed = cluster.actions.filter(snoozed_until__gt=now).order_by().values_list("target_uid")
+    return dict(snoozed.annotate(Max("snoozed_until")))
+
+
+def approved_policies(cluster: Cluster) -> dict[str, UUID]:
+    """Return the policy of each target's approved action. Another policy that wants the same does not replace it."""
+    approved = cluster.actions.filter(state__in=WAITING).exclude(approved_at=None)
+    return dict(approved.values_list("target_uid", "policy_uuid"))
