@@ -15,8 +15,8 @@ from clusters.adapters.steps.volcano import AbortVolcanoJob, volcano_retries
 from clusters.adapters.suspended import SUSPEND
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.manifests import annotation, controller_of, field_at
+from clusters.kube.permissions import possibly_served
 from clusters.kube.resources import CRON_JOB, JOB, NODE, POD, SCALED_OBJECT, VOLCANO_JOB, Manifest, Resource
-from clusters.kube.served_kinds import possibly_served
 from clusters.workloads.keda import PAUSED_REPLICAS
 from core.errors import Conflict
 

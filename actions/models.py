@@ -8,7 +8,7 @@ from django.db.models.functions import Concat
 from django.utils import timezone
 
 from actions.proposals.schedules import next_open
-from actions.proposals.stops import naming
+from actions.proposals.stops import with_job_name
 from actions.steps.base import from_json
 from actions.wording import Wording, of_node_change, of_stop
 from clusters.adapters.steps.base import Step
@@ -234,7 +234,7 @@ class Action(HoldsGpus):
     @property
     def shown_reason(self) -> str:
         """This needs a row from `visible_to`."""
-        return naming(self.reason, vars(self)["waiting_job"])
+        return with_job_name(self.reason, vars(self)["waiting_job"])
 
     @property
     def planned_steps(self) -> tuple[Step, ...]:

@@ -10,7 +10,7 @@ from clusters.kube.resources import CRD, NODE, QUEUE
 from clusters.placement.fit import Node, add_to
 from clusters.pods.requests import Requests
 from clusters.volcano.scheduler_config import live_configs
-from clusters.volcano.schedulers import LiveConfig, config_in_force
+from clusters.volcano.schedulers import LiveConfig, config_in_effect
 from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
 from queues.scheduler_hazards import Hazards, has_hazards
@@ -40,7 +40,7 @@ def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Install
         if error.status != 403:
             raise
         configs = []
-    config = config_in_force(configs) or (configs[0] if len(configs) == 1 else None)
+    config = config_in_effect(configs) or (configs[0] if len(configs) == 1 else None)
     version = config.scheduler.version if config else None
     return Installation(
         offered,

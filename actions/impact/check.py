@@ -1,6 +1,6 @@
 """The impact of a change: what would newly be stopped, evicted or bought without a person, under all policies.
 
-It runs the real service in a trial, and plans as a pass would, with and without the change.
+It calls the real service in a dry run, and plans as a pass would, with and without the change.
 """
 
 import logging
@@ -51,7 +51,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Effect:
-    """One action that would run with nobody's approval."""
+    """An action that would run without approval."""
 
     cluster: str
     # `stop`, or a kind of change to nodes.
@@ -69,7 +69,7 @@ class Effect:
     starts_at: datetime
     moves: tuple[str, ...] = ()
     moved_uids: frozenset[str] = frozenset()
-    # The limit on automatic stops, if that holds this one back.
+    # The limit on automatic stops, if that limit delays this stop.
     held_by_limit: int | None = None
 
     @property
@@ -89,7 +89,7 @@ class Impact:
     has_hidden: bool = False
     # What could not be read, so that the effects may be incomplete.
     errors: list[str] = field(default_factory=list)
-    # Names everything found, hidden or not, so that an agreement covers that and no more.
+    # Identifies every effect, hidden or not, so that a confirmation covers these effects and no others.
     keys: set[str] = field(default_factory=set)
 
     @property
@@ -98,7 +98,7 @@ class Impact:
 
 
 def impact_of(actor: Actor, change: Callable[[], object]) -> Impact:
-    """`change` calls a service. Its refusals are raised from here, and nothing that it does is kept."""
+    """`change` calls a service. Its errors are raised from here, and its writes are rolled back."""
     impact, trial = Impact(timezone.now()), Trial(change)
     latest_entry = Entry.objects.aggregate(latest=Max("pk"))["latest"] or 0
     for after in trial.run(lambda: _clusters_to_check(latest_entry)):
@@ -108,7 +108,7 @@ def impact_of(actor: Actor, change: Callable[[], object]) -> Impact:
             effects, errors = [], [str(error)]
         except Exception as error:
             # A broken annotator must not keep an admin from changing the policies.
-            logger.exception("The impact of a change on cluster %s could not be worked out", after.cluster)
+            logger.exception("The impact of a change on cluster %s could not be calculated", after.cluster)
             effects, errors = [], [f"The check failed: {error!r}"]
         seen = [effect for effect in effects if actor.reads_everything or effect.namespace in actor.namespace_roles]
         impact.effects += seen
@@ -124,7 +124,7 @@ def impact_of(actor: Actor, change: Callable[[], object]) -> Impact:
 
 @dataclass(frozen=True)
 class _Automation:
-    """What may run by itself in one cluster, as far as the database says."""
+    """What may run without approval in one cluster, according to the database."""
 
     cluster: Cluster
     stops: bool
@@ -168,7 +168,7 @@ def _new_effects(trial: Trial, after: _Automation, now: datetime) -> tuple[list[
     effects, errors = _effects(changed, after, now)
     if not (effects and saved and (before := _Automation.of(saved))):
         return effects, errors
-    # Another connection may be shown other objects, and edits are made in what was read.
+    # A different connection may see different objects, and snapshot edits change the objects that were read.
     reads_the_same = _CONNECTION(saved) == _CONNECTION(after.cluster) and not trial.snapshot_edits
     try:
         earlier, _ = _effects(Trial(lambda: None, changed.answers if reads_the_same else {}), before, now)
@@ -190,10 +190,10 @@ def _is_more(new: Effect, old: Effect | None, stop_limit: int) -> bool:
 
 
 def _effects(trial: Trial, automation: _Automation, now: datetime) -> tuple[list[Effect], list[str]]:
-    """Only loading happens in the trial. Planning, which reads metrics and takes longer, follows it."""
+    """Only loading runs in the dry run's transaction. Planning reads metrics and is slower, so it runs afterwards."""
 
     def cluster() -> Cluster:
-        # One that the change connects has a new row in each attempt.
+        # A cluster that the change connects has a new row in each attempt.
         return Cluster.objects.get(name=automation.cluster.name)
 
     def observed() -> tuple[Snapshot, Answers | None]:
@@ -228,11 +228,11 @@ class _Records:
         self.failed_policies = node_store.policies_that_failed(cluster)
         stops = cluster.actions.stops()
         self.blocked = set(stops.filter(state=State.BLOCKED).values_list("target_uid", flat=True))
-        # No channel took their notice, so they wait for a person for as long as the workspace has one that is on.
+        # No channel delivered their notice, so these stops need approval while the workspace has an enabled channel.
         with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values("name")
-        untold = stops.owing_notice().filter(state=State.PENDING, namespace__in=with_channels)
-        self.untold = set(untold.values_list("target_uid", flat=True))
-        self.told = {
+        undelivered = stops.owing_notice().filter(state=State.PENDING, namespace__in=with_channels)
+        self.notice_failed = set(undelivered.values_list("target_uid", flat=True))
+        self.with_notice = {
             one.target_uid: one for one in stops.filter(state__in=QUEUED, notice_started=True).defer("evidence")
         }
         self.snoozes = snoozes_in(cluster, timezone.now())
@@ -240,7 +240,7 @@ class _Records:
     def earliest_stop(self, proposal: Decision, now: datetime) -> datetime:
         """A notice that has started goes on, unless its action is going to be replaced."""
         uid, notice_ends = proposal.workload.uid, now + proposal.policy.notice
-        if (action := self.told.get(uid)) and action.notice_until and not mismatch(action, proposal):
+        if (action := self.with_notice.get(uid)) and action.notice_until and not mismatch(action, proposal):
             notice_ends = action.notice_until
         return max(now, proposal.stop_from or now, notice_ends, self.snoozes.get(uid, now))
 
@@ -252,7 +252,7 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
         for uid in plan.decisions
         if (proposal := plan.proposal_for(uid, records.approved.get(uid)))
         and proposal.policy.uuid != records.approved.get(uid)
-        and uid not in records.untold
+        and uid not in records.notice_failed
         and proposal.policy.mode == Mode.AUTOMATIC
         and not proposal.policy.must_ask(proposal.workload)
     ]

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from actions.impact.check import Impact
 from actions.planning.stops import with_usage
-from actions.proposals.stops import Decision, Planner, Policy, naming
+from actions.proposals.stops import Decision, Planner, Policy, with_job_name
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import IdleRule
 from clusters.pods.pod import rounded_cards
@@ -78,7 +78,7 @@ class Preview:
             self.errors.append(f"{cluster}: {snapshot.usage.error}")
         for decision in planner.plan(snapshot, snapshot.taken_at):
             if decision.policy.uuid == policy.uuid:
-                reason = naming(decision.reason, "/".join(decision.needed_by))
+                reason = with_job_name(decision.reason, "/".join(decision.needed_by))
                 self.add(cluster, decision.workload, _outcome(decision), reason, policy.must_ask(decision.workload))
 
 

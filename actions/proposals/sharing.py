@@ -1,4 +1,4 @@
-"""The procedures that repartition or time-slice a node, and which workloads can follow. Pure."""
+"""The procedures that repartition or time-slice a node, and the checks of which workloads can be resized. Pure."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator
@@ -36,9 +36,9 @@ __all__ = [
     "manager_of",
     "needs_spare",
     "repartition",
+    "requests_of_stopped",
     "resize_obstacle",
     "resize_of",
-    "stopped_asks",
     "time_slice",
 ]
 
@@ -58,7 +58,7 @@ _MANAGERS = {
 
 
 def manager_of(manifest: Manifest) -> str:
-    """What would put the object back as it was."""
+    """The tool or controller that would undo a change to the object, if there is one."""
     marks = {*(manifest["metadata"].get("labels") or ()), *(manifest["metadata"].get("annotations") or ())}
     owner = (controller_of(manifest) or {}).get("kind", "")
     return next((name for mark, name in _MANAGERS.items() if mark in marks), owner and f"A {owner}")
@@ -99,7 +99,7 @@ def needs_spare(manifest: Manifest) -> bool:
     return most_down == 0 and int(surge.removesuffix("%")) > 0
 
 
-def stopped_asks(snapshot: Snapshot) -> Iterator[tuple[Ref, Ask]]:
+def requests_of_stopped(snapshot: Snapshot) -> Iterator[tuple[Ref, Ask]]:
     """What the pods of each workload that is on no node would ask for, whoever stopped it."""
     stopped = {item.uid: item.ref for item in snapshot.workloads if not any(pod.node for pod in item.pods)}
     for uid, owned in snapshot.objects.by_uid.items():
@@ -123,7 +123,7 @@ def repartition(
     layout = nvidia.every_card(host, layout)
     entry = nvidia.mig_entry(layout)
     add = AddMigConfig(operator.mig.namespace, operator.mig.name, nvidia.name_of(entry), json.dumps(entry))
-    # Taking the label away would leave the slices in place.
+    # Removing the label would leave the slices in place.
     earlier = host.node.labels.get(nvidia.MIG_CONFIG) or nvidia.NO_MIG
     offered, reboots = nvidia.offered_by(layout), operator.mig_may_reboot
     return _procedure(host, add, nvidia.MIG_CONFIG, earlier, offered, resizes, namespaces, evicts_all=reboots)

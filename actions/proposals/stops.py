@@ -26,20 +26,20 @@ class Policy:
     rule: IdleRule
     notice: timedelta = timedelta(0)
     only_when_needed: bool = False
-    # As `actions.proposals.schedules` reads them: when its stops may start, and when they are reverted.
+    # When its stops may start, and when they are reverted, in the format of `actions.proposals.schedules`.
     window: str = ""
     wake: str = ""
     local_data_is_scratch: bool = False
 
     def must_ask(self, workload: Workload) -> bool:
-        """Whether the workload's stop needs a person, whatever the mode."""
+        """Whether the workload's stop needs approval in every mode."""
         stop = workload.stop
         return bool(stop.irreversible_because) or stop.loss.needs_approval(is_scratch=self.local_data_is_scratch)
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    """What one policy makes of one workload."""
+    """One policy's decision about one workload."""
 
     workload: Workload
     policy: Policy
@@ -56,7 +56,7 @@ class Decision:
 class Planner(Protocol):
     @property
     def rules(self) -> Sequence[IdleRule]:
-        """Tells the pass how much history to load."""
+        """The pass uses these rules to decide how much history to load."""
 
     def plan(self, snapshot: Snapshot, now: datetime) -> list[Decision]: ...
 
@@ -86,6 +86,6 @@ def precedence(decision: Decision) -> tuple[bool, int, bool]:
     return decision.stop_from is None, list(Mode).index(decision.policy.mode), not decision.policy.wake
 
 
-def naming(reason: str, needed_by: str) -> str:
-    """Reasons reach the owners of the stopped work, so the job is named only for those who may see it."""
+def with_job_name(reason: str, needed_by: str) -> str:
+    """Insert the waiting job's name. Call it only for viewers who may see that job."""
     return reason.replace(WAITING_JOB, f"The waiting job {needed_by}") if needed_by else reason

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from actions.proposals.sharing import stopped_asks
+from actions.proposals.sharing import requests_of_stopped
 from actions.steps.drain import CORDONED_BY
 from actions.steps.gpu_requests import POD_SPEC, Resize, pods_wanted
 from actions.steps.gpu_switch import DrainIfSwitched, Switch
@@ -55,7 +55,7 @@ def _restarted(
     for host in hosts:
         if drain and host.ref == drain.node and host.node.labels.get(drain.switch.label) == drain.switch.after:
             yield from drain.leaving(host)
-        yield from (pod for pod in host.tenants if pod.workload_uid in resizes)
+        yield from (pod for pod in host.evictable if pod.workload_uid in resizes)
 
 
 def _restored(node: Node, switch: Switch, snapshot: Snapshot) -> Node:
@@ -108,7 +108,7 @@ def _why_stopped_work_loses(
 ) -> str:
     lost = switch.offered_after.keys() - switch.offered_before.keys() - {WHOLE_GPU}
     node = next((node for node in restored.nodes if node.name == switch.node.name), None)
-    for ref, ask in stopped_asks(snapshot):
+    for ref, ask in requests_of_stopped(snapshot):
         if node and ref.uid not in resizes and not exclusion(ask, node):
             for name in sorted(lost & ask.requests.keys()):
                 if not any(other.allocatable.get(name) and not exclusion(ask, other) for other in restored.nodes):

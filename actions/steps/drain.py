@@ -7,7 +7,7 @@ from actions.steps.base import UNDO_PREFIX, read_present, require_cordon
 from clusters.adapters.steps.base import Ref, Run, Step
 from clusters.kube.manifests import annotation, controller_uid, field_at, is_live
 from clusters.kube.resources import POD
-from clusters.nodes.hosts import losses_of, why_a_person_decides
+from clusters.nodes.hosts import losses_of, why_approval_is_needed
 from clusters.pods.requests import gpus_in, requests_of
 from core.errors import Conflict, Unreachable
 
@@ -60,7 +60,7 @@ class Drain(Step, frozen=True, tag="drain"):
         return cls(host.ref, tuple(sorted({resident.owner for resident in leaving})), only_gpu_pods)
 
     def leaving(self, host: "Host") -> list["Resident"]:
-        return [resident for resident in host.tenants if resident.ask.gpus or not self.only_gpu_pods]
+        return [resident for resident in host.evictable if resident.ask.gpus or not self.only_gpu_pods]
 
     def describe(self) -> str:
         if self.owners == ():
@@ -111,7 +111,7 @@ class Drain(Step, frozen=True, tag="drain"):
             is_moved_back = run.is_revert and resident.workload_uid in run.workload_uids
             if not is_moved_back and (unseen := [loss for loss in losses_of([resident]) if loss not in run.losses]):
                 return f"Evicting {resident.ref} would lose files that nobody has agreed to lose. {unseen[0]}"
-        return "" if run.is_approved or run.is_revert else why_a_person_decides(self.leaving(host))
+        return "" if run.is_approved or run.is_revert else why_approval_is_needed(self.leaving(host))
 
 
 class Resettle(Step, frozen=True, tag="resettle"):

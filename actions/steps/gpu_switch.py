@@ -145,7 +145,7 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
         if (host := run.read_host(self.node.name)) is None:
             return f"{self.node} is gone."
         left = dict(self.switch.offered_before)
-        for resident in host.tenants:
+        for resident in host.evictable:
             for name, count in gpu_resources(resident.ask.requests).items():
                 if name != WHOLE_GPU and resident.workload_uid not in self.resized:
                     left[name] = left.get(name, 0) - count

@@ -119,7 +119,7 @@ def refuse(reason: str) -> None:
 
 def in_use(run: Run, node_name: str) -> str:
     host = run.read_host(node_name)
-    return f"{host.tenants[0].ref} runs on {host.ref}." if host and host.tenants else ""
+    return f"{host.evictable[0].ref} runs on {host.ref}." if host and host.evictable else ""
 
 
 def _shown(setting: Setting) -> str:

@@ -16,7 +16,7 @@ from actions.proposals.schedules import AND, next_open
 from actions.steps.base import to_json
 from actions.store.base import LOSES, Store, why_outdated
 from clusters.connections.models import Cluster
-from clusters.nodes.gpu_layout import picture_of
+from clusters.nodes.gpu_layout import layout_of
 from clusters.nodes.groups import store_groups
 from clusters.nodes.store import store_nodes
 from clusters.workloads.snapshot import Snapshot
@@ -146,8 +146,8 @@ class NodeStore(Store[Change]):
 def _evidence(change: Change) -> dict[str, Any]:
     comparison, dollars = change.comparison, change.comparison.monthly_dollars
     return {
-        "before": [picture_of(host) for host in comparison.before[:MOST_PICTURES]],
-        "after": [picture_of(host) for host in comparison.after[:MOST_PICTURES]],
+        "before": [layout_of(host) for host in comparison.before[:MOST_PICTURES]],
+        "after": [layout_of(host) for host in comparison.after[:MOST_PICTURES]],
         "nodes": list(comparison.nodes) if comparison.nodes else None,
         "monthly_dollars": [None if cost is None else f"{cost:.2f}" for cost in dollars] if dollars else None,
         "moves": list(comparison.moves),

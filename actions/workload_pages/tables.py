@@ -7,9 +7,8 @@ from django.utils.html import format_html
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
-from clusters.workloads.attachments import Origin, may_choose_policy
 from clusters.workloads.marks import FOREVER
-from clusters.workloads.models import STATUS_CHOICES, TYPE_CHOICES, IdleState, Workload
+from clusters.workloads.models import STATUS_CHOICES, TYPE_CHOICES, IdleState, Origin, Workload, may_choose_policy
 from clusters.workloads.priorities import PriorityColumn, may_change_priority
 from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor

@@ -21,9 +21,8 @@ from actions.workload_pages.tables import (
 )
 from clusters.connections.models import oldest_observation
 from clusters.workloads import services
-from clusters.workloads.attachments import may_choose_policy
 from clusters.workloads.charts import usage_chart
-from clusters.workloads.models import Workload
+from clusters.workloads.models import Workload, may_choose_policy
 from clusters.workloads.priorities import may_change_priority
 from clusters.workloads.snapshot import Status
 from core.errors import Unreachable

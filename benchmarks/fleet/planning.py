@@ -24,7 +24,7 @@ from clusters.nodes.discovery.sources import machine_deployments, node_pools
 from clusters.nodes.gpu_operator import Configs, GpuOperator
 from clusters.nodes.hosts import hosts_of
 from clusters.objects import Objects
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from clusters.placement.capacity import read_capacity
 from clusters.volcano.scheduler_config import read_config
 from clusters.volcano.schedulers import Scheduler

@@ -43,7 +43,7 @@ class CronJob(Job):
     spec_path = ("spec", "jobTemplate", "spec")
 
     def is_stopped(self, manifest: Manifest) -> bool:
-        # Suspending it holds back future runs only.
+        # Suspending a CronJob prevents only its future runs.
         return super().is_stopped(manifest) and not field_at(manifest, ("status", "active"))
 
     def loss_on_stop(self, manifest: Manifest) -> Loss:

@@ -25,7 +25,7 @@ class Resource(msgspec.Struct, frozen=True):
 
     @property
     def is_custom(self) -> bool:
-        """Whether it comes from a CRD, which a cluster may lack."""
+        """Whether the kind comes from a CRD, which may not be installed."""
         return "." in self.group and self.group not in _OWN_GROUPS
 
 

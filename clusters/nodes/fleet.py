@@ -39,7 +39,7 @@ class Resident(msgspec.Struct, frozen=True):
     workload_uid: str = ""
     # What controls it, such as "Deployment team/app". Unlike the pod's name, this outlasts an eviction.
     owner: str = ""
-    # Of its direct controller, which makes its successor.
+    # The UID of its direct controller, which creates its replacement.
     controller_uid: str = ""
     # A DaemonSet's pod or a mirror pod. It is never evicted, and its node still counts as empty.
     stays: bool = False
@@ -52,10 +52,10 @@ class Resident(msgspec.Struct, frozen=True):
     losses: tuple[str, ...] = ()
 
 
-# What a provider cannot do, for the status of each policy that reaches one of its groups.
+# What a provider cannot do. It is shown in the status of each policy that applies to one of its groups.
 CAVEATS = {
     Provider.CLUSTER_API: (
-        "With Cluster API the portal leaves alone replicas that Cluster Autoscaler or a Cluster's topology owns."
+        "With Cluster API the portal does not change replicas that Cluster Autoscaler or a Cluster's topology owns."
     ),
     Provider.KARPENTER: (
         "Karpenter adds nodes only for pods that wait, so it cannot grow to minNodes. It can overshoot a limit."
@@ -67,7 +67,7 @@ CAVEATS = {
 @dataclass(frozen=True, slots=True)
 class Host:
     ref: Ref
-    # Its `free` has every resident taken off.
+    # Its `free` is what remains after the requests of all residents.
     node: Node
     residents: tuple[Resident, ...] = ()
     # The key of its group. Every node with GPUs has one.
@@ -77,7 +77,7 @@ class Host:
     machine: Ref | None = None
     # Why it must not be drained, whatever runs on it.
     untouchable_because: str = ""
-    # Being deleted, or drained to that end. It counts towards no minimum, and takes no pods.
+    # It is being deleted, or drained for removal. It counts toward no minimum, and takes no pods.
     leaving: bool = False
     # When it last became Ready, and so could take work. For one that is not Ready, when it was made.
     created_at: datetime | None = None
@@ -104,14 +104,14 @@ class Host:
         return int(text) if text.isdecimal() and len(text) < 9 else 0
 
     @property
-    def tenants(self) -> tuple[Resident, ...]:
+    def evictable(self) -> tuple[Resident, ...]:
         """The pods that a drain would evict."""
         return tuple(resident for resident in self.residents if not resident.stays)
 
 
 @dataclass(frozen=True, slots=True)
 class Group:
-    """Something that can supply nodes."""
+    """A node group: nodes that are alike, and the provider that can add more."""
 
     # The provider object's UID; without a provider, a name made from what its nodes have in common.
     key: str
@@ -127,34 +127,34 @@ class Group:
     gpus_per_node: int = 0
     # The nodes that it has or has been asked for. Limits count these.
     size: int = 0
-    # Those of `size` that cannot take pods yet, and are not overdue.
+    # How many of `size` are still being provisioned, and are not overdue.
     coming: int = 0
     # Karpenter adds nodes by itself up to this many. None where the pool has no limit, and for other providers.
     ceiling: int | None = None
     # The field that the provider would write, as it is now: `spec.replicas`, or the limit on GPUs.
     setting: int | str | None = None
-    # The labels and taints that its nodes are born with.
+    # The labels and taints that its nodes are created with.
     labels: Mapping[str, str] = field(default_factory=dict)
     taints: tuple[Manifest, ...] = ()
-    # A new node of it, with what DaemonSets take already gone from `free`. None while its size is not known.
-    newborn: Node | None = None
+    # A new node of the group, with DaemonSets' requests subtracted from `free`. None while its size is not known.
+    new_node: Node | None = None
     dollars_per_node_hour: Decimal | None = None
     transfer_dollars_per_gpu_hour: Decimal = Decimal(0)
-    # Why the portal leaves its size alone altogether, such as Cluster Autoscaler owning it.
+    # Why the portal never changes its size, such as Cluster Autoscaler owning it.
     unmanaged_because: str = ""
-    # Why no node is asked of it for now, such as a request that was not delivered in time.
+    # Why no node is requested for now, such as an earlier request that is overdue.
     cannot_grow_because: str = ""
     # Why its nodes are not packed, such as Karpenter doing that itself.
     cannot_pack_because: str = ""
     # What Karpenter counts beyond `size` times `gpus_per_node`, for nodes of other sizes or with slices.
     odd_gpus: int = 0
-    # What its row is to hold: the columns as they were discovered, before anything typed was laid over them.
+    # The values for its row, as they were discovered, before an admin's entries override them.
     found: Mapping[str, object] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
 class Grant:
-    """The policy version on whose authority nodes are changed."""
+    """The policy version that authorises a change to nodes."""
 
     type: str
     uuid: UUID
@@ -166,7 +166,7 @@ class Grant:
 
 @dataclass(frozen=True, slots=True)
 class Debt:
-    """A node that was removed because stops had left it empty. It comes back when those workloads do."""
+    """A node that was removed because stops had left it empty. It is restored when those workloads resume."""
 
     action_uuid: str
     group: str
@@ -183,7 +183,7 @@ class Fleet:
     debts: tuple[Debt, ...] = ()
     # Workloads that a running action is moving. Their waiting pods are no demand for more nodes.
     moving: frozenset[str] = frozenset()
-    # By UID. These take the place of the snapshot's, which know nothing of volumes.
+    # By UID. These replace the snapshot's demands, which ignore volumes.
     demands_with_volumes: Mapping[str, Demand] = field(default_factory=dict)
     # An action is about to run on the strength of this plan, so a planner must use no cached readings.
     is_last_check: bool = False

@@ -33,7 +33,7 @@ class _Card:
     parts: tuple[_Part, ...]
 
 
-def picture_of(host: Host) -> Manifest:
+def layout_of(host: Host) -> Manifest:
     """Each part of a card has a `start` and `size` out of the card's `width`, and its `user`'s index or None."""
     cards = _cards(host)[:MOST_CARDS]
     held: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)

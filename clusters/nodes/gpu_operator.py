@@ -72,12 +72,12 @@ class GpuOperator:
         if labels.get("nvidia.com/mig.capable") != "true":
             return f"{host.name} has no label nvidia.com/mig.capable=true, so no MIG manager runs on it."
         if labels.get(MIG_STATE) in ("pending", "rebooting"):
-            return f"The MIG manager is still at work on {host.name}."
+            return f"The MIG manager is still working on {host.name}."
         if self._is_shared(host):
             return f"{host.name} shares its GPUs by time-slicing or MPS. Turn that off first."
         if (earlier := labels.get(MIG_CONFIG) or NO_MIG) == NO_MIG:
             if any(name.startswith(RESOURCE_PREFIX) for name in gpu_resources(host.node.allocatable)):
-                return f"{host.name} has slices that its label {MIG_CONFIG} does not list, so there is no way back."
+                return f"{host.name} has slices that its label {MIG_CONFIG} does not list, so a rollback would fail."
         elif earlier not in self.mig.entries:
             return f"{host.name} uses the MIG config {earlier}. Add it to ConfigMap {self.mig.name}, for a rollback."
         return ""

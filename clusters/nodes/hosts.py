@@ -95,7 +95,7 @@ def is_listed(workload: Workload) -> bool:
     return workload.type == WorkloadType.INFERENCE_SERVICE and workload.policy == Attachment(BuiltIn.BATCH, "detected")
 
 
-def why_a_person_decides(leaving: Iterable[Resident], listed: Collection[str] | None = None) -> str:
+def why_approval_is_needed(leaving: Iterable[Resident], listed: Collection[str] | None = None) -> str:
     """`listed` are the acting policy's own `timeSlicing.namespaces`. None accepts those of any policy."""
     serving = {}
     for item in leaving:

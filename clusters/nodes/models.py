@@ -100,7 +100,7 @@ class Node(models.Model):
     # How its cards are divided and who holds them, as text to filter by.
     sharing = models.TextField(blank=True)
     user_names = models.TextField(blank=True)
-    # From `gpu_layout.picture_of`, with each user's `workload` UUID added.
+    # From `gpu_layout.layout_of`, with each user's `workload` UUID added.
     picture = models.JSONField(default=dict)
 
     class Meta:

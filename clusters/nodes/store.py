@@ -6,7 +6,7 @@ from uuid import UUID
 
 from clusters.connections.models import Cluster
 from clusters.nodes.fleet import Fleet, Host
-from clusters.nodes.gpu_layout import allocated_percent, picture_of
+from clusters.nodes.gpu_layout import allocated_percent, layout_of
 from clusters.nodes.models import Node, NodeState
 from core.db.bulk_write import Changes, insert
 
@@ -33,7 +33,7 @@ def store_nodes(cluster: Cluster, fleet: Fleet) -> None:
 
 
 def _fields(host: Host, workloads: Mapping[str, UUID]) -> dict[str, Any]:
-    picture = picture_of(host)
+    picture = layout_of(host)
     for user in picture["users"]:
         uuid = workloads.get(user["workload_uid"])
         user["workload"] = str(uuid) if uuid else None

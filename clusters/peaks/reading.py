@@ -17,7 +17,7 @@ from clusters.metrics.names import Signal, find_metrics
 from clusters.metrics.readers import Labels, Question, QuickReader, Reader
 from clusters.metrics.rows import Metric
 from clusters.metrics.window import TOLERATED_GAPS
-from clusters.peaks.eligible import LEAST_HISTORY, Peak, why_unmeasurable
+from clusters.peaks.measurable import LEAST_HISTORY, Peak, why_unmeasurable
 from clusters.workloads.snapshot import Workload
 
 LOOKBACK = timedelta(days=7)

@@ -21,7 +21,7 @@ from core.documents.validation import problems_in
 
 
 def live_configs(kube: KubeClient) -> list[LiveConfig]:
-    """One for each Deployment that is labelled as a scheduler, even in a workspace. See `config_in_force`."""
+    """One for each Deployment that is labelled as a scheduler, even in a workspace. See `config_in_effect`."""
     return [live_config(kube, scheduler) for scheduler in find_schedulers(kube)]
 
 

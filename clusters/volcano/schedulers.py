@@ -63,7 +63,7 @@ class LiveConfig:
     action_arguments: Manifest = field(default_factory=dict, compare=False)
 
 
-def config_in_force(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
+def config_in_effect(configs: list[LiveConfig], scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
     """The config of the scheduler with this schedulerName. None if there is no such scheduler, or several."""
     answering = [config for config in configs if scheduler_name in config.scheduler.names]
     likely = [config for config in answering if config.scheduler.namespace == STOCK_NAMESPACE] or answering

@@ -1,3 +1,4 @@
+from enum import StrEnum
 from typing import Self
 from uuid import uuid4
 
@@ -8,10 +9,30 @@ from clusters.adapters.base import WorkloadType
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import HOLDING_REASON
 from clusters.pods.pod import rounded_cards
-from clusters.workloads.attachments import ORIGIN_LABELS, policy_label
-from clusters.workloads.snapshot import Status
+from clusters.workloads.snapshot import BuiltIn, Status
 from core.accounts.actor import Actor
-from core.accounts.models import Namespace
+from core.accounts.models import Namespace, WorkspaceRole
+from core.options.models import Options
+
+
+class Origin(StrEnum):
+    MANUAL = "manual"
+    RULE = "rule"
+    DETECTED = "detected"
+
+
+BUILT_IN_LABELS = {member.value: member.capitalize() for member in BuiltIn}
+ORIGIN_LABELS: dict[str, str] = {Origin.MANUAL: "Chosen by hand", Origin.RULE: "By a rule", Origin.DETECTED: "Detected"}
+
+
+def policy_label(name: str) -> str:
+    return BUILT_IN_LABELS.get(name, name)
+
+
+def may_choose_policy(actor: Actor, namespace: str, options: Options) -> bool:
+    is_its_admin = actor.namespace_roles.get(namespace) == WorkspaceRole.ADMIN
+    return actor.is_admin or (is_its_admin and not options.ignore_user_exemptions)
+
 
 TYPE_CHOICES = [(member.value, member.label) for member in WorkloadType]
 STATUS_CHOICES = [(member.value, member.capitalize()) for member in Status]

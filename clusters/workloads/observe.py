@@ -8,7 +8,7 @@ from clusters.adapters import ADAPTERS
 from clusters.kube import decoded_fields
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.manifests import is_live
-from clusters.kube.permissions import is_installed
+from clusters.kube.permissions import is_installed, possibly_served
 from clusters.kube.resources import (
     NAMESPACE,
     NODE,
@@ -21,7 +21,6 @@ from clusters.kube.resources import (
     Manifest,
     Resource,
 )
-from clusters.kube.served_kinds import possibly_served
 from clusters.objects import Objects
 from clusters.pods.cards import ClusterCards
 from clusters.pods.pod import Pod

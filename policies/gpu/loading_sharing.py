@@ -13,7 +13,7 @@ from clusters.kube import decoded_fields
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import POD_AUTOSCALER
 from clusters.nodes.fleet import Fleet
-from clusters.peaks.eligible import Peak, why_unmeasurable
+from clusters.peaks.measurable import Peak, why_unmeasurable
 from clusters.peaks.reading import read_peaks
 from clusters.workloads.snapshot import Snapshot, Workload
 from core.db.trial import outside_trial

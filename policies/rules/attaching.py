@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from clusters.adapters.base import WorkloadType
 from clusters.objects import storable
-from clusters.workloads.attachments import BuiltIn, Origin
 from clusters.workloads.marks import POLICY_ANNOTATION
+from clusters.workloads.models import BuiltIn, Origin
 from clusters.workloads.snapshot import Attachment, Workload
 from policies.rules.matcher import Match, Result, Rule
 

@@ -6,8 +6,7 @@ from django.db.models import QuerySet
 from clusters.connections.models import Cluster
 from clusters.kube.permissions import Permission
 from clusters.kube.resources import CONFIG_MAP, POD
-from clusters.workloads.attachments import BUILT_IN_LABELS, Origin
-from clusters.workloads.models import Workload
+from clusters.workloads.models import BUILT_IN_LABELS, Origin, Workload
 from core.accounts.actor import Actor
 from core.options.models import DefaultMode, Options
 from policies.gpu.format import ATTACHABLE

@@ -7,8 +7,7 @@ from uuid import uuid5
 
 from actions import gate
 from actions.passes import request_pass
-from clusters.workloads.attachments import BuiltIn, Origin, may_choose_policy
-from clusters.workloads.models import Workload
+from clusters.workloads.models import BuiltIn, Origin, Workload, may_choose_policy
 from clusters.workloads.snapshot import Attachment
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace

@@ -5,8 +5,7 @@ from enum import StrEnum
 
 from clusters.connections.models import Cluster
 from clusters.objects import ODD_OBJECT
-from clusters.workloads.attachments import ORIGIN_LABELS, Origin, policy_label
-from clusters.workloads.models import Workload
+from clusters.workloads.models import ORIGIN_LABELS, Origin, Workload, policy_label
 from clusters.workloads.services import observe
 from clusters.workloads.snapshot import Attachment
 from core.accounts.actor import Actor

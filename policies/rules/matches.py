@@ -7,8 +7,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from clusters.connections.models import Cluster
-from clusters.workloads.attachments import Origin
-from clusters.workloads.models import Workload
+from clusters.workloads.models import Origin, Workload
 from clusters.workloads.services import observe
 from core.accounts.actor import Actor
 from core.errors import Unreachable

@@ -1,8 +1,7 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
-from clusters.workloads.attachments import BUILT_IN_LABELS
-from clusters.workloads.models import Workload
+from clusters.workloads.models import BUILT_IN_LABELS, Workload
 from core.db.versioning import Editable
 from policies.gpu.models import GpuPolicy
 from policies.rules.checks import NAME, NAME_IN_WORDS

@@ -9,7 +9,7 @@ from django.utils.html import format_html
 from django_filters import CharFilter, FilterSet
 from django_tables2 import Column
 
-from clusters.workloads.attachments import policy_label
+from clusters.workloads.models import policy_label
 from core.ui.lists import SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines

@@ -14,8 +14,7 @@ from django.urls import reverse
 from actions.impact.views import ChecksImpact
 from actions.workload_pages.views import WorkloadPage
 from clusters.connections.models import Cluster
-from clusters.workloads.attachments import policy_label
-from clusters.workloads.models import Workload
+from clusters.workloads.models import Workload, policy_label
 from core.audit.audited_edits import MOST_NAMED
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link

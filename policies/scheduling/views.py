@@ -14,7 +14,7 @@ from django.urls import reverse
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.volcano.scheduler_config import live_configs
-from clusters.volcano.schedulers import config_in_force
+from clusters.volcano.schedulers import config_in_effect
 from core.accounts.visibility import text_for
 from core.errors import Unreachable
 from core.ui.lists import ListPage
@@ -115,7 +115,7 @@ class InForce(Page):
             configs, error = live_configs(kube_for(cluster)), ""
         except Unreachable as unreachable:
             configs, error = [], str(unreachable)
-        if main := config_in_force(configs):
+        if main := config_in_effect(configs):
             scheduler = main.scheduler
             enabled = enabled.filter(namespace=scheduler.namespace, config_map=scheduler.config_map)
         if len(enabled) == 1 and enabled[0].policy:

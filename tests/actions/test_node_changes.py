@@ -47,7 +47,7 @@ class Drainer:
             steps = (Cordon(host.ref), Drain.of(host), Resettle(host.ref), Uncordon(host.ref))
             grant = Grant("gpu-policy", self.uuid, "drainer", 1, self.mode)
             change = Change(ChangeKind.DRAIN, host.ref, f"Drain {host.name}", grant, "Asked for.", Procedure(steps))
-            yield replace(change, **{"losses": losses_of(host.tenants)} | self.extras)
+            yield replace(change, **{"losses": losses_of(host.evictable)} | self.extras)
 
 
 class Crash(BaseException):
@@ -137,8 +137,8 @@ def test_a_drain_reads_only_the_namespaces_of_its_nodes_pods(work, pipeline, hom
     monkeypatch.setattr(KubeClient, "list", noting)
     host = read_host(pipeline.cluster, home)
 
-    assert set(lists) == {f"spec.nodeName={home}", *(tenant.ref.namespace for tenant in whole.tenants)}
-    assert whole.tenants and (host.tenants, host.node.free) == (whole.tenants, whole.node.free)
+    assert set(lists) == {f"spec.nodeName={home}", *(tenant.ref.namespace for tenant in whole.evictable)}
+    assert whole.evictable and (host.evictable, host.node.free) == (whole.evictable, whole.node.free)
     monkeypatch.setattr("actions.runner.context.MOST_NAMESPACES", 0)
     assert read_host(pipeline.cluster, home).residents == whole.residents
     assert read_host(pipeline.cluster, "absent") is None

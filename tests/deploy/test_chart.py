@@ -24,7 +24,7 @@ from clusters.connections.services import connect_service_account, update_cluste
 from clusters.kube import resources
 from clusters.kube.client import ApiError
 from clusters.kube.permissions import ONLY_ON, READING_VERBS, missing_permissions
-from clusters.workloads.attachments import BUILT_IN_LABELS, Origin
+from clusters.workloads.models import BUILT_IN_LABELS, Origin
 from clusters.workloads.permissions import all_permissions
 from core.accounts.actor import Actor
 from policies.gpu.models import GpuPolicy

@@ -14,7 +14,7 @@ from clusters.nodes.fleet import Fleet, Grant
 from clusters.nodes.gpu_operator import Configs, GpuOperator
 from clusters.nodes.hosts import hosts_of
 from clusters.objects import Objects
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from clusters.placement.capacity import read_capacity
 from clusters.workloads.assemble import assemble
 from clusters.workloads.snapshot import Attachment, Snapshot

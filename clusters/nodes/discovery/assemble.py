@@ -215,7 +215,7 @@ class Assembler:
             gpus_per_node=gpus,
             labels=sample.labels,
             taints=tuple(sample.taints),
-            newborn=sample.newborn(f"new-{group.name}"),
+            new_node=sample.new_node(f"new-{group.name}"),
             dollars_per_node_hour=known.dollars_per_node_hour,
             transfer_dollars_per_gpu_hour=known.transfer_dollars_per_gpu_hour,
             found={"found_pool": group.pool},

@@ -54,7 +54,7 @@ class Sample(msgspec.Struct, frozen=True):
         is_spot = INTERRUPTIBLE in self.labels or SPOT_LABELS.items() & self.labels.items()
         return CapacityType.SPOT if is_spot else CapacityType.ON_DEMAND
 
-    def newborn(self, name: str) -> Node | None:
+    def new_node(self, name: str) -> Node | None:
         if not ({"cpu", "memory"} <= self.allocatable.keys() and gpus_in(self.allocatable).total):
             return None
         taints = tuple(taint for taint in self.taints if taint.get("effect") != "PreferNoSchedule")

@@ -13,7 +13,7 @@ from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, add_to, plus, pod_requests
 from clusters.placement.index import NodeIndex
 from clusters.pods.requests import Requests, amounts
-from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_force
+from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_effect
 from clusters.workloads.freed_room import make_room, started, without
 from clusters.workloads.snapshot import Snapshot, Workload
 from core.wording import counted
@@ -223,7 +223,7 @@ class Diagnoser:
         return make_room(demand, capacity, idle, self.nodes)
 
     def _config(self, scheduler: str) -> LiveConfig | None:
-        return config_in_force(list(self.configs or ()), _volcano_name(scheduler))
+        return config_in_effect(list(self.configs or ()), _volcano_name(scheduler))
 
     def _obstacles(self, scheduler: str, queue: str) -> list[Cause]:
         causes = [] if self.configs is None else scheduler_causes(_volcano_name(scheduler), self.configs)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clusters.volcano.schedulers import LiveConfig, config_in_force
+from clusters.volcano.schedulers import LiveConfig, config_in_effect
 from queues.jobs.diagnosis.causes import Cause, Code
 
 
@@ -17,7 +17,7 @@ def scheduler_causes(name: str, configs: Sequence[LiveConfig]) -> list[Cause]:
         return [Cause(Code.SCHEDULER_MISSING, summary, remedy)]
 
     causes = []
-    config = config_in_force(answering, name)
+    config = config_in_effect(answering, name)
     if not any(one.scheduler.ready for one in ([config] if config else answering)):
         summary = f"The scheduler {name} has no ready pod, so none of its jobs can start."
         causes.append(Cause(Code.SCHEDULER_DOWN, summary, "Ask a platform admin to look at the scheduler's pods."))

@@ -3,14 +3,14 @@ from dataclasses import replace
 import pytest
 
 from clusters.volcano.scheduler_config import live_configs, read_config
-from clusters.volcano.schedulers import LiveConfig, Scheduler, config_in_force
+from clusters.volcano.schedulers import LiveConfig, Scheduler, config_in_effect
 
 STOCK = Scheduler("volcano-system", "scheduler", "", (1, 15, 1), True, "conf", "key")
 TIERS = "tiers:\n- plugins:\n  - name: gang\n"
 
 
 def test_the_sandboxes_scheduler_is_read(sandbox_cluster):
-    config = config_in_force(live_configs(sandbox_cluster.kube))
+    config = config_in_effect(live_configs(sandbox_cluster.kube))
     assert (config.actions, config.problem) == (("enqueue", "allocate", "backfill"), "")
     assert {"gang", "proportion"} <= config.plugins
 
@@ -65,6 +65,6 @@ def test_the_plugins_that_follow_the_hierarchy_are_noted():
 
 def test_a_lookalike_does_not_displace_the_stock_scheduler_and_two_others_are_in_doubt():
     stock, one, other = (LiveConfig(replace(STOCK, namespace=name), "") for name in ("volcano-system", "a", "b"))
-    assert config_in_force([one, stock]) is stock
-    assert config_in_force([one]) is one
-    assert config_in_force([one, other]) is None
+    assert config_in_effect([one, stock]) is stock
+    assert config_in_effect([one]) is one
+    assert config_in_effect([one, other]) is None

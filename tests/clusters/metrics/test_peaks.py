@@ -7,7 +7,7 @@ from clusters.adapters.base import WorkloadType
 from clusters.adapters.steps.base import Ref
 from clusters.connections.prometheus import Prometheus
 from clusters.kube.resources import DEPLOYMENT
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from clusters.peaks.reading import read_peaks
 from clusters.pods.pod import Gpus, Pod
 from clusters.workloads.snapshot import Status, Workload

@@ -85,7 +85,7 @@ def test_a_group_with_no_nodes_is_known_only_if_it_is_remembered():
     assert not fleet_of(deployment=deployment).groups
     group = only(fleet_of(deployment=deployment, known={"uid-gpu": Known()}))
     assert (group.capacity_type, group.location, group.taints) == ("spot", "aws/eu-west-1", (BURST_TAINT,))
-    assert (group.newborn.free["cpu"], group.newborn.free[GPU], group.unmanaged_because) == (48, 4, "")
+    assert (group.new_node.free["cpu"], group.new_node.free[GPU], group.unmanaged_because) == (48, 4, "")
     moved = only(fleet_of(deployment=deployment, machines=[machine("far")], known={"uid-gpu": Known()}))
     assert "is in this cluster" in moved.unmanaged_because
 

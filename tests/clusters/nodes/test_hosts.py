@@ -93,7 +93,7 @@ def training(pods):
 )
 def test_what_keeps_a_node_from_being_drained(scene, obstacle):
     found = host(**scene)
-    why = drain_obstacle(found, found.tenants)
+    why = drain_obstacle(found, found.evictable)
     assert obstacle in why and bool(why) == bool(obstacle)
 
 

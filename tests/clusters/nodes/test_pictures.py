@@ -4,7 +4,7 @@ import pytest
 from django.template.loader import render_to_string
 from django.utils.html import strip_tags
 
-from clusters.nodes.gpu_layout import MOST_CARDS, allocated_percent, picture_of
+from clusters.nodes.gpu_layout import MOST_CARDS, allocated_percent, layout_of
 from tests.clusters.nodes.drawn import A100, GPU, host, user
 
 SHARED, SMALL, LARGE = f"{GPU}.shared", "nvidia.com/mig-1g.5gb", "nvidia.com/mig-3g.20gb"
@@ -14,7 +14,7 @@ def sketch(drawn):
     """Each card as its kind, then a user's index or a dot for each part."""
     return [
         f"{card['kind']} " + "".join("." if part["user"] is None else str(part["user"]) for part in card["parts"])
-        for card in picture_of(drawn)["cards"]
+        for card in layout_of(drawn)["cards"]
     ]
 
 
@@ -39,7 +39,7 @@ def test_each_way_of_dividing_cards_is_drawn(drawn, cards):
 
 def test_slices_stand_at_their_placements_on_the_known_layout():
     drawn = host("n", user("a", 1, LARGE), offers={GPU: 0, SMALL: 1, LARGE: 1})
-    picture = picture_of(drawn)
+    picture = layout_of(drawn)
     assert [[(p["profile"], p["start"], p["size"]) for p in card["parts"]] for card in picture["cards"]] == [
         [("3g.20gb", 0, 4), ("1g.5gb", 4, 1)]
     ]
@@ -63,8 +63,8 @@ def test_a_node_that_claims_endless_gpus_is_cut_short():
 )
 def test_a_comparison_marks_new_and_removed_nodes_and_gives_the_cost(monthly, said):
     comparison = {
-        "before": [picture_of(host("old", user("<i>")))],
-        "after": [picture_of(host("fresh", user("<i>")))],
+        "before": [layout_of(host("old", user("<i>")))],
+        "after": [layout_of(host("fresh", user("<i>")))],
         **{"nodes": [1, 1], "monthly_dollars": monthly, "moves": ["It moves."], "downtime": "It waits."},
     }
     html = render_to_string("nodes/comparison.html", {"comparison": comparison})

@@ -135,8 +135,8 @@ def test_two_removals_planned_together_each_take_their_own_node_once(groups):
     see_through(last, run_for(groups))
     assert (groups.asked("gpu"), groups.nodes(), groups.machines()) == (0, {}, [])
     emptied = groups.group("gpu")
-    assert (emptied.size, emptied.newborn.free["nvidia.com/gpu"]) == (0, 4)
-    assert (emptied.location, emptied.gpus_per_node, emptied.newborn.free["cpu"]) == ("aws/eu-west-1", 4, 96)
+    assert (emptied.size, emptied.new_node.free["nvidia.com/gpu"]) == (0, 4)
+    assert (emptied.location, emptied.gpus_per_node, emptied.new_node.free["cpu"]) == ("aws/eu-west-1", 4, 96)
 
 
 def test_a_removal_is_done_if_karpenter_has_removed_the_empty_node_first(groups_of):

@@ -81,10 +81,10 @@ def test_plain_workloads_can_be_resized(kind):
         (replace(OPERATOR, mig_strategy="single"), host(), "mixed strategy, and n has single"),
         (OPERATOR, host({"nvidia.com/mig.strategy": "single"}), "mixed strategy"),
         (OPERATOR, host({"nvidia.com/mig.capable": "false"}), "no MIG manager"),
-        (OPERATOR, host({MIG_STATE: "pending"}), "still at work"),
+        (OPERATOR, host({MIG_STATE: "pending"}), "still working"),
         (OPERATOR, host({REPLICAS: "4"}), "time-slicing"),
         (OPERATOR, host({MIG_CONFIG: "all-balanced"}), "Add it to ConfigMap mig"),
-        (OPERATOR, host(allocatable={SLICE: "7"}), "no way back"),
+        (OPERATOR, host(allocatable={SLICE: "7"}), "rollback would fail"),
     ],
 )
 def test_a_repartition_is_blocked_with_its_remedy(operator, node, why):

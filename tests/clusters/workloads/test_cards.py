@@ -5,7 +5,7 @@ import pytest
 from clusters.adapters.steps.base import Ref
 from clusters.kube.resources import NODE, POD
 from clusters.nodes.fleet import Host, Resident
-from clusters.nodes.gpu_layout import allocated_percent, picture_of
+from clusters.nodes.gpu_layout import allocated_percent, layout_of
 from clusters.placement.fit import Ask, Node
 from clusters.pods.cards import ClusterCards
 from clusters.pods.pod import Gpus, gpus_in_words
@@ -83,7 +83,7 @@ def test_a_device_is_its_part_of_a_card_for_its_pod_and_its_node(manifest, count
         assert resolve([manifest], asked).cards == pytest.approx(cards)
 
     host = Host(Ref(NODE, "", "n", "n"), Node.empty(manifest), (Resident(Ref(POD, "a", "p", "p"), Ask.of(asked)),))
-    assert len(picture_of(host)["cards"]) == count
+    assert len(layout_of(host)["cards"]) == count
     assert allocated_percent(host, count) == pytest.approx(100 * cards / count, abs=0.051)
 
 

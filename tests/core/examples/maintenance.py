@@ -21,7 +21,7 @@ class MaintenancePlanner:
 def drain(host):
     steps = Procedure((Cordon(host.ref), Drain.of(host), Resettle(host.ref), Uncordon(host.ref)))
     title, reason = f"Drain {host.name}", "Its maintenance is due."
-    return Change(ChangeKind.DRAIN, host.ref, title, POLICY, reason, steps, losses=losses_of(host.tenants))
+    return Change(ChangeKind.DRAIN, host.ref, title, POLICY, reason, steps, losses=losses_of(host.evictable))
 
 
 PLANNER = NodePlannerPlugin("maintenance", lambda cluster, snapshot, fleet: MaintenancePlanner())

@@ -72,7 +72,7 @@ class DemandPlacer:
         if site not in self._gang_sites.get(demand.workload_uid, (site,)):
             return None
         others = self._all_planned & ~self._planned[group.key]
-        return self.free_capacity.fit(demand.asks, self._at_site.get(site, 0) & ~others, newborn=group.newborn)
+        return self.free_capacity.fit(demand.asks, self._at_site.get(site, 0) & ~others, new_node=group.new_node)
 
     def grow(self, group: Group, demand: Demand, placement: Placement) -> None:
         self._plan(group, placement.new_nodes)
@@ -90,9 +90,9 @@ class DemandPlacer:
         self._all_planned |= nodes
 
     def _expect(self, group: Group, count: int) -> NodeSet:
-        if group.newborn is None or not count:
+        if group.new_node is None or not count:
             return 0
-        nodes = sum(self.free_capacity.add(group.newborn) for _ in range(count))
+        nodes = sum(self.free_capacity.add(group.new_node) for _ in range(count))
         site = self.scopes.group_sites[group.key]
         self._at_site[site] = self._at_site.get(site, 0) | nodes
         return nodes

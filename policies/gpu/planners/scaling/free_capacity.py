@@ -69,12 +69,12 @@ class FreeCapacity:
                 else:
                     yield index
 
-    def fit(self, asks: Sequence[Ask], *choices: NodeSet, newborn: Node | None = None) -> Placement | None:
+    def fit(self, asks: Sequence[Ask], *choices: NodeSet, new_node: Node | None = None) -> Placement | None:
         """Place all pods or none, the largest first. Try each of `choices` in order, and then new nodes."""
         placement = Placement([[] for _ in asks])
         for position in sorted(range(len(asks)), key=lambda position: size_of(asks[position]), reverse=True):
             ask, left = asks[position], asks[position].count
-            for index, free in self._offers(ask, choices, newborn, placement):
+            for index, free in self._offers(ask, choices, new_node, placement):
                 if taken := min(left, how_many(ask, free)):
                     placement.free[index] = less(free, ask.requests, taken)
                     placement.targets[position].append(index)
@@ -92,13 +92,13 @@ class FreeCapacity:
         return set_of(placement.free)
 
     def _offers(
-        self, ask: Ask, choices: Iterable[NodeSet], newborn: Node | None, placement: Placement
+        self, ask: Ask, choices: Iterable[NodeSet], new_node: Node | None, placement: Placement
     ) -> Iterator[tuple[int, Requests]]:
         for among in choices:
             for index in self.fitting_nodes(ask, among):
                 yield index, placement.free.get(index, self.free[index])
-        if newborn and fits_on(newborn, ask):
-            empty = _free_on(newborn)
+        if new_node and fits_on(new_node, ask):
+            empty = _free_on(new_node)
             for index in range(len(self.nodes), len(self.nodes) + MOST_NEW_NODES):
                 yield index, placement.free.get(index, empty)
 

@@ -11,7 +11,7 @@ from actions.steps.providers import PROVIDERS
 from clusters.adapters.steps.base import Ref, Step
 from clusters.kube.resources import NODE, Resource
 from clusters.nodes.fleet import Grant, Group, Host, Provider, Resident
-from clusters.nodes.hosts import losses_of, why_a_person_decides
+from clusters.nodes.hosts import losses_of, why_approval_is_needed
 from clusters.nodes.money import dollars
 from clusters.placement.fit import total_of
 from core.options.modes import Mode
@@ -34,9 +34,9 @@ BRIEFLY_DOWN = "Each evicted pod is down until its replacement has started."
 
 
 def addition_change(addition: Addition, scopes: NodesInScope) -> Change:
-    group, count, newborn = addition.group, addition.count, addition.group.newborn
+    group, count, new_node = addition.group, addition.count, addition.group.new_node
     names = [f"New node {number + 1}" for number in range(min(count, MOST_DRAWN))]
-    drawn = [Host(Ref(NODE, "", name, ""), replace(newborn, name=name), group=group.key) for name in names if newborn]
+    drawn = [Host(Ref(NODE, "", name, ""), replace(new_node, name=name), group=group.key) for name in names if new_node]
     return Change(
         ChangeKind.ADD_NODES,
         _target(group),
@@ -68,7 +68,7 @@ def limit_change(policy: NodePolicy, group: Group, procedure: Procedure, scopes:
 def removal_change(removal: Removal, scopes: NodesInScope) -> Change:
     policy, group, host = removal.policy, removal.group, removal.host
     stays, is_owed_back = group.provider == Provider.NONE, isinstance(policy, RemoveEmptyNodes)
-    steps: tuple[Step, ...] = (Cordon(host.ref), Drain.of(host), *([Resettle(host.ref)] if host.tenants else []))
+    steps: tuple[Step, ...] = (Cordon(host.ref), Drain.of(host), *([Resettle(host.ref)] if host.evictable else []))
     if stays:
         procedure = Procedure((*steps, Uncordon(host.ref)), irreversible_because="Evicted pods cannot be put back.")
     else:
@@ -79,7 +79,7 @@ def removal_change(removal: Removal, scopes: NodesInScope) -> Change:
         f"The files of the volume claim {claim} are deleted with the node." for claim in host.local_claims if not stays
     ]
     doubt = MAY_HOLD_VOLUMES if host.has_unlisted_volumes and not stays else ""
-    moved = {tenant.workload_uid for tenant in host.tenants if tenant.workload_uid}
+    moved = {resident.workload_uid for resident in host.evictable if resident.workload_uid}
     return Change(
         ChangeKind.DRAIN if stays else ChangeKind.REMOVE_NODE,
         host.ref,
@@ -93,8 +93,9 @@ def removal_change(removal: Removal, scopes: NodesInScope) -> Change:
         group=group.key,
         workload_uids=stopped_by(policy, host) if is_owed_back else tuple(sorted(moved)),
         is_owed_back=is_owed_back,
-        needs_approval_because=why_a_person_decides(host.tenants, listed=()) or (HOLDS_VOLUMES if deleted else doubt),
-        losses=(*deleted, *losses_of(host.tenants)),
+        needs_approval_because=why_approval_is_needed(host.evictable, listed=())
+        or (HOLDS_VOLUMES if deleted else doubt),
+        losses=(*deleted, *losses_of(host.evictable)),
     )
 
 
@@ -142,12 +143,12 @@ def _with_moves(totals: Comparison, removal: Removal) -> Comparison:
     host, targets = removal.host, {target.name: target for target in removal.targets}
     arrivals: dict[str, list[Resident]] = defaultdict(list)
     by_owner: dict[str, Counter[str]] = defaultdict(Counter)
-    for tenant, target in zip(host.tenants, removal.targets, strict=True):
-        arrivals[target.name].append(tenant)
-        by_owner[tenant.owner][target.name] += 1
+    for resident, target in zip(host.evictable, removal.targets, strict=True):
+        arrivals[target.name].append(resident)
+        by_owner[resident.owner][target.name] += 1
     after = [_holding(target, arrivals[name]) for name, target in targets.items()]
     if removal.group.provider == Provider.NONE:
-        freed = host.node.holding(total_of(tenant.ask for tenant in host.tenants), -1)
+        freed = host.node.holding(total_of(resident.ask for resident in host.evictable), -1)
         after.insert(0, replace(host, node=freed, residents=tuple(item for item in host.residents if item.stays)))
     return replace(
         totals,
@@ -157,7 +158,7 @@ def _with_moves(totals: Comparison, removal: Removal) -> Comparison:
             f"{owner} moves {counted(nodes.total(), 'pod')} from {host.name}, probably to {some_of(nodes, 3)}."
             for owner, nodes in sorted(by_owner.items())
         ),
-        downtime=f"{BRIEFLY_DOWN} {why_a_person_decides(host.tenants, listed=())}".strip() if arrivals else "",
+        downtime=f"{BRIEFLY_DOWN} {why_approval_is_needed(host.evictable, listed=())}".strip() if arrivals else "",
     )
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from actions.proposals.sharing import stopped_asks
+from actions.proposals.sharing import requests_of_stopped
 from clusters.adapters.steps.base import Ref
 from clusters.kube.resources import QUEUE
 from clusters.nodes.fleet import Group, Host
@@ -75,12 +75,12 @@ class Slices:
         self._snapshot = snapshot
 
     def why_kept(self, group: Group, host: Host) -> str:
-        on_new_node = group.newborn.allocatable if group.newborn else {}
+        on_new_node = group.new_node.allocatable if group.new_node else {}
         for name in gpu_resources(host.node.allocatable):
             if name == WHOLE_GPU or on_new_node.get(name):
                 continue
             # Free slices on other nodes do not count, since a rolling update may need them.
-            if user := next((pod for pod in host.tenants if name in pod.ask.requests), None):
+            if user := next((pod for pod in host.evictable if name in pod.ask.requests), None):
                 return f"{user.owner} uses its {name}, which a new node would not have."
             who = (str(ref) for ref, ask in self._stopped.get(name, ()) if not exclusion(ask, host.node))
             if workload := next(who, "Work that was stopped on it" if host.vacated_by else ""):
@@ -91,7 +91,7 @@ class Slices:
     def _stopped(self) -> dict[str, list[tuple[Ref, Ask]]]:
         """By GPU resource, the stopped workloads that would request it, whoever stopped them."""
         found: dict[str, list[tuple[Ref, Ask]]] = {}
-        for ref, ask in stopped_asks(self._snapshot):
+        for ref, ask in requests_of_stopped(self._snapshot):
             for name in gpu_resources(ask.requests):
                 found.setdefault(name, []).append((ref, ask))
         return found

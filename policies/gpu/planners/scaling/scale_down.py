@@ -57,13 +57,13 @@ class ScaleDown:
             index
             for index, host in enumerate(self.scopes.hosts)
             if (group := self.scopes.fleet.groups.get(host.group)) and group.provider == Provider.NONE
-            if not host.tenants
+            if not host.evictable
         )
 
     def plan(self) -> list[Removal]:
         found = dict(sorted(self._candidates(), key=lambda item: _preference(item[1])))
         candidates = [
-            Candidate(index, tuple(tenant.ask for tenant in item.host.tenants), WORTH[type(item.policy)])
+            Candidate(index, tuple(resident.ask for resident in item.host.evictable), WORTH[type(item.policy)])
             for index, item in found.items()
         ]
         of_policy: dict[NodePolicy, NodeSet] = defaultdict(int)
@@ -103,7 +103,7 @@ class ScaleDown:
     def _removers(self, index: int, host: Host, group: Group) -> Iterator[NodePolicy]:
         """For each kind of removal, the oldest policy that applies to the node decides."""
         applicable = [policy for policy in self.scopes.limiting[group.key] if self.scopes.hosts_of[policy] >> index & 1]
-        is_empty = not host.tenants
+        is_empty = not host.evictable
         if is_empty and host.vacated_by:
             yield from [item for item in applicable if isinstance(item, RemoveEmptyNodes) and stopped_by(item, host)][
                 :1
@@ -132,26 +132,26 @@ class ScaleDown:
         return ""
 
     def _host_obstacle(self, policy: NodePolicy, group: Group, index: int, host: Host) -> str:
-        tenants = host.tenants
-        if obstacle := drain_obstacle(host, tenants):
+        evictable = host.evictable
+        if obstacle := drain_obstacle(host, evictable):
             return obstacle
-        if outsider := next((item for item in tenants if not policy.scope.has_namespace(item.ref.namespace)), None):
+        if outsider := next((item for item in evictable if not policy.scope.has_namespace(item.ref.namespace)), None):
             return f"{outsider.ref} is outside the policy's namespaces."
         if self.placer.needed >> index & 1:
             return "A waiting workload needs it."
         if obstacle := self.slices.why_kept(group, host) or self.guarantees.why_kept(index):
             return obstacle
         # A new node may be meant for pods that have not arrived, unless a stop emptied it or it is a burst node in use.
-        may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not tenants)
+        may_be_awaited = isinstance(policy, Autoscaling) or (isinstance(policy, Burst) and not evictable)
         if may_be_awaited and host.created_at and self.now - host.created_at < MINIMUM_AGE:
             return f"It is under {MINIMUM_AGE.seconds // 60} minutes old."
         if group.provider != Provider.NONE:
             return "" if PROVIDERS[group.provider].remove(group, host) else "Its provider cannot remove it now."
-        if not tenants:
+        if not evictable:
             return "It is empty and can be switched off. The portal cannot remove machines without a provider."
         spare_nodes = (self.drained | self.scopes.active & ~self.home) & ~(1 << index)
-        for tenant in tenants:
-            for spare in self.placer.free_capacity.fitting_nodes(tenant.ask, spare_nodes):
+        for resident in evictable:
+            for spare in self.placer.free_capacity.fitting_nodes(resident.ask, spare_nodes):
                 return f"It would stay, and its pods might only go to {self.scopes.hosts[spare].name} and back."
         return ""
 
@@ -182,8 +182,8 @@ class ScaleDown:
 
 def _preference(removal: Removal) -> tuple[object, ...]:
     """Sort by least disruption, then by most savings. Pods on other nodes are ignored, so the order is stable."""
-    tenants = removal.host.tenants
-    gpus = sum(tenant.ask.gpus for tenant in tenants)
+    evictable = removal.host.evictable
+    gpus = sum(resident.ask.gpus for resident in evictable)
     price = removal.group.dollars_per_node_hour or 0
-    loses = bool(removal.host.local_claims) or any(tenant.losses for tenant in tenants)
-    return -WORTH[type(removal.policy)], bool(tenants), loses, gpus, -price, len(tenants), removal.host.name
+    loses = bool(removal.host.local_claims) or any(resident.losses for resident in evictable)
+    return -WORTH[type(removal.policy)], bool(evictable), loses, gpus, -price, len(evictable), removal.host.name

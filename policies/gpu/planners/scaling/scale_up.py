@@ -80,7 +80,7 @@ class ScaleUp:
             # Karpenter adds the node by itself, unless a policy is about to limit the pool.
             if grows_by_itself(group) and not self.scopes.resizing[group.key]:
                 continue
-            if group.newborn and not any(fits_on(group.newborn, ask) for demand in back for ask in demand.asks):
+            if group.new_node and not any(fits_on(group.new_node, ask) for demand in back for ask in demand.asks):
                 continue
             if refusal := self._refusal(group, 1) or (of_paused and of_paused.refusal(group, 1)):
                 self.notes.refused(debt.grant, group, refusal)
@@ -121,13 +121,13 @@ class ScaleUp:
         # Identical pods that did not fit on all the nodes will not fit on a subset, so they need a new node.
         selector = (demand.asks[0].node_selector if len(demand.asks) == 1 else {}).items()
         for policy, group in self._options_for(demand.namespace):
-            if group.newborn and not selector <= group.newborn.labels.items() and group.key not in self._refused:
+            if group.new_node and not selector <= group.new_node.labels.items() and group.key not in self._refused:
                 continue
             if group.provider == Provider.NONE or not _may_use(demand, policy, group):
                 continue
             if refusal := self._refused.get(group.key):
                 refusals.append((policy, group, refusal))
-            elif group.newborn is None:
+            elif group.new_node is None:
                 refusals.append((policy, group, Refusal("The resources of its new nodes are not known yet.")))
             elif placement := placer.with_more_of(group, demand):
                 if self.budget.could_ever_allow(group, placement.new_nodes):

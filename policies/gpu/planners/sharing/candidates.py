@@ -12,7 +12,7 @@ from clusters.kube.resources import Manifest
 from clusters.nodes.fleet import Host, Resident
 from clusters.nodes.gpu_operator import CARDS, PRODUCT, REPLICAS, SHARED_GPU, SHARING_STRATEGY
 from clusters.nodes.hosts import drain_obstacle
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from clusters.placement.fit import Ask, Node, exclusion, plus
 from clusters.pods import mig
 from clusters.pods.requests import WHOLE_GPU, Requests
@@ -47,7 +47,7 @@ class GpuNode:
     @cached_property
     def leaving(self) -> tuple[Resident, ...]:
         """The pods that are evicted when the node's cards change."""
-        return tuple(resident for resident in self.host.tenants if resident.ask.gpus)
+        return tuple(resident for resident in self.host.evictable if resident.ask.gpus)
 
     @cached_property
     def layout(self) -> mig.Layout | None:

@@ -7,14 +7,14 @@ from functools import cached_property
 from itertools import islice
 
 from actions.proposals.nodes import Change, Note
-from actions.proposals.sharing import needs_spare, resize_obstacle, stopped_asks
+from actions.proposals.sharing import needs_spare, requests_of_stopped, resize_obstacle
 from clusters.adapters.steps.base import Ref
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import NOTEBOOK, SCALED_OBJECT, Manifest
 from clusters.nodes.fleet import Fleet, Resident
 from clusters.nodes.gpu_operator import SHARED_GPU, GpuOperator
 from clusters.nodes.hosts import drain_obstacle
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from clusters.placement.fit import exclusion
 from clusters.pods.requests import WHOLE_GPU
 from clusters.workloads.keda import scale_target, target_key
@@ -116,7 +116,8 @@ class _Draft:
     def _cards_kept(self) -> dict[GpuNode, tuple[int, Ref]]:
         """By node, the most whole cards that a stopped workload requests and can get on no other node."""
         alike = {
-            (ask.requests.get(WHOLE_GPU, 0), rules_of(ask)): (ref, ask) for ref, ask in stopped_asks(self._snapshot)
+            (ask.requests.get(WHOLE_GPU, 0), rules_of(ask)): (ref, ask)
+            for ref, ask in requests_of_stopped(self._snapshot)
         }
         kept = {}
         for (cards, _), (ref, ask) in sorted(alike.items(), key=lambda item: item[0][0]):
@@ -168,9 +169,9 @@ class _Draft:
         if not (self._planner.operator.mig_may_reboot and offer_of(policy, site)):
             return ""
         host = site.host
-        if stuck := next((pod for pod in host.tenants if exclusion(pod.ask, host.node)), None):
+        if stuck := next((pod for pod in host.evictable if exclusion(pod.ask, host.node)), None):
             return f"{stuck.ref} could not come back to it."
-        return drain_obstacle(host, host.tenants) or self._why_out_of_scope(policy, site, host.tenants)
+        return drain_obstacle(host, host.evictable) or self._why_out_of_scope(policy, site, host.evictable)
 
     def _why_out_of_scope(self, policy: Sharing, site: GpuNode, leaving: Sequence[Resident]) -> str:
         def is_foreign(pod: Resident) -> bool:

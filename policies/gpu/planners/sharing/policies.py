@@ -7,7 +7,7 @@ from uuid import UUID
 
 from actions.proposals.nodes import Note
 from clusters.nodes.fleet import Fleet, Grant, Host
-from clusters.peaks.eligible import Peak, is_single_gpu
+from clusters.peaks.measurable import Peak, is_single_gpu
 from clusters.workloads.snapshot import BuiltIn, Snapshot, Workload
 from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope, Scopes, members

@@ -8,7 +8,7 @@ from actions.proposals import sharing
 from actions.proposals.nodes import Change, ChangeKind, Comparison
 from clusters.nodes.fleet import Host, Resident
 from clusters.nodes.gpu_operator import REPLICAS, SHARING_STRATEGY, GpuOperator, gpu_resources
-from clusters.nodes.hosts import is_listed, is_real_time, losses_of, why_a_person_decides
+from clusters.nodes.hosts import is_listed, is_real_time, losses_of, why_approval_is_needed
 from clusters.placement.fit import plus
 from clusters.pods import mig
 from core.wording import counted
@@ -32,7 +32,7 @@ def change_of(
     # A policy without a scope applies to no namespace. A policy whose scope has only nodes applies to all.
     namespaces = policy.scope.namespaces if policy.scope.namespaces or policy.scope.is_empty else None
     reboots = choice.kind == ChangeKind.REPARTITION and operator.mig_may_reboot
-    evicted = host.tenants if reboots else site.leaving
+    evicted = host.evictable if reboots else site.leaving
     waits = not capacity.can_place(site, unsettled)
     if choice.kind == ChangeKind.REPARTITION:
         procedure = sharing.repartition(operator, host, choice.layout, resizes, namespaces)
@@ -53,7 +53,7 @@ def change_of(
     owners = ", ".join(sorted({item.owner for item in unsettled}))
     downtime = f"Pods of {owners} may wait until {host.name} is back: no other nodes have room for all of them."
     listed = policy.time_sliced_namespaces
-    real_time = _why_resize_needs_approval(chosen, listed) or why_a_person_decides(evicted, listed)
+    real_time = _why_resize_needs_approval(chosen, listed) or why_approval_is_needed(evicted, listed)
     risks = f"{REBOOT} {real_time}".strip() if reboots else real_time
     shown = f"{downtime} {risks}".strip() if waits else risks
     held = sum(len(candidate.pods) for candidate in chosen)

@@ -59,7 +59,7 @@ def group(name="main", price=12, *, gpus=8, cpu=32, burst_at="", pool="gpu", tra
         "gpus_per_node": gpus,
         "labels": labels,
         "taints": taints,
-        "newborn": Node("", size, size, labels, taints),
+        "new_node": Node("", size, size, labels, taints),
         "dollars_per_node_hour": None if price is None else Decimal(str(price)),
         "transfer_dollars_per_gpu_hour": Decimal(str(transfer)),
     }
@@ -67,7 +67,7 @@ def group(name="main", price=12, *, gpus=8, cpu=32, burst_at="", pool="gpu", tra
 
 
 def host(name, of, *residents, **fields):
-    node = replace(of.newborn, name=name).holding(total_of(resident.ask for resident in residents))
+    node = replace(of.new_node, name=name).holding(total_of(resident.ask for resident in residents))
     defaults = {"machine": Ref(SUPPLY, "", name, name), "created_at": NOW - timedelta(days=1)}
     return Host(Ref(NODE, "", name, name), node, residents, of.key, of.pool, **defaults | fields)
 

@@ -68,7 +68,7 @@ def random_case(seed):
         for _ in range(random.randint(0, 3)):
             tolerant = bool(group.taints) or random.random() < 0.3
             pod = make.pod(random.choice([0, 1, 1, 2, 4]), tolerant=tolerant, stuck=maybe(0.1, "Bare.", ""), **needs())
-            if fits([*pods, pod], group.newborn):
+            if fits([*pods, pod], group.new_node):
                 pods.append(pod)
         marks = maybe(0.1, {"created_at": NOW}, {}) | maybe(0.05, {"untouchable_because": "Marked."}, {})
         marks |= maybe(0.3, {"vacated_by": ((str(make.grant("idle").uuid), "stopped"),)}, {})

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from clusters.kube.client import ApiError, KubeClient
-from clusters.peaks.eligible import Peak
+from clusters.peaks.measurable import Peak
 from core.accounts.actor import Actor
 from core.errors import Unreachable
 from policies.gpu.format import manifest_from
