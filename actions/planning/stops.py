@@ -11,7 +11,7 @@ from uuid import UUID
 from actions.plugins import ANNOTATORS, PLANNERS
 from actions.proposals.stops import Decision, Planner, precedence
 from clusters.connections.models import Cluster
-from clusters.metrics.idle import DEFAULT_RULE, IdleRule, judge
+from clusters.metrics.idle import DEFAULT_RULE, IdleRule, evaluate
 from clusters.metrics.readers import QuickReader
 from clusters.workloads.services import read_usage
 from clusters.workloads.snapshot import Snapshot, Workload
@@ -41,7 +41,7 @@ class Plan:
         decisions = self.decisions.get(workload.uid)
         if not decisions:
             now = snapshot.taken_at
-            verdict = judge(workload.pods, snapshot.usage, DEFAULT_RULE, now, resumed_at=workload.resumed_at)
+            verdict = evaluate(workload.pods, snapshot.usage, DEFAULT_RULE, now, resumed_at=workload.resumed_at)
             return Assessment(DEFAULT_RULE, verdict, [])
         policies = [
             {

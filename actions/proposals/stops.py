@@ -7,7 +7,7 @@ from typing import Protocol
 from uuid import UUID
 
 from clusters.metrics.history import BUCKET
-from clusters.metrics.idle import IdleRule, Verdict, judge
+from clusters.metrics.idle import IdleRule, Verdict, evaluate
 from clusters.workloads.snapshot import Snapshot, Workload
 from core.options.modes import Mode
 
@@ -62,10 +62,10 @@ class Planner(Protocol):
 
 
 def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: datetime) -> Decision:
-    def judged(rule: IdleRule) -> Verdict:
-        return judge(workload.pods, snapshot.usage, rule, now, resumed_at=workload.resumed_at)
+    def evaluated(rule: IdleRule) -> Verdict:
+        return evaluate(workload.pods, snapshot.usage, rule, now, resumed_at=workload.resumed_at)
 
-    verdict = judged(policy.rule)
+    verdict = evaluated(policy.rule)
     if workload.spared_because:
         return Decision(workload, policy, verdict, workload.spared_because)
     if verdict.state == "idle":
@@ -75,7 +75,7 @@ def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: dat
     gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
     if gives_notice and verdict.idle_since:
         duration = policy.rule.duration
-        early = judged(replace(policy.rule, duration=max(duration - policy.notice, min(duration, BUCKET))))
+        early = evaluated(replace(policy.rule, duration=max(duration - policy.notice, min(duration, BUCKET))))
         if early.state == "idle":
             return Decision(workload, policy, verdict, early.reason, stop_from=max(now, verdict.idle_since + duration))
     return Decision(workload, policy, verdict, verdict.reason)

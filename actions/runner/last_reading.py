@@ -15,7 +15,7 @@ from clusters.connections.connect import prometheus_for
 from clusters.connections.models import Cluster
 from clusters.connections.prometheus import RepeatingPrometheus
 from clusters.metrics.history import BUCKET, INVALID, LATELY, MISSING, Usage, has_reading
-from clusters.metrics.idle import judge
+from clusters.metrics.idle import evaluate
 from clusters.pods.pod import Pod
 from clusters.workloads.services import observe, usage_from
 from clusters.workloads.snapshot import Snapshot
@@ -42,7 +42,7 @@ def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime) -> 
 
     usage = _read(cluster, workload.pods, checked_at, with_cpu=rule.judge_cpu, if_slow=require_same_pods)
     since_check = replace(rule, duration=max(usage.taken_at - checked_at, min(rule.duration, BUCKET)))
-    verdict = judge(workload.pods, usage, since_check, usage.taken_at, resumed_at=workload.resumed_at)
+    verdict = evaluate(workload.pods, usage, since_check, usage.taken_at, resumed_at=workload.resumed_at)
     if verdict.state == "unknown":
         raise Unreachable(verdict.reason)
     if verdict.state != "idle":

@@ -9,7 +9,7 @@ from typing import Any
 from actions.proposals.stops import Decision
 from clusters.connections.models import Cluster
 from clusters.metrics.history import BUCKET, Usage
-from clusters.metrics.idle import IdleRule, judge
+from clusters.metrics.idle import IdleRule, evaluate
 from clusters.metrics.readers import QuickReader
 from clusters.workloads.charts import ChartPoint, chart_points
 from clusters.workloads.services import read_usage
@@ -47,7 +47,7 @@ def look_further_back(
 
 def idle_since(decision: Decision, usage: Usage) -> datetime:
     workload = decision.workload
-    verdict = judge(workload.pods, usage, decision.policy.rule, usage.taken_at, resumed_at=workload.resumed_at)
+    verdict = evaluate(workload.pods, usage, decision.policy.rule, usage.taken_at, resumed_at=workload.resumed_at)
     return verdict.idle_since or decision.verdict.idle_since or usage.taken_at
 
 

@@ -59,7 +59,7 @@ class _Watched(NamedTuple):
     devices: list[Device]
 
 
-def judge(
+def evaluate(
     pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime, *, resumed_at: datetime | None = None
 ) -> Verdict:
     """Evaluate a workload by all of its live pods. `now` may be in the past, within the usage's history."""

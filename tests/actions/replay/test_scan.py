@@ -10,7 +10,7 @@ from actions.replay.engine.scan import Scan
 from actions.replay.engine.stops import Ending, Simulation, runs_without_approval
 from clusters.adapters.base import Stop
 from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage
-from clusters.metrics.idle import IdleRule, judge
+from clusters.metrics.idle import IdleRule, evaluate
 from clusters.pods.pod import Gpus, Pod
 from core.options.modes import Mode
 from policies.gpu.planners.scale_to_zero import ScaleToZero, ScaleToZeroPlanner
@@ -98,7 +98,7 @@ def test_no_moment_at_which_a_workload_is_idle_is_ruled_out():
         for bucket in range(BUCKETS):
             now = NOW - bucket * BUCKET
             pods = [one.pod for one in item.pods if one.since <= now and (one.until is None or now < one.until)]
-            is_idle = judge(pods, past.usage, rule, now).state == "idle"
+            is_idle = evaluate(pods, past.usage, rule, now).state == "idle"
             assert possible >> bucket & 1 or not is_idle, (seed, bucket)
             idle, ruled_out = idle + is_idle, ruled_out + (not possible >> bucket & 1)
     assert idle > 2000 and ruled_out > 20_000

@@ -7,7 +7,7 @@ import pytest
 from clusters.connections.prometheus import Prometheus
 from clusters.metrics.collect import collect
 from clusters.metrics.history import BUCKET
-from clusters.metrics.idle import DEFAULT_RULE, judge
+from clusters.metrics.idle import DEFAULT_RULE, evaluate
 from clusters.metrics.survey import survey
 from clusters.pods.pod import Gpus
 from clusters.workloads.charts import chart_points
@@ -25,7 +25,7 @@ def scene():
 
 def verdict(scene, prometheus, **options):
     usage = collect(prometheus, scene.pods, now=scene.now, lookback=scene.rule.duration, with_cpu=True, **options)
-    return judge(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at)
+    return evaluate(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at)
 
 
 @pytest.fixture
@@ -50,7 +50,9 @@ def test_every_way_of_collecting_gives_the_deserved_verdict(sandbox_metrics, sce
 
     fleet_wide = verdict(scene, prometheus)
     usages = [collect(prometheus, scene.pods, **options, **way) for way in ways]
-    narrow, capped = (judge(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at) for usage in usages)
+    narrow, capped = (
+        evaluate(scene.pods, usage, scene.rule, scene.now, resumed_at=scene.resumed_at) for usage in usages
+    )
 
     assert fleet_wide.state == case.state, fleet_wide.reason
     assert case.words in fleet_wide.reason
@@ -99,7 +101,7 @@ def test_a_week_is_loaded_only_for_pods_that_stay_under_the_ceiling(metrics, sce
 
     quiet, busy, busy_yesterday = (len(usage.of(pod)[0].compute) * BUCKET for pod in scene.pods)
     assert busy < timedelta(hours=2) < busy_yesterday < timedelta(days=2) < week <= quiet
-    states = [judge([pod], usage, replace(RULE, duration=week), scene.now).state for pod in scene.pods]
+    states = [evaluate([pod], usage, replace(RULE, duration=week), scene.now).state for pod in scene.pods]
     assert states == ["idle", "busy", "busy"]
 
 
@@ -132,7 +134,7 @@ def test_a_front_end_that_moves_steps_to_round_times_hides_no_late_spike(metrics
     monkeypatch.setattr(Prometheus, "_ask_range", moved)
     usage = read(own_store(scene, metrics), scene.pods, now=scene.now, lookback=RULE.duration, ceiling_percent=5)
 
-    assert [judge([pod], usage, RULE, scene.now).state for pod in scene.pods] == ["idle", "busy"]
+    assert [evaluate([pod], usage, RULE, scene.now).state for pod in scene.pods] == ["idle", "busy"]
 
 
 def test_the_past_is_judged_from_one_long_usage(metrics, scene):
@@ -142,7 +144,7 @@ def test_the_past_is_judged_from_one_long_usage(metrics, scene):
 
     moments = [scene.now - timedelta(minutes=minutes) for minutes in (287, 127, 117, 43, 33)]
 
-    states = [judge(scene.pods, usage, DEFAULT_RULE, moment).state for moment in moments]
+    states = [evaluate(scene.pods, usage, DEFAULT_RULE, moment).state for moment in moments]
     assert states == ["unknown", "idle", "busy", "busy", "idle"]
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage
-from clusters.metrics.idle import DEFAULT_RULE, IdleRule, judge
+from clusters.metrics.idle import DEFAULT_RULE, IdleRule, evaluate
 from clusters.pods.pod import Gpus, Pod
 
 NOW = datetime(2026, 3, 2, 12, 1, 17, tzinfo=UTC)
@@ -55,7 +55,7 @@ def aged(minutes):
     ],
 )
 def test_the_verdict_names_its_cause(pods, readings, state, words):
-    verdict = judge(pods, readings, DEFAULT_RULE, NOW)
+    verdict = evaluate(pods, readings, DEFAULT_RULE, NOW)
 
     assert verdict.state == state
     assert words in verdict.reason
@@ -65,7 +65,7 @@ def test_the_verdict_names_its_cause(pods, readings, state, words):
 def test_four_hours_need_46_of_48_buckets(gaps, state):
     readings = usage([0.0] * 10 + [MISSING] * gaps + [0.0] * 40)
 
-    assert judge([POD], readings, IdleRule(5, None, timedelta(hours=4)), NOW).state == state
+    assert evaluate([POD], readings, IdleRule(5, None, timedelta(hours=4)), NOW).state == state
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_four_hours_need_46_of_48_buckets(gaps, state):
     ],
 )
 def test_idle_since_is_the_start_of_the_present_quiet_stretch(pod, compute, resumed, minutes):
-    since = judge([pod], usage(compute), DEFAULT_RULE, NOW, resumed_at=resumed).idle_since
+    since = evaluate([pod], usage(compute), DEFAULT_RULE, NOW, resumed_at=resumed).idle_since
 
     assert since == (minutes and NOW - minutes * MINUTE)
 
@@ -94,7 +94,7 @@ def test_idle_since_is_the_start_of_the_present_quiet_stretch(pod, compute, resu
 def test_a_helpers_work_starts_the_clock_again_but_its_start_does_not(age, cores, minutes):
     launcher = replace(LAUNCHER, running_since=NOW - age * MINUTE)
 
-    assert judge([POD, launcher], with_launcher(cores), DEFAULT_RULE, NOW).idle_since == (
+    assert evaluate([POD, launcher], with_launcher(cores), DEFAULT_RULE, NOW).idle_since == (
         minutes and NOW - minutes * MINUTE
     )
 
@@ -104,22 +104,22 @@ def test_a_helpers_work_starts_the_clock_again_but_its_start_does_not(age, cores
 def test_the_reason_stays_the_same_while_nothing_happens(pod, compute):
     moments = [NOW + minutes * MINUTE for minutes in range(10)]
 
-    assert len({judge([pod], usage(compute, now), DEFAULT_RULE, now).reason for now in moments}) == 1
+    assert len({evaluate([pod], usage(compute, now), DEFAULT_RULE, now).reason for now in moments}) == 1
 
 
 def test_a_past_moment_is_not_vouched_for_by_readings_that_came_after_it():
     readings = usage([0.0, 0.0, MISSING] + [0.0] * 60)
     rule = IdleRule(5, None, timedelta(hours=4))
 
-    assert judge([POD], readings, rule, NOW - 9 * MINUTE).state == "unknown"
-    assert judge([POD], readings, rule, NOW - 16 * MINUTE).state == "idle"
+    assert evaluate([POD], readings, rule, NOW - 9 * MINUTE).state == "unknown"
+    assert evaluate([POD], readings, rule, NOW - 16 * MINUTE).state == "idle"
 
 
 def test_two_weeks_are_judged_to_their_last_bucket():
     rule, quiet = IdleRule(5, None, timedelta(days=14)), [0.0] * (14 * 288 - 1)
 
-    assert judge([POD], usage([*quiet, 0.0]), rule, NOW).state == "idle"
-    assert judge([POD], usage([*quiet, 5.0]), rule, NOW).state == "busy"
+    assert evaluate([POD], usage([*quiet, 0.0]), rule, NOW).state == "idle"
+    assert evaluate([POD], usage([*quiet, 5.0]), rule, NOW).state == "busy"
 
 
 def random_cases():
@@ -134,7 +134,7 @@ def random_cases():
 def test_idle_means_old_enough_and_no_high_reading_in_any_bucket_that_touches_the_window():
     states = Counter()
     for _, pods, row, rule, now in random_cases():
-        verdict = judge(pods, usage(row), rule, now)
+        verdict = evaluate(pods, usage(row), rule, now)
         states[verdict.state] += 1
         if verdict.state == "idle":
             start = now - rule.duration
@@ -147,12 +147,12 @@ def test_idle_means_old_enough_and_no_high_reading_in_any_bucket_that_touches_th
 def test_raising_a_reading_or_losing_a_low_one_never_makes_a_workload_idle():
     # Losing a high reading can: the gap that it leaves may be short enough to be tolerated.
     for dice, pods, row, rule, now in random_cases():
-        if judge(pods, usage(row), rule, now).state != "idle":
+        if evaluate(pods, usage(row), rule, now).state != "idle":
             worse = [
                 dice.choice([value + 1, value + 50, MISSING]) if 0 <= value < 5 and dice.random() < 0.03 else value
                 for value in row
             ]
-            assert judge(pods, usage(worse), rule, now).state != "idle"
+            assert evaluate(pods, usage(worse), rule, now).state != "idle"
 
 
 @pytest.mark.parametrize(
@@ -169,6 +169,6 @@ def test_the_cpu_work_of_pods_without_gpus_is_added_up(count, cores, state, quie
     workers = [replace(POD, uid=str(number), gpus=Gpus(), cpu_request_cores=1) for number in range(count)]
     readings = Usage(NOW, {POD.uid: (Device(QUIET),)} | {pod.uid: (Device((), cores=cores),) for pod in workers})
 
-    verdict = judge([POD, *workers], readings, DEFAULT_RULE, NOW)
+    verdict = evaluate([POD, *workers], readings, DEFAULT_RULE, NOW)
 
     assert (verdict.state, verdict.idle_since) == (state, quiet_minutes and NOW - quiet_minutes * MINUTE)

@@ -16,7 +16,7 @@ from clusters.adapters.steps.base import Ref
 from clusters.connections.prometheus import Prometheus
 from clusters.kube.resources import POD
 from clusters.metrics.collect import HeadStart, collect
-from clusters.metrics.idle import IdleRule, judge
+from clusters.metrics.idle import IdleRule, evaluate
 from clusters.workloads.snapshot import Snapshot, Status, Workload
 from core.options.modes import Mode
 from portal.sandbox.metrics import start_metrics
@@ -93,7 +93,7 @@ def test_a_late_sample_or_a_lost_history_shows_in_the_next_pass(tmp_path_factory
     def state(store):
         usage = quickly(scene.store(store), scene.pods, scene.now, lookback=RULE.duration, ceiling_percent=5)
         scene.series.clear()
-        return judge(scene.pods, usage, RULE, scene.now).state
+        return evaluate(scene.pods, usage, RULE, scene.now).state
 
     folder = tmp_path_factory.mktemp("metrics")
     with start_metrics("builtin", folder) as store:
@@ -178,5 +178,5 @@ def test_the_history_of_a_few_pods_leaves_out_other_cards_of_their_nodes(metrics
 
     usage = quickly(own_store(scene, metrics), scene.pods, scene.now, lookback=RULE.duration, only_these_pods=True)
 
-    assert judge(scene.pods, usage, RULE, scene.now).state == "idle"
+    assert evaluate(scene.pods, usage, RULE, scene.now).state == "idle"
     assert not any(other_card in query for query in sent)

@@ -9,7 +9,7 @@ import pytest
 from clusters.kube import decoded_fields
 from clusters.kube.resources import NODE, POD
 from clusters.metrics.history import Device, Usage
-from clusters.metrics.idle import DEFAULT_RULE, judge
+from clusters.metrics.idle import DEFAULT_RULE, evaluate
 from clusters.objects import Objects
 from clusters.workloads.assemble import assemble
 from clusters.workloads.models import PodRecord
@@ -93,7 +93,7 @@ def test_a_pod_is_not_judged_on_part_of_what_it_holds(manifest, held):
     [workload] = assemble(listed, NOW, system_namespaces=[], trust_users=True)
     usage = Usage(NOW, {"pod": (Device(compute=[0.0] * 13),) * 2})
 
-    verdict = judge(workload.pods, usage, replace(DEFAULT_RULE, judge_cpu=True), NOW)
+    verdict = evaluate(workload.pods, usage, replace(DEFAULT_RULE, judge_cpu=True), NOW)
 
     assert verdict.state == ("unknown" if held else "idle")
     assert held in verdict.reason
