@@ -64,6 +64,7 @@ from queues.commands import SendCommand
 from queues.installation import add_scheduler_configs
 from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
+from queues.overrides import SetOverrides
 from queues.recyclable import spare_unrecyclable
 from queues.services import revert_queue
 from recycling.services import revert_strategy
@@ -131,7 +132,7 @@ REVERTERS.add(
     Reverter("workspace", workspaces.revert_workspace),
 )
 
-INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SendCommand, ConfigChange, RemoveAnnotations)
+INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SetOverrides, SendCommand, ConfigChange, RemoveAnnotations)
 
 PERMISSIONS.add(
     workload_permissions.needed_permissions,

@@ -277,6 +277,7 @@ CELERY_BEAT_SCHEDULE = {
     "replays": {"task": "core.replay.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "retention": {"task": "portal.monitoring.tasks.prune", "schedule": 600, "options": {"expires": 600}},
     "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
+    "overrides": {"task": "queues.tasks.apply_overrides", "schedule": 10, "options": {"expires": 10}},
     "sweep": {"task": "core.actions.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
 }
 

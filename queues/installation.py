@@ -15,7 +15,8 @@ from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
 from queues.scheduler_hazards import Hazards, has_hazards
 from queues.shares import SHARING_PLUGINS
-from queues.spec import ADVANCED_FIELDS
+from queues.spec import ADVANCED_FIELDS, Spec
+from queues.tree_rules import Tree, refusals
 
 # From this version on, the webhook wants a deserved amount for whatever is guaranteed.
 PAIRS_GUARANTEES = (1, 14, 2)
@@ -49,6 +50,13 @@ def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Install
         guarantee_needs_deserved="deserved" in offered and version is not None and version >= PAIRS_GUARANTEES,
         hazards=Hazards(config, _totals(kube)) if with_hazards and config and has_hazards(config) else None,
     )
+
+
+def refusals_of(tree: Tree, name: str, spec: Spec, installation: Installation | None) -> list[tuple[str, str]]:
+    """The (field, message) errors of this spec. Without `installation`, the version's own rules are left out."""
+    paired = bool(installation and installation.guarantee_needs_deserved)
+    hazards = installation.hazards.breaches if installation and installation.hazards else None
+    return refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards)
 
 
 def _totals(kube: KubeClient) -> Requests:

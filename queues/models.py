@@ -49,11 +49,14 @@ class Queue(Editable):
     # The Command to open or close it whose outcome is not yet known. See `queues.commands`.
     command = models.JSONField(default=dict)
 
-    # The rest is copied from the cluster. `settings` holds the fields of a Spec.
+    # The rest is copied from the cluster. `settings` holds the fields of a Spec, with their standing values.
     settings = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=QueueState, default=QueueState.NOT_READY)
     allocated = models.JSONField(default=dict)
     weight = models.BigIntegerField(default=1)
+    # The temporary values that it has, and why they cannot be set or ended. See `queues.overrides`.
+    overrides = models.JSONField(default=dict)
+    override_error = models.TextField(blank=True, default="")
 
     objects = QueueQuerySet.as_manager()
 
@@ -67,6 +70,11 @@ class Queue(Editable):
     @property
     def spec(self) -> Spec:
         return Spec(**self.settings)
+
+    @property
+    def effective_spec(self) -> Spec:
+        """What Volcano has: the standing values, with the temporary ones in their place."""
+        return self.spec.with_overrides(self.overrides)
 
     @property
     def is_frozen(self) -> bool:
@@ -99,6 +107,7 @@ class QueueSource(models.Model):
     revision = models.PositiveBigIntegerField(default=0)
     # The portal makes one change at a time to a cluster's queues.
     writing_until = models.DateTimeField(null=True)
+    overrides_retry_at = models.DateTimeField(null=True)
 
     # The advanced fields in the cluster's schema. Null until it has been read.
     offered = models.JSONField(null=True)

@@ -26,7 +26,7 @@ from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
 from queues.intents import DeleteQueue, SaveQueue
 from queues.models import CLOSED_STATES, Queue, QueueState
-from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount
+from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount, patch_between
 from queues.tree_rules import children_of
 from queues.users import QueueUsers
 
@@ -68,12 +68,13 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
             raise Conflict(why)
         wanted = draft(cluster, queue, changes, read_installation(kube))
         check_new_parent(QueueUsers(kube), cluster, wanted.spec, queue.spec)
-        if not (patch := wanted.spec.patch_from(queue.spec)):
+        if wanted.spec == queue.spec:
             return _save_edit(actor, queue, wanted)
         # No resource version: the scheduler keeps rewriting the status, and the patch names only what changes.
         seen = {"metadata": {"name": queue.name, "uid": queue.uid}}
+        patch = patch_between(queue.spec, queue.overrides, wanted.spec, queue.overrides)
         with _refusals_at_their_fields():
-            AuditedClient(actor, cluster, kube).patch(QUEUE, seen, {"spec": patch}, SaveQueue.of(queue, wanted))
+            AuditedClient(actor, cluster, kube).patch(QUEUE, seen, patch, SaveQueue.of(queue, wanted))
         return _current(queue)
 
 

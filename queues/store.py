@@ -13,7 +13,7 @@ from core.audit import services as audit
 from core.audit.audited_edits import State
 from core.db.bulk_write import Changes
 from queues.models import Queue, QueueSource, QueueState
-from queues.spec import Spec
+from queues.spec import Spec, overrides_of
 
 OBJECT_TYPE = "queue"
 STATES = {"": QueueState.NOT_READY} | {state.label: state for state in QueueState}
@@ -111,6 +111,7 @@ def _copied(manifest: Manifest) -> dict[str, Any]:
         "uid": manifest["metadata"]["uid"],
         "settings": spec.as_dict(),
         "weight": spec.weight,
+        "overrides": overrides_of(manifest),
         "state": state_of(manifest),
         "allocated": (manifest.get("status") or {}).get("allocated") or {},
     }

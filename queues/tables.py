@@ -36,7 +36,8 @@ class FigureColumn(Column):
 
 class AllocatedColumn(FigureColumn):
     def render(self, record: Queue, table: "QueueTable", bound_column: Any) -> str:
-        figures, resource, caps = table.figures[record.pk], RESOURCES[bound_column.name], record.spec.capability
+        figures, resource = table.figures[record.pk], RESOURCES[bound_column.name]
+        caps, standing = record.effective_spec.capability, record.spec.capability
         used = figures.allocated[bound_column.name]
         if used is None:
             return "—"
@@ -48,6 +49,8 @@ class AllocatedColumn(FigureColumn):
         percent = 100 * used / cap if cap else 100
         label = f"{about}{shown(resource, used)} of {shown(resource, cap)}"
         bar = meter(percent, "warning" if percent >= 100 else "accent", label)
+        if caps[resource] != standing[resource]:
+            bar = format_html('{}<div class="cell-detail">Raised from {}</div>', bar, standing[resource])
         return bar if cards == used else format_html('{}<div class="cell-detail">{} in cards</div>', bar, cards)
 
 
@@ -87,6 +90,8 @@ class QueueTable(Table):
         figures = self.figures[record.pk]
         if "weight" in figures.source.ignored:
             return two_lines(record.weight, "No effect")
+        if (temporary := record.effective_spec.weight) != record.weight:
+            return two_lines(temporary, f"Lowered from {record.weight}")
         return two_lines(
             record.weight,
             "" if figures.share_percent is None else f"{figures.share_percent:.0f}%\N{NO-BREAK SPACE}share",

@@ -73,6 +73,9 @@ def delete_cluster(actor: Actor, cluster: Cluster) -> None:
         raise Conflict(f"An action is running in {cluster}. Try again once that has finished.")
     if cluster.admission != Admission.OFF:
         raise Conflict(f"Turn admission off in {cluster} first, which removes the webhook from it.")
+    # A cluster that can no longer be written to must not stay connected forever.
+    if queue := cluster.queues.exclude(overrides={}).filter(override_error="").first():
+        raise Conflict(f"The queue {queue} has a temporary cap or weight, which would never end. End that first.")
     groups = _typed_node_groups(cluster)
     summary = " ".join([f"Disconnected the cluster {cluster}.", *(f"{loss}." for loss in lost_with(cluster))])
     delete_unless_used(cluster)
@@ -82,6 +85,7 @@ def delete_cluster(actor: Actor, cluster: Cluster) -> None:
 def lost_with(cluster: Cluster) -> list[str]:
     """The data that people entered for the cluster, which connecting it again does not restore."""
     queues = cluster.queues.exclude(alias="", recyclable=True, workspaces=None)
+    temporary = cluster.queues.exclude(overrides={})
     chosen = cluster.workloads.exclude(policy_choice=None)
     losses = [
         (
@@ -90,6 +94,7 @@ def lost_with(cluster: Cluster) -> list[str]:
             len(_typed_node_groups(cluster)),
         ),
         ("The alias, Recyclable switch and workspaces of {} are deleted", "queue", queues.count()),
+        ("The temporary cap or weight of {} stays in the cluster", "queue", temporary.count()),
         ("The policies chosen by hand for {} are forgotten", "workload", chosen.count()),
     ]
     return [text.format(f"{count:,} {noun}{'s' * (count > 1)}") for text, noun, count in losses if count]

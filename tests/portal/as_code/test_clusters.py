@@ -14,7 +14,6 @@ from portal.sandbox.seed import seed
 from queues.models import Queue
 from tests.policies.scheduling.support import BACKFILLING, BY_HAND, PLAIN, LiveMap
 from tests.support.as_code import document, gpu_policy, queue, scheduling, workspace
-from tests.support.writes import expire_writes
 
 pytestmark = pytest.mark.usefixtures("kube")
 GPUS = "nvidia.com/gpu"
@@ -66,9 +65,6 @@ def test_a_write_that_fails_midway_is_reported_and_the_next_apply_completes_it(f
 
     assert [one["state"] for one in reply["changes"]] == ["done", "done", "failed", "not done"]
     assert reply["error"].startswith("Queue default/code-b: ") and kube.get(QUEUE, "code-c") is None
-    # The failed write may still arrive, so it keeps the next one out until it expires.
-    assert "Try again in two minutes" in files.send(*documents, status=207)["error"]
-    expire_writes()
     assert files.apply(*documents) == {"Queue default/code-b": "create done", "Queue default/code-c": "create done"}
     assert files.apply(*documents) == {}
 
