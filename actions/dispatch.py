@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from actions.models import Action, State
-from core.db.leases import LEASE, hint
+from core.db.leases import LEASE, enqueue_on_commit
 
 EXECUTE = "core.actions.tasks.execute_action"
 WAKE = "core.actions.tasks.wake"
@@ -31,4 +31,4 @@ def fill(cluster_id: int, *, skipping: int | None = None) -> None:
     # A message expires when its place does, so an action never has two that count.
     actions.filter(pk__in=chosen).update(hinted_until=now + LEASE)
     for action_id, state in chosen.items():
-        hint(EXECUTE if state == State.RUNNING else WAKE, action_id)
+        enqueue_on_commit(EXECUTE if state == State.RUNNING else WAKE, action_id)

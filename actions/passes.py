@@ -28,9 +28,9 @@ from clusters.workloads.services import observe, reading_ahead
 from clusters.workloads.snapshot import Snapshot
 from core import logs
 from core.accounts.actor import Actor
-from core.db.leases import LEASE, LeaseLost, hint, renewing
+from core.db.leases import LEASE, LeaseLost, enqueue_on_commit, renewing
 from core.errors import Unreachable
-from core.gc_tuning import collecting_afterwards, give_back_freed_memory
+from core.gc_tuning import gc_paused, tune_malloc
 
 RUN_PASS = "core.actions.tasks.run_pass"
 
@@ -42,7 +42,7 @@ def request_pass(actor: Actor, cluster: Cluster) -> Pass:
     """A pass that has not started yet will see everything saved so far, so callers share the one that waits."""
     actor.require_admin()
     queued, _ = Pass.objects.get_or_create(cluster=cluster, state=PassState.QUEUED)
-    hint(RUN_PASS, queued.pk)
+    enqueue_on_commit(RUN_PASS, queued.pk)
     return queued
 
 
@@ -52,7 +52,7 @@ def request_all_passes() -> None:
 
 
 def run_pass(pass_id: int) -> None:
-    give_back_freed_memory()
+    tune_malloc()
     now = timezone.now()
     try:
         with transaction.atomic():
@@ -67,7 +67,7 @@ def run_pass(pass_id: int) -> None:
     with logs.about(cluster=current.cluster, pass_id=current.uuid), renewing(held), suppress(LeaseLost):
         state = PassState.FAILED
         try:
-            with collecting_afterwards():
+            with gc_paused():
                 _run(current)
             state = PassState.DONE
         except LeaseLost:
@@ -78,7 +78,7 @@ def run_pass(pass_id: int) -> None:
         level = logging.WARNING if current.errors else logging.INFO
         logger.log(level, "The pass is over (%s), with errors: %s", state, current.errors or "none")
     for following in Pass.objects.filter(cluster=current.cluster_id, state=PassState.QUEUED):
-        hint(RUN_PASS, following.pk)
+        enqueue_on_commit(RUN_PASS, following.pk)
 
 
 def _told(error: Exception, what: str) -> str:
@@ -106,7 +106,7 @@ def _run(current: Pass) -> None:
             planners, waiting, snapshot = Planners(cluster), WaitingStops(cluster), annotate(cluster, snapshot)
         with timed("plan"):
             # Each of the two works while the other waits for an answer.
-            stops = meanwhile.submit(logs.as_here(_plan_stops), cluster, snapshot, planners, waiting, quick)
+            stops = meanwhile.submit(logs.with_current_fields(_plan_stops), cluster, snapshot, planners, waiting, quick)
             node_plan = plan_nodes(cluster, snapshot, answers=providers)
             snapshot, plan, assessments, history = stops.result()
             current.errors += filter(None, [snapshot.usage.error, *plan.errors, *node_plan.errors])

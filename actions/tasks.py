@@ -9,7 +9,7 @@ from actions import gate, passes, wakes
 from actions.models import QUEUED, Action, State
 from actions.runner import executor
 from clusters.connections.models import Pass, PassState
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +47,7 @@ def sweep() -> None:
     being_read = Pass.objects.filter(state=PassState.RUNNING).values("cluster")
     waiting = Pass.objects.filter(state=PassState.QUEUED).exclude(cluster__in=being_read)
     for pass_id in waiting.values_list("pk", flat=True):
-        hint(passes.RUN_PASS, pass_id)
+        enqueue_on_commit(passes.RUN_PASS, pass_id)
     unfinished = Action.objects.filter(state__in=(*QUEUED, State.RUNNING)) | Action.objects.due_to_wake()
     for cluster_id in unfinished.order_by().values_list("cluster_id", flat=True).distinct():
         try:

@@ -11,7 +11,7 @@ import django
 
 from benchmarks.fleet import teams
 from clusters.scheduler.model import predict
-from core.gc_tuning import collecting_afterwards
+from core.gc_tuning import gc_paused
 from portal.sandbox import manifests
 from tests.support.volcano import sizes
 from tests.support.volcano.scene import CLASSES, Scene
@@ -61,7 +61,7 @@ def seconds(work, *arguments):
     times = []
     for _ in range(REPEATS):
         started = time.process_time()
-        with collecting_afterwards():
+        with gc_paused():
             work(*arguments)
         times.append(time.process_time() - started)
     return min(times)

@@ -7,7 +7,7 @@ from rest_framework.fields import SkipField
 
 from clusters.connections.models import Cluster
 from clusters.pods.pod import rounded_cards
-from core.api.names import ByName
+from core.api.serializers import ByName
 
 
 class ClusterField(ByName):

@@ -15,7 +15,7 @@ _holder = threading.Lock()
 
 
 @contextmanager
-def collecting_afterwards() -> Iterator[None]:
+def gc_paused() -> Iterator[None]:
     """Pause the garbage collector. Only the first thread does so, or overlapping work could keep it off forever."""
     if not (gc.isenabled() and _holder.acquire(blocking=False)):
         yield
@@ -29,7 +29,7 @@ def collecting_afterwards() -> Iterator[None]:
 
 
 @cache
-def give_back_freed_memory() -> None:
+def tune_malloc() -> None:
     """By default glibc keeps each thread's freed buffers for that thread, which costs a worker some 25 MiB."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt

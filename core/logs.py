@@ -27,7 +27,7 @@ def about(**fields: object) -> Iterator[None]:
         _about.reset(token)
 
 
-def as_here(function: Callable[P, T]) -> Callable[P, T]:
+def with_current_fields(function: Callable[P, T]) -> Callable[P, T]:
     """Wrap a function for another thread, so that its log lines carry the current fields."""
     return partial(copy_context().run, function)
 

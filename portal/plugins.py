@@ -4,7 +4,6 @@ A registry runs its plugins in the order given here. The kinds of workload are i
 because they are also needed without Django.
 """
 
-from django.conf import settings
 from django.db.models.signals import post_delete, post_save
 
 from actions import gate
@@ -12,7 +11,6 @@ from actions import services as action_services
 from actions.admission import services as admission
 from actions.admission import violations
 from actions.admission.loading import ADMISSION_STEPS
-from actions.impact.check import HAS_AUTOMATIC_POLICY
 from actions.node_pages import services as node_groups
 from actions.notifications import outbox
 from actions.notifications.services import revert_channel
@@ -164,7 +162,3 @@ post_save.connect(_show_pause, Entry)
 post_save.connect(outbox.announce_entry, Entry)
 post_save.connect(logs.log_entry, Entry)
 post_delete.connect(choices.release_workloads, GpuPolicy)
-
-# Until the impact check and the connection check read the registries.
-settings.PLANNERS, settings.NODE_PLANNERS = list(PLANNERS), list(NODE_PLANNERS)
-HAS_AUTOMATIC_POLICY.update({name: one.has_automatic_policy for name, one in (PLANNERS | NODE_PLANNERS).items()})

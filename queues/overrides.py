@@ -29,7 +29,7 @@ from clusters.writes.models import PendingWrite
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.models import Outcome
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 from core.errors import Conflict, Unreachable
 from core.registry import Registry
 from queues import store, sync
@@ -78,7 +78,7 @@ class SetOverrides(Intent, frozen=True, tag="queue-overrides"):
 
 
 def apply_soon() -> None:
-    hint(APPLY)
+    enqueue_on_commit(APPLY)
 
 
 def apply_overrides() -> None:

@@ -11,7 +11,6 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Self
 
-from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
@@ -19,6 +18,7 @@ from actions import gate
 from actions.models import QUEUED, State
 from actions.planning.nodes import NodePlan, load_node_planners
 from actions.planning.stops import Plan, Planners, annotate
+from actions.plugins import NODE_PLANNERS, PLANNERS
 from actions.proposals.nodes import ChangeKind
 from actions.proposals.schedules import AND, next_open
 from actions.proposals.stops import Decision
@@ -41,10 +41,6 @@ from core.options.modes import Mode
 STOP = "stop"
 UNREAD = "The cluster or its metrics could not be read."
 _CONNECTION = attrgetter("connection", "encrypted_credentials", "prometheus_url", "prometheus_selector")
-
-# By a planner's path in the settings: whether it has an automatic policy in a cluster. If none has, the cluster is
-# not read. A planner that is not listed is taken to have one.
-HAS_AUTOMATIC_POLICY: dict[str, Callable[[Cluster], bool]] = {}
 
 logger = logging.getLogger(__name__)
 
@@ -135,17 +131,14 @@ class _Automation:
     def of(cls, cluster: Cluster) -> Self:
         options = Options.current()
 
-        def is_automatic(paths: list[str]) -> bool:
-            return any(path not in HAS_AUTOMATIC_POLICY or HAS_AUTOMATIC_POLICY[path](cluster) for path in paths)
-
         if gate.pause_reason(cluster, options):
             return cls(cluster, False, False, 0)
         may_stop = bool(cluster.prometheus_url and options.max_automatic_stops and not cluster.alarm_raised_at)
         owes_nodes = cluster.actions.filter(is_owed_back=True, in_effect=True, mode=Mode.AUTOMATIC).exists()
         return cls(
             cluster,
-            may_stop and is_automatic(settings.PLANNERS),
-            owes_nodes or is_automatic(settings.NODE_PLANNERS),
+            may_stop and any(plugin.has_automatic_policy(cluster) for plugin in PLANNERS.values()),
+            owes_nodes or any(plugin.has_automatic_policy(cluster) for plugin in NODE_PLANNERS.values()),
             options.max_automatic_stops,
         )
 

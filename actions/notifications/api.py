@@ -12,8 +12,7 @@ from actions.models import Action
 from actions.notifications import services
 from actions.notifications.models import Channel, Delivery
 from core.accounts.models import Workspace
-from core.api.names import ByName
-from core.api.serializers import EditableSerializer, StrictSerializer, parsed
+from core.api.serializers import ByName, EditableSerializer, StrictSerializer, parsed
 from core.api.views import EditableViewSet, ReadOnlyViewSet
 
 

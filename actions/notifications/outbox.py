@@ -13,7 +13,7 @@ from actions.notifications import messages
 from actions.notifications.models import Channel, Delivery, Progress, Topic
 from clusters.connections.models import Cluster
 from core.audit.models import Entry
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 
 SEND = "core.notifications.tasks.send_deliveries"
 BATCH = 500
@@ -36,7 +36,7 @@ def announce_proposals(cluster: Cluster, **_: Any) -> None:
         if new := list(actions.filter(state=State.PENDING).exclude(pk__in=told.values("action")).order_by("-gpus")):
             written += write([channel], messages.waiting(new), new)
     if written:
-        hint(SEND)
+        enqueue_on_commit(SEND)
 
 
 def follow_notice(action: Action) -> None:
@@ -51,7 +51,7 @@ def follow_notice(action: Action) -> None:
 def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
     """Outcomes are all in the audit log. `raw` is set while a backup is loaded, whose entries are old news."""
     if not raw and _write_outcome(instance):
-        hint(SEND)
+        enqueue_on_commit(SEND)
 
 
 def write(channels: Iterable[Channel], message: messages.Message, actions: Sequence[Action] = ()) -> list[Delivery]:

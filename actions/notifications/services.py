@@ -14,7 +14,7 @@ from core.audit import services as audit
 from core.audit.audited_edits import Problems, State, assign, commit_edit, reverting, to_revert
 from core.audit.models import Entry
 from core.db.encryption import encrypt
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 from core.db.versioning import locked, saving
 from core.errors import Conflict
 
@@ -94,7 +94,7 @@ def send_test(actor: Actor, channel: Channel) -> Delivery:
         raise Conflict(f"A test of {channel} is still waiting for a worker.")
     [delivery] = outbox.write([channel], messages.channel_test(channel))
     audit.record(actor, "tested", _subject(channel), f"Asked for a test message to the channel {channel}.")
-    hint(outbox.SEND)
+    enqueue_on_commit(outbox.SEND)
     return delivery
 
 

@@ -15,9 +15,9 @@ from django.utils import timezone
 from actions.replay.calculation import calculate
 from actions.replay.models import Replay, ReplayState
 from actions.replay.services import RUN_REPLAY
-from core.db.leases import INTERRUPTIONS, LEASE, LeaseLost, hint, renewing
+from core.db.leases import INTERRUPTIONS, LEASE, LeaseLost, enqueue_on_commit, renewing
 from core.errors import Conflict, Unreachable
-from core.gc_tuning import collecting_afterwards
+from core.gc_tuning import gc_paused
 
 MOST_ATTEMPTS = 3
 LONGEST_RUN = timedelta(minutes=15)
@@ -56,12 +56,12 @@ def sweep() -> None:
 def _start_next() -> None:
     first = Replay.objects.filter(state=ReplayState.QUEUED).values_list("pk", flat=True).last()
     if first and not Replay.objects.filter(state=ReplayState.RUNNING).exists():
-        hint(RUN_REPLAY, first)
+        enqueue_on_commit(RUN_REPLAY, first)
 
 
 def _outcome(replay: Replay, held: QuerySet[Replay]) -> dict[str, Any]:
     try:
-        with collecting_afterwards():
+        with gc_paused():
             result = calculate(replay, timezone.now(), _Progress(held).report)
         return {"state": ReplayState.DONE, "progress_percent": 100, "result": msgspec.to_builtins(result)}
     except INTERRUPTIONS:

@@ -12,7 +12,7 @@ from actions.replay.models import PERIOD_CHOICES, UNFINISHED, Replay
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.audited_edits import Problems
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 from core.errors import Conflict
 
 RUN_REPLAY = "core.replay.tasks.run_replay"
@@ -63,7 +63,7 @@ def request_replay(
         requested_by=actor.name,
     )
     audit.record(actor, "requested", _subject(replay), f"Asked for a replay of {replay.policy_name} over {days} days.")
-    hint(RUN_REPLAY, replay.pk)
+    enqueue_on_commit(RUN_REPLAY, replay.pk)
     return replay
 
 

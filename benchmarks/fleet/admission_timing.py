@@ -20,7 +20,7 @@ from benchmarks.fleet.report import progress
 from benchmarks.fleet.servers import ROOT
 from clusters.kube import resources as kinds
 from portal.cli.address import Address
-from portal.cli.webhook import command_for
+from portal.cli.process_commands import command_for
 from portal.processes import LOOPBACK, Child, free_port
 from portal.sandbox import manifests
 

@@ -152,14 +152,14 @@ class Planning:
 
 def main(pods, repeats):
     django.setup()
-    from core.gc_tuning import collecting_afterwards
+    from core.gc_tuning import gc_paused
 
     # So that imports count neither as time nor as memory.
     Planning(1).run()
     at_rest, planning, seconds = memory_mib(), Planning(pods // teams.PODS), []
     for _ in range(repeats):
         started = time.process_time()
-        with collecting_afterwards():
+        with gc_paused():
             found = Counter(type(result).__name__ for result in planning.run())
         seconds.append(time.process_time() - started)
     print(json.dumps({"seconds": seconds, "mib": memory_mib("VmHWM") - at_rest, "found": found}))

@@ -29,14 +29,14 @@ from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.db.trial import outside_trial
 from core.errors import Unreachable
-from core.gc_tuning import collecting_afterwards
+from core.gc_tuning import gc_paused
 from core.options.models import Options
 
 OWN_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 MOST_PODS_DRAWN = 200
 
 
-@collecting_afterwards()
+@gc_paused()
 def observe(cluster: Cluster, namespace: str = "", *, now: datetime | None = None) -> Snapshot:
     """The cluster's workloads, or one namespace's, as yet without their usage."""
     now = now or timezone.now()

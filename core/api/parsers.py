@@ -11,7 +11,7 @@ YAML_TYPES = ("application/yaml", "text/yaml", "application/x-yaml")
 
 
 class TextParser(BaseParser):
-    """Keeps the text, for its comments and line numbers."""
+    """Returns the body as text, so that its comments and line numbers are kept."""
 
     max_bytes = MAX_BYTES
 

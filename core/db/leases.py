@@ -47,7 +47,7 @@ def renewing(held: QuerySet[Any]) -> Iterator[None]:
         finished.set()
 
 
-def hint(task: str, *arguments: Any) -> None:
+def enqueue_on_commit(task: str, *arguments: Any) -> None:
     """Send a Celery task after the commit. If the message is lost, the periodic sweep finds the row."""
 
     def send() -> None:

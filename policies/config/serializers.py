@@ -7,8 +7,7 @@ from rest_framework import serializers
 from clusters.connections.models import Cluster
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
-from core.api.names import ByName
-from core.api.serializers import StrictSerializer, texts
+from core.api.serializers import ByName, StrictSerializer, texts
 from core.documents.findings import DocumentError
 from core.documents.reading import load_yaml
 from policies.config.checks import PRIORITY_ORDERS

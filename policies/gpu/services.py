@@ -14,7 +14,7 @@ from core.accounts.actor import Actor, require
 from core.audit import services as audit
 from core.audit.audited_edits import State, delete_unless_used, reverting, to_revert
 from core.audit.models import Entry
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 from core.db.versioning import locked, saving
 from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
@@ -168,7 +168,7 @@ def _follow_change(policy: GpuPolicy, why: str) -> None:
     withdraw_for_policy(policy.uuid, why)
     Copy.objects.filter(policy_uuid=policy.uuid).update(state=SyncState.PENDING, message="")
     for cluster_id in Cluster.objects.values_list("pk", flat=True):
-        hint(SYNC, cluster_id)
+        enqueue_on_commit(SYNC, cluster_id)
     request_all_passes()
 
 

@@ -7,9 +7,8 @@ from rest_framework.response import Response
 
 from clusters.connections.models import Cluster
 from core.accounts.authentication import AdminWrites, TokenAllows
-from core.api.names import ByName
 from core.api.parsers import JsonParser
-from core.api.serializers import BoundedList, StrictSerializer, parsed, texts
+from core.api.serializers import BoundedList, ByName, StrictSerializer, parsed, texts
 from core.api.views import PortalView
 from portal.as_code import applying, exporting
 from portal.as_code.kinds.base import Context

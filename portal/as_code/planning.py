@@ -10,7 +10,7 @@ from django.db import transaction
 from core.db.versioning import saving
 from core.documents.credentials import has_hidden
 from policies.config.documents import canonical
-from portal.as_code.hidden import with_credentials
+from portal.as_code.hidden_credentials import with_credentials
 from portal.as_code.kinds import DOCUMENT_KINDS
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 from portal.as_code.reading import REFUSALS, Source, messages_of, read_files

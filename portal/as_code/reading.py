@@ -17,7 +17,7 @@ from core.errors import Conflict
 
 MAX_FILES = 1000
 MAX_TOTAL_BYTES = 2 * MAX_BYTES
-MOST_PROBLEMS = 50
+MAX_PROBLEMS = 50
 # What `kubectl get` and the API server wrap several objects in.
 LISTS = ("List", "QueueList", "GpuPolicyList")
 REFUSALS = (ValidationError, serializers.ValidationError, Conflict)
@@ -67,12 +67,12 @@ class Problems:
 
     def raise_any(self) -> None:
         if lines := list(dict.fromkeys(self.lines)):
-            rest = len(lines) - MOST_PROBLEMS
-            raise ValidationError(lines[:MOST_PROBLEMS] + ([f"There are {rest:,} more."] if rest > 0 else []))
+            rest = len(lines) - MAX_PROBLEMS
+            raise ValidationError(lines[:MAX_PROBLEMS] + ([f"There are {rest:,} more."] if rest > 0 else []))
 
 
 def messages_of(error: Exception) -> Iterator[tuple[str, str]]:
-    """Each message with its field, which is "" for the object as a whole."""
+    """Return each message with its field, which is "" for the object as a whole."""
     if isinstance(error, serializers.ValidationError):
         return _flattened(error.detail)
     if isinstance(error, ValidationError):

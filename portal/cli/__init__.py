@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from portal.cli.client.errors import ExitCode
+from portal.cli.client.output import ExitCode
 
 
 class Listed(NamedTuple):
@@ -29,7 +29,7 @@ SECTIONS = {
         "web": Listed("process_commands:web", "Run only the web server."),
         "worker": Listed("process_commands:worker", "Run only a worker."),
         "beat": Listed("process_commands:beat", "Run only beat, the timer for periodic work."),
-        "webhook": Listed("webhook:webhook", "Run only the admission webhook."),
+        "webhook": Listed("process_commands:webhook", "Run only the admission webhook."),
         "setup": Listed("manage:setup", "Migrate and create the first user, without serving."),
         "alive": Listed("alive:alive", "Check the health of one of these processes."),
         "stopped": Listed("stopped:stopped", "List or resume what is still stopped, even without a portal."),

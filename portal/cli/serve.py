@@ -13,8 +13,8 @@ from portal.cli import options
 from portal.cli.address import Address
 from portal.cli.data_folder import load_django, locked_folder
 from portal.cli.manage import sign_in_help
+from portal.cli.process_commands import command_for
 from portal.cli.supervisor import Supervisor, ignore_signals, until_signalled
-from portal.cli.webhook import command_for
 from portal.processes import StartFailed, remembered_port
 
 POLL_SECONDS = 0.25

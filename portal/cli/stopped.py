@@ -8,7 +8,7 @@ from actions import marked_objects
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import NODE
 from core.errors import Conflict, Unreachable
-from portal.cli.client.text import printable, table
+from portal.cli.client.output import printable, table
 
 
 @click.command()

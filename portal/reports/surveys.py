@@ -10,7 +10,7 @@ from django.utils import timezone
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.workloads.snapshot import Snapshot
-from core.db.leases import hint
+from core.db.leases import enqueue_on_commit
 from core.errors import Unreachable
 from policies.scheduling.checks import live_risks
 from portal.reports.models import Survey
@@ -27,7 +27,7 @@ def request_survey(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[s
     row, _ = Survey.objects.only("due_at").get_or_create(cluster=cluster, defaults={"due_at": now})
     if row.due_at <= now:
         Survey.objects.filter(pk=row.pk).update(due_at=now + EVERY)
-        hint("portal.reports.tasks.survey", cluster.pk)
+        enqueue_on_commit("portal.reports.tasks.survey", cluster.pk)
 
 
 def survey(cluster_id: int) -> None:

@@ -5,8 +5,7 @@ from rest_framework import serializers
 from core.accounts import visibility
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Identity, Project, Token, User, Workspace, WorkspaceRole
-from core.api.names import ByName
-from core.api.serializers import EditableSerializer, StrictSerializer, texts
+from core.api.serializers import ByName, EditableSerializer, StrictSerializer, texts
 from core.documents.credentials import hide_credentials
 
 HISTORY = ["version", "created_at", "updated_at"]

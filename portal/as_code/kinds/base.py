@@ -1,4 +1,4 @@
-"""What each kind of document has to provide."""
+"""The interface that each kind of document implements, and helpers for it."""
 
 import json
 from abc import ABC, abstractmethod
@@ -81,7 +81,7 @@ class Step:
     run: Callable[[], object]
     # For a step that calls a cluster: makes the same checks and leaves the same rows, without calling it.
     rehearse: Callable[[], object] | None = None
-    # Taken only when no other step can be, to free what two objects each wait for.
+    # Runs only when no other step can, to break a deadlock between two objects.
     is_spare: bool = False
     # Other objects that change with it.
     also: tuple[Key, ...] = ()
@@ -121,7 +121,7 @@ class Kind(ABC):
 
     @abstractmethod
     def stored(self) -> dict[Key, Data]:
-        """The document of each object, credentials included, in the order of an export."""
+        """Return the document of each object, credentials included, in the order of an export."""
 
     @abstractmethod
     def read(self, context: Context, key: Key, document: Data) -> Data:
@@ -143,7 +143,7 @@ class Kind(ABC):
         return [key for key in stored if key not in wanted]
 
     def shown(self, document: Data) -> Data:
-        """Without credentials."""
+        """Return the document without its credentials."""
         return document
 
     def as_yaml(self, document: Data) -> str:

@@ -20,7 +20,7 @@ class GpuPolicies(Kind):
     api_version = API_VERSION
 
     def stored(self) -> dict[Key, Data]:
-        # Of two that overlap the older acts, so another portal must make them in this order.
+        # If two policies overlap, the older one acts. So another portal must create them in this order.
         return {Key(self.name, one.name): _document(one) for one in GpuPolicy.objects.oldest_first()}
 
     def as_yaml(self, document: Data) -> str:

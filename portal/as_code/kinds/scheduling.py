@@ -11,7 +11,7 @@ from core.errors import Conflict
 from policies.scheduling import applying, checks, records, services
 from policies.scheduling.models import SchedulingPolicy, Target
 from policies.scheduling.serializers import SchedulingPolicySerializer
-from portal.as_code.hidden import NOT_STORED
+from portal.as_code.hidden_credentials import NOT_STORED
 from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 

@@ -9,9 +9,7 @@ import click
 from portal.cli.client import decisions
 from portal.cli.client.api import Api, Json
 from portal.cli.client.decisions import CLOSED_STATES, KEYS, OPEN_STATES, SHORT_ID_LENGTH, Batch, target_of
-from portal.cli.client.output import help_command, json_option, show, show_json
-from portal.cli.client.streams import note
-from portal.cli.client.text import local_time, table
+from portal.cli.client.output import help_command, json_option, local_time, note, show, show_json, table
 
 DEFAULT_WAIT_SECONDS = 300
 

@@ -16,7 +16,7 @@ from urllib.parse import urlencode, urlsplit
 
 from portal.cli.client import credentials
 from portal.cli.client.credentials import Credentials
-from portal.cli.client.errors import ExitCode, Failure, Refused
+from portal.cli.client.output import ExitCode, Failure, Refused
 
 TIMEOUT_VARIABLE = "GPUPORTAL_TIMEOUT_SECONDS"
 DEFAULT_TIMEOUT_SECONDS = 30

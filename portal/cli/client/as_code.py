@@ -7,11 +7,8 @@ from typing import Any
 import click
 
 from portal.cli.client.api import Api, Json
-from portal.cli.client.errors import ExitCode, Failure
-from portal.cli.client.folders import gather
-from portal.cli.client.output import json_option, show, show_json
-from portal.cli.client.streams import note
-from portal.cli.client.text import printable, table
+from portal.cli.client.files import gather
+from portal.cli.client.output import ExitCode, Failure, json_option, note, printable, show, show_json, table
 
 # Each queue is a write of its own to a cluster.
 TIMEOUT_SECONDS = 300

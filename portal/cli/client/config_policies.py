@@ -11,11 +11,20 @@ import click
 
 from core.documents.yaml_writer import as_yaml
 from portal.cli.client.api import Api, Json
-from portal.cli.client.errors import ExitCode, Failure, Refused
-from portal.cli.client.output import help_command, json_option, show, show_json
-from portal.cli.client.policy_files import PolicyFile
-from portal.cli.client.streams import note
-from portal.cli.client.text import is_harmless, printable, table
+from portal.cli.client.files import PolicyFile
+from portal.cli.client.output import (
+    ExitCode,
+    Failure,
+    Refused,
+    help_command,
+    is_harmless,
+    json_option,
+    note,
+    printable,
+    show,
+    show_json,
+    table,
+)
 
 TYPES = {"experiments": "experiments", "experiment": "experiments", "tasks": "tasks"}
 

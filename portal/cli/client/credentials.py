@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from portal.cli.client.errors import ExitCode, Failure
+from portal.cli.client.output import ExitCode, Failure
 
 URL_VARIABLE = "GPUPORTAL_URL"
 TOKEN_VARIABLE = "GPUPORTAL_TOKEN"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from uuid import UUID
 
 from portal.cli.client.api import Api, Json
-from portal.cli.client.errors import ExitCode, Failure
+from portal.cli.client.output import ExitCode, Failure
 
 OPEN_STATES = ("recommended", "pending", "scheduled", "blocked", "running")
 CLOSED_STATES = ("done", "failed", "rejected", "reverted", "withdrawn")

@@ -8,9 +8,7 @@ import click
 from portal.cli.client import credentials
 from portal.cli.client.api import Api, is_loopback
 from portal.cli.client.credentials import TOKEN_VARIABLE, URL_VARIABLE, Credentials
-from portal.cli.client.output import show
-from portal.cli.client.streams import note
-from portal.cli.client.text import printable
+from portal.cli.client.output import note, printable, show
 
 
 # Click's own error would quote a token that was given as a further argument.

@@ -6,7 +6,7 @@ import termios
 import pytest
 
 from portal.cli.client.credentials import checked_url
-from portal.cli.client.errors import Failure
+from portal.cli.client.output import Failure
 from tests.support import wait_until
 
 

@@ -11,7 +11,7 @@ NOT_STORED = f"{HIDDEN} stands for a credential that this portal does not have. 
 
 
 def with_credentials(given: Any, stored: Any, shown: Any, at: Location = ()) -> Any:
-    """`given`, with each placeholder replaced by what it stands for. `shown` is `stored` as it is exported."""
+    """Return `given` with each placeholder replaced by the stored credential. `shown` is the export of `stored`."""
     if not has_hidden(given):
         return given
     if given == shown:

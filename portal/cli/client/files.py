@@ -1,20 +1,51 @@
-"""Gathers the files that `diff` and `apply` are pointed at."""
+"""Reads the policy files and folders that are named on the command line."""
 
 import os
+import re
+import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from core.documents.findings import DocumentError
 from core.documents.reading import MAX_BYTES, decode_text
-from portal.cli.client.errors import ExitCode, Failure
-from portal.cli.client.policy_files import PolicyFile
-from portal.cli.client.streams import note
-from portal.cli.client.text import printable
+from portal.cli.client.output import ExitCode, Failure, note, printable
 
 SUFFIXES = (".yaml", ".yml", ".json")
 # The portal's own limits.
 MAX_FILES = 1000
 MAX_TOTAL_BYTES = 2 * MAX_BYTES
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: str, *, may_be_empty: bool = False) -> Self:
+        name = "standard input" if path == "-" else path
+        try:
+            if path == "-":
+                data = sys.stdin.buffer.read(MAX_BYTES + 1) if sys.stdin else b""
+            else:
+                with Path(path).open("rb") as file:
+                    data = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise Failure(ExitCode.REFUSED, f"{name} cannot be read: {error.strerror}.") from None
+        if len(data) > MAX_BYTES:
+            raise Failure(ExitCode.REFUSED, f"{name} is over the limit of 1 MiB.")
+        if not data.strip() and not may_be_empty:
+            # Usually the command that should have written it has failed.
+            raise Failure(ExitCode.REFUSED, f"{name} is empty. To remove a policy, use `config-policies delete`.")
+        return cls(name, data)
+
+    def locate(self, message: str, field: str = "") -> str:
+        """Put the file's name and the line number before the portal's message."""
+        found = re.match(r"Line (\d+): ", message)
+        place, problem = (f"{self.name}, line {found[1]}", message[found.end() :]) if found else (self.name, message)
+        return f"{place}: {problem}" if field in problem else f"{place}: {field}: {problem}"
 
 
 def gather(paths: Sequence[str]) -> list[dict[str, str]]:
@@ -47,7 +78,7 @@ def _files_at(path: str) -> list[str]:
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[str]:
-    """Follows links, since --prune would delete what a folder that was passed over holds."""
+    """Follow symbolic links. If a linked folder were skipped, --prune would delete the objects in it."""
     visited.add(folder.resolve())
     for path in sorted(path for path in folder.iterdir() if not path.name.startswith(".")):
         if path.is_dir():
@@ -55,4 +86,4 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[str]:
         elif path.suffix.lower() in SUFFIXES:
             yield str(path)
         else:
-            note(f"Skipped {path}, which is not named as YAML or JSON.")
+            note(f"Skipped {path}, because its name does not end in .yaml, .yml or .json.")
