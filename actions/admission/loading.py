@@ -27,9 +27,9 @@ from core.options.models import Options
 from core.registry import Registry
 
 LOOKUP_SECONDS = 1.0
-# How long a resumed workload's controller may take to make its children again.
+# How long a resumed workload's controller may take to create its children again.
 RESUMING = timedelta(hours=1)
-# Each reads its app's policies for a cluster, or for all clusters if given None, and returns a pure step.
+# Each loader reads its app's policies for a cluster, or for all clusters if given None, and returns a pure step.
 ADMISSION_STEPS = Registry[str, Callable[[Cluster | None], Step]]()
 
 
@@ -38,7 +38,7 @@ def steps_for(cluster: Cluster | None) -> tuple[Step, ...]:
 
 
 def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
-    """Without a cluster, the rules that hold in all of them."""
+    """Without a cluster, return the rules that apply in every cluster."""
     stops, gpus_before_stops = _stops(cluster) if cluster else ({}, {})
     return Rules(
         steps_for(cluster),
@@ -53,7 +53,7 @@ def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
 
 
 def rehearsal_rules(cluster: Cluster | None) -> Rules:
-    """For trying a manifest: as if the portal's own classes were there, and also when the cluster is down."""
+    """Return rules that assume the portal's PriorityClasses exist, even if the cluster is down."""
     classes = Classes()
     with suppress(Unreachable):
         classes = read_classes(cluster) if cluster else classes
@@ -67,7 +67,7 @@ def read_classes(cluster: Cluster) -> Classes:
 
 
 def _stops(cluster: Cluster) -> tuple[dict[str, SetField], dict[str, int]]:
-    # Open ones too, so that a stop is known here before it can be resumed.
+    # Open actions are included, so that the webhook knows of a stop before it can be resumed.
     lasting = Q(in_effect=True) | Q(state__in=OPEN)
     actions = cluster.actions.stops().filter(lasting | Q(ended_at__gt=timezone.now() - RESUMING)).order_by()
     rows = actions.annotate(lasts=lasting).values_list(
@@ -79,6 +79,6 @@ def _stops(cluster: Cluster) -> tuple[dict[str, SetField], dict[str, int]]:
 
 @lru_cache(maxsize=20_000)
 def _scalings_in(stored: str) -> tuple[SetField, ...]:
-    """The webhook reads every stop again each second or two, and its answers wait while it does."""
+    """This is cached because the webhook reloads every stop each second or two, which delays its responses."""
     steps = from_json(json.loads(stored))
     return tuple(step for step in steps if isinstance(step, SetField) and step.path == ("spec", "replicas"))

@@ -24,7 +24,7 @@ MODE_TONES = {"automatic": "accent", "approve": "warning", "recommend": "info"}
 
 
 def decision_links(actor: Actor, action: Action) -> list[Link]:
-    """What this person can do to the action as it stands."""
+    """Return the links for what the actor can do to the action now."""
 
     def link(label: str, name: str, icon: str, **look: bool) -> Link:
         url = reverse(f"actions-{name}", query={"selected": action.uuid})
@@ -42,12 +42,12 @@ def decision_links(actor: Actor, action: Action) -> list[Link]:
 
 
 def stop_in_effect(workload: Workload) -> Action | None:
-    """For `actions/stopped_by.html`."""
+    """Return the stop that `actions/stopped_by.html` shows."""
     return workload.actions.filter(state=State.DONE, in_effect=True).defer("evidence").first()
 
 
 def withdrawals(actions: QuerySet[Action]) -> list[str]:
-    """What a confirmation says of a policy's proposals, when the policy is about to stop making them."""
+    """List the open proposals that pausing or deleting a policy withdraws, for its confirmation page."""
     return [f"The proposal “{action}” is withdrawn" for action in actions.filter(state__in=WAITING).defer("evidence")]
 
 

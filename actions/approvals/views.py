@@ -46,14 +46,12 @@ class Approvals(ListPage):
     def empty_title(self) -> str:
         return "Nothing waits for approval" if self.tab.key == "pending" else "Nothing here at the moment"
 
-    empty_text = (
-        "Actions appear when a policy finds an idle workload, or nodes to change. The other tabs hold the rest."
-    )
+    empty_text = "Actions appear when a policy finds an idle workload, or nodes to change. See also the other tabs."
 
     @property
     def bulk_actions(self) -> list[Link]:
         actor = self.actor
-        # No namespace has the empty name, so it stands for those where only a platform role counts.
+        # The empty name represents the namespaces in which only a platform role counts.
         places = ["", *actor.namespace_roles]
         if not any(map(actor.can_keep_running, places)):
             return []
@@ -87,7 +85,7 @@ class ActionDetail(Page):
 
     @property
     def is_under_way(self) -> bool:
-        """The page then follows it."""
+        """Whether the action is running or due. If so, the page refreshes itself."""
         due = self.action.runs_at
         return self.action.state == State.RUNNING or (due is not None and due <= timezone.now())
 
@@ -108,7 +106,7 @@ class Question(NamedTuple):
 
 
 class Decide(ConfirmPage):
-    """Does one thing to the ticked actions. One that is refused doesn't hold up the others."""
+    """Applies one decision to the selected actions. A refusal of one does not block the others."""
 
     template_name = "actions/decide.html"
     form_class: Callable[..., Any] = CommentForm
@@ -117,7 +115,7 @@ class Decide(ConfirmPage):
     service: ClassVar[Callable[..., None]]
     # Raises the conflict that the service would, without calling the cluster.
     check: ClassVar[Callable[[Action], None]]
-    # For stops alone, and for any other choice of actions.
+    # `of_stops` is used if all selected actions are stops, and `of_changes` otherwise.
     of_stops: ClassVar[Question]
     of_changes: ClassVar[Question]
 
@@ -145,7 +143,7 @@ class Decide(ConfirmPage):
 
     @cached_property
     def successor(self) -> Action | None:
-        """What has taken the place of the one ticked action."""
+        """Return the newer action on the same target, if exactly one action is selected."""
         [action, *others] = self.ticked
         later = Action.objects.visible_to(self.actor).filter(
             Q(state__in=OPEN) | Q(in_effect=True), cluster=action.cluster, target_uid=action.target_uid
@@ -163,7 +161,7 @@ class Decide(ConfirmPage):
             return []
         action = self.successor or self.ticked[0]
         details = reverse("action-detail", args=[action.uuid])
-        # They lead on to the action, not back to this page.
+        # These links return to the action's page, not to this one.
         offered = [
             replace(link, url=f"{link.url}&next={details}", returns=False)
             for link in decision_links(self.actor, action)
@@ -221,7 +219,7 @@ class Approve(Decide):
     of_changes = Question(
         "Approve {}?",
         "Approved {}. A worker checks the cluster once more, and then starts.",
-        "It runs only if the same steps are still called for. Pods that are evicted lose what is only in memory.",
+        "It runs only if the same steps are still needed. Pods that are evicted lose what is only in memory.",
     )
 
     @property
@@ -231,7 +229,7 @@ class Approve(Decide):
     def result(self, done: list[Action]) -> str:
         options = Options.current()
         if paused := max(gate.pause_reason(action.cluster, options) for action in done):
-            return f"Approved. {paused} What it holds starts only when the pause ends."
+            return f"Approved. {paused} Approved actions start only when the pause ends."
         return super().result(done)
 
 
@@ -249,7 +247,7 @@ class Snooze(Decide):
     of_stops = Question(
         "Snooze the stop of {}?",
         "Snoozed the stop of {}.",
-        "It keeps running until then. If it gets back to work, the stop is called off.",
+        "It keeps running until then. If it gets back to work, the stop is withdrawn.",
     )
     of_changes = Question("Snooze {}?", "Snoozed {}.", "It does not start before then.")
 
@@ -265,7 +263,7 @@ class Revert(Decide):
         "Revert {}?",
         "Reverting {}. A worker starts in a moment.",
         "This restores what was changed, which may drain the node again. Pods that restart lose the files that are "
-        "on no persistent volume. Policies then leave it alone for 24 hours.",
+        "on no persistent volume. Policies then skip it for 24 hours.",
     )
 
     @property

@@ -1,4 +1,4 @@
-"""The admission step that keeps time-sliced GPUs to the listed namespaces. The device plugin knows no namespaces."""
+"""The admission step that restricts time-sliced GPUs to the listed namespaces. The device plugin cannot do that."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,7 +18,7 @@ from policies.gpu.models import GpuPolicy, PolicyKind
 @dataclass(frozen=True)
 class SharedGpuAccess(Step):
     namespaces: frozenset[str]
-    # None while no policy allows time-slicing. A cluster's own use of it is then none of the portal's business.
+    # None while no policy allows time-slicing. The portal then ignores any time-slicing that the cluster has.
     since: datetime | None
 
     guarded_resources = frozenset([SHARED_GPU])
@@ -38,7 +38,7 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
     changes = []
     policies = list(GpuPolicy.objects.filter(kind=PolicyKind.SHARING))
     for policy in policies:
-        # Not `parsed`, which checks the whole manifest again: the webhook comes here every second or two.
+        # `parsed` would validate the whole manifest again, and the webhook runs this every second or two.
         spec = policy.manifest["spec"]
         named = spec.get("timeSlicing", {}).get("namespaces")
         if named and (policy.is_for(cluster) if cluster else not spec.get("clusters")):
@@ -59,7 +59,7 @@ def shared_gpu_access(cluster: Cluster | None) -> SharedGpuAccess:
 
 
 def _has_time_sliced(policy: GpuPolicy, cluster: Cluster | None) -> bool:
-    """Or is about to: a person can approve a recommendation."""
+    """An approved or running action counts too, since a person can approve a recommendation."""
     own = Action.objects.filter(cluster=cluster, kind=Kind.TIME_SLICE, policy_uuid=policy.uuid)
     return own.filter(
         Q(in_effect=True) | Q(state=State.RUNNING) | Q(state__in=OPEN, approved_at__isnull=False)

@@ -1,4 +1,4 @@
-"""From the stored policies to the planner that adds and removes nodes."""
+"""Builds the planner that adds and removes nodes from the stored policies."""
 
 from collections.abc import Iterable
 from decimal import Decimal
@@ -41,5 +41,5 @@ def _policy_of(row: GpuPolicy, spec: Spec) -> NodePolicy | None:
 
 
 def _exact(dollars: float | None) -> Decimal | None:
-    """As it was written: 4.6 as a float is just under $4.20 + $0.40."""
+    """Convert through text, since the float 4.6 is slightly less than $4.20 + $0.40."""
     return None if dollars is None else Decimal(str(dollars))
