@@ -9,12 +9,12 @@ from typing import Protocol
 import msgspec
 
 from actions.admission.patches import mapping_at, patch_between
-from actions.admission.rules import Rules, reviewed_resources, workload_above
+from actions.admission.rules import Rules, resource_of, reviewed_resources, vouches_for, workload_above
 from actions.admission.steps import Ruling
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
 from clusters.kube.manifests import controller_of
-from clusters.kube.resources import POD, POD_GROUP, PRIORITY_CLASS, Manifest, Resource
+from clusters.kube.resources import DEPLOYMENT, POD, PRIORITY_CLASS, REPLICA_SET, Manifest, Resource
 from core.errors import Unreachable
 
 # The probe is a dry run of a PriorityClass with this label. The webhook answers by adding this annotation.
@@ -64,7 +64,7 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
 
     if request.get("subResource") == "scale":
         return _on_scale(request, resource, rules, lookups)
-    if controller_of(new) is None and rules.subject(resource, new, namespace).unknown_classes:
+    if rules.subject(resource, new, namespace).unknown_classes:
         # The PriorityClass may have been created a moment ago, in the same `kubectl apply`.
         with suppress(Unreachable):
             rules = replace(rules, classes=lookups.classes())
@@ -72,8 +72,12 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
         ruling, shaped = rules.on_create(resource, new, namespace)
     else:
         ruling, shaped = rules.on_update(resource, request["oldObject"], new, namespace)
-    if ruling.refusals and _is_already_admitted(resource, new, namespace, rules, lookups):
-        return Answer()
+    if ruling.refusals and (workload := _workload_of(resource, new, namespace, lookups)):
+        # A workload older than the policy may still create its children again after a restart or a stop.
+        if rules.leaves_room_for(resource, shaped, workload, ruling):
+            ruling = Ruling()
+        elif resource == REPLICA_SET and request["operation"] == "UPDATE" and resource_of(workload) == DEPLOYMENT:
+            ruling, shaped = _without_growth(request["oldObject"], shaped, namespace, rules, ruling)
     return replace(_from(ruling, rules, resource, new), patch=tuple(patch_between(new, shaped)))
 
 
@@ -92,21 +96,33 @@ def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Look
     for manifest, count in ((old, before), (new, after)):
         mapping_at(manifest, path[:-1])[path[-1]] = count
     ruling, _ = rules.on_update(resource, old, new, request["namespace"])
-    if ruling.refusals and _is_already_admitted(resource, new, request["namespace"], rules, lookups):
+    workload = _workload_of(resource, new, request["namespace"], lookups) if ruling.refusals else None
+    if workload and rules.leaves_room_for(resource, new, workload, ruling):
         return Answer()
     return _from(ruling, rules, resource, parent)
 
 
-def _is_already_admitted(resource: Resource, child: Manifest, namespace: str, rules: Rules, lookups: Lookups) -> bool:
-    """A workload older than the policy may still create its children again after a restart or a stop."""
-    if resource in (POD, POD_GROUP) or (above := workload_above(child)) is None:
-        return False
+def _workload_of(resource: Resource, child: Manifest, namespace: str, lookups: Lookups) -> Manifest | None:
+    """Anyone can write an owner reference, so the owner is read from the cluster."""
+    owner, above = controller_of(child), workload_above(child)
+    if owner is None or above is None or (resource == POD and not vouches_for(owner, POD)):
+        return None
     try:
         workload = lookups.get(*above, namespace)
     except Unreachable:
-        return False  # Its controller will ask again.
-    part = rules.as_stamped(resource, child, namespace)
-    return workload is not None and rules.leaves_room_for(part, above[0], workload)
+        return None  # Its controller will ask again.
+    is_another = workload and resource_of(owner) == above[0] and workload["metadata"]["uid"] != owner["uid"]
+    return None if is_another else workload
+
+
+def _without_growth(
+    old: Manifest, new: Manifest, namespace: str, rules: Rules, ruling: Ruling
+) -> tuple[Ruling, Manifest]:
+    """A Deployment first scales its old ReplicaSet, whose pods may be larger. A refusal would block the rollout."""
+    kept = new | {"spec": new["spec"] | {"replicas": old["spec"]["replicas"]}}
+    if not rules.enforces or rules.on_update(REPLICA_SET, old, kept, namespace)[0].refusals:
+        return ruling, new
+    return Ruling(warnings=[f"Its replicas are not raised: {refusal.message}" for refusal in ruling.refusals]), kept
 
 
 def _from(ruling: Ruling, rules: Rules, resource: Resource, manifest: Manifest) -> Answer:

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 from actions.admission import stamps
 from actions.admission.patches import copy_of, mapping_at
+from actions.admission.routes import Route, pod_sets_as_created
 from actions.admission.steps import Ruling, Step, rule_on
-from actions.admission.subject import Classes, Subject, subject_of
+from actions.admission.subject import Classes, Priority, Subject, subject_of
 from clusters.adapters import ADAPTERS
-from clusters.adapters.base import PodSet
+from clusters.adapters.base import PodSet, WorkloadType
 from clusters.adapters.steps.stops import STOPPED_BY, SetField
 from clusters.kube.manifests import annotation, controller_of, field_at
-from clusters.kube.resources import POD, POD_GROUP, REPLICA_SET, STATEFUL_SET, Manifest, Resource
+from clusters.kube.resources import POD, POD_GROUP, Manifest, Resource
 from clusters.pods.pod import Gpus
+from clusters.volcano.schedulers import STOCK_NAME
 from clusters.workloads.marks import is_system_namespace
-
-# Their owners undo an edit of them. Other children can be grown, by hand or by an autoscaler.
-KEPT_IN_STEP = (REPLICA_SET, STATEFUL_SET)
 
 
 @dataclass(frozen=True)
@@ -38,38 +38,70 @@ class Rules:
         return is_system_namespace(namespace, self.system_namespaces)
 
     def subject(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
+        """Return the object as it is written, without what its stamp gives its pods."""
+        return self._subject(resource, self._as_resumed(manifest), namespace)
+
+    def as_admitted(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
+        """Return the object with the settings that its stamp forces on its pods, other than their priority."""
+        manifest = self._as_resumed(manifest)
+        return self._subject(resource, manifest, namespace, self._shaped_pods(resource, manifest))
+
+    def as_stamped(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
+        """Return an object that is past being shaped, with all that its stamp gives its pods."""
+        manifest = self._as_resumed(manifest)
+        pod_sets, defaults = self._shaped_pods(resource, manifest), []
+        for pods in pod_sets or ():
+            stamp, given = stamps.stamp_on(pods.template), {"class": pods.spec.get("priorityClassName")}
+            if stamps.set_priority_class(given, "class", stamp, self.classes) and stamp.get("forcedPriority"):
+                mapping_at(pods.template, ("spec",))["priorityClassName"] = given["class"]
+            elif pods.spec.get("priorityClassName") in (None, "", self.classes.default):
+                defaults.append(self.classes.priority(given["class"] or self.classes.default))
+        subject = self._subject(resource, manifest, namespace, pod_sets)
+        fallback = subject.fallback_priority and max(defaults, key=_value, default=subject.fallback_priority)
+        return replace(subject, fallback_priority=fallback, can_be_shaped=False)
+
+    def _subject(
+        self, resource: Resource, manifest: Manifest, namespace: str, pod_sets: list[PodSet] | None = None
+    ) -> Subject:
+        where = (namespace, self.workspaces.get(namespace, ""))
+        return subject_of(resource, manifest, *where, self.classes, trust_users=self.trust_users, pod_sets=pod_sets)
+
+    def _as_resumed(self, manifest: Manifest) -> Manifest:
         """What the portal has stopped counts at the size that it would return to."""
         stop = self.stops.get(field_at(manifest, annotation(STOPPED_BY)))
         if stop and stop.target.uid == manifest["metadata"].get("uid") and stop.holds(manifest):
             manifest = copy_of(manifest)
             mapping_at(manifest, stop.path[:-1])[stop.path[-1]] = stop.before
-        workspace = self.workspaces.get(namespace, "")
-        return subject_of(resource, manifest, namespace, workspace, self.classes, trust_users=self.trust_users)
+        return manifest
 
-    def as_stamped(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
-        """An object that is past being shaped, with the priority that its stamp gives its pods."""
-        subject = replace(self.subject(resource, manifest, namespace), can_be_shaped=False)
-        for holder in ADAPTERS[resource].pod_metadata_holders(manifest) if resource in ADAPTERS else ():
-            stamp = stamps.stamp_on(holder)
-            if isinstance(forced := stamp.get("forcedPriority"), str):
-                return replace(subject, priority=self.classes.priority(forced), fallback_priority=None)
-            if isinstance(default := stamp.get("defaultPriority"), str) and subject.fallback_priority:
-                subject = replace(subject, fallback_priority=self.classes.priority(default))
-        return subject
+    def _shaped_pods(self, resource: Resource, manifest: Manifest) -> list[PodSet] | None:
+        """A pod is shaped before it is checked, and a PodGroup has no templates."""
+        if resource in (POD, POD_GROUP):
+            return None
+        pod_sets = [replace(one, template=copy_of(one.template)) for one in pod_sets_as_created(resource, manifest)]
+        for pods in pod_sets:
+            if stamp := stamps.stamp_on(pods.template):
+                for step in self.steps:
+                    step.shape_pod(pods.template, stamp)
+        return pod_sets
 
     def on_create(self, resource: Resource, manifest: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
-        """The ruling, and the object as it is to be stored."""
+        """Return the ruling, and the object as it is to be stored. For a refused child, ask `leaves_room_for`."""
         shaped = copy_of(manifest)
         owner = controller_of(manifest)
-        if owner and vouches_for(owner, resource):
-            # Its top owner has been judged, or is older than the policy. Under any other owner a stamp is only a claim.
-            if resource == POD and (stamp := stamps.stamp_on(manifest)):
+        maker = resource_of(owner) if owner and vouches_for(owner, resource) else None
+        if resource == POD_GROUP:
+            return rule_on(self._group(manifest, namespace), self.steps), shaped
+        if maker and resource == POD:
+            # Its top owner has been shaped, or is older than the policy. Under any other owner a stamp is only a claim.
+            if stamp := stamps.stamp_on(manifest):
                 stamps.shape_pod(shaped, stamp, self.steps, self.classes)
-            return Ruling(), shaped
-        if resource == POD_GROUP or (owner and resource != POD):
+            subject = replace(self._part(POD, shaped, namespace), kind_type=ADAPTERS[maker].type_of(Gpus()))
+            return rule_on(subject, self.steps), shaped
+        if owner and resource != POD:
             # A parent that finds its child changed may replace it without end. No controller checks its pods so.
             subject = self.as_stamped(resource, manifest, namespace)
-            is_claimed = resource != POD_GROUP and any(stamps.written_stamps(resource, manifest))
+            is_claimed = any(stamps.written_stamps(resource, manifest))
             return rule_on(_as_chosen(subject) if is_claimed else subject, self.steps), shaped
 
         subject = self.subject(resource, manifest, namespace)
@@ -79,6 +111,20 @@ class Rules:
             return Ruling(), shaped
         return self._shape(resource, shaped, subject), shaped
 
+    def _group(self, group: Manifest, namespace: str) -> Subject:
+        """A PodGroup with an owner has the owner's type. The pods of an unknown kind are tasks."""
+        subject = self.subject(POD_GROUP, group, namespace)
+        if (owner := controller_of(group)) is None:
+            return subject
+        if (kind := resource_of(owner)) in ADAPTERS:
+            return replace(subject, kind_type=ADAPTERS[kind].type_of(Gpus()), has_gpu_pods=True)
+        return replace(subject, kind_type=WorkloadType.CONTAINER_INSTANCE)
+
+    def _part(self, resource: Resource, child: Manifest, namespace: str) -> Subject:
+        """The CPUs of a child pod are not counted, since sidecars and a LimitRange add to those of its template."""
+        subject = self.as_stamped(resource, child, namespace)
+        return replace(subject, cpu_cores=0) if resource == POD else subject
+
     def _shape(self, resource: Resource, shaped: Manifest, subject: Subject) -> Ruling:
         ruling = rule_on(subject, self.steps)
         # Called a second time, it finds the default that it gave, which has now passed as a choice too.
@@ -87,20 +133,30 @@ class Rules:
             ruling.default_priority = ruling.default_priority or subject.priority
         stamp = stamps.stamp_for(ruling)
         stamps.write_stamp(resource, shaped, stamps.as_text(stamp))
+        if not stamp:
+            return ruling
+        for step in self.steps:
+            step.shape_workload(resource, shaped, stamp)
         if resource == POD:
             stamps.shape_pod(shaped, stamp, self.steps, self.classes)
-        elif stamp and (path := ADAPTERS[resource].group_priority_path):
+        elif path := ADAPTERS[resource].group_priority_path:
             group = {path[-1]: field_at(shaped, path)}
             if stamps.set_priority_class(group, path[-1], stamp, self.classes):
                 mapping_at(shaped, path[:-1]).update(group)
+
+        # Forced settings can change its scheduler, its queue and its size, so what will run is what is checked.
+        admitted = replace(
+            self.as_admitted(resource, shaped, subject.namespace),
+            priority=subject.priority,
+            fallback_priority=subject.fallback_priority,
+        )
+        if admitted != subject:
+            ruling.refusals = rule_on(admitted, self.steps).refusals
         return ruling
 
     def on_update(self, resource: Resource, old: Manifest, new: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
         shaped = copy_of(new)
         owner = controller_of(old)
-        maker = resource_of(owner) if owner and owner == controller_of(new) and vouches_for(owner, resource) else None
-        if maker and resource in KEPT_IN_STEP:
-            return Ruling(), shaped
         earlier = self.as_stamped(resource, old, namespace)
         if resource != POD_GROUP and owner is None:
             fresh = self.subject(resource, new, namespace)
@@ -108,20 +164,39 @@ class Rules:
             if fresh.has_gpu_pods and not earlier.has_gpu_pods:
                 return self._shape(resource, shaped, fresh), shaped
             stamps.write_stamp(resource, shaped, next(filter(None, stamps.written_stamps(resource, old)), None))
-        subject = self.as_stamped(resource, shaped, namespace)
-        if maker and resource != POD_GROUP:
+        subject = self._group(new, namespace) if resource == POD_GROUP else self.as_stamped(resource, shaped, namespace)
+        if resource == POD_GROUP:
+            return rule_on(subject, self.steps if subject.asks_more_than(earlier) else ()), shaped
+        if owner and owner == controller_of(new) and vouches_for(owner, resource) and (maker := resource_of(owner)):
             # A RayJob's cluster is part of an experiment, though a RayCluster by itself is a task.
             subject = replace(subject, kind_type=ADAPTERS[maker].type_of(Gpus()))
-        if not subject.asks_more_than(earlier):
+        # With its first GPUs it may come under a policy, and without its last ones its CPUs count.
+        if subject.has_gpu_pods == earlier.has_gpu_pods and not subject.asks_more_than(earlier):
             added = subject.resources - earlier.resources
-            return rule_on(subject, [step for step in self.steps if step.guarded_resources & added]), shaped
+            return rule_on(subject, [step for step in self.steps if step.guards(added)]), shaped
         return rule_on(_as_chosen(subject) if subject.rank > earlier.rank else subject, self.steps), shaped
 
-    def leaves_room_for(self, part: Subject, resource: Resource, workload: Manifest) -> bool:
-        """Whether a workload that exists shows, or held before the portal's stop, all that a child of it asks for."""
-        whole = self.as_stamped(resource, workload, part.namespace)
-        gpus = max(whole.gpus, self.gpus_before_stops.get(workload["metadata"]["uid"], 0))
-        is_guarded = any(step.guarded_resources & (part.resources - whole.resources) for step in self.steps)
+    def leaves_room_for(self, resource: Resource, child: Manifest, workload: Manifest, ruling: Ruling) -> bool:
+        """Return whether a workload shows, or held before the portal's stop, all that its refused child asks for."""
+        kind, namespace = resource_of(workload), workload["metadata"]["namespace"]
+        if kind is None:
+            return False
+        part, whole = self._part(resource, child, namespace), self.as_stamped(kind, workload, namespace)
+        adapter = ADAPTERS[kind]
+        surge = sum(pods.gpus.total for pods in adapter.surge_pod_sets(workload))
+        gpus = max(whole.gpus + surge, self.gpus_before_stops.get(workload["metadata"]["uid"], 0))
+        if resource == POD_GROUP:
+            created = workload["metadata"].get("creationTimestamp")
+            if created and all(datetime.fromisoformat(created) < refusal.since for refusal in ruling.refusals):
+                # Its operator may be what sends it to Volcano's default queue.
+                whole = replace(whole, routes=whole.routes if whole.queues else (Route(STOCK_NAME),))
+            elif kind == POD and part.rank <= whole.rank:
+                # Edits of a pod's annotations are not checked, so a newer pod vouches only for its priority.
+                return not rule_on(replace(part, priority=None), self.steps).refusals
+        elif adapter.queue(workload):
+            # Its operator puts these pods into the workload's own PodGroup.
+            part = replace(part, routes=tuple(route for route in part.routes if route.named_queue))
+        is_guarded = any(step.guards(part.resources - whole.resources) for step in self.steps)
         return not (is_guarded or part.asks_more_than(replace(whole, gpus=gpus)))
 
     def rehearse(self, resource: Resource, manifest: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
@@ -149,8 +224,7 @@ def vouches_for(owner: Manifest, child: Resource) -> bool:
     """Whether this is a child that such an owner's controller makes."""
     kind = resource_of(owner)
     children = ADAPTERS[kind].children if kind in ADAPTERS else ()
-    # A kind that doesn't show what it asks for doesn't show its queue either.
-    return child in children or (child == POD_GROUP and (kind == POD or bool(children)))
+    return child in children
 
 
 def workload_above(child: Manifest) -> tuple[Resource, str] | None:
@@ -162,7 +236,8 @@ def workload_above(child: Manifest) -> tuple[Resource, str] | None:
         if (gap := adapter.gap) and (gap.group, gap.kind) == _group_and_kind(owner) and labels.get(gap.label):
             return resource, labels[gap.label]
     kind = resource_of(owner)
-    return (kind, owner["name"]) if kind in ADAPTERS and kind != POD else None
+    is_workload = kind in ADAPTERS and (kind != POD or resource_of(child) == POD_GROUP)
+    return (kind, owner["name"]) if kind and is_workload else None
 
 
 def _is_written_in(manifest: Manifest, pod_set: PodSet) -> bool:
@@ -180,4 +255,8 @@ def _group_and_kind(manifest_or_reference: Manifest) -> tuple[str, str]:
 def _as_chosen(subject: Subject) -> Subject:
     """For a default that its author brought about, and that cannot be lowered any more."""
     priorities = filter(None, (subject.priority, subject.fallback_priority))
-    return replace(subject, priority=max(priorities, key=lambda priority: priority.value, default=None))
+    return replace(subject, priority=max(priorities, key=_value, default=None))
+
+
+def _value(priority: Priority) -> int:
+    return priority.value

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, ClassVar
 
 from actions.admission.subject import Classes, Priority, Subject
-from clusters.kube.resources import Manifest
+from clusters.kube.resources import Manifest, Resource
 
 Stamp = Mapping[str, Any]
 
@@ -62,12 +62,18 @@ class Step:
     # This step checks any edit that adds a request for one of these resources, even if the total does not grow.
     guarded_resources: ClassVar[frozenset[str]] = frozenset()
 
+    def guards(self, added_resources: frozenset[str]) -> bool:
+        return bool(self.guarded_resources & added_resources)
+
     def priority_classes(self) -> Iterable[PriorityClass]:
         """Return the PriorityClasses that this step can assign. The portal creates them in the cluster."""
         return ()
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         raise NotImplementedError
+
+    def shape_workload(self, resource: Resource, manifest: Manifest, stamp: Stamp) -> None:
+        """Change a new workload's own fields in place, as the stamp says. Doing so twice must change nothing more."""
 
     def shape_pod(self, pod: Manifest, stamp: Stamp) -> None:
         """Change a pod or a pod template in place, as the stamp says. Doing so twice must change nothing more."""

@@ -4,13 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
+from actions.admission.routes import DEFAULT_QUEUE, Route, pod_sets_as_created, routes_of
 from clusters.adapters import ADAPTERS
-from clusters.adapters.base import QUEUE_ANNOTATION, PodSet, WorkloadType
+from clusters.adapters.base import PodSet, WorkloadType
 from clusters.kube.manifests import field_at
-from clusters.kube.resources import POD_GROUP, Manifest, Resource
-from clusters.objects import GROUP_ANNOTATION, queue_of
+from clusters.kube.resources import POD_GROUP, VOLCANO_JOB, Manifest, Resource
+from clusters.objects import queue_of
 from clusters.pods.pod import Gpus
-from clusters.pods.requests import requests_of
+from clusters.pods.requests import amounts, gpus_in, requests_of
+from clusters.volcano.schedulers import STOCK_NAME
 from clusters.workloads.marks import chosen_type
 
 
@@ -44,7 +46,7 @@ class Subject:
     namespace: str
     # Empty in a namespace that no workspace has.
     workspace: str
-    # The type by kind alone, which users cannot change. None for a PodGroup, of which only the queue is checked.
+    # The type by kind alone, which users cannot change. None for a PodGroup, whose pods may be of any type.
     kind_type: WorkloadType | None
     # The type in its label, or else `kind_type`.
     type: WorkloadType | None
@@ -59,7 +61,8 @@ class Subject:
     fallback_priority: Priority | None = None
     # PriorityClasses that it specifies and that are not known to exist.
     unknown_classes: tuple[str, ...] = ()
-    queues: frozenset[str] = frozenset()
+    # At least one for each pod template.
+    routes: tuple[Route, ...] = ()
     # The names of the resources that its pods request.
     resources: frozenset[str] = frozenset()
     # False for an edit, another controller's object, or a kind with no place for a stamp. These are only checked.
@@ -68,6 +71,13 @@ class Subject:
     def asks_more_than(self, earlier: "Subject") -> bool:
         more_cpu = not self.gpus and self.cpu_cores > earlier.cpu_cores
         return self.gpus > earlier.gpus or more_cpu or self.rank > earlier.rank or bool(self.queues - earlier.queues)
+
+    @property
+    def queues(self) -> frozenset[str]:
+        """The queues that Volcano will give its pods."""
+        # A Volcano Job always has a PodGroup, whichever scheduler it names.
+        unnamed = DEFAULT_QUEUE if self.resource == VOLCANO_JOB else ""
+        return frozenset(filter(None, (route.queue or unnamed for route in self.routes)))
 
     @property
     def rank(self) -> int:
@@ -82,12 +92,14 @@ def subject_of(
     classes: Classes,
     *,
     trust_users: bool = True,
+    pod_sets: list[PodSet] | None = None,
 ) -> Subject:
+    """`pod_sets` replaces the manifest's own, to check its pods as they will be with their forced settings."""
     if resource == POD_GROUP:
-        return Subject(resource, namespace, workspace, None, None, queues=frozenset([queue_of(manifest)]))
+        return _group_subject(manifest, namespace, workspace, classes)
 
     adapter = ADAPTERS[resource]
-    pod_sets = adapter.pod_sets(manifest)
+    pod_sets = pod_sets_as_created(resource, manifest) if pod_sets is None else pod_sets
     one_of_each = sum((item.gpus_each for item in pod_sets), Gpus())
     kind_type = adapter.type_of(one_of_each)
     labelled = chosen_type([manifest, *(item.template for item in pod_sets)]) if trust_users else None
@@ -102,22 +114,32 @@ def subject_of(
         kind_type,
         labelled or kind_type,
         gpus=sum(item.gpus.total for item in pod_sets),
-        cpu_cores=sum(requests_of(item.spec).get("cpu", 0) * item.count for item in pod_sets),
+        cpu_cores=sum(requests_of(item.spec).get("cpu", 0) * max(item.count, 0) for item in pod_sets),
         has_gpu_pods=bool(one_of_each.total),
         priority=max(map(classes.priority, sorted(chosen)), key=lambda item: item.value, default=None),
         fallback_priority=None if set(named) <= chosen else classes.priority(classes.default),
         unknown_classes=tuple(sorted(chosen - classes.values.keys())),
-        queues=_queues(adapter.queue(manifest), manifest, pod_sets),
+        routes=routes_of(resource, manifest, pod_sets),
         resources=frozenset(name for item in pod_sets for name in requests_of(item.spec)),
         can_be_shaped=bool(adapter.pod_metadata_holders(manifest)),
     )
 
 
-def _queues(own: str, manifest: Manifest, pod_sets: list[PodSet]) -> frozenset[str]:
-    # Volcano copies the annotation from a pod's owner too.
-    written = (field_at(item, QUEUE_ANNOTATION) for item in (manifest, *(item.template for item in pod_sets)))
-    queues = frozenset(filter(None, (own, *written)))
-    ungrouped = (item for item in pod_sets if not field_at(item.template, GROUP_ANNOTATION))
-    if not queues and any(item.spec.get("schedulerName") == "volcano" for item in ungrouped):
-        return frozenset(["default"])
-    return queues
+def _group_subject(group: Manifest, namespace: str, workspace: str, classes: Classes) -> Subject:
+    """Volcano ranks and preempts by the PodGroup's class, whatever class its pods have."""
+    name, queue = field_at(group, ("spec", "priorityClassName")), queue_of(group)
+    chosen = {name} - {None, "", classes.default}
+    least = field_at(group, ("spec", "minResources"))
+    return Subject(
+        POD_GROUP,
+        namespace,
+        workspace,
+        None,
+        None,
+        has_gpu_pods=not least or bool(gpus_in(amounts(least)).total),
+        priority=classes.priority(name) if chosen else None,
+        fallback_priority=None if chosen else classes.priority(classes.default),
+        unknown_classes=tuple(chosen - classes.values.keys()),
+        routes=(Route(STOCK_NAME, queue),),
+        can_be_shaped=False,
+    )

@@ -56,7 +56,7 @@ def check_running(snapshot: Snapshot, rules: Rules) -> Iterator[tuple[Workload, 
             continue
         with suppress(*ODD_OBJECT):
             if resource in ADAPTERS and (manifest := snapshot.objects.manifest(workload.uid)):
-                subject = rules.subject(resource, manifest, namespace)
+                subject = rules.as_admitted(resource, manifest, namespace)
                 # GPUs that the manifest doesn't show count too, though the webhook could not mutate it for them.
                 if workload.gpus.total > subject.gpus * (2 if resource in ROLLED_OUT else 1):
                     can_be_shaped = subject.can_be_shaped and subject.has_gpu_pods

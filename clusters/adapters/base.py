@@ -96,12 +96,14 @@ class Adapter:
 
     resource: Resource
     type: WorkloadType
-    # The kinds that its controller creates. Admission does not check them, since it has checked their owner.
+    # The kinds that its controller creates. Admission does not change them, and allows them what their owner shows.
     children: tuple[Resource, ...] = (POD,)
     # The field behind its /scale subresource, if it has one.
     scale_path: tuple[str, ...] = ()
     # The path of the field, if there is one, that sets a PriorityClass for the whole gang.
     group_priority_path: tuple[str, ...] = ()
+    # The path of the field, if there is one, from which its controller takes the queue of its PodGroup.
+    queue_path: tuple[str, ...] = ()
     gap: Gap | None = None
     # People work in its containers, whatever type it is labelled with.
     is_notebook = False
@@ -121,7 +123,11 @@ class Adapter:
 
     def queue(self, manifest: Manifest) -> str:
         """The Volcano queue, where the kind has a field for it."""
-        return ""
+        return (field_at(manifest, self.queue_path) or "") if self.queue_path else ""
+
+    def surge_pod_sets(self, manifest: Manifest) -> list[PodSet]:
+        """Return the extra pods that one of its children may hold during a rollout."""
+        return []
 
     def is_stopped(self, manifest: Manifest) -> bool:
         raise NotImplementedError

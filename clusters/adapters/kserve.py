@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from math import ceil
 
 from clusters.adapters.base import NO_LOSS, Adapter, Gap, Loss, Owned, PodSet, Stop, WorkloadType
 from clusters.adapters.steps.stops import SetField
@@ -8,6 +9,7 @@ from clusters.kube.resources import INFERENCE_SERVICE, Manifest
 STOP = annotation("serving.kserve.io/stop")
 COMPONENTS = ("predictor", "transformer", "explainer")
 WORKERS = ("spec", "predictor", "workerSpec")
+CANARIES = ("spec", "canary")
 
 
 class InferenceService(Adapter):
@@ -27,6 +29,12 @@ class InferenceService(Adapter):
         ]
         if workers := field_at(manifest, WORKERS):
             pod_sets.append(PodSet(WORKERS, _template_of(workers), max(workers.get("pipelineParallelSize", 2) - 1, 1)))
+        stable = field_at(manifest, ("spec", "predictor", "minReplicas")) or 1
+        for index, canary in enumerate(field_at(manifest, CANARIES) or ()):
+            # Without a count of its own, it gets its share of the stable predictor's.
+            predictor, share = canary.get("predictor") or {}, ceil(stable * canary.get("trafficPercent", 0) / 100)
+            count = predictor.get("minReplicas") or max(share, 1)
+            pod_sets.append(PodSet((*CANARIES, index, "predictor"), _template_of(predictor), count))
         return pod_sets
 
     def pod_metadata_holders(self, manifest: Manifest) -> list[Manifest]:

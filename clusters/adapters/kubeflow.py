@@ -37,6 +37,7 @@ class PyTorchJob(Suspended):
     type = WorkloadType.TRAINING_JOB
     switch_path = ("spec", "runPolicy", "suspend")
     group_priority_path = ("spec", "runPolicy", "schedulingPolicy", "priorityClass")
+    queue_path = ("spec", "runPolicy", "schedulingPolicy", "queue")
     roles_path = ("spec", "pytorchReplicaSpecs")
     scale_path: tuple[str, ...] = (*roles_path, "Worker", "replicas")
     default_restart_policy = "OnFailure"
@@ -46,9 +47,6 @@ class PyTorchJob(Suspended):
             PodSet.at(manifest, (*self.roles_path, role, "template"), spec.get("replicas"))
             for role, spec in (field_at(manifest, self.roles_path) or {}).items()
         ]
-
-    def queue(self, manifest: Manifest) -> str:
-        return field_at(manifest, ("spec", "runPolicy", "schedulingPolicy", "queue")) or ""
 
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Succeeded", "Failed")

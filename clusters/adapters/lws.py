@@ -1,9 +1,13 @@
+from dataclasses import replace
+from math import ceil
+
 from clusters.adapters.base import QUEUE_ANNOTATION, Gap, PodSet, WorkloadType
 from clusters.adapters.replicas import REPLICAS, Scaled
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import LEADER_WORKER_SET, STATEFUL_SET, Manifest
 
 GROUP = ("spec", "leaderWorkerTemplate")
+MAX_SURGE = ("spec", "rolloutStrategy", "rollingUpdateConfiguration", "maxSurge")
 
 
 class LeaderWorkerSet(Scaled):
@@ -12,6 +16,7 @@ class LeaderWorkerSet(Scaled):
     resource = LEADER_WORKER_SET
     type = WorkloadType.INFERENCE_SERVICE
     children = (STATEFUL_SET,)
+    queue_path = QUEUE_ANNOTATION
     # Workers outlive a leader that is terminating.
     gap = Gap("", "Pod", "leaderworkerset.sigs.k8s.io/name")
 
@@ -25,8 +30,12 @@ class LeaderWorkerSet(Scaled):
             PodSet.at(manifest, (*GROUP, "workerTemplate"), groups * (size - 1)),
         ]
 
-    def queue(self, manifest: Manifest) -> str:
-        return field_at(manifest, QUEUE_ANNOTATION) or ""
+    def surge_pod_sets(self, manifest: Manifest) -> list[PodSet]:
+        # The leaders' StatefulSet grows by maxSurge, which is never more than the number of groups.
+        leaders, surge = self.pod_sets(manifest)[0], field_at(manifest, MAX_SURGE) or 0
+        groups = field_at(manifest, REPLICAS) or 1
+        extra = ceil(groups * int(surge.removesuffix("%")) / 100) if isinstance(surge, str) else surge
+        return [replace(leaders, count=min(extra, groups))]
 
     def irreversible_because(self, manifest: Manifest) -> str:
         # The leaders' StatefulSet is scaled and the workers' are deleted, so either policy counts.

@@ -13,6 +13,7 @@ class RayCluster(Suspended):
     type = WorkloadType.CONTAINER_INSTANCE
     cluster_path: tuple[str, ...] = ("spec",)
     group_priority_path = ("metadata", "labels", "ray.io/priority-class-name")
+    queue_path = QUEUE_LABEL
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         if field_at(manifest, self.cluster_path) is None:
@@ -23,9 +24,6 @@ class RayCluster(Suspended):
             for index, group in enumerate(field_at(manifest, groups_path) or ())
         ]
         return [PodSet.at(manifest, (*self.cluster_path, "headGroupSpec", "template"), 1), *workers]
-
-    def queue(self, manifest: Manifest) -> str:
-        return field_at(manifest, QUEUE_LABEL) or ""
 
 
 class RayJob(RayCluster):

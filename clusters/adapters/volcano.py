@@ -11,6 +11,7 @@ class VolcanoJob(Adapter):
     resource = VOLCANO_JOB
     type = WorkloadType.TRAINING_JOB
     group_priority_path = ("spec", "priorityClassName")
+    queue_path = ("spec", "queue")
 
     def permissions(self) -> list[tuple[Resource, str]]:
         commands = [(VOLCANO_COMMAND, verb) for verb in ("get", "create", "delete")]
@@ -23,7 +24,7 @@ class VolcanoJob(Adapter):
         ]
 
     def queue(self, manifest: Manifest) -> str:
-        return field_at(manifest, ("spec", "queue")) or "default"
+        return super().queue(manifest) or "default"
 
     def is_stopped(self, manifest: Manifest) -> bool:
         return volcano_phase(manifest) in ("Aborting", "Aborted")

@@ -9,7 +9,7 @@ from datetime import datetime
 from actions.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
 from actions.admission.subject import Subject
 from clusters.adapters.base import WorkloadType
-from clusters.kube.resources import NOTEBOOK, Manifest
+from clusters.kube.resources import NOTEBOOK, POD_GROUP, Manifest
 from core.documents.document import value_at
 from policies.config.engine import limits, pod_changes
 from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT, Setting, Source
@@ -113,9 +113,11 @@ class ConfigStep(Step):
         return version.is_workspaces_priority and (version.priority or 0) > self._ceiling
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
-        workload_type = _type_of(subject)
-        if workload_type is None or subject.namespace in self.exempt_namespaces:
-            return
+        if subject.namespace not in self.exempt_namespaces:
+            for workload_type in _types_of(subject):
+                self._judge_as(workload_type, subject, ruling)
+
+    def _judge_as(self, workload_type: str, subject: Subject, ruling: Ruling) -> None:
         scopes: dict[Source, str] = {"workspace": subject.workspace} if subject.workspace else {}
         scopes["global"] = ""
         versions = {
@@ -187,11 +189,14 @@ class ConfigStep(Step):
                 _warn_of_change(ruling, f"{scope.named('policy', source)} sets its {', '.join(summary)}", version.since)
 
 
-def _type_of(subject: Subject) -> str | None:
+def _types_of(subject: Subject) -> tuple[str, ...]:
+    if subject.resource == POD_GROUP and subject.kind_type is None:
+        # Pods of either type can join it.
+        return ("experiments", "tasks")
     if subject.kind_type in _TRAINING:
-        return "experiments"
+        return ("experiments",)
     asks_for_gpus = subject.gpus or subject.has_gpu_pods
-    return "tasks" if subject.kind_type and (asks_for_gpus or subject.resource == NOTEBOOK) else None
+    return ("tasks",) if subject.kind_type and (asks_for_gpus or subject.resource == NOTEBOOK) else ()
 
 
 def _warn_of_change(ruling: Ruling, warning: str, since: datetime) -> None:

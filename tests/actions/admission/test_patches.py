@@ -34,6 +34,7 @@ invariant_config:
     pod_spec: {metadata: {annotations: {example.com/owner: platform}}}
 """
 BUILDERS = "deployment replica_set stateful_set job cron_job pod volcano_job notebook pytorch_job"
+OWNER = {"apiVersion": "apps/v1", "name": "app", "uid": "1", "controller": True}
 SEEDED = settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -99,7 +100,7 @@ def test_patches_apply_and_admitting_again_changes_nothing(rules, manifest):
 
     adapter = ADAPTERS[resource]
     metadata = deepcopy(adapter.pod_metadata_holders(once)[0].get("metadata", {}))
-    metadata["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": "ReplicaSet", "uid": "1", "controller": True}]
+    metadata["ownerReferences"] = [OWNER | {"kind": "ReplicaSet"}]
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": adapter.pod_sets(once)[0].spec}
     shaped = admitted(pod, rules)
     assert admitted(shaped, rules) == shaped
@@ -112,7 +113,7 @@ def test_patches_apply_and_admitting_again_changes_nothing(rules, manifest):
 def test_an_owner_in_between_is_never_patched(rules, manifest, kind):
     if manifest["kind"] == "Pod":
         manifest = manifests.replica_set("ml", "app", manifests.pod_template())
-    manifest["metadata"]["ownerReferences"] = [{"apiVersion": "apps/v1", "kind": kind, "uid": "1", "controller": True}]
+    manifest["metadata"]["ownerReferences"] = [OWNER | {"kind": kind}]
     assert admitted(manifest, rules) == admitted(manifest, rules, old=manifest) == manifest
 
 

@@ -46,7 +46,7 @@ def messages(ruling):
         (DEPLOYMENT, Type.INFERENCE_SERVICE, 5, 0, "tasks", "5 GPUs"),
         (STATEFUL_SET, Type.CONTAINER_INSTANCE, 0, 64, None, ""),
         (DEPLOYMENT, Type.CUSTOM_SERVICE, 0, 64, None, ""),
-        (POD_GROUP, None, 8, 0, None, ""),
+        (POD_GROUP, None, 0, 0, None, ""),
     ],
 )
 @pytest.mark.parametrize("policy_type", ["experiments", "tasks"])
