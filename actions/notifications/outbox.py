@@ -1,4 +1,4 @@
-"""Decides who hears of what, and writes it down. Nothing is sent from here, so no pass waits for a channel."""
+"""Decides who is notified of what, and queues the deliveries. A worker sends them, so no pass waits for a channel."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -22,7 +22,7 @@ UNTRIED_FOR = timedelta(minutes=5)
 
 
 def announce_proposals(cluster: Cluster, **_: Any) -> None:
-    """A notice to the owners of each workload, and one digest of what newly waits to the approvers."""
+    """Queue a notice for each workload's owners, and one summary of new pending actions for the approvers."""
     if not _enabled().exists():
         return
     actions = cluster.actions.defer("evidence", "steps", "undo_steps", "memory")
@@ -40,7 +40,7 @@ def announce_proposals(cluster: Cluster, **_: Any) -> None:
 
 
 def follow_notice(action: Action) -> None:
-    """Start it once a channel has taken it. While all of them fail, a person decides."""
+    """Start the notice period once a channel has delivered it. While all channels fail, the stop needs approval."""
     tried, late = list(_notices_of(action)), timezone.now() - UNTRIED_FOR
     if any(delivery.state == Progress.SENT for delivery in tried):
         notices.start(action)
@@ -49,7 +49,7 @@ def follow_notice(action: Action) -> None:
 
 
 def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
-    """Outcomes are all in the audit log. `raw` is set while a backup is loaded, whose entries are old news."""
+    """Queue the notification for an audit entry. `raw` is set while a backup is loaded, and then nothing is sent."""
     if not raw and _write_outcome(instance):
         enqueue_on_commit(SEND)
 
@@ -78,10 +78,10 @@ def _write_outcome(entry: Entry) -> list[Delivery]:
 
 
 def _notices_of(action: Action) -> QuerySet[Delivery]:
-    """Of its present notice. One that was held for approval and then scheduled again gets another."""
+    """Return the deliveries of the current notice. An action that is scheduled again gets a new notice."""
     began = action.notice_until and action.notice_until - action.notice
     written = action.deliveries.filter(topic=Topic.NOTICE, created_at__gte=began, channel__in=_of_owners(action))
-    # One that was given up is written again, since the channel may yet recover.
+    # A failed or dropped delivery is queued again, since the channel may recover.
     return written.exclude(state__in=(Progress.DROPPED, Progress.FAILED))
 
 
