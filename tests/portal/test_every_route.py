@@ -41,10 +41,11 @@ class Reply:
     changes: set
 
 
-def database():
+def database(tables=None):
     models = [model for model in apps.get_models() if model._meta.app_label not in ("sessions", "auth", "contenttypes")]
     # Reading queues notes that their cluster did not answer.
     models.remove(apps.get_model("queues.QueueSource"))
+    models = [model for model in models if tables is None or model._meta.db_table in tables]
     return {f"{model.__name__} {row}" for model in models for row in model._base_manager.values()}
 
 
@@ -60,12 +61,14 @@ def send(client, method, address, body="", content_type="application/json"):
         with connection.execute_wrapper(note):
             response = client.generic(method, address, body, content_type)
             content = response.getvalue().decode()
-        after = database() if any(re.match(r"\s*(INSERT|UPDATE|DELETE)", sql) for sql in statements) else None
+        writes = [sql for sql in statements if re.match(r"\s*(INSERT|UPDATE|DELETE)", sql)]
+        tables = {name for sql in writes for name in re.findall(r"\w+", sql)}
+        after = database(tables)
         transaction.set_rollback(True)
     client.cookies = cookies
     said = [str(message) for message in get_messages(response.wsgi_request)]
     text = re.sub(r"\b[A-Za-z0-9]{64}\b", "CSRF", "\n".join([content, response.get("Location", ""), *said]))
-    return Reply(response.status_code, text, set() if after is None else after ^ database())
+    return Reply(response.status_code, text, after ^ database(tables))
 
 
 @pytest.fixture
