@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from actions.admission.services import enforcement_warnings
+from clusters.what_if.serializers import WhatIfSerializer
 from clusters.workloads.models import TYPE_CHOICES, Workload
 from core.accounts.authentication import AdminWrites, TokenAllows
 from core.api.serializers import CommentSerializer, EditableSerializer, StrictSerializer, parsed
@@ -133,6 +134,7 @@ class PriorityChangeSerializer(serializers.Serializer[Any]):
     changed = serializers.BooleanField(help_text="False for a dry run, and if it already had this priority.")
     restarts = serializers.IntegerField(help_text="How many pods restart.")
     effect = serializers.CharField()
+    what_if = WhatIfSerializer(allow_null=True, help_text="Only for a dry run that would change the priority.")
 
 
 class WorkloadPriorityView(PortalView):

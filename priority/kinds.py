@@ -36,6 +36,8 @@ DERIVED = ("priority", "preemptionPolicy")
 class Effect:
     restarts: int
     text: str
+    # Whether its gang is ranked by the new priority immediately.
+    reranks: bool = False
 
 
 def fields_for(resource: Resource, manifest: Manifest, class_name: str) -> Fields:
@@ -57,7 +59,8 @@ def effect_of(resource: Resource, manifest: Manifest) -> Effect:
     adapter = ADAPTERS[resource]
     if resource in (VOLCANO_JOB, PYTORCH_JOB):
         gang = "Volcano ranks the job" if resource == VOLCANO_JOB else "If Volcano schedules it, it ranks the job"
-        return Effect(0, f"No pod restarts. {gang} by its new priority, and pods that exist keep their own.")
+        text = f"No pod restarts. {gang} by its new priority, and pods that exist keep their own."
+        return Effect(0, text, reranks=not adapter.is_stopped(manifest))
     if resource == CRON_JOB:
         return Effect(0, "No pod restarts. The new priority applies from its next run.")
     if adapter.is_stopped(manifest):

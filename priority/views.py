@@ -9,6 +9,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from rest_framework import serializers
 
+from clusters.what_if.services import opened_at
 from clusters.workloads.models import Workload
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
@@ -116,9 +117,19 @@ class ChangePriority(ConfirmPage):
         others.sort(key=lambda name: -values[name])
         return choices + [(name, f"{name} ({values[name]})") for name in others if self.actor.is_admin]
 
+    @property
+    def present(self) -> str:
+        return min(kinds.class_names(self.target.fields), default=self.workload.priority_class)
+
     def get_form_kwargs(self) -> dict[str, Any]:
-        present = min(kinds.class_names(self.target.fields), default=self.workload.priority_class)
-        return {"choices": self.choices, "initial": {"priority": present}}
+        return {"choices": self.choices, "initial": {"priority": self.request.GET.get("priority", self.present)}}
+
+    def show(self, form: forms.BaseForm, **context: Any) -> HttpResponse:
+        """When a priority is chosen, the page fetches itself with `?priority=` to show what would happen."""
+        chosen, opened = form["priority"].value(), opened_at(self.request)
+        if chosen != self.present and chosen in dict(self.choices):
+            context["what_if"] = workloads.what_if_changed(self.actor, self.target, chosen, since=opened)
+        return super().show(form, preview_url=f"{self.request.path}?opened={opened}", **context)
 
     def save(self, **fields: Any) -> str:
         # Only a page that said that pods will restart sends this.

@@ -17,6 +17,9 @@ from clusters.kube.client import ApiError
 from clusters.kube.manifests import controller_of, field_at
 from clusters.kube.resources import PRIORITY_CLASS, Manifest, Resource
 from clusters.kube.writing import was_refused
+from clusters.scheduler.state import KUBERNETES
+from clusters.what_if import services as what_ifs
+from clusters.what_if.compare import WhatIf, declined
 from clusters.workloads.marks import is_system_namespace, left_to_others
 from clusters.workloads.models import Workload
 from clusters.workloads.priorities import may_change_priority
@@ -32,6 +35,7 @@ from priority.models import LEVELS_BY_CLASS, Level, PriorityPolicy
 
 AUDITED_AS = "workload"
 NOT_ALLOWED = "Only a platform admin, or an admin of its workspace, may change a workload's priority."
+RESTART = "This leaves out the restart. While the pods are replaced, other jobs may take their GPUs."
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,7 @@ class Change:
     restarts: int
     effect: str
     changed: bool = False
+    what_if: WhatIf | None = None
 
 
 def read_target(actor: Actor, workload: Workload) -> Target:
@@ -105,11 +110,29 @@ def change_priority(
     _check(target, wanted)
     if dry_run:
         _write(actor, target, wanted, comment, dry_run=True)
-        return change
+        return replace(change, what_if=what_if_changed(actor, target, name))
     if effect.restarts and not confirm:
         raise Conflict(f"{effect.text} Confirm that to go ahead.")
     _write(actor, target, wanted, comment)
     return replace(change, changed=True)
+
+
+def what_if_changed(actor: Actor, target: Target, class_name: str, *, since: float | None = None) -> WhatIf:
+    """What Volcano would do if the workload had this PriorityClass."""
+    uid, effect = target.workload.uid, target.effect
+
+    def ask(reading: what_ifs.Reading) -> WhatIf:
+        state = reading.state
+        if not (effect.restarts or effect.reranks):
+            return what_ifs.with_state(actor, reading, state, reading.live())
+        gang = next((gang for gang in state.gangs if gang.workload_uid == uid and gang.queue), None)
+        if gang is None or gang.scheduler == KUBERNETES:
+            return declined("preemption by a scheduler other than Volcano")
+        changed = state.with_priority({uid}, target.classes.priority(class_name).value)
+        result = what_ifs.with_state(actor, reading, changed, reading.live(gang.scheduler))
+        return replace(result, notes=(*result.notes, RESTART)) if effect.restarts else result
+
+    return what_ifs.what_if(actor, target.workload.cluster, ask, since=since)
 
 
 def switch_is_off(target: Target) -> str:

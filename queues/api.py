@@ -11,12 +11,13 @@ from rest_framework.response import Response
 from actions.admission.services import why_not_enforced
 from clusters.api_fields import Cards, ClusterField
 from clusters.connections.models import Cluster
+from clusters.what_if.serializers import WhatIfSerializer
 from core.api.serializers import EditableSerializer, StrictSerializer, parsed
 from core.api.views import EditableViewSet
 from queues import services, sync
-from queues.drafts import preview_shares
 from queues.jobs.models import STATUSES
 from queues.models import Queue, QueueState
+from queues.preview import preview_queue
 from queues.spec import ADVANCED_FIELDS
 from queues.tables import QueueFilter
 from queues.usage import Figures, figures_for
@@ -125,17 +126,22 @@ class QueueSerializer(EditableSerializer):
 
 
 class ShareSerializer(serializers.Serializer[Any]):
+    """`expected` figures are shares under what every queue asks for now. The others assume that all are busy."""
+
     name = serializers.CharField()
     percent_before = serializers.FloatField(allow_null=True)
     percent_after = serializers.FloatField(allow_null=True)
     gpus_before = serializers.FloatField(allow_null=True)
     gpus_after = serializers.FloatField(allow_null=True)
+    expected_gpus_before = serializers.FloatField(allow_null=True)
+    expected_gpus_after = serializers.FloatField(allow_null=True)
 
 
 class SharesSerializer(serializers.Serializer[Any]):
     gpus = serializers.IntegerField(help_text="In the whole cluster, at the last pass.")
     shares = ShareSerializer(many=True)
     ignored = serializers.DictField(child=serializers.CharField())
+    what_if = WhatIfSerializer()
 
 
 COMMANDED = extend_schema(request=None, responses={200: QueueSerializer, 202: QueueSerializer})
@@ -179,7 +185,7 @@ class QueueViewSet(EditableViewSet):
     @extend_schema(responses=SharesSerializer, operation_id="queues_preview_new")
     @action(detail=False, methods=["post"], url_path="preview")
     def preview_new(self, request: Request) -> Response:
-        """Each queue's share of the GPUs now, and with this one added. Nothing is saved."""
+        """Show each queue's share, and what would happen, if this queue were added. Nothing is saved."""
         fields = parsed(QueueSerializer, request.data)
         return self._preview(fields["cluster"], None, fields)
 
@@ -198,6 +204,4 @@ class QueueViewSet(EditableViewSet):
         return Response(shown, status.HTTP_200_OK if done else status.HTTP_202_ACCEPTED)
 
     def _preview(self, cluster: Cluster, queue: Queue | None, fields: dict[str, Any]) -> Response:
-        shares = preview_shares(self.actor, cluster, queue, fields)
-        found = {"gpus": cluster.gpu_capacity, "shares": shares, "ignored": sync.source_of(cluster).ignored}
-        return Response(SharesSerializer(found).data)
+        return Response(SharesSerializer(preview_queue(self.actor, cluster, queue, fields)).data)

@@ -9,7 +9,6 @@ from django.core.exceptions import ValidationError
 
 from clusters.connections.models import Cluster
 from clusters.kube.manifests import parse_quantity
-from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
 from core.audit.audited_edits import Problems
 from core.db.versioning import DNS_LABEL
@@ -17,7 +16,6 @@ from core.wording import some_of
 from queues import tree_rules
 from queues.installation import Installation
 from queues.models import CLOSED_STATES, Queue
-from queues.shares import gpu_shares
 from queues.spec import ADVANCED_FIELDS, AMOUNT_FIELDS, ROOT, SPEC_FIELDS, Amounts, Spec
 
 # The name is copied into a pod's label.
@@ -37,17 +35,6 @@ class Draft:
     recyclable: bool
     workspaces: list[Workspace]
     spec: Spec
-
-
-@dataclass(frozen=True)
-class Share:
-    """In percent and in GPUs. None where the queue can take no jobs."""
-
-    name: str
-    percent_before: float | None
-    percent_after: float | None
-    gpus_before: float | None
-    gpus_after: float | None
 
 
 def draft(
@@ -86,18 +73,6 @@ def draft(
 def changes_spec(queue: Queue, fields: Mapping[str, Any]) -> bool:
     """Whether the fields change anything that Volcano stores, and not only the portal's own fields."""
     return _spec(queue.spec, _given(fields), Problems()) != queue.spec
-
-
-def preview_shares(actor: Actor, cluster: Cluster, queue: Queue | None, fields: Mapping[str, Any]) -> list[Share]:
-    require(actor.reads_everything, "Only platform roles may see every queue's share.")
-    wanted, tree, gpus = draft(cluster, queue, fields), tree_of(cluster), cluster.gpu_capacity
-    closed, devices = closed_in(cluster), gpus / cluster.gpu_fraction
-    before, after = (gpu_shares(one, devices, closed) for one in (tree, {**tree, wanted.name: wanted.spec}))
-
-    def both(name: str, whole: int) -> list[float | None]:
-        return [round(shares[name] * whole, 1) if name in shares else None for shares in (before, after)]
-
-    return [Share(name, *both(name, 100), *both(name, gpus)) for name in sorted(before.keys() | after.keys())]
 
 
 def tree_of(cluster: Cluster) -> dict[str, Spec]:

@@ -1,10 +1,13 @@
-"""How Volcano's proportion plugin divides one resource between queues."""
+"""Each queue's share when all of them are busy, from the scheduler model."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from queues.spec import GPU, ROOT, Spec, amount
+from clusters.pods.requests import amounts
+from clusters.scheduler.config import Config
+from clusters.scheduler.model import shares_when_all_busy
+from clusters.scheduler.state import Queue
+from queues.spec import GPU, Spec
 
 NEGLIGIBLE = 1e-6
 # Without one of these, no queue's cap, guarantee or priority counts.
@@ -41,21 +44,21 @@ def split(total: float, guaranteed: float, claims: Mapping[str, Claim]) -> dict[
     return shares
 
 
+def model_queue(name: str, spec: Spec) -> Queue:
+    """The queue as the scheduler model takes it. It is open, and newer than the cluster's queues."""
+    queue = Queue(name, max(spec.weight, 1), spec.priority, spec.reclaimable, parent=spec.parent, created_at="9999")
+    capability, deserved, guarantee = map(amounts, (spec.capability, spec.deserved, spec.guarantee))
+    return replace(queue, capability=capability, deserved=deserved, guarantee=guarantee)
+
+
 def full_demand(
     tree: Mapping[str, Spec], resource: str, total: float, closed: frozenset[str] = frozenset()
 ) -> dict[str, float]:
     """The shares when every queue that takes jobs wants all that it can get."""
-    parents = {ROOT, *(spec.parent for spec in tree.values())}
-    claims = {
-        name: Claim(
-            spec.weight,
-            amount(spec.guarantee, resource),
-            amount(spec.capability, resource) if resource in spec.capability else math.inf,
-        )
-        for name, spec in tree.items()
-        if name not in parents and name not in closed
-    }
-    return split(total, sum(amount(spec.guarantee, resource) for spec in tree.values()), claims)
+    queues = {name: model_queue(name, spec) for name, spec in tree.items()}
+    queues |= {name: replace(queues[name], state="Closed") for name in closed & queues.keys()}
+    shares = shares_when_all_busy(queues, {resource: total}, Config())
+    return {name: share.get(resource, 0) for name, share in shares.items()}
 
 
 def gpu_shares(tree: Mapping[str, Spec], gpus: float, closed: frozenset[str] = frozenset()) -> dict[str, float]:

@@ -14,6 +14,7 @@ from actions.impact.views import ChecksImpact
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import KubeClient
+from clusters.what_if.services import opened_at
 from core.errors import Unreachable
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
@@ -21,9 +22,10 @@ from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage, PortalView, PostAction
 from core.wording import some_of
 from queues import services, sync
-from queues.drafts import preview_shares, tree_of
+from queues.drafts import tree_of
 from queues.forms import QueueForm
 from queues.models import CLOSED_STATES, Queue, QueueSource
+from queues.preview import preview_queue
 from queues.spec import ROOT
 from queues.tables import QueueSearch, QueueTable
 from queues.tree_rules import children_of
@@ -104,7 +106,8 @@ class EditQueue(QueueView, ChecksImpact, FormPage):
 
     @property
     def preview_url(self) -> str:
-        return reverse("queue-preview", kwargs=self.kwargs, query={"cluster": self.cluster.name})
+        query = {"cluster": self.cluster.name, "opened": opened_at(self.request)}
+        return reverse("queue-preview", kwargs=self.kwargs, query=query)
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         self.actor.require_admin()
@@ -147,15 +150,19 @@ class PreviewQueue(EditQueue):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         form = self.get_form()
         form.fields["name"].required = False
-        context: dict[str, Any] = {"form": form, "cluster": self.cluster, "ignored": self.source.ignored}
+        context: dict[str, Any] = {"form": form}
         if form.is_valid():
-            name = context["name"] = form.cleaned_data["name"] or UNNAMED
+            name = form.cleaned_data["name"] or UNNAMED
             try:
                 fields = form.cleaned_data | {"name": name}
-                context["shares"] = preview_shares(self.actor, self.cluster, self.object, fields)
+                preview = preview_queue(self.actor, self.cluster, self.object, fields, since=opened_at(request))
             except ValidationError as error:
                 add_errors(form, error)
-        return render(request, "queues/preview.html", context | {"unnamed": UNNAMED})
+            else:
+                share = next((one for one in preview.shares if one.name == name), None)
+                context |= {"preview": preview, "share": share, "edited": name}
+                context["edited_label"] = "The new queue" if name == UNNAMED else ""
+        return render(request, "queues/preview.html", context)
 
 
 class OpenQueue(QueueView, PostAction):

@@ -15,9 +15,10 @@ from core.api.lists import check_query
 from core.api.parsers import JsonParser, YamlParser, for_json_and_yaml
 from core.api.serializers import parsed
 from core.api.views import EditableViewSet
-from policies.scheduling import applying, checks, services, status, volcano
+from policies.scheduling import applying, checks, preview, services, status, volcano
 from policies.scheduling import serializers as shapes
 from policies.scheduling.models import SchedulingPolicy
+from policies.scheduling.schedulers import place_of
 from policies.scheduling.serializers import SchedulingPolicySerializer
 from policies.scheduling.tables import PolicyFilter
 
@@ -85,8 +86,19 @@ class SchedulingPolicyViewSet(EditableViewSet):
     @extend_schema(responses=shapes.SchedulingPlanSerializer)
     @action(detail=True, **WHOLE)
     def plan(self, request: Request, uuid: str) -> Response:
-        """Show what enabling would do: the scheduler, its other namespaces, and the diff against the live text."""
-        return Response(shapes.SchedulingPlanSerializer(applying.plan_enabling(self.actor, self.get_object())).data)
+        """Show what enabling would do: the scheduler, the diff against the live text, and what would happen."""
+        policy = self.get_object()
+        plan = applying.plan_enabling(self.actor, policy)
+        what_if = preview.what_if_written(self.actor, policy, place_of(plan.scheduler), policy.config)
+        return Response(shapes.SchedulingPlanSerializer(vars(plan) | {"what_if": what_if}).data)
+
+    @extend_schema(request=shapes.SchedulingDraftSerializer, responses=shapes.SchedulingPreviewSerializer)
+    @action(detail=True, methods=["post"], url_path="preview")
+    def preview_draft(self, request: Request, uuid: str) -> Response:
+        """Show what would happen if an edit or an earlier version were applied. Nothing is saved."""
+        policy, fields = self.get_object(), parsed(shapes.SchedulingDraftSerializer, request.data)
+        what_if = preview.preview_policy(self.actor, policy, **fields)
+        return Response(shapes.SchedulingPreviewSerializer({"what_if": what_if}).data)
 
     @extend_schema(responses=shapes.SchedulingStatusSerializer)
     @action(detail=True, **WHOLE)

@@ -9,9 +9,10 @@ from django.http import HttpResponse
 from core.errors import Conflict, Unreachable
 from core.ui.line_diff import compare
 from core.ui.views import ConfirmPage
-from policies.scheduling import applying, services
+from policies.scheduling import applying, preview, services
 from policies.scheduling.config_map import pending_for
 from policies.scheduling.models import Target
+from policies.scheduling.schedulers import place_of
 from policies.scheduling.status import DELAY, status_of
 from policies.scheduling.views import LIST_URL, PolicyPage
 
@@ -77,6 +78,7 @@ class Enable(Confirmation):
         return {
             "touches": touches,
             "warnings": [plan.question, *plan.warnings],
+            "what_if": preview.what_if_written(self.actor, self.policy, place_of(plan.scheduler), self.policy.config),
             "diff": plan.diff,
             "diff_title": "From what is live to this policy",
             "seen": {"fingerprint": plan.fingerprint, "version": self.policy.version, "confirm": bool(plan.question)},
@@ -139,7 +141,9 @@ class RollBack(Confirmation):
     def look(self) -> dict[str, Any]:
         wanted = self.request.GET.get("to")
         diff = services.compare_versions(self.actor, self.policy, self.policy.version, wanted)
+        applies = self.policy.enabled
         return {
+            "what_if": preview.preview_policy(self.actor, self.policy, version=wanted) if applies else None,
             "diff": diff,
             "diff_title": f"From the current version to {wanted}",
             "seen": {"version": self.policy.version, "to": wanted},

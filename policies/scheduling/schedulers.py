@@ -14,6 +14,9 @@ from core.wording import some_of
 from policies.scheduling.models import Target
 from policies.scheduling.volcano import VERSIONS
 
+# The namespace, name and key of a ConfigMap.
+Place = tuple[str, str, str]
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -23,7 +26,7 @@ class Selection:
     question: str
 
 
-class _Place(msgspec.Struct):
+class _Metadata(msgspec.Struct):
     namespace: str
 
 
@@ -32,7 +35,7 @@ class _Spec(msgspec.Struct, rename="camel"):
 
 
 class _Scheduled(msgspec.Struct):
-    metadata: _Place
+    metadata: _Metadata
     spec: _Spec = msgspec.field(default_factory=_Spec)
 
 
@@ -75,9 +78,11 @@ def template_for(scheduler: Scheduler) -> str:
 
 def reader_of(kube: KubeClient, target: Target) -> Scheduler | None:
     place = (target.namespace, target.config_map, target.key)
-    return next(
-        (one for one in find_schedulers(kube) if (one.namespace, one.config_map, one.config_key) == place), None
-    )
+    return next((one for one in find_schedulers(kube) if place_of(one) == place), None)
+
+
+def place_of(scheduler: Scheduler) -> Place:
+    return scheduler.namespace, scheduler.config_map, scheduler.config_key
 
 
 def _serving(schedulers: list[Scheduler], asked_for: set[str]) -> list[Scheduler]:
@@ -102,7 +107,7 @@ def _rivals(scheduler: Scheduler, schedulers: list[Scheduler]) -> list[Scheduler
 
 
 def _only(candidates: list[Scheduler], namespace: str) -> Scheduler:
-    if len({(one.namespace, one.config_map, one.config_key) for one in candidates}) > 1:
+    if len({place_of(one) for one in candidates}) > 1:
         raise Conflict(
             f"{namespace} could mean any of these schedulers: {some_of([str(one) for one in candidates])}. "
             "Set the policy's namespace to one in which a single scheduler is installed."

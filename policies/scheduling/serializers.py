@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from clusters.api_fields import ClusterField
+from clusters.what_if.serializers import WhatIfSerializer
 from core.accounts.actor import Actor
 from core.accounts.visibility import text_for
 from core.api.serializers import EditableSerializer, StrictSerializer, texts
@@ -114,6 +115,22 @@ class SchedulingPlanSerializer(SchedulingDiffSerializer):
     replaces = serializers.CharField(allow_null=True, help_text="The policy that would be disabled.")
     warnings = texts()
     fingerprint = serializers.CharField()
+    what_if = WhatIfSerializer()
+
+
+class SchedulingDraftSerializer(StrictSerializer):
+    config = serializers.CharField(required=False, trim_whitespace=False, help_text="By default, the policy's own.")
+    volcano_version = TemplateField(required=False)
+    version = serializers.IntegerField(required=False, help_text="An earlier version, to preview a rollback.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "version" in attrs and len(attrs) > 1:
+            raise serializers.ValidationError({"version": "Give this alone, or give config instead."})
+        return super().validate(attrs)
+
+
+class SchedulingPreviewSerializer(serializers.Serializer[Any]):
+    what_if = WhatIfSerializer()
 
 
 class SchedulingStatusSerializer(serializers.Serializer[Any]):

@@ -104,7 +104,8 @@ def test_pods_restart_with_the_new_priority_only_once_that_is_confirmed(app, bui
     assert app.ask("high", confirm=True).json()["changed"]
     wait_until(lambda: list(app.pods().values()) == [90], what="its pod to be replaced")
     assert app.shown() == ("gpuportal-high", 90, "High")
-    assert app.ask("high").json() | {"effect": ""} == rehearsed | {"effect": "", "restarts": 0}
+    assert app.ask("high").json() | {"effect": ""} == rehearsed | {"effect": "", "restarts": 0, "what_if": None}
+    assert "scheduler other than Volcano" in rehearsed["what_if"]["not_predicted"]
 
     assert app.revert().status_code < 300
     assert app.field() is None

@@ -242,4 +242,6 @@ def test_the_preview_gives_each_share_before_and_after_and_saves_nothing(queues,
     shares = {share["name"]: (share["percent_before"], share["percent_after"]) for share in reply["shares"]}
     assert shares == {"default": (50, 25), name: (50, 75)}
     assert reply["shares"][1]["gpus_after"] == 0.75 * reply["gpus"] > 0
+    assert (reply["what_if"]["not_predicted"], reply["what_if"]["gpus"]) == ("", reply["gpus"])
+    assert reply["shares"][1]["expected_gpus_after"] == 0
     assert queues.live(name)["spec"]["weight"] == 1

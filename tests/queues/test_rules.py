@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from queues.shares import Claim, gpu_shares, split
+from queues.shares import full_demand, gpu_shares
 from queues.spec import GPU, Spec
 from queues.tree_rules import refusals
 
@@ -79,17 +79,18 @@ def test_gpus_are_shared_by_weight_within_guarantees_and_caps(tree, expected):
 
 
 def test_shares_go_by_weight_and_what_one_queue_leaves_goes_to_the_others():
-    claims = {"a": Claim(1, 0, 100), "b": Claim(3, 0, 100), "modest": Claim(4, 0, 20)}
-    assert split(100, 0, claims) == pytest.approx({"a": 20, "b": 60, "modest": 20})
+    tree = {"a": Spec(), "b": Spec(weight=3), "modest": Spec(weight=4, capability=gpus(20))}
+    assert full_demand(tree, GPU, 100) == pytest.approx({"a": 20, "b": 60, "modest": 20})
 
 
 def test_shares_hand_out_all_that_is_wanted_and_no_more_than_there_is():
     chance = random.Random(1)
     for _ in range(300):
-        claims = {str(n): Claim(chance.randint(1, 9), 0, chance.randint(1, 60)) for n in range(chance.randint(1, 6))}
-        shares = split(100, 0, claims)
-        assert sum(shares.values()) == pytest.approx(min(100, sum(claim.most for claim in claims.values())))
-        assert all(shares[name] <= claim.most for name, claim in claims.items())
+        caps = {str(n): chance.randint(1, 60) for n in range(chance.randint(1, 6))}
+        tree = {name: Spec(weight=chance.randint(1, 9), capability=gpus(cap)) for name, cap in caps.items()}
+        shares = full_demand(tree, GPU, 100)
+        assert sum(shares.values()) == pytest.approx(min(100, sum(caps.values())), abs=0.001)
+        assert all(shares[name] <= cap for name, cap in caps.items())
 
 
 def test_with_no_gpus_known_weights_alone_decide():

@@ -8,11 +8,13 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from clusters.connections.models import Cluster
+from clusters.what_if.compare import WhatIf
+from clusters.what_if.services import opened_at
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
 from core.ui.views import FormPage
@@ -21,6 +23,7 @@ from policies.scheduling.editor.choices import choices_for
 from policies.scheduling.editor.cluster import Suggestions, import_live, suggestions_for
 from policies.scheduling.editor.forms import DraftForm, PolicyForm
 from policies.scheduling.models import SchedulingPolicy
+from policies.scheduling.preview import preview_policy
 from policies.scheduling.views import LIST_URL, TITLE
 from policies.scheduling.volcano import VERSIONS, Finding, change_warnings, template
 from policies.scheduling.volcano.checking import review
@@ -54,6 +57,8 @@ class Editor(FormPage):
                 return JsonResponse(asdict(self.suggestions))
             case "import":
                 return self.answer_import()
+            case "what-if" if self.object:
+                return self.answer_what_if()
         return super().post(request, *args, **kwargs)
 
     def answer_review(self) -> HttpResponse:
@@ -71,6 +76,19 @@ class Editor(FormPage):
             return JsonResponse(asdict(import_live(self.cluster, self.request.POST.get("namespace", "").strip())))
         except (Conflict, Unreachable) as error:
             return JsonResponse({"problem": f"Nothing was imported. {error}"})
+
+    def answer_what_if(self) -> HttpResponse:
+        draft = DraftForm(self.request.POST)
+        what_if = WhatIf(not_predicted="Fix the errors in the configuration to see what would happen.")
+        try:
+            if draft.is_valid():
+                what_if = preview_policy(self.actor, self.object, since=opened_at(self.request), **draft.cleaned_data)
+        except Conflict as error:
+            what_if = WhatIf(not_predicted=str(error))
+        except ValidationError:
+            # The page lists the errors beside the YAML.
+            pass
+        return render(self.request, "what_if/result.html", {"what_if": what_if})
 
     def reviewed(self, text: str, version: str) -> dict[str, Any]:
         found = review(text, version)
@@ -92,6 +110,7 @@ class Editor(FormPage):
         context["unreadable"] = context["choices"] is None
         context["choices"] = context["choices"] or choices_for({}, version)
         form["volcano_version"].help_text = self.suggestions.hint
+        context["preview_url"] = f"{self.request.path}?opened={opened_at(self.request)}"
         return super().show(form, untouched=not self.object and is_template(text), **context)
 
     def saved(self, policy: SchedulingPolicy, message: str) -> HttpResponse:

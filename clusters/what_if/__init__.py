@@ -1,0 +1,1 @@
+"""What would happen: how a change to a queue, a priority or the scheduler would move GPUs."""
