@@ -213,6 +213,7 @@ SAMPLES = {
     f"{SCHEDULING_API}/templates": READS,
     f"{SCHEDULING_API}/live": READS,
     f"{SCHEDULING_API}/check": Sample(body=SCHEDULING_TEXT, saves=False),
+    f"{SCHEDULING_API}/<uuid>/preview": SCHEDULING_STEP,
     f"{SCHEDULING_API}/<uuid>": Sample("scheduling_policy", SCHEDULING_POLICY),
     **{
         f"{SCHEDULING_API}/<uuid>/{step}": SCHEDULING_STEP
