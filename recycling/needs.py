@@ -1,23 +1,22 @@
 """For strategies that stop idle work only when needed: which stops a waiting job would start on. Pure."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import islice
 
 from actions.proposals.stops import WAITING_JOB, Decision
 from clusters.kube.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
-from clusters.objects import ODD_OBJECT
-from clusters.placement.capacity import Capacity
-from clusters.placement.demands import Demand
-from clusters.placement.index import NodeIndex
-from clusters.workloads.freed_room import make_room, started, without
-from clusters.workloads.snapshot import Snapshot
+from clusters.scheduler.forecast import Forecast
+from clusters.scheduler.state import Gang
+from clusters.scheduler.waiting import Reason, Wait
+from clusters.workloads.needed_stops import StopSearch
+from clusters.workloads.snapshot import Snapshot, Workload
 from core.options.modes import Mode
-from queues.jobs.diagnosis.diagnose import Diagnoser
 
-# Each demand takes several placement attempts. Later ones get their turn as the earlier ones start.
-MOST_DEMANDS = 100
+# Each takes several trial placements. Those further back get their turn as the ones ahead start.
+MOST_GANGS = 100
+SEARCH_WORK, FEWEST_PREDICTIONS = 100_000, 30
 
 
 def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decision]:
@@ -30,30 +29,74 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     is_known = snapshot.unread.keys().isdisjoint([POD_GROUP, QUEUE, RESOURCE_QUOTA])
     why = "No waiting job needs what it holds." if is_known else "What waits could not be read."
     changed = {decision.workload.uid: _unneeded(decision, why) for decision in conditional}
-    if not (is_known and snapshot.capacity.demands):
-        return [changed.get(decision.workload.uid, decision) for decision in decisions]
-
-    diagnoser = Diagnoser(snapshot, (), snapshot.scheduler_configs)
-    served: set[str] = set()
-    capacity, index = snapshot.capacity, NodeIndex(snapshot.capacity.nodes)
-    offered = [decision for decision in (*certain, *conditional) if not decision.workload.snoozed]
-    for waiting in capacity.demands[:MOST_DEMANDS]:
-        demand, unchecked = _as_checked(diagnoser, waiting, snapshot)
-        for pool in ([decision for decision in offered if _needs_nobody(decision)], offered):
-            stopped = make_room(demand, capacity, [decision.workload for decision in pool], index)
-            if stopped is None:
-                continue
-            freed, uids = without(stopped, capacity), {workload.uid for workload in stopped}
-            together = [decision for decision in offered if decision.workload.uid in uids]
-            if doubt := _doubt(diagnoser, demand, unchecked, freed, served):
-                changed |= {d.workload.uid: _unneeded(d, doubt) for d in together if d.policy.only_when_needed}
-                continue
-            capacity = started(demand, freed) or capacity
-            served.add(demand.uid)
-            offered = [decision for decision in offered if decision.workload.uid not in uids]
-            changed |= {d.workload.uid: d for d in _needed(together, demand, snapshot.taken_at)}
-            break
+    if is_known and snapshot.capacity.demands:
+        offered = {d.workload.uid: d for d in (*certain, *conditional) if not d.workload.snoozed}
+        chooser = _Chooser(snapshot, offered.values())
+        chooser.choose()
+        changed |= {uid: _unneeded(offered[uid], doubt) for uid, doubt in chooser.doubts() if uid in changed}
+        for gang, stopped in chooser.chosen.values():
+            if together := [offered[workload.uid] for workload in stopped]:
+                changed |= {d.workload.uid: d for d in _needed(together, gang, snapshot.taken_at)}
     return [changed.get(decision.workload.uid, decision) for decision in decisions]
+
+
+class _Chooser:
+    def __init__(self, snapshot: Snapshot, offered: Iterable[Decision]) -> None:
+        self.now, self.offered = Forecast.of(snapshot), list(offered)
+        self.search = StopSearch(self.now, snapshot.capacity, work=SEARCH_WORK, fewest=FEWEST_PREDICTIONS)
+        # By the UID of the gang that they are for.
+        self.chosen: dict[str, tuple[Gang, list[Workload]]] = {}
+
+    def choose(self) -> None:
+        waiting = self.search.now.waiting
+        helped = self.search.helped_by(decision.workload for decision in self.offered) if waiting else {}
+        waits = [waiting[uid] for uid in helped if uid in waiting][:MOST_GANGS]
+        self._choose_together(waits)
+        for wait in waits:
+            for pool in self._pools() if wait.gang.uid not in self.chosen else ():
+                if (stopped := self.search.stops_for(wait, pool, self._stopped(), self.chosen)) is not None:
+                    self.chosen[wait.gang.uid] = wait.gang, stopped
+                    break
+
+    def _choose_together(self, waits: Sequence[Wait]) -> None:
+        """Chooses for the first gangs, as long as they lack only free nodes. One check confirms them all."""
+        search, nodes = self.search, self.search.nodes
+        for wait in waits:
+            if {obstacle.reason for obstacle in wait.obstacles} != {Reason.NO_ROOM}:
+                break
+            guesses = (search.guess(wait, pool, nodes) for pool in self._pools())
+            stopped = next((guess for guess in guesses if guess is not None), None)
+            # Stops that are enough only after another gang's stops get their turn then.
+            if stopped is not None and (not stopped or search.occupy(wait, stopped, search.nodes)):
+                nodes = search.occupy(wait, stopped, nodes) or nodes
+                self.chosen[wait.gang.uid] = wait.gang, stopped
+        while self.chosen:
+            certain = search.certainly_helped_by(self._stopped()) if search.predictions_left > 0 else {}
+            if self.chosen.keys() <= certain.keys():
+                break
+            self.chosen = {uid: choice for uid, choice in self.chosen.items() if uid in certain}
+
+    def doubts(self) -> Iterator[tuple[str, str]]:
+        """For workloads that stay although a job would fit in their place: the UID, and the reason."""
+        pool = self._pools()[-1]
+        others = (wait for uid, wait in self.now.waiting.items() if uid not in self.chosen)
+        for wait in islice({repr(wait.asks): wait for wait in others}.values(), MOST_GANGS):
+            rule = self.now.unchecked(wait.gang)
+            if not rule and (self.chosen or wait.gang.uid in self.search.now.started):
+                continue
+            why = f"the portal does not check {rule}" if rule else "Volcano might still not start it"
+            for workload in self.search.guess(replace(wait, obstacles=()), pool, self.search.nodes) or ():
+                yield workload.uid, f"A waiting job would fit on what it holds, but {why}."
+
+    def _stopped(self) -> list[Workload]:
+        return [workload for _, stopped in self.chosen.values() for workload in stopped]
+
+    def _pools(self) -> list[list[Workload]]:
+        """The workloads that are still on offer: first those that need no approval, and then all."""
+        taken = {workload.uid for workload in self._stopped()}
+        left = [decision for decision in self.offered if decision.workload.uid not in taken]
+        automatic, everything = [d.workload for d in left if _needs_nobody(d)], [d.workload for d in left]
+        return [automatic, everything] if 0 < len(automatic) < len(everything) else [everything]
 
 
 def _is_automatic(decision: Decision) -> bool:
@@ -64,30 +107,13 @@ def _needs_nobody(decision: Decision) -> bool:
     return _is_automatic(decision) and not (decision.policy.notice and decision.workload.notice_failed)
 
 
-def _as_checked(diagnoser: Diagnoser, demand: Demand, snapshot: Snapshot) -> tuple[Demand, str]:
-    """The demand, limited to the nodes that its volumes allow, and any rule of it that the portal does not check."""
-    with suppress(*ODD_OBJECT):
-        near = diagnoser.rules.near_its_volumes(demand, snapshot.bound_claims)
-        return near or demand, diagnoser.unchecked(demand, is_near_its_volumes=near is not None)
-    return demand, "a manifest that it cannot understand"
-
-
-def _doubt(diagnoser: Diagnoser, demand: Demand, rule: str, freed: Capacity, served: set[str]) -> str:
-    """Why a job that fits on what is freed might still not start."""
-    with suppress(*ODD_OBJECT):
-        if not rule and diagnoser.would_serve(demand, freed, served):
-            return ""
-    why = f"the portal does not check {rule}" if rule else "its scheduler or its queue's share may still keep it out"
-    return f"A waiting job would fit on what it holds, but {why}."
-
-
 def _unneeded(decision: Decision, why: str) -> Decision:
     if decision.workload.snoozed:
         why = "Its stop is snoozed."
     return replace(decision, reason=f"{decision.reason} {why}", stop_from=None, is_due=False)
 
 
-def _needed(together: list[Decision], demand: Demand, now: datetime) -> Iterator[Decision]:
+def _needed(together: list[Decision], gang: Gang, now: datetime) -> Iterator[Decision]:
     """Stopping part of a group is useless, so each stop waits for the last, and needs approval if any does."""
     others = len(together) - 1
     along = f", together with {others} other workload{'s' if others > 1 else ''}" if others else ""
@@ -110,5 +136,5 @@ def _needed(together: list[Decision], demand: Demand, now: datetime) -> Iterator
     for decision in together:
         if decision.policy.only_when_needed:
             reason = f"{decision.reason} {WAITING_JOB} would start on what is freed{along}."
-            needed_by = demand.namespace, demand.name
+            needed_by = gang.namespace, gang.name
             yield replace(decision, reason=reason, stop_from=stop_from, is_due=is_due, needed_by=needed_by)

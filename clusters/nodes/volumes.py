@@ -9,12 +9,10 @@ from clusters.kube.manifests import controller_of, field_at, key_of
 from clusters.kube.resources import POD, POD_GROUP, Manifest
 from clusters.objects import group_key
 from clusters.placement.demands import Demand
-from clusters.placement.fit import Ask
+from clusters.placement.fit import MOST_TERMS, Ask
 from clusters.workloads.snapshot import Snapshot
 
 HOSTNAME = "kubernetes.io/hostname"
-# The limit for one pod. Dropping terms is safe: the pod then fits on fewer nodes.
-MOST_TERMS = 256
 
 Claim = tuple[str, str]
 # By a claim's namespace and name: the node terms of its volume, of which one must match. Without any, it goes anywhere.
@@ -34,9 +32,7 @@ def with_volumes(ask: Ask, claims: Iterable[Claim], volumes: VolumeTerms) -> Ask
     for claim in claims:
         if (terms := volumes.get(claim)) is None:
             return replace(ask, unchecked_rule=f"the volume claim {claim[1]}")
-        if terms:
-            both = (_both(own, term) for own in ask.node_terms or ({},) for term in terms)
-            ask = replace(ask, node_terms=tuple(islice(both, MOST_TERMS)))
+        ask = ask.within(terms)
     return ask
 
 
@@ -87,7 +83,3 @@ def _or_unlabelled(terms: tuple[Manifest, ...]) -> tuple[Manifest, ...]:
         for term in terms
         for rules in islice(product(*map(choices, term.get("matchExpressions") or ())), MOST_TERMS)
     )
-
-
-def _both(one: Manifest, other: Manifest) -> Manifest:
-    return {part: [*(one.get(part) or ()), *(other.get(part) or ())] for part in ("matchExpressions", "matchFields")}

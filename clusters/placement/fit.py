@@ -1,7 +1,8 @@
 """Whether pods fit on nodes, based on resources, selectors, node affinity and taints."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Literal, Self
 
 from clusters.kube.manifests import field_at
@@ -10,6 +11,8 @@ from clusters.pods.cards import NodeCards, Vgpus, registered_cards, vgpus_of
 from clusters.pods.requests import HAMI_SHARES, Requests, amounts, gpus_in, requests_of
 
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+# The limit for one pod. Dropping terms is safe: the pod then fits on fewer nodes.
+MOST_TERMS = 256
 Exclusion = Literal["", "selector", "taint", "unavailable"]
 
 
@@ -81,6 +84,15 @@ class Ask:
     def gpus(self) -> int:
         """The GPUs of each pod."""
         return gpus_in(self.requests).total
+
+    def within(self, terms: Sequence[Manifest]) -> Self:
+        """The same pods, kept to nodes that also match one of these terms, if there are any."""
+        both = (
+            {part: [*(own.get(part) or ()), *(term.get(part) or ())] for part in ("matchExpressions", "matchFields")}
+            for own in self.node_terms or ({},)
+            for term in terms
+        )
+        return replace(self, node_terms=tuple(islice(both, MOST_TERMS))) if terms else self
 
 
 def pod_requests(spec: Manifest) -> Requests:

@@ -15,14 +15,14 @@ from clusters.placement.capacity import Capacity, Holding, read_capacity
 from clusters.placement.fit import Ask, total_of
 from clusters.pods.requests import amounts
 from clusters.scheduler.state import KUBERNETES, Gang, Member, Queue, State
+from clusters.scheduler.volumes import claim_names, near_their_volumes
 
 if TYPE_CHECKING:
-    from clusters.workloads.snapshot import Snapshot
+    from clusters.workloads.snapshot import BoundClaim, Snapshot
 
 ROLE = "volcano.sh/task-spec"
 QUEUE_KEYS = ("volcano.sh/queue-name", "scheduling.volcano.sh/queue-name")
 CRITICAL_CLASSES = ("system-cluster-critical", "system-node-critical")
-CLAIMS = ("persistentVolumeClaim", "ephemeral", "volumeClaim", "volumeClaimName")
 # Of one gang. Anyone can submit a job of a million replicas.
 MOST_FUTURE_PODS = 10_000
 UNREADABLE = "a manifest that it cannot understand"
@@ -30,16 +30,19 @@ UNREADABLE = "a manifest that it cannot understand"
 
 def state_of(snapshot: "Snapshot") -> State:
     workload_of_pod = {pod.uid: workload.uid for workload in snapshot.workloads for pod in workload.pods}
-    return read_state(snapshot.objects, workload_of_pod, snapshot.capacity)
+    return read_state(snapshot.objects, workload_of_pod, snapshot.capacity, snapshot.bound_claims)
 
 
 def read_state(
-    objects: Objects, workload_of_pod: Mapping[str, str] | None = None, capacity: Capacity | None = None
+    objects: Objects,
+    workload_of_pod: Mapping[str, str] | None = None,
+    capacity: Capacity | None = None,
+    bound_claims: Mapping[tuple[str, str], "BoundClaim"] | None = None,
 ) -> State:
     """`capacity` is that of the same objects, if it has been read already."""
     reader = _Reader(objects, workload_of_pod or {})
     capacity = capacity or read_capacity(objects, {})
-    gangs = tuple(reader.gangs())
+    gangs = near_their_volumes(list(reader.gangs()), objects[POD], bound_claims or {})
     in_gangs = {member.uid for gang in gangs for member in gang.members}
     others: dict[str, list[Holding]] = defaultdict(list)
     for uid, held in capacity.holdings.items():
@@ -138,8 +141,7 @@ class _Reader:
         if not pods:
             return gang
         members = tuple(self._member(pod, ask, gang.namespace) for pod, ask in per_spec(pods, Ask.of))
-        waiting = [(one.ask, pod["spec"]) for one, pod in zip(members, pods, strict=True) if not one.node]
-        rules = (ask.unchecked_rule or _claim_rule(spec) for ask, spec in waiting)
+        rules = (member.ask.unchecked_rule for member in members if not member.node)
         return replace(
             gang,
             members=members,
@@ -166,6 +168,8 @@ class _Reader:
             is_critical=namespace == "kube-system" or class_name in CRITICAL_CLASSES,
             is_replaced=bool(metadata.get("ownerReferences")),
             labelled_queue=marks.get(QUEUE_KEYS[0]) or marks.get(QUEUE_KEYS[1], ""),
+            claims=() if spec.get("nodeName") else claim_names(spec),
+            workload_uid=self.workload_of_pod.get(metadata["uid"], metadata["uid"]) if self.workload_of_pod else "",
         )
 
     def _with_future_pods(self, gang: Gang, owner: Owned) -> Gang:
@@ -184,6 +188,8 @@ class _Reader:
             spec = dict(pod_set.spec)
             if is_job and not spec.get("priorityClassName"):
                 spec["priorityClassName"] = own.get("priorityClassName")
+            if is_job:
+                spec["volumes"] = [*(spec.get("volumes") or ()), *(own.get("volumes") or ())]
             metadata = {**(pod_set.template.get("metadata") or {}), "uid": "", "name": "", "ownerReferences": [{}]}
             if is_job:
                 metadata["annotations"] = {**(metadata.get("annotations") or {}), ROLE: role, QUEUE_KEYS[0]: gang.queue}
@@ -191,12 +197,11 @@ class _Reader:
             member = self._member({"metadata": metadata, "spec": spec}, _checked(Ask.of(spec)), gang.namespace)
             future += [member] * min(pod_set.count - made, MOST_FUTURE_PODS - len(future))
             classes.append(spec.get("priorityClassName"))
-            rules += [member.ask.unchecked_rule, _claim_rule(spec)]
+            rules += [member.ask.unchecked_rule]
             rules += ["a runtime class's overhead" if spec.get("runtimeClassName") else ""]
         if not future:
             return gang
         rules += [
-            _claim_rule(own) if is_job else "",
             "tasks that depend on others" if any(task.get("dependsOn") for task in tasks) else "",
             "a quota on limits or with scopes" if gang.namespace in self.with_other_quotas else "",
             f"a job of {MOST_FUTURE_PODS:,} pods or more" if len(future) == MOST_FUTURE_PODS else "",
@@ -228,11 +233,6 @@ def _checked(ask: Ask) -> Ask:
 def _is_over(owner: Owned) -> bool:
     adapter = ADAPTERS[owner.resource]
     return owner.resource != POD and (adapter.is_stopped(owner.manifest) or adapter.is_finished(owner.manifest))
-
-
-def _claim_rule(spec: Manifest) -> str:
-    has_claim = any(not volume.keys().isdisjoint(CLAIMS) for volume in spec.get("volumes") or ())
-    return "where a volume can be attached" if has_claim else ""
 
 
 def _is_unchecked(quota: Manifest) -> bool:

@@ -95,6 +95,10 @@ class Member(msgspec.Struct, frozen=True):
     is_replaced: bool = True
     # The queue that the pod's own label or annotation names. Before v1.13 the nodegroup plugin reads only this.
     labelled_queue: str = ""
+    # The volume claims of a pod that has no node.
+    claims: tuple[str, ...] = ()
+    # Empty if it is the gang's. A PodGroup may be shared by several workloads, such as bare pods.
+    workload_uid: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -171,11 +175,15 @@ class State:
         freed = [held for uid in workload_uids for held in self.other_pods.get(uid, ())]
         gangs = []
         for gang in self.gangs:
-            if gang.workload_uid not in workload_uids:
+            own = gang.workload_uid
+            gone = [pod for pod in gang.members if (pod.workload_uid or own) in workload_uids]
+            freed += [Holding(pod.ask.requests, pod.node, gang.namespace) for pod in gone if pod.uid]
+            if not gone and (gang.members or own not in workload_uids):
                 gangs.append(gang)
-                continue
-            freed += [Holding(pod.ask.requests, pod.node, gang.namespace) for pod in gang.members if pod.uid]
-            if gang.queue:
+            elif len(gone) < len(gang.members):
+                left = tuple(pod for pod in gang.members if (pod.workload_uid or own) not in workload_uids)
+                gangs.append(replace(gang, members=left))
+            elif gang.queue:
                 # Volcano admits such a group again, and being older it usually goes before what waits.
                 phase = "Pending" if gang.phase == "Pending" else "Inqueue"
                 gangs.append(replace(gang, members=(), succeeded=0, phase=phase, is_stopped=True))

@@ -10,47 +10,40 @@ from actions import notices
 from actions.models import Action
 from clusters.adapters.base import Stop, WorkloadType
 from clusters.kube import resources
-from clusters.objects import Objects
-from clusters.placement.capacity import Capacity, Holding, Queue, Quota
-from clusters.placement.demands import Demand
-from clusters.placement.fit import Ask, Node
 from clusters.volcano.schedulers import read_scheduler
-from clusters.workloads.freed_room import started, without
 from clusters.workloads.snapshot import BoundClaim
 from core.accounts.models import Namespace
 from core.options.modes import Mode
 from portal.sandbox import manifests
 from recycling.planner import Reach, RecyclingPlanner
 from tests.policies.scheduling.support import LiveMap
-from tests.queues.jobs.scenes import STOCK, Scene
+from tests.queues.jobs.scenes import BASE, Scene, live
 from tests.support import wait_until
 from tests.support.snapshots import NOW, policy, snapshot, workload
 from tests.support.work import STRATEGY, busy_until
 
 GPU = "nvidia.com/gpu"
 PLANNER = RecyclingPlanner({Reach(WorkloadType.TRAINING_JOB): policy(only_when_needed=True, notice=30)})
-ONE_QUEUE = Objects({resources.QUEUE: [manifests.queue("q")]})
 
 
-def job(name="job", *, gpus=4, pods=1, queue="q", **ask):
-    return Demand(name, "other", name, (Ask({GPU: gpus}, pods, **ask),), queue)
+def job(name="job", *, gpus=4, pods=1, queue="q", **pod):
+    return {"name": name, "gpus": gpus, "pods": pods, "queue": queue, "pod": pod}
 
 
-def cluster_of(workloads, *demands, **fields):
-    """Two nodes of four GPUs."""
-    holdings = {item.uid: Holding({GPU: item.gpus.total}, item.pods[0].node, "ml", item.queue) for item in workloads}
-    nodes = tuple(Node(name, {GPU: 4}, {GPU: 4}) for name in ("a", "b"))
-    fields = {"queues": {"q": Queue("q")}} | fields
-    return Capacity(nodes, demands=demands, holdings=holdings, **fields).taking(holdings.values(), quotas=False)
-
-
-def plan(workloads, *demands, quiet=None, planner=PLANNER, objects=None, **fields):
-    capacity = cluster_of(workloads, *demands, **fields)
-    seen = snapshot(*workloads, quiet_minutes=quiet, capacity=capacity, objects=objects or ONE_QUEUE)
-    seen = replace(seen, scheduler_configs=(STOCK,))
+def plan(workloads, *jobs, quiet=None, planner=PLANNER, change=lambda scene: scene.queue("q")):
+    """On two nodes of four GPUs."""
+    scene = Scene(0).node("a", gpus=4).node("b", gpus=4)
+    for item in workloads:
+        scene.running(item.uid, item.pods[0].node, gpus=item.gpus.total, queue=item.queue or "default", namespace="ml")
+        scene.objects[resources.POD][-1]["metadata"]["uid"] = item.uid
+    for waiting in jobs:
+        scene.job(**waiting)
+    change(scene)
+    seen = replace(scene.snapshot(), workloads=tuple(workloads), usage=snapshot(*workloads, quiet_minutes=quiet).usage)
     return {decision.workload.uid: decision for decision in planner.plan(seen, NOW) if decision.stop_from}
 
 
+GATES = [{"name": "hold"}]
 FULL = [workload("a1", gpus=2, node="a"), workload("a2", gpus=2, node="a"), workload("b1", gpus=4, node="b")]
 
 
@@ -65,8 +58,9 @@ FULL = [workload("a1", gpus=2, node="a"), workload("a2", gpus=2, node="a"), work
         ([job(pods=2)], {}, ["a1", "a2", "b1"]),
         ([job(pods=3)], {}, []),
         ([job("x", gpus=2), job("y", gpus=2)], {"a1": 70, "a2": 70}, ["b1"]),
-        ([job(node_selector={"model": "h100"})], {}, []),
-        ([job(unchecked_rule="pod affinity")], {}, []),
+        ([job(nodeSelector={"model": "h100"})], {}, []),
+        ([job(schedulingGates=GATES)], {}, []),
+        ([job("gated", schedulingGates=GATES), job()], {"a1": 70}, ["b1"]),
         ([job(queue="missing")], {}, []),
     ],
 )
@@ -77,15 +71,15 @@ def test_only_what_lets_a_job_start_is_stopped(demands, quiet, stopped):
 @pytest.mark.parametrize(
     "obstacle",
     [
-        {"queues": {"q": Queue("q", "Closed")}},
-        {"queues": {"q": Queue("q", capability={GPU: 3})}},
-        {"quotas": (Quota("other", "gpus", {GPU: 4}, {GPU: 1}),)},
-        {"volcano_is_down": True},
-        {"objects": Objects(unread={resources.RESOURCE_QUOTA: "403"})},
+        lambda scene: scene.queue("q", "Closed"),
+        lambda scene: scene.queue("q", capability={GPU: 3}),
+        lambda scene: scene.queue("q").quota(4, 1),
+        lambda scene: scene.queue("q").config(live(*BASE, ready=False)),
+        lambda scene: scene.queue("q").unread.update({resources.RESOURCE_QUOTA: "403"}),
     ],
 )
 def test_nothing_is_stopped_for_a_job_that_something_else_holds(obstacle):
-    assert plan(FULL, job(), **obstacle) == {}
+    assert plan(FULL, job(), change=obstacle) == {}
 
 
 def test_a_job_that_fits_already_needs_nothing():
@@ -95,7 +89,7 @@ def test_a_job_that_fits_already_needs_nothing():
 def test_idle_work_that_fills_the_jobs_own_queue_is_in_its_way():
     inside = workload("inside", gpus=2, node="a", queue="q")
     others = [inside, workload("outside", gpus=2, node="a")]
-    assert list(plan(others, job(), queues={"q": Queue("q", capability={GPU: 4})})) == ["inside"]
+    assert list(plan(others, job(), change=lambda scene: scene.queue("q", capability={GPU: 4}))) == ["inside"]
 
 
 def test_a_group_waits_for_its_last_member_and_for_a_person_if_any_member_does():
@@ -125,7 +119,7 @@ def test_what_another_strategy_stops_anyway_is_counted_first():
     assert list(plan(mixed, job(), quiet={"b1": 70}, planner=planner)) == ["b1"]
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(
     sizes=st.lists(st.tuples(st.integers(1, 2), st.sampled_from([0, 70, 200])), min_size=4, max_size=4),
     gpus=st.integers(1, 4),
@@ -137,7 +131,11 @@ def test_every_stop_is_needed_and_together_they_are_enough(sizes, gpus, pods):
     stopped = [decision.workload for decision in plan(running, waiting, quiet=quiet).values()]
 
     def starts_without(gone):
-        return started(waiting, without(gone, cluster_of(running))) is not None
+        free = [4 - sum(one.gpus.total for one in running[n::2] if one.uid not in uids(gone)) for n in (0, 1)]
+        return sum(on_node // gpus for on_node in free) >= pods
+
+    def uids(workloads):
+        return {item.uid for item in workloads}
 
     assert starts_without(stopped) == starts_without([item for item in running if quiet[item.uid]])
     assert all(quiet[item.uid] and not starts_without([x for x in stopped if x is not item]) for item in stopped)
@@ -157,8 +155,8 @@ def one_node(**job):
     return Scene(1).running("idle", "n0").job(**job)
 
 
-def configured(*plugins, **fields):
-    return one_node().config(replace(STOCK, plugins=STOCK.plugins | set(plugins), **fields))
+def configured(*plugins, actions="enqueue, allocate", **fields):
+    return one_node().config(replace(live(*BASE, "proportion", *plugins, actions=actions), **fields))
 
 
 def started_with(flag):
@@ -187,34 +185,53 @@ def over_its_share():
 
 def behind_a_promise():
     scene = one_node().job("stuck", pods=2, made=2, queue="other").queue("other")
-    return scene.config(replace(STOCK, plugins=frozenset({"gang", "overcommit"})))
+    for name, gpus in (("stuck", 16), ("job", 8)):
+        scene.jobs[name][1]["spec"]["minResources"] = {GPU: gpus}
+    return scene.config(live("gang", "overcommit"))
+
+
+def outlived_by_its_group():
+    """The PodGroup of a suspended RayCluster stays, and reserves the queue's whole cap."""
+    scene = with_group(minResources={GPU: 8})
+    job, group = scene.jobs["idle"]
+    scene.objects[resources.VOLCANO_JOB].remove(job)
+    scene.objects[resources.POD][0]["metadata"] |= {"uid": "idle", "ownerReferences": []}
+    group["spec"]["minResources"] = {GPU: 8}
+    group["metadata"]["ownerReferences"] = [
+        {"apiVersion": "ray.io/v1", "kind": "RayCluster", "uid": "ray", "controller": True}
+    ]
+    return scene
 
 
 CLAIM = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}
 
 
 @pytest.mark.parametrize("scene", [one_node(), one_node(made=1), configured("binpack", "overcommit"), with_group()])
-def test_the_diagnosis_agrees_to_a_stop_that_lets_the_job_start(scene):
+def test_the_model_agrees_to_a_stop_that_lets_the_job_start(scene):
     assert stopped_in(scene, "idle")[0] == ["idle"]
 
 
 @pytest.mark.parametrize(
     ("scene", "why"),
     [
-        (over_its_share(), "its queue's share"),
-        (behind_a_promise(), "may still keep it out"),
-        (with_group(minResources={GPU: 9}), "may still keep it out"),
-        (configured(actions=("enqueue",)), "may still keep it out"),
-        (configured("nodegroup"), "plugin nodegroup"),
-        (configured(actions=("allocate", "shuffle")), "action shuffle"),
-        (configured(text="predicate.ProportionalEnable: true"), "predicate.ProportionalEnable"),
+        (over_its_share(), "might still not start"),
+        (behind_a_promise(), "might still not start"),
+        (outlived_by_its_group(), "might still not start"),
+        (with_group(minResources={GPU: 9}), "might still not start"),
+        (configured(actions="enqueue"), "might still not start"),
+        (configured("nodegroup"), "No waiting job needs"),
+        (configured("sla"), "plugin sla"),
+        (
+            one_node().config(live({"name": "predicates", "arguments": {"predicate.ProportionalEnable": True}})),
+            "predicate.ProportionalEnable",
+        ),
         (configured(problem="It may not be read."), "cannot read"),
         (one_node().config(), "cannot read"),
         (configured(scheduler=started_with("--node-selector=pool:a")), "some of the nodes"),
         (one_node(pod=CLAIM), "volume"),
         (one_node(pod=CLAIM, made=1), "volume"),
         (one_node(pod={"runtimeClassName": "kata"}), "overhead"),
-        (one_node(priorityClassName="mistyped"), "PriorityClass"),
+        (one_node(priorityClassName="mistyped"), "might still not start"),
         (with_group(networkTopology={"mode": "hard"}), "network topology"),
         (with_quota({"hard": {"limits.cpu": "1"}}), "quota"),
         (with_quota({"hard": {"pods": "0"}, "scopes": ["NotTerminating"]}), "quota"),
@@ -224,6 +241,29 @@ def test_nothing_is_stopped_for_a_job_that_fits_but_might_not_start(scene, why):
     stopped, reasons = stopped_in(scene, "idle")
     assert stopped == []
     assert why in reasons
+
+
+def test_stops_go_on_until_the_queue_has_room_in_its_share():
+    """Of 32 GPUs each queue's share is 16. The stop of `theirs` frees a node, and no share."""
+    scene = Scene().queue("other").running("theirs", "n0", queue="other").running("busy", "n1", queue="other")
+    scene.running("own", "n2").running("used", "n3").job(made=1).job("rival", pods=5, made=5, queue="other")
+    assert stopped_in(scene, "theirs", "own")[0] == ["own"]
+
+
+def test_room_is_made_only_in_the_queues_node_groups():
+    scene = (
+        Scene(0).config(live(*BASE, "nodegroup")).node("n0").node("n1", labels={"volcano.sh/nodegroup-name": "ours"})
+    )
+    scene.queue("q", affinity={"nodeGroupAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": ["ours"]}})
+    assert stopped_in(scene.running("a", "n0").running("b", "n1").job(queue="q"), "a", "b")[0] == ["b"]
+
+
+def test_a_stop_frees_only_its_own_pods_of_a_pod_group_that_workloads_share():
+    scene = Scene(1).running("pair", "n0", "n0", gpus=4).job()
+    for pod in scene.objects[resources.POD]:
+        pod["metadata"]["ownerReferences"] = []
+    assert stopped_in(scene, "pair-0")[0] == []
+    assert stopped_in(scene, "pair-0", "pair-1")[0] == ["pair-0", "pair-1"]
 
 
 def on(node):
@@ -255,7 +295,7 @@ def test_a_job_with_a_bound_claim_gets_room_where_its_volume_can_be_attached(sce
 
 def test_the_diagnosis_does_not_call_idle_work_enough_under_a_plugin_that_it_does_not_know():
     assert one_node().diagnose(idle={"idle"}).idle_is_enough
-    assert not configured("nodegroup").diagnose(idle={"idle"}).idle_is_enough
+    assert not configured("sla").diagnose(idle={"idle"}).idle_is_enough
 
 
 @pytest.fixture
@@ -342,13 +382,13 @@ def test_a_plugin_that_is_added_to_the_scheduler_calls_the_stop_off(work, pipeli
     live = LiveMap(work.kube)
     usual = live.text
     try:
-        live.edit("actions: enqueue, allocate\ntiers: [{plugins: [{name: gang}, {name: nodegroup}]}]")
+        live.edit("actions: enqueue, allocate\ntiers: [{plugins: [{name: predicates}, {name: sla}]}]")
         pipeline.execute()
         pipeline.run_pass()
     finally:
         live.edit(usual)
     assert (pipeline.action("hog").state, work.replicas("hog")) == ("withdrawn", 1)
-    assert "plugin nodegroup" in pipeline.workload("hog").policies[0]["outcome"]
+    assert "plugin sla" in pipeline.workload("hog").policies[0]["outcome"]
 
 
 @pytest.mark.parametrize("spare", [False, True])

@@ -1,5 +1,6 @@
 """Clusters written out by hand, and read the way a pass reads them."""
 
+import json
 from collections import defaultdict
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from clusters.kube.resources import NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE,
 from clusters.metrics.history import Usage
 from clusters.objects import Objects
 from clusters.placement.capacity import read_capacity
-from clusters.volcano.scheduler_config import LiveConfig
+from clusters.volcano.scheduler_config import read_config
 from clusters.volcano.schedulers import Scheduler
 from clusters.workloads.assemble import assemble
 from clusters.workloads.snapshot import Snapshot
@@ -17,8 +18,18 @@ from queues.jobs.diagnosis.diagnose import Diagnoser
 from tests.support.snapshots import NOW
 
 SCHEDULER = Scheduler("volcano-system", "volcano-scheduler", "", (1, 15, 1), True, "config", "key")
-STOCK = LiveConfig(SCHEDULER, "text", ("enqueue", "allocate"), frozenset({"priority", "gang", "proportion"}))
-CAPACITY = replace(STOCK, plugins=frozenset({"priority", "gang", "capacity"}))
+
+
+def live(*plugins, actions="enqueue, allocate", **scheduler):
+    """Each plugin is a name or an entry."""
+    entries = [{"name": one} if isinstance(one, str) else one for one in plugins]
+    text = json.dumps({"actions": actions, "tiers": [{"plugins": entries}]})
+    return read_config(replace(SCHEDULER, **scheduler), text)
+
+
+BASE = ("priority", "gang", "predicates")
+STOCK = live(*BASE, "proportion")
+CAPACITY = live(*BASE, {"name": "capacity", "enableHierarchy": True})
 
 
 class Scene:
@@ -69,7 +80,7 @@ class Scene:
         }
         self.jobs[name] = job, self.add(POD_GROUP, group)
         for index, node in enumerate(on or [""] * made):
-            marks = {"annotations": {"scheduling.k8s.io/group-name": f"{name}-group"}}
+            marks = {"annotations": {"scheduling.k8s.io/group-name": f"{name}-group", "volcano.sh/task-spec": "worker"}}
             pod_spec = template["spec"] | {"nodeName": node, "schedulerName": job["spec"]["schedulerName"]}
             self.add(POD, {"metadata": {"name": f"{name}-{index}", **owned, **marks}, "spec": pod_spec})
         return self
@@ -78,7 +89,8 @@ class Scene:
         objects = Objects({kind: items for kind, items in self.objects.items() if kind not in self.unread}, self.unread)
         workloads = assemble(objects, NOW, system_namespaces=(), trust_users=True)
         capacity = read_capacity(objects, {pod.uid: workload.uid for workload in workloads for pod in workload.pods})
-        return Snapshot("default", NOW, workloads, Usage.failed(NOW, ""), objects=objects, capacity=capacity)
+        read = {"objects": objects, "capacity": capacity, "scheduler_configs": tuple(self.configs)}
+        return Snapshot("default", NOW, workloads, Usage.failed(NOW, ""), **read)
 
     def diagnose(self, name="job", idle=()):
         return Diagnoser(self.snapshot(), idle, self.configs).diagnose(*self.jobs[name])
