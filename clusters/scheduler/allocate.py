@@ -59,7 +59,11 @@ class _Allocator:
         """A gang gets its minimum in one turn, and each further pod in a turn of its own."""
         session, job = self.session, heapq.heappop(line)[1]
         tasks = self.tasks[job]
-        like = None if session.is_ready(job) else signature(job, tasks)
+        like = None
+        if not session.is_ready(job):
+            if self._cannot_start(job, tasks):
+                return
+            like = signature(job, tasks)
         if like and self.failed_at.get(like) == session.version:
             return
         goes_on = self._place(job, tasks)
@@ -73,14 +77,24 @@ class _Allocator:
             session.undo()
             self.failed_at[like] = session.version
 
+    def _cannot_start(self, job: Job, tasks: deque[Task]) -> bool:
+        """A quick test for a gang of equal pods, which saves placing some of them and undoing that."""
+        assert job.account
+        shape, hosts = tasks[0].shape, self.session.hosts
+        if not self.session.waits_for_whole_gangs or any(task.shape is not shape for task in tasks):
+            return False
+        missing = job.gang.min_member - job.placed - job.count[Status.PIPELINED] - job.pending_without_requests
+        if not self.shares.can_take(job.account, shape.counted, max(missing, 1)):
+            return True
+        nodes = hosts.with_gpus_for(shape)
+        return (
+            nodes.bit_count() < missing and shape.room((host.future for host in hosts.each(nodes)), missing) < missing
+        )
+
     def _place(self, job: Job, tasks: deque[Task]) -> bool:
         """Returns whether the job may have another turn."""
         session, failed = self.session, self.failed_roles[job]
         assert job.account
-        if session.binds_whole_gangs and session.waits_for_whole_gangs and len({t.shape for t in tasks}) == 1:
-            missing = job.gang.min_member - job.placed - job.count[Status.PIPELINED] - job.pending_without_requests
-            if not self.shares.can_take(job.account, tasks[0].shape.counted, max(missing, 1)):
-                return False
         while tasks:
             task = tasks.popleft()
             role = task.member.role

@@ -5,7 +5,7 @@ A set of nodes is an integer with one bit for each.
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from random import Random
@@ -65,6 +65,15 @@ class Shape:
             if amount >= free.get(name, 0) + SLACK:
                 return False
         return True
+
+    def room(self, frees: Iterable[Amounts], enough: int) -> int:
+        """How many of these pods fit on nodes with that much free. It stops counting at `enough`."""
+        room = 0
+        for free in frees:
+            room += max(min(int(free.get(name, 0) // amount) for name, amount in self.needs.items() if amount), 0)
+            if room >= enough:
+                break
+        return room
 
 
 class Hosts:

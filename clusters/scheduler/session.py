@@ -212,7 +212,7 @@ class Session:
             add(job.held, shape.counted, later)
             job.share = None
         if job.account and later:
-            job.account.share = None
+            job.account.standing = None
             for account in job.account.lineage:
                 add(account.held, shape.counted, later)
         # Volcano does not see another scheduler's pods until they have a node.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from clusters.scheduler.amounts import (
     CPU_AND_MEMORY,
@@ -27,6 +28,16 @@ UNLIMITED = 2.0**63
 MOST_ROUNDS = 300
 
 
+class Standing(NamedTuple):
+    """What a queue holds, compared with what it deserves."""
+
+    # Its priority, the part of its share that it holds, whether it deserves nothing, its age and its name.
+    order: tuple[int, float, bool, str, str]
+    # In some resource, and in all of them.
+    is_over: bool
+    is_full: bool
+
+
 @dataclass(eq=False, slots=True)
 class Account:
     """A queue while the model runs."""
@@ -45,8 +56,8 @@ class Account:
     limit: Amounts = field(default_factory=dict)
     deserved: Amounts = field(default_factory=dict)
     has_gangs: bool = False
-    # The part of what it deserves that it holds. None after a change.
-    share: float | None = None
+    # None after a change.
+    standing: Standing | None = None
 
 
 class Shares:
@@ -82,10 +93,10 @@ class Shares:
             for account, deserved in self.deserved_for({one: one.asked for one in busy}).items():
                 account.deserved = deserved
         for account in self.accounts.values():
-            account.share = None
+            account.standing = None
             # A parent's share stays as it is for the whole cycle.
             if account.children:
-                self.share(account)
+                self.standing(account)
 
     def deserved_for(self, asked: Mapping[Account, Amounts]) -> dict[Account, Amounts]:
         """What these queues would deserve if they asked for this much, and no other queue had any gang."""
@@ -101,23 +112,30 @@ class Shares:
             found[account] = at_least(deserved, account.guarantee)
         return found
 
-    def share(self, account: Account) -> float:
-        if account.share is None:
-            is_full = self._puts_undeserving_last and is_empty(account.deserved)
-            account.share = 1 if is_full else largest_share(account.held, account.deserved)
-        return account.share
+    def standing(self, account: Account) -> Standing:
+        if account.standing is None:
+            is_last = self.plugin == "capacity" and self.config.since(14) and is_empty(account.deserved)
+            share = 1 if is_last else largest_share(account.held, account.deserved)
+            priority = account.queue.priority if self.config.since(10) else 0
+            order = (-priority, share, is_last) if self._orders else (0, 0, False)
+            is_over, is_full = not within(account.held, account.deserved), within(account.deserved, account.held)
+            account.standing = Standing((*order, account.queue.created_at, account.queue.name), is_over, is_full)
+        return account.standing
 
     def compare(self, one: Account, other: Account) -> int:
         """Negative if `one` is served first."""
-        mine, theirs = one, other
+        mine: tuple[object, ...] = self.standing(one).order
+        theirs: tuple[object, ...] = self.standing(other).order
         if self.is_tree:
-            # Leaves are compared by the ancestors at which their paths part.
+            # Leaves are compared by the shares of the ancestors at which their paths part.
             pairs = zip(reversed(one.lineage), reversed(other.lineage), strict=False)
-            mine, theirs = next((pair for pair in pairs if pair[0] is not pair[1]), (one, other))
-        return -1 if self._order(one, mine) < self._order(other, theirs) else 1
+            left, right = next((pair for pair in pairs if pair[0] is not pair[1]), (one, other))
+            mine = (mine[0], *self.standing(left).order[1:3], *mine[3:])
+            theirs = (theirs[0], *self.standing(right).order[1:3], *theirs[3:])
+        return -1 if mine < theirs else 1
 
     def is_full(self, account: Account) -> bool:
-        return self._skips_full and within(account.deserved, account.held)
+        return self._skips_full and self.standing(account).is_full
 
     def is_open(self, account: Account) -> bool:
         return not self.invalid and (account.queue.state == "Open" or not self.checks_state)
@@ -135,18 +153,6 @@ class Shares:
             if is_checked and account.held.get(name, 0) + amount * pods > limit.get(name, 0) + self._slack:
                 return False
         return True
-
-    @property
-    def _puts_undeserving_last(self) -> bool:
-        return self.plugin == "capacity" and self.config.since(14)
-
-    def _order(self, account: Account, by: Account) -> tuple[object, ...]:
-        queue = account.queue
-        if not self._orders:
-            return queue.created_at, queue.name
-        priority = queue.priority if self.config.since(10) else 0
-        is_last = self._puts_undeserving_last and is_empty(by.deserved)
-        return -priority, self.share(by), is_last, queue.created_at, queue.name
 
     def _set_flat_limits(self) -> None:
         guaranteed = summed(account.guarantee for account in self.accounts.values())

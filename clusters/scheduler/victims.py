@@ -100,8 +100,9 @@ class Victims:
         ]
 
     def _above_weight(self, candidates: list[Task], taker: Task | None) -> list[Task]:
-        offered = []
-        for task, account, held in _with_queues(candidates):
+        offered, standing = [], self.shares.standing
+        over = [task for task in candidates if task.job.account and standing(task.job.account).is_over]
+        for task, account, held in _with_queues(over):
             is_smaller = taker and not self.config.since(11) and not within(taker.shape.counted, held)
             if not is_smaller and not within(held, account.deserved):
                 add(held, task.shape.counted, -1)

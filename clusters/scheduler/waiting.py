@@ -216,10 +216,10 @@ class Explainer:
 
     def _of_shape(self, shape: Shape, count: int) -> Obstacle | None:
         hosts = self.hosts
-        room = _room(shape, count, (host.future for host in hosts.each(hosts.with_gpus_for(shape))))
+        room = shape.room((host.future for host in hosts.each(hosts.with_gpus_for(shape))), count)
         if room >= count:
             return None
-        most = _room(shape, count, (host.allocatable for host in hosts.each(hosts.allowed(shape))))
+        most = shape.room((host.allocatable for host in hosts.each(hosts.allowed(shape))), count)
         if most >= count:
             return Obstacle(Reason.NO_ROOM, limit=room, asked=count)
         devices = [name for name in shape.needs if "/" in name]
@@ -283,15 +283,6 @@ def _needed(job: Job) -> list[Task]:
         short[task.member.role] -= 1
         (first if short[task.member.role] >= 0 else rest).append(task)
     return (first + rest)[: max(job.gang.min_member - job.placed, len(first), 1)]
-
-
-def _room(shape: Shape, enough: int, frees: Iterable[Amounts]) -> int:
-    room = 0
-    for free in frees:
-        room += max(min(int(free.get(name, 0) // amount) for name, amount in shape.needs.items() if amount), 0)
-        if room >= enough:
-            break
-    return room
 
 
 def _over(reason: Reason, account: Account | None, resource: str, limit: float, used: float, asked: float) -> Obstacle:
