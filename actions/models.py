@@ -130,6 +130,8 @@ class Action(HoldsGpus):
     needed_by = models.TextField(blank=True)
     evidence = models.JSONField(default=dict)
     idle_since = models.DateTimeField()
+    # Set only if the stop is for the longest run time. `idle_since` then only gives its place in line.
+    running_since = models.DateTimeField(null=True)
     steps = models.JSONField()
     undo_steps = models.JSONField(default=list)
     irreversible_because = models.TextField(blank=True)
@@ -256,6 +258,11 @@ class Action(HoldsGpus):
     @property
     def counts_toward_stop_limit(self) -> bool:
         return self.kind == Kind.STOP and self.approved_at is None
+
+    @property
+    def way_out(self) -> str:
+        """Return how the workload itself can prevent its stop, as words that follow "unless"."""
+        return "it ends first" if self.running_since else "it gets back to work"
 
     @property
     def undoable(self) -> bool:

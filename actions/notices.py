@@ -35,7 +35,7 @@ def deliver(cluster: Cluster) -> None:
             continue
         message = (
             f"{action.reason} The policy {action.policy_name} will stop it from {earliest_stop(action)}"
-            f" unless it gets back to work. {''.join(f'{loss} ' for loss in action.losses)}"
+            f" unless {action.way_out}. {''.join(f'{loss} ' for loss in action.losses)}"
             f"To keep it, snooze the stop: {link_to(action)}"
         )
         error = post_event(action, "IdleStopScheduled", message, warning=True)

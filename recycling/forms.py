@@ -29,6 +29,9 @@ class StrategyForm(forms.Form):
         help_text="Leave it empty for model servers, which hold their memory while unused.",
     )
     duration_hours = forms.FloatField(label="Duration (hours)", initial=2, help_text="Fractions are fine: 0.5, 1.5.")
+    max_run_hours = forms.FloatField(
+        label="Longest run time (hours)", required=False, help_text="Leave it empty for no limit."
+    )
     include_cpu_workloads = forms.BooleanField(
         label="Include workloads without GPUs",
         required=False,

@@ -22,6 +22,7 @@ SCOPE_CHOICES = [(member.value, member.label) for member in WorkloadType if memb
 # Prometheus keeps 15 days unless told otherwise.
 MAX_DURATION_HOURS = 14 * 24
 MIN_DURATION_HOURS = 0.001
+MAX_RUN_HOURS = 366 * 24
 
 
 def validate_threshold(percent: float) -> None:
@@ -32,6 +33,11 @@ def validate_threshold(percent: float) -> None:
 def validate_duration(hours: float) -> None:
     if not MIN_DURATION_HOURS <= hours <= MAX_DURATION_HOURS:
         raise ValidationError(f"Give from {MIN_DURATION_HOURS} to {MAX_DURATION_HOURS} hours (14 days).")
+
+
+def validate_run_time(hours: float) -> None:
+    if not MIN_DURATION_HOURS <= hours <= MAX_RUN_HOURS:
+        raise ValidationError(f"Give from {MIN_DURATION_HOURS} to {MAX_RUN_HOURS:,} hours (a year), or no limit.")
 
 
 class Level(models.TextChoices):
@@ -70,6 +76,7 @@ class Strategy(Editable):
     compute_below = models.FloatField(validators=[validate_threshold])
     memory_below = models.FloatField(null=True, blank=True, validators=[validate_threshold])
     duration_hours = models.FloatField(validators=[validate_duration])
+    max_run_hours = models.FloatField(null=True, blank=True, validators=[validate_run_time])
     mode = models.CharField(max_length=10, choices=MODE_CHOICES, default=Mode.AUTOMATIC.value)
     notice_minutes = models.PositiveIntegerField(default=30, validators=[MaxValueValidator(7 * 24 * 60)])
     include_cpu_workloads = models.BooleanField(default=False)
@@ -118,4 +125,5 @@ class Strategy(Editable):
             notice,
             self.only_when_needed,
             local_data_is_scratch=self.local_data_is_scratch,
+            max_run=timedelta(hours=self.max_run_hours) if self.max_run_hours else None,
         )

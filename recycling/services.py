@@ -25,6 +25,7 @@ FIELDS = (
     "compute_below",
     "memory_below",
     "duration_hours",
+    "max_run_hours",
     "mode",
     "notice_minutes",
     "include_cpu_workloads",

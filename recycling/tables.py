@@ -40,8 +40,9 @@ class StrategyTable(Table):
     def render_compute_below(self, value: float) -> str:
         return f"< {value:g}%"
 
-    def render_duration_hours(self, value: float) -> str:
-        return f"{value:g}"
+    def render_duration_hours(self, value: float, record: Strategy) -> str:
+        limit = record.max_run_hours
+        return two_lines(f"{value:g}", f"Runs at most {limit:g}") if limit else f"{value:g}"
 
     def render_mode(self, record: Strategy) -> str:
         return badge(record.get_mode_display(), MODE_TONES[record.mode]) if record.enabled else badge("Disabled")

@@ -47,6 +47,9 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     undoable = serializers.BooleanField()
     losses = texts(help_text="What is lost when its pods end. A revert does not restore it.")
     runs_at = serializers.DateTimeField(allow_null=True, help_text="The earliest start, while it is scheduled.")
+    running_since = serializers.DateTimeField(
+        allow_null=True, help_text="Set only for a stop at the longest run time. Then `idle_since` does not apply."
+    )
     evidence = serializers.DictField()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
@@ -58,7 +61,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
             "gpu_cards",
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
-            "losses",
+            *("losses", "running_since"),
         ]
 
 

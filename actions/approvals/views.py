@@ -247,7 +247,7 @@ class Snooze(Decide):
     of_stops = Question(
         "Snooze the stop of {}?",
         "Snoozed the stop of {}.",
-        "It keeps running until then. If it gets back to work, the stop is withdrawn.",
+        "It keeps running until then. If it was idle and gets back to work, the stop is withdrawn.",
     )
     of_changes = Question("Snooze {}?", "Snoozed {}.", "It does not start before then.")
 

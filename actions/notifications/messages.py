@@ -39,12 +39,12 @@ def plain(text: object, limit: int = 400) -> str:
 
 
 def notice(action: Action) -> Message:
-    start = earliest_stop(action)
+    start, cause = earliest_stop(action), "is at its longest run time" if action.running_since else "is idle"
     return Message(
         Topic.NOTICE,
-        f"{plain(action.target, 150)} is idle and will be stopped",
+        f"{plain(action.target, 150)} {cause} and will be stopped",
         [
-            f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless it gets back to work.",
+            f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless {action.way_out}.",
             f"To keep it, snooze the stop: {_address('actions-snooze')}?selected={action.uuid}",
             *_losses(action),
             # This is not `shown_reason`, which can mention another workspace's job.

@@ -54,6 +54,7 @@ class Plan:
                 "only_when_needed": decision.policy.only_when_needed,
                 "must_ask": decision.policy.must_ask(workload),
             }
+            | ({"run_ends_at": ends_at.isoformat()} if (ends_at := decision.policy.run_ends_at(workload)) else {})
             for decision in decisions
         ]
         return Assessment(decisions[0].policy.rule, decisions[0].verdict, policies)

@@ -10,6 +10,7 @@ from clusters.metrics.history import BUCKET
 from clusters.metrics.idle import IdleRule, Verdict, evaluate
 from clusters.workloads.snapshot import Snapshot, Workload
 from core.options.modes import Mode
+from core.wording import counted
 
 WAITING_JOB = "A waiting job"
 
@@ -30,6 +31,21 @@ class Policy:
     window: str = ""
     wake: str = ""
     local_data_is_scratch: bool = False
+    # It also stops a workload that has run this long, even a busy one.
+    max_run: timedelta | None = None
+
+    @property
+    def shortest_run(self) -> timedelta:
+        """It stops no workload that has run for less than this."""
+        return min(self.rule.duration, self.max_run or self.rule.duration)
+
+    def run_ends_at(self, workload: Workload) -> datetime | None:
+        """Return when the workload reaches the longest run time. The oldest of its pods with GPUs counts."""
+        if self.max_run is None:
+            return None
+        pods = [pod for pod in workload.pods if pod.gpus.total] or (workload.pods if self.rule.judge_cpu else ())
+        start = min((pod.running_since for pod in pods if pod.running_since), default=None)
+        return max(start, workload.resumed_at or start) + self.max_run if start else None
 
     def must_ask(self, workload: Workload) -> bool:
         """Whether the workload's stop needs approval in every mode."""
@@ -51,6 +67,8 @@ class Decision:
     is_due: bool = False
     # The namespace and name of the waiting job that the stop is for.
     needed_by: tuple[str, str] = ("", "")
+    # Set only if the stop is for its run time, and not for idleness.
+    running_since: datetime | None = None
 
 
 class Planner(Protocol):
@@ -68,11 +86,18 @@ def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: dat
     verdict = evaluated(policy.rule)
     if workload.spared_because:
         return Decision(workload, policy, verdict, workload.spared_because)
+
+    # The notice runs during the last stretch of the duration or the run time, so that it doesn't add to it.
+    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
+    # The run time comes first. It only grows, so the cause of a stop, and with it the notice, changes at most once.
+    ends_at = policy.run_ends_at(workload)
+    if ends_at and policy.max_run and now >= (ends_at - policy.notice if gives_notice else ends_at):
+        limit = counted(policy.max_run / timedelta(hours=1), "hour")
+        reason = f"It {'has reached' if now >= ends_at else 'will soon reach'} the longest run time of {limit}."
+        started_at = ends_at - policy.max_run
+        return Decision(workload, policy, verdict, reason, max(now, ends_at), now >= ends_at, running_since=started_at)
     if verdict.state == "idle":
         return Decision(workload, policy, verdict, verdict.reason, stop_from=now, is_due=True)
-
-    # The notice runs during the last stretch of the duration, so that it doesn't add to it.
-    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
     if gives_notice and verdict.idle_since:
         duration = policy.rule.duration
         early = evaluated(replace(policy.rule, duration=max(duration - policy.notice, min(duration, BUCKET))))

@@ -137,6 +137,7 @@ class _ClusterReplay:
         )
         bare, planners = Past(name, Usage(result.until), self.nodes), self._planners_with(policy)
         shortest = min(one.duration_hours for one in result.settings) * comparison.HOUR
+        shortest = min(shortest, policy.shortest_run)
         for item in workloads:
             judged = [past for past in item.pods if past.pod.gpus.total or policy.rule.judge_cpu]
             policies = applicable_policies(bare, item, planners) if judged else {}
@@ -173,6 +174,8 @@ def _caveats(policy: Policy, since: datetime) -> Iterator[str]:
         )
     if policy.only_when_needed:
         yield "Which jobs waited is not recorded, so every stop counts as needed. The strategy would make fewer."
+    if policy.max_run:
+        yield "A stop of busy work at its longest run time counts as a regret, and the work as resumed at once."
     if policy.mode == Mode.AUTOMATIC:
         yield "A stop that needs approval in Automatic mode, such as one that loses files, counts as approved at once."
     else:

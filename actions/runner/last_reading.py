@@ -6,6 +6,7 @@ Planning again can take minutes when Prometheus is slow, and sees only what happ
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.utils import timezone
 
@@ -18,7 +19,7 @@ from clusters.metrics.history import BUCKET, INVALID, LATELY, MISSING, Usage, ha
 from clusters.metrics.idle import evaluate
 from clusters.pods.pod import Pod
 from clusters.workloads.services import observe, usage_from
-from clusters.workloads.snapshot import Snapshot
+from clusters.workloads.snapshot import Snapshot, Workload
 from core.errors import Conflict, Unreachable
 
 MAX_AGE = timedelta(seconds=30)
@@ -34,12 +35,7 @@ _TOO_OLD = (
 def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime) -> datetime:
     """When it was last seen idle. Raises Conflict if it has worked since the check, and Unreachable on any doubt."""
     workload, rule = proposal.workload, proposal.policy.rule
-
-    def require_same_pods() -> None:
-        present = (one for one in observe(cluster, workload.ref.namespace).workloads if one.uid == workload.uid)
-        if _starts(pod for one in present for pod in one.pods) != _starts(workload.pods):
-            raise Unreachable("Its pods changed while it was being checked. It is checked again.")
-
+    require_same_pods = partial(confirm_same_pods, cluster, workload)
     usage = _read(cluster, workload.pods, checked_at, with_cpu=rule.judge_cpu, if_slow=require_same_pods)
     since_check = replace(rule, duration=max(usage.taken_at - checked_at, min(rule.duration, BUCKET)))
     verdict = evaluate(workload.pods, usage, since_check, usage.taken_at, resumed_at=workload.resumed_at)
@@ -49,6 +45,16 @@ def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime) -> 
         raise Conflict(f"It got back to work just before its stop. {verdict.reason}")
     _require_recent_samples(workload.pods, usage)
     return usage.taken_at
+
+
+def confirm_same_pods(cluster: Cluster, workload: Workload) -> datetime:
+    """Return when its pods were read again. Raises Unreachable if one has started or ended since the check."""
+    snapshot = observe(cluster, workload.ref.namespace)
+    if _starts(pod for one in snapshot.workloads if one.uid == workload.uid for pod in one.pods) != _starts(
+        workload.pods
+    ):
+        raise Unreachable("Its pods changed while it was being checked. It is checked again.")
+    return snapshot.taken_at
 
 
 def confirm_peaks(cluster: Cluster, change: Change, snapshot: Snapshot) -> None:
@@ -90,7 +96,7 @@ def _read(
     checked_at: datetime,
     *,
     with_cpu: bool = False,
-    if_slow: Callable[[], None] = lambda: None,
+    if_slow: Callable[[], object] = lambda: None,
 ) -> Usage:
     prometheus = RepeatingPrometheus(**vars(prometheus_for(cluster).synchronized()))
 

@@ -75,7 +75,9 @@ class StopHandler(Handler):
         action = self.action
         snapshot, proposal = self._plan_again()
         read_at = snapshot.taken_at
-        if proposal.is_due:
+        if proposal.is_due and proposal.running_since:
+            read_at = last_reading.confirm_same_pods(action.cluster, proposal.workload)
+        elif proposal.is_due:
             read_at = last_reading.confirm_idle(action.cluster, proposal, snapshot.taken_at)
         self.check_window_and_pause()
         if not proposal.is_due:

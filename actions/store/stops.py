@@ -23,6 +23,9 @@ from core.options.modes import Mode
 
 def mismatch(action: Action, decision: Decision) -> str:
     """Return why an action, and any approval of it, does not cover what is proposed now."""
+    if bool(action.running_since) != bool(decision.running_since):
+        # An approval or a notice that was about idle work does not cover stopping busy work.
+        return "The cause of its stop has changed between idleness and the longest run time."
     stop = decision.workload.stop
     is_same = (to_json(stop.steps), stop.irreversible_because) == (action.steps, action.irreversible_because)
     other_steps = "" if is_same else "The workload has changed, so stopping it would take other steps."
@@ -48,7 +51,7 @@ class WaitingStops:
 
     def __init__(self, cluster: Cluster) -> None:
         compared = ("cluster", "target_uid", "policy_uuid", "policy_version", "steps", "irreversible_because")
-        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared, "losses")
+        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared, "losses", "running_since")
         self._stops = {action.target_uid: action for action in stops}
         self._approved = approved_policies(cluster)
 
@@ -122,6 +125,7 @@ def _follow(action: Action, proposal: Decision, now: datetime) -> None:
     """Copy what may change while the steps do not, and put an unapproved action in the state that its mode allows."""
     policy, workload = proposal.policy, proposal.workload
     action.needed_in, action.needed_by = proposal.needed_by
+    action.running_since = proposal.running_since
     action.losses, action.mode = list(workload.stop.loss.parts), policy.mode
     action.gpus, action.gpu_fraction = workload.gpus.total, workload.gpus.fraction
     if action.approved_at:

@@ -30,15 +30,22 @@ def outlook(workload: Workload) -> Outlook:
     if not workload.policies:
         return Outlook("Nothing: no policy applies to it.")
     policy = workload.policies[0]
-    if workload.holds_memory and workload.idle_since is None:
-        return Outlook(f"Nothing for now. {workload.spared_by_memory}")
-    if workload.idle_since is None or (workload.idle_state == "idle" and not workload.holds_memory):
-        return Outlook(f"Nothing for now. {policy['outcome']}")
-    due = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
+    # The times at which the policy may act, each with its condition.
+    causes: list[tuple[datetime, str]] = []
+    if workload.idle_since and (workload.idle_state != "idle" or workload.holds_memory):
+        causes.append(
+            (workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"]), "If it stays quiet")
+        )
+    if ends_at := policy.get("run_ends_at"):
+        causes.append((datetime.fromisoformat(ends_at), "If it reaches its longest run time"))
+    if not causes:
+        is_spared = workload.holds_memory and workload.idle_since is None
+        return Outlook(f"Nothing for now. {workload.spared_by_memory if is_spared else policy['outcome']}")
+    due, condition = min(causes)
     cluster = workload.cluster
     needs_approval = policy.get("must_ask") or cluster.alarm_raised_at
     mode = "approve" if policy["mode"] == "automatic" and needs_approval else policy["mode"]
-    condition = "If it stays quiet" + (" and a waiting job needs its GPUs" if policy.get("only_when_needed") else "")
+    condition += " and a waiting job needs its GPUs" if policy.get("only_when_needed") else ""
     text = f"{condition}, {policy['name']} {BY_MODE[mode]}."
     if mode != "automatic":
         return Outlook(text, due)
@@ -51,7 +58,7 @@ def _of_action(action: Action) -> Outlook:
     texts: dict[str, str] = {
         State.RECOMMENDED: f"{action.policy_name} recommends stopping it. Nothing happens unless someone approves.",
         State.PENDING: f"{action.policy_name} proposes to stop it, and waits for approval.",
-        State.SCHEDULED: f"{action.policy_name} stops it, unless it gets back to work.",
+        State.SCHEDULED: f"{action.policy_name} stops it, unless {action.way_out}.",
         State.BLOCKED: "Its stop is blocked.",
         State.RUNNING: "It is being resumed." if action.revert_requested_at else "It is being stopped.",
     }

@@ -86,6 +86,9 @@ def delete_unless_used(obj: Model) -> None:
 
 def state_before(entry: Entry, current: State | None) -> State:
     """Return the state to restore, or {} if the entry created the object. Refuse if the object has changed."""
+    if current and entry.after:
+        # An entry from an earlier release lacks the fields that were added since.
+        current = {field: value for field, value in current.items() if field in entry.after}
     if current != entry.after:
         raise Conflict(f"{entry.object_name} has changed since.")
     return entry.before or {}

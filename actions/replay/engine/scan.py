@@ -9,6 +9,7 @@ from datetime import timedelta
 from functools import cached_property, reduce
 from operator import and_, or_
 
+from actions.proposals.stops import Policy
 from actions.replay.engine.past import Past, PastPod, PastWorkload
 from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, LABEL_DELAY, are_busy_together, busy_cores
@@ -58,6 +59,9 @@ class PodScan:
         """Return the buckets in which the pod used enough CPU to keep its workload's GPU pods from being idle."""
         limit = _surely(busy_cores(self.pod))
         return _any(bitsets.at_least(device.cores, limit, self._own) for device in self._devices)
+
+    def has_run_for(self, span: timedelta) -> int:
+        return self.alive & bitsets.between(0, self._usage.bucket_at(self._since + span) + 1)
 
     def may_be_idle_helper(self, rule: IdleRule) -> int:
         measured = _any(bitsets.with_readings(device.cores) for device in self._devices)
@@ -113,6 +117,10 @@ class Scan:
         ruled_out = _any(self._deciding(scan, scan.alive & ~scan.may_be_idle(rule)) for scan in self.pods)
         by_helpers = _any(scan.alive & ~scan.may_be_idle_helper(rule) for scan in self._without_gpus)
         return self.alive & ~ruled_out & ~(by_helpers & self._with_gpus)
+
+    def may_be_stopped(self, policy: Policy) -> int:
+        overrun = _any(scan.has_run_for(policy.max_run) for scan in self.pods) if policy.max_run else 0
+        return self.may_be_idle(policy.rule) | overrun
 
     def working(self, threshold: float) -> int:
         helping = (_any(scan.helping for scan in self._without_gpus) | self._helping_together) & self._with_gpus

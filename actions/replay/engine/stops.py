@@ -61,12 +61,12 @@ class Simulation:
     def stops(self, scan: Scan, rivals: Sequence[Policy] = ()) -> Iterator[PastStop]:
         """Yield the stops, oldest first. `rivals` are the other policies that apply to the workload."""
         usage, possible, resumed_at = self.past.usage, 0, None
-        if not scan.may_be_idle(self.policy.rule):
+        if not scan.may_be_stopped(self.policy):
             return
         policies = [self.policy, *rivals]
         for policy in policies:
-            possible |= scan.may_be_idle(policy.rule) & _open(policy.window, usage.taken_at, usage.lookback)
-        shortest = min(policy.rule.duration for policy in policies)
+            possible |= scan.may_be_stopped(policy) & _open(policy.window, usage.taken_at, usage.lookback)
+        shortest = min(policy.shortest_run for policy in policies)
         while found := self._first_stop(scan, possible, resumed_at):
             stop = self.follow(scan, *found)
             if stop.decision.policy.uuid == self.policy.uuid:

@@ -152,11 +152,15 @@ def _table(found: list[Json]) -> str:
     rows = [
         (
             *(action["uuid"][:SHORT_ID_LENGTH], action["state"], action["cluster"], target_of(action), action["gpus"]),
-            *(local_time(action["idle_since"]), action["policy"]["name"], _remark(action)),
+            *(_idle_since(action), action["policy"]["name"], _remark(action)),
         )
         for action in found
     ]
     return table([("ID", "STATE", "CLUSTER", "TARGET", "GPUS", "IDLE SINCE", "POLICY", "NOTE"), *rows])
+
+
+def _idle_since(action: Json) -> str | None:
+    return local_time(None if action.get("running_since") else action["idle_since"])
 
 
 def _remark(action: Json) -> str:
@@ -186,7 +190,8 @@ def _facts(action: Json) -> list[tuple[str, Any]]:
         *((f"Step {number}", step) for number, step in enumerate(action.get("steps", ()), 1)),
         ("Can be undone", f"No. {why_not}" if why_not else "Yes"),
         ("Loses", " ".join(action.get("losses", ()))),
-        ("Idle since", local_time(action["idle_since"])),
+        ("Idle since", _idle_since(action)),
+        ("Running since", local_time(action.get("running_since"))),
         ("Proposed", local_time(action.get("created_at"))),
         ("Notice until", local_time(action.get("notice_until"))),
         ("Notice failed", action.get("notice_error")),
