@@ -46,6 +46,8 @@ class Target:
     resource: Resource
     manifest: Manifest
     classes: Classes
+    # The classes whose pods never evict others.
+    non_preempting: frozenset[str]
 
     @property
     def effect(self) -> kinds.Effect:
@@ -87,7 +89,9 @@ def read_target(actor: Actor, workload: Workload) -> Target:
         raise Conflict(f"{workload} has finished or been deleted.")
     if controller_of(manifest) or left_to_others(manifest, [manifest]):
         raise Conflict(f"Another controller, such as Kueue, manages {workload}. Change its priority there.")
-    return Target(workload, resource, manifest, Classes.of(kube.list(PRIORITY_CLASS)))
+    classes = kube.list(PRIORITY_CLASS)
+    non_preempting = frozenset(item["metadata"]["name"] for item in classes if item.get("preemptionPolicy") == "Never")
+    return Target(workload, resource, manifest, Classes.of(classes), non_preempting)
 
 
 def change_priority(
@@ -128,9 +132,12 @@ def what_if_changed(actor: Actor, target: Target, class_name: str, *, since: flo
         gang = next((gang for gang in state.gangs if gang.workload_uid == uid and gang.queue), None)
         if gang is None or gang.scheduler == KUBERNETES:
             return declined("preemption by a scheduler other than Volcano")
-        changed = state.with_priority({uid}, target.classes.priority(class_name).value)
+        value, may_evict = target.classes.priority(class_name).value, class_name not in target.non_preempting
+        changed = state.with_priority({uid}, value, may_evict=may_evict, replaces_pods=bool(effect.restarts))
         result = what_ifs.with_state(actor, reading, changed, reading.live(gang.scheduler))
-        return replace(result, notes=(*result.notes, RESTART)) if effect.restarts else result
+        if effect.restarts and not result.not_predicted:
+            return replace(result, notes=(*result.notes, RESTART))
+        return result
 
     return what_ifs.what_if(actor, target.workload.cluster, ask, since=since)
 

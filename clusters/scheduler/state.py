@@ -157,11 +157,21 @@ class State:
     def without_queue(self, name: str) -> Self:
         return replace(self, queues={key: queue for key, queue in self.queues.items() if key != name})
 
-    def with_priority(self, workload_uids: Collection[str], priority: int) -> Self:
-        """With this priority on these workloads' PodGroups and pods. The pods stay where they are."""
+    def with_priority(
+        self, workload_uids: Collection[str], priority: int, *, may_evict: bool = True, replaces_pods: bool = True
+    ) -> Self:
+        """With this priority on these workloads' PodGroups and pods. The pods stay where they are.
+
+        Without `replaces_pods`, the pods that exist keep their own PriorityClass.
+        """
 
         def changed(gang: Gang) -> Gang:
-            members = tuple(msgspec.structs.replace(member, priority=priority) for member in gang.members)
+            members = tuple(
+                msgspec.structs.replace(member, priority=priority, may_evict=may_evict)
+                if replaces_pods or not member.uid
+                else member
+                for member in gang.members
+            )
             return replace(gang, priority=priority, members=members)
 
         return replace(self, gangs=tuple(changed(g) if g.workload_uid in workload_uids else g for g in self.gangs))

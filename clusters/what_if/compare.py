@@ -88,7 +88,7 @@ class WhatIf:
     gpus: float | None = None
     queues: tuple[QueueChange, ...] = ()
     starts: JobChanges = JobChanges()
-    # These would start without the change, and not with it.
+    # These pods would be placed without the change, and not with it.
     no_longer_start: JobChanges = JobChanges()
     evictions: JobChanges = JobChanges()
 
@@ -127,11 +127,10 @@ def compare(
         "" if after.settles else NEVER_SETTLES,
         OTHER_SCHEDULERS if has_other_schedulers else "",
     )
-    started_before, started_after = {} if before.declined else _started(before), _started(after)
     result = WhatIf(
         notes=tuple(filter(None, notes)),
-        starts=_summed((job for uid, job in started_after.items() if uid not in started_before), namespaces),
-        no_longer_start=_summed((job for uid, job in started_before.items() if uid not in started_after), namespaces),
+        starts=_summed(_further_starts(before, after), namespaces),
+        no_longer_start=_summed(_further_starts(after, before), namespaces),
         evictions=_summed(_further_evictions(before, after, namespaces), namespaces),
     )
     if namespaces is not None:
@@ -154,14 +153,20 @@ def _queue(name: str, before: Prediction, after: Prediction) -> QueueChange:
     )
 
 
-def _started(prediction: Prediction) -> dict[str, JobChange]:
-    """A gang that starts and is then evicted is left out."""
+def _further_starts(fewer: Prediction, more: Prediction) -> Iterator[JobChange]:
+    """An elastic job may start in both, with different numbers of pods."""
+    anyway = _starts(fewer)
+    for uid, pods in _starts(more).items():
+        if further := pods[len(anyway.get(uid, ())) :]:
+            gang = more.started.get(uid) or more.may_start[uid]
+            yield replace(_job(gang, further), unchecked=more.unchecked(uid))
+
+
+def _starts(prediction: Prediction) -> dict[str, list[Member]]:
+    """The new pods of each gang. A gang that starts and is then evicted is left out."""
     evicted = {eviction.gang.uid for eviction in prediction.evictions}
-    return {
-        uid: replace(_job(gang, [pod for pod, _ in prediction.placements[uid]]), unchecked=prediction.unchecked(uid))
-        for uid, gang in (prediction.started | prediction.may_start).items()
-        if uid not in evicted
-    }
+    uids = () if prediction.declined else (prediction.started.keys() | prediction.may_start.keys()) - evicted
+    return {uid: [pod for pod, _ in prediction.placements[uid]] for uid in uids}
 
 
 def _further_evictions(before: Prediction, after: Prediction, namespaces: Container[str] | None) -> Iterator[JobChange]:

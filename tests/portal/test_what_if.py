@@ -105,9 +105,9 @@ def test_typing_reuses_the_reading_and_a_new_page_does_not(store_queues, shown, 
         return text_of(client.post(address, {"weight": weight, "version": queue.version}))
 
     address = open_form()
-    assert "only as other jobs end" not in type_in(address, 1)
+    assert "no more GPUs now" not in type_in(address, 1)
     typed = type_in(address, 2)
-    assert "q0 25 share 25 25 share 40" in typed and "only as other jobs end" in typed and "q9" not in typed
+    assert "q0 25 share 25 25 share 40" in typed and "no more GPUs now" in typed and "q9" not in typed
     assert shown.lists == 1
     type_in(open_form(), 2)
     assert shown.lists == 2
@@ -166,7 +166,10 @@ def waiting_job(shown, work, pipeline, people):
     uid = work.start("mine", manifests.volcano_job)["metadata"]["uid"]
     pipeline.run_pass()
     scene = Scene(1, actions=PREEMPT).queue("default").job("secret", on=["n0"], namespace="vision")
-    shown.show(scene.job(uid, made=True, namespace=work.namespace))
+    # Its pods do not exist yet, so they get the new class's preemptionPolicy too.
+    scene.add(PRIORITY_CLASS, {"metadata": {"name": "meek"}, "value": 0, "preemptionPolicy": "Never"})
+    scene.job(uid, namespace=work.namespace, priority="meek").group_of(uid)["status"]["phase"] = "Inqueue"
+    shown.show(scene)
     yield pipeline.workload("mine")
     for name in ("gpuportal-high", "gpuportal-low"):
         work.kube.delete(PRIORITY_CLASS, name)
@@ -194,7 +197,6 @@ def test_each_form_follows_what_is_typed(live_server, waiting_job, store_queues,
     page.keyboard.press("Enter")
     page.get_by_label("High").check()
     expect(result).to_contain_text("secret-worker-0: by preempt")
-    page.screenshot(path="/tmp/whatif-1.png")
     page.get_by_label("Low").check()
     expect(result).to_contain_text("No job would start")
     assert shown.lists == 1
@@ -202,7 +204,6 @@ def test_each_form_follows_what_is_typed(live_server, waiting_job, store_queues,
     page.goto(live_server.url + reverse("queue-edit", args=[store_queues(three_busy_queues(reclaim=True)).uuid]))
     page.get_by_label("Weight").fill("2")
     expect(result).to_contain_text("15 pods of 2 jobs")
-    page.screenshot(path="/tmp/whatif-2.png")
     assert shown.lists == 2
 
     shown.show(unfairly_shared())
@@ -211,7 +212,6 @@ def test_each_form_follows_what_is_typed(live_server, waiting_job, store_queues,
     expect(result).to_contain_text("No job would start")
     page.get_by_role("checkbox", name="reclaim", exact=True).check()
     expect(result).to_contain_text("15 pods of 2 jobs")
-    page.screenshot(path="/tmp/whatif-3.png")
     page.get_by_label("Configuration (YAML)").fill("actions: tpyo")
     expect(result).to_contain_text("Fix the errors")
     assert shown.lists == 3

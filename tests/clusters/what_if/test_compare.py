@@ -51,6 +51,12 @@ def test_a_lower_cap_names_the_job_that_would_no_longer_start():
     assert (names(result.no_longer_start), result.no_longer_start.gpus, result.starts.count) == (["big"], 16, 0)
 
 
+def test_an_elastic_job_that_starts_anyway_is_listed_with_its_further_pods():
+    scene = Scene(2).queue("default", capability={manifests.GPU: "4"}).job("elastic", 12, 1, least=1)
+    result = edited(scene, "default")
+    assert (names(result.starts), result.starts.pods, result.queues[0].gpus_after) == (["elastic"], 8, 12)
+
+
 def test_a_start_that_depends_on_an_unchecked_rule_says_so():
     scene = Scene(1).queue("default", capability={manifests.GPU: "1"}).job("job", pod={"runtimeClassName": "kata"})
     (job,) = edited(scene, "default").starts.listed
