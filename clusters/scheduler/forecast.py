@@ -9,7 +9,7 @@ from clusters.scheduler.model import Prediction, certain_starts, predict
 from clusters.scheduler.reading import state_of
 from clusters.scheduler.state import Gang, State
 from clusters.scheduler.waiting import Wait
-from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_force
+from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_effect
 
 if TYPE_CHECKING:
     from clusters.workloads.snapshot import Snapshot
@@ -30,7 +30,7 @@ class Forecast:
     def under(cls, state: State, live: Sequence[LiveConfig]) -> Self:
         answered = {name for config in live for name in config.scheduler.names}
         names = sorted({STOCK_NAME} | (answered & {gang.scheduler for gang in state.gangs}))
-        return cls(state, {name: Config.of(config_in_force(list(live), name)) for name in names})
+        return cls(state, {name: Config.of(config_in_effect(list(live), name)) for name in names})
 
     def after(self, state: State) -> Self:
         """The forecast for a changed state, under the same configurations."""

@@ -18,7 +18,7 @@ from clusters.scheduler.config import Config
 from clusters.scheduler.reading import state_of
 from clusters.scheduler.state import State
 from clusters.volcano.scheduler_config import live_configs
-from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_force
+from clusters.volcano.schedulers import STOCK_NAME, LiveConfig, config_in_effect
 from clusters.what_if.compare import WhatIf, compare
 from clusters.workloads.services import observe
 from core.accounts.actor import Actor
@@ -36,7 +36,7 @@ class Reading:
     read_at: datetime
 
     def live(self, scheduler_name: str = STOCK_NAME) -> LiveConfig | None:
-        return config_in_force(self.configs, scheduler_name)
+        return config_in_effect(self.configs, scheduler_name)
 
 
 class _Latest:
