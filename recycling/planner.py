@@ -7,7 +7,7 @@ from datetime import datetime
 from actions.proposals.stops import Decision, Policy, decide_stop
 from clusters.metrics.idle import IdleRule
 from clusters.workloads.snapshot import Snapshot, Workload
-from recycling.needs import keep_needed
+from recycling.only_when_needed import keep_needed
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,13 +15,13 @@ CANARIES = ("spec", "canary")
 class InferenceService(Adapter):
     resource = INFERENCE_SERVICE
     type = WorkloadType.INFERENCE_SERVICE
-    # Its runtime and its parallel sizes can ask for GPUs that it doesn't show, so it cannot vouch for its Deployments.
+    # Its runtime and parallel sizes can add GPUs that the manifest does not show, so admission checks its Deployments.
     children = ()
     # In Knative mode a Revision, a Configuration and a Service stand between it and its Deployments.
     gap = Gap("serving.knative.dev", "Revision", "serving.kserve.io/inferenceservice")
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
-        # One that may scale to nothing still needs a pod to serve.
+        # A component that may scale to zero still needs a pod to serve.
         pod_sets = [
             PodSet(("spec", name), _template_of(component), component.get("minReplicas") or 1)
             for name in COMPONENTS

@@ -7,8 +7,8 @@ import msgspec
 
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import POD, VOLCANO_JOB
+from clusters.volcano.scheduler_config import outside_workspaces
 from clusters.volcano.schedulers import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
-from clusters.volcano.trusted_schedulers import outside_workspaces
 from core.errors import Conflict
 from core.wording import some_of
 from policies.scheduling.models import Target

@@ -1,6 +1,6 @@
 """Finds the few moments at which a workload may be idle, so that planners need not be asked about the rest.
 
-It only rules moments out, each time for a reason that `judge` is sure to share. It never decides that a pod is idle.
+It only rules moments out, each time for a reason that `evaluate` is sure to share. It never decides that a pod is idle.
 """
 
 import math
@@ -143,7 +143,7 @@ def buckets_in(span: timedelta) -> int:
 
 
 def _surely(threshold: float) -> float:
-    """`judge` rounds a peak to four places before it compares."""
+    """`evaluate` rounds a peak to four places before it compares."""
     return math.ceil(threshold * 10_000) / 10_000
 
 
