@@ -27,6 +27,7 @@ CHECKABLE_ROUTES = re.compile(
         |gpu-policies/{_ONE}/(pause|resume|rollback)/
         |clusters/{_ONE}/clear-alarm/
         |workloads/({_ONE}/policy|restore-detected-policy)/
+        |requests/{_ONE}/revoke/
         |audit/{_ONE}/revert/
         |settings/
     )

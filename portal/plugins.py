@@ -40,6 +40,10 @@ from policies.gpu import services as gpu_policies
 from policies.gpu.admission import shared_gpu_access
 from policies.gpu.models import GpuPolicy
 from policies.gpu.sync import copies
+from policies.requests.admission import HighPriority, JobLimit, approved_requests
+from policies.requests.exemption import Exemption, spare_exempted
+from policies.requests.kinds import REQUEST_KINDS
+from policies.requests.queue_cap import QueueCap, raised_caps
 from policies.rules import catalog as rule_catalog
 from policies.rules import choices
 from policies.rules import services as rules
@@ -62,7 +66,7 @@ from queues.commands import SendCommand
 from queues.installation import add_scheduler_configs
 from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
-from queues.overrides import SetOverrides
+from queues.overrides import OVERRIDE_SOURCES, SetOverrides
 from queues.recyclable import spare_unrecyclable
 from queues.services import revert_queue
 from recycling.services import revert_strategy
@@ -72,6 +76,7 @@ ANNOTATORS.add(
     assign_owners,
     resumes.recall_history,
     spare_unrecyclable,
+    spare_exempted,
     add_scheduler_configs,
     add_bound_claims,
     attach_policies,
@@ -96,8 +101,8 @@ RECORDERS.add(
     request_survey,
 )
 
-# The default priority comes first, so that config policies check it.
-ADMISSION_STEPS.add(default_priority, config_step, queue_access, shared_gpu_access)
+# The default priority comes first, so that config policies check it. Requests override the config policies.
+ADMISSION_STEPS.add(default_priority, config_step, approved_requests, queue_access, shared_gpu_access)
 
 # Documents are applied in this order, so a kind comes after the kinds that it refers to.
 DOCUMENT_KINDS.load("portal.as_code.kinds.workspaces:Workspaces")
@@ -131,6 +136,9 @@ REVERTERS.add(
 )
 
 INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SetOverrides, SendCommand, ConfigChange, RemoveAnnotations)
+
+REQUEST_KINDS.add(QueueCap(), JobLimit(), HighPriority(), Exemption())
+OVERRIDE_SOURCES.add(raised_caps)
 
 PERMISSIONS.add(
     workload_permissions.needed_permissions,

@@ -112,6 +112,7 @@ INSTALLED_APPS = [
     "priority",
     "policies.config",
     "policies.gpu",
+    "policies.requests",
     "policies.rules",
     "policies.scheduling",
     "portal",
@@ -237,6 +238,7 @@ SPECTACULAR_SETTINGS = {
         "WorkspaceRoleEnum": "core.accounts.models.WorkspaceRole",
         "MappedRoleEnum": "core.accounts.models.ROLE_CHOICES",
         "DeliveryStateEnum": "actions.notifications.models.Progress",
+        "RequestStateEnum": "policies.requests.models.RequestState",
         "ReplayStateEnum": "actions.replay.models.ReplayState",
         "HealthEnum": "portal.admin.clusters.connection_check.Health",
     },
@@ -277,6 +279,7 @@ CELERY_BEAT_SCHEDULE = {
     "replays": {"task": "core.replay.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "retention": {"task": "portal.monitoring.tasks.prune", "schedule": 600, "options": {"expires": 600}},
     "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
+    "requests": {"task": "policies.requests.tasks.advance", "schedule": 10, "options": {"expires": 10}},
     "overrides": {"task": "queues.tasks.apply_overrides", "schedule": 10, "options": {"expires": 10}},
     "sweep": {"task": "core.actions.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
 }

@@ -11,6 +11,7 @@ from actions.workload_pages.api import WorkloadViewSet
 from core.api.errors import UnknownRouteView
 from core.ui.views import page
 from policies.gpu.api import GpuPolicyViewSet
+from policies.requests.api import RequestViewSet
 from policies.rules.api import PolicyRuleViewSet
 from policies.scheduling.api import SchedulingPolicyViewSet
 from portal.admin.accounts import api as accounts_api
@@ -36,6 +37,7 @@ api.register("jobs", JobViewSet)
 api.register("nodes", NodeViewSet)
 api.register("node-groups", NodeGroupViewSet)
 api.register("actions", actions_api.ActionViewSet)
+api.register("requests", RequestViewSet)
 api.register("queues", QueueViewSet)
 api.register("scheduling-policies", SchedulingPolicyViewSet)
 api.register("policy-rules", PolicyRuleViewSet)
@@ -66,6 +68,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("policies.config.urls")),
     path("", include("policies.gpu.urls")),
     path("", include("policies.gpu.editor.urls")),
+    path("", include("policies.requests.urls")),
     path("", include("policies.rules.urls")),
     path("", include("policies.scheduling.urls")),
     path("", include("policies.scheduling.editor.urls")),

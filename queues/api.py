@@ -74,6 +74,15 @@ class QueueSerializer(EditableSerializer):
         help_text="Whether other queues may reclaim what it borrowed. Left out, it starts as `recyclable`.",
     )
     capability = AmountsField(source="spec.capability")
+    effective_capability = serializers.DictField(
+        source="effective_spec.capability",
+        child=serializers.CharField(),
+        read_only=True,
+        help_text="What Volcano enforces now: `capability`, with any cap that an approved request has raised.",
+    )
+    effective_weight = serializers.IntegerField(
+        source="effective_spec.weight", read_only=True, help_text="`weight`, unless it is lowered for a time."
+    )
     guarantee = AmountsField(source="spec.guarantee")
     deserved = AmountsField(source="spec.deserved")
     priority = serializers.IntegerField(source="spec.priority", required=False)
@@ -103,7 +112,7 @@ class QueueSerializer(EditableSerializer):
         fields = [
             *("uuid", "cluster", "name", "alias", "weight", "recyclable", "workspaces", *ADVANCED_FIELDS),
             *("state", "creator", "allocated", "gpu_devices", "jobs", "share_percent", "ignored", "synced_at", "stale"),
-            *("warnings", "version", "created_at", "updated_at"),
+            *("effective_capability", "effective_weight", "warnings", "version", "created_at", "updated_at"),
         ]
 
     @extend_schema_field(JobCounts)

@@ -14,7 +14,7 @@ from core.audit.audited_edits import Problems
 from core.db.versioning import DNS_LABEL
 from core.wording import some_of
 from queues import tree_rules
-from queues.installation import Installation
+from queues.installation import Installation, refusals_of
 from queues.models import CLOSED_STATES, Queue
 from queues.spec import ADVANCED_FIELDS, AMOUNT_FIELDS, ROOT, SPEC_FIELDS, Amounts, Spec
 
@@ -62,9 +62,7 @@ def draft(
         if installation and field in ADVANCED_FIELDS and field not in installation.offered:
             problems.add(field, f"This cluster's version of Volcano has no {field} on a queue.")
     if not problems.by_field.keys() & {"name", *SPEC_FIELDS}:
-        paired = bool(installation and installation.guarantee_needs_deserved)
-        hazards = installation.hazards.breaches if installation and installation.hazards else None
-        for field, message in tree_rules.refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards):
+        for field, message in _refusals(cluster, tree, name, spec, installation):
             problems.add(field, message)
     problems.raise_any()
     return Draft(name, alias, recyclable, workspaces, spec)
@@ -79,8 +77,27 @@ def tree_of(cluster: Cluster) -> dict[str, Spec]:
     return {name: Spec(**settings) for name, settings in cluster.queues.values_list("name", "settings")}
 
 
+def effective_tree_of(cluster: Cluster) -> dict[str, Spec]:
+    rows = cluster.queues.values_list("name", "settings", "overrides")
+    return {name: Spec(**settings).with_overrides(overrides) for name, settings, overrides in rows}
+
+
 def closed_in(cluster: Cluster) -> frozenset[str]:
     return frozenset(cluster.queues.filter(state__in=CLOSED_STATES).values_list("name", flat=True))
+
+
+def _refusals(
+    cluster: Cluster, tree: tree_rules.Tree, name: str, spec: Spec, installation: Installation | None
+) -> list[tuple[str, str]]:
+    """The tree must be valid while temporary values apply, and after they have ended."""
+    refused = refusals_of(tree, name, spec, installation)
+    overrides = dict(cluster.queues.exclude(overrides={}).values_list("name", "overrides"))
+    if refused or not overrides:
+        return refused
+    own = spec.with_overrides(overrides.pop(name, {}))
+    others = {other: one.with_overrides(overrides.get(other, {})) for other, one in tree.items()}
+    refused = refusals_of(others, name, spec, installation) or refusals_of(tree, name, own, installation)
+    return [(field, f"{message} This includes a temporary value.") for field, message in refused]
 
 
 def _check_name(name: str, tree: tree_rules.Tree) -> None:

@@ -46,7 +46,8 @@ def preview_queue(
     wanted, tree, gpus = draft(cluster, queue, fields), tree_of(cluster), cluster.gpu_capacity
     closed, devices = closed_in(cluster), gpus / cluster.gpu_fraction
     before, after = (gpu_shares(one, devices, closed) for one in (tree, {**tree, wanted.name: wanted.spec}))
-    what_if = what_if_queue(actor, cluster, wanted.name, queue.spec if queue else Spec(), wanted.spec, since=since)
+    old, overrides = (queue.effective_spec, queue.overrides) if queue else (Spec(), {})
+    what_if = what_if_queue(actor, cluster, wanted.name, old, wanted.spec.with_overrides(overrides), since=since)
     expected = {one.name: (one.share_before, one.share_after) for one in what_if.queues}
 
     def share(name: str) -> Share:

@@ -12,7 +12,7 @@ from clusters.pods.pod import rounded_cards
 from clusters.pods.requests import amounts, gpus_in
 from clusters.workloads.models import CARDS
 from core.accounts.actor import Actor
-from queues.drafts import closed_in, tree_of
+from queues.drafts import closed_in, effective_tree_of
 from queues.jobs.models import STATUSES, Job
 from queues.models import Grant, Queue, QueueSource
 from queues.shares import gpu_shares
@@ -79,7 +79,7 @@ def figures_for(actor: Actor, queues: Iterable[Queue]) -> dict[int, Figures]:
     grants = Grant.objects.filter(queue__in=queues, workspace__in=actor.workspaces()).order_by("workspace__name")
     for key, name in grants.values_list("queue", "workspace__name"):
         workspaces[key].append(name)
-    trees = {cluster.pk: tree_of(cluster) for cluster in (clusters if actor.reads_everything else ())}
+    trees = {cluster.pk: effective_tree_of(cluster) for cluster in (clusters if actor.reads_everything else ())}
     shares = {
         cluster.pk: gpu_shares(trees[cluster.pk], cluster.gpu_capacity / cluster.gpu_fraction, closed_in(cluster))
         for cluster in clusters

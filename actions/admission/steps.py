@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum, auto
 from typing import Any, ClassVar
 
 from actions.admission.subject import Classes, Priority, Subject
@@ -11,12 +12,20 @@ from clusters.kube.resources import Manifest, Resource
 Stamp = Mapping[str, Any]
 
 
+class Limit(Enum):
+    """The limits that an approved request can raise."""
+
+    SLOTS = auto()
+    PRIORITY = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Refusal:
     # States the rule, its scope, the limit and the requested amount.
     message: str
     # When the rule took effect. It does not apply to workloads created earlier.
     since: datetime
+    limit: Limit | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,7 @@ from core.ui.views import ConfirmPage, Page
 
 
 class Approvals(ListPage):
+    template_name = "actions/approvals.html"
     title = "Approvals"
     subtitle = (
         "What policies propose, with the evidence. Each action is checked again on fresh data just before it runs."
@@ -44,7 +45,7 @@ class Approvals(ListPage):
 
     @property
     def empty_title(self) -> str:
-        return "Nothing waits for approval" if self.tab.key == "pending" else "Nothing here at the moment"
+        return "No action waits for approval" if self.tab.key == "pending" else "Nothing here at the moment"
 
     empty_text = "Actions appear when a policy finds an idle workload, or nodes to change. See also the other tabs."
 

@@ -52,6 +52,7 @@ class Topic(models.TextChoices):
     WAITING = "waiting", "Waiting for approval"
     FAILURE = "failure"
     ALARM = "alarm"
+    REQUEST = "request"
     TEST = "test"
 
 

@@ -95,7 +95,16 @@ class WorkloadDetail(WorkloadPage):
     def buttons(self) -> list[Link]:
         latest = self.workload.actions.first()
         decisions = decision_links(self.actor, latest)[::-1] if latest else []
-        return [history_link(self.workload), *waiting_links(self.workload), *self.policy_links, *decisions]
+        links = [history_link(self.workload), *waiting_links(self.workload), *self.policy_links]
+        return [*links, *self.request_links, *decisions]
+
+    @property
+    def request_links(self) -> list[Link]:
+        workload = self.workload
+        if workload.ended_at or workload.spared_because or workload.namespace not in self.actor.namespace_roles:
+            return []
+        query = {"kind": "exemption", "workspace": vars(workload)["workspace"], "workload": workload.uuid}
+        return [Link("Ask for an exemption", reverse("request-create", query=query), "hand", returns=True)]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         workload = self.workload

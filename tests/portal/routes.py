@@ -25,6 +25,7 @@ from policies.config.scopes import Slot
 from policies.config.services import store
 from policies.gpu import services as gpu_services
 from policies.gpu.format import manifest_from
+from policies.requests.models import Request
 from policies.rules.services import create_rule
 from policies.scheduling.services import create_policy, update_policy
 from policies.scheduling.volcano import template
@@ -36,6 +37,7 @@ from tests.support.people import PASSWORD
 # Who may change something, besides a platform admin.
 DECIDERS = ("approver", "workspace_admin")
 OWNERS = (*DECIDERS, "member")
+WORKSPACE_ROLES = ("workspace_admin", "member")
 EVERYONE = (*OWNERS, "viewer")
 
 
@@ -60,6 +62,8 @@ NEW_PASSWORD = {"current_password": PASSWORD, "new_password": "another-long-phra
 PROJECT = {"name": "fresh", "workspace": "spare"}
 GROUP_MAPPING = {"group": "fresh", "role": "workspace_member", "workspace": "spare"}
 READS = Sample()
+REQUEST = {"kind": "exemption", "workspace": "research", "reason": "A demo."}
+REQUEST |= {"ends_at": f"{timezone.now() + timedelta(days=3):%Y-%m-%dT%H:%M}"}
 CHANNEL = {"name": "fresh", "url": "jsons://hooks.invalid/fresh"}
 PRICES = "name,price_per_hour\nresearch,3"
 QUEUES, QUEUE = "admin/ai/manage/train-queue", {"name": "fresh", "weight": 2}
@@ -299,6 +303,19 @@ SAMPLES = {
     "api/v1/actions/<uuid>/reject": Sample("pending", {"comment": "No."}, DECIDERS),
     "api/v1/actions/<uuid>/snooze": Sample("pending", {"hours": 2}, OWNERS),
     "api/v1/actions/<uuid>/revert": Sample("done", writers=OWNERS),
+    "admin/ai/requests": READS,
+    **dict.fromkeys(["admin/ai/requests/create", "api/v1/requests"], Sample(body=REQUEST, writers=WORKSPACE_ROLES)),
+    **{
+        f"{root}/requests/<uuid>{part}": Sample("request", writers=writers)
+        for root in ("admin/ai", "api/v1")
+        for part, writers in {
+            "": (),
+            "/preview": (),
+            "/approve": ("approver",),
+            "/reject": ("approver",),
+            "/revoke": DECIDERS,
+        }.items()
+    },
     "admin/ai/replays": READS,
     # It names its policy in the query. Its own tests try each role.
     "admin/ai/replays/start": Sample(saves=False),
@@ -412,6 +429,15 @@ def plant_replay(strategy):
     return replay
 
 
+def plant_requests(workspace, user):
+    """One for each tab. The last one waits."""
+    name, ends_at = workspace.name, timezone.now() + timedelta(days=2)
+    fields = {"kind": "exemption", "title": name, "reason": name, "requester": user, "requested_by": user.username}
+    for state in ("rejected", "approved", "pending"):
+        request = Request.objects.create(workspace=workspace, state=state, ends_at=ends_at, **fields)
+    return request
+
+
 def plant_nodes(name, cluster):
     group = NodeGroup.objects.create(cluster=cluster, key=name, name=name, found_capacity_type="spot", price_per_hour=2)
     picture = {"cards": [], "users": [{"name": name, "workload": None, "holds": "1 GPU"}]}
@@ -486,6 +512,7 @@ def plant(name, cluster):
         **plant_nodes(name, cluster),
         **plant_channel(workspace, pending),
         "queue": queue,
+        "request": plant_requests(workspace, user),
         "rule": plant_rule(f"{name}-rule", pending.workload),
         "later_rule": plant_rule(f"{name}-later-rule", done.workload),
         "workspace": workspace,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from actions.admission.steps import PriorityClass, Refusal, Ruling, Stamp, Step
+from actions.admission.steps import Limit, PriorityClass, Refusal, Ruling, Stamp, Step
 from actions.admission.subject import Subject
 from clusters.adapters.base import WorkloadType
 from clusters.kube.resources import NOTEBOOK, POD_GROUP, Manifest
@@ -62,7 +62,8 @@ class _Scope:
         return max(self.versions[source].since for source in self.versions if source in ("global", setting.source))
 
     def refusal(self, asked: str, noun: str, setting: Setting) -> Refusal:
-        return Refusal(f"{asked}, {self.named(noun, setting.source)} is {setting.value}", self.since(setting))
+        message = f"{asked}, {self.named(noun, setting.source)} is {setting.value}"
+        return Refusal(message, self.since(setting), Limit.PRIORITY if "priority" in noun else Limit.SLOTS)
 
 
 class ConfigStep(Step):

@@ -1,0 +1,1 @@
+"""Requests for a higher limit, a higher priority or an exemption, which end by themselves."""

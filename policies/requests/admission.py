@@ -1,0 +1,153 @@
+"""Requests for a higher limit per job and for high priority, and the admission step that applies both."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from django.core.exceptions import ValidationError
+from django.db.models import Count, Max, Sum
+from django.utils import timezone
+
+from actions.admission.services import enforcement_warnings
+from actions.admission.steps import Limit, Refusal, Ruling, Step, rule_on
+from actions.admission.subject import Priority, Subject
+from actions.records import when
+from clusters.adapters.base import WorkloadType
+from clusters.connections.models import Cluster
+from clusters.kube.resources import JOB
+from clusters.workloads.models import Workload
+from clusters.workloads.snapshot import Status
+from core.accounts.actor import Actor
+from policies.config.admission import config_step
+from policies.requests.kinds import Kind, Preview
+from policies.requests.models import Request
+from priority.models import Level, PriorityPolicy
+
+
+class JobLimit(Kind):
+    name = "job_limit"
+    label = "Higher limit per job"
+    description = "More GPUs for one workload than the config policies allow."
+    required = ("gpus",)
+
+    def check(self, actor: Actor, request: Request) -> str:
+        if not _refusals_of_size(request):
+            raise ValidationError({"gpus": f"No config policy refuses {request.gpus} GPUs in {request.workspace}."})
+        return f"A limit of {request.gpus} GPUs per job"
+
+    def preview(self, actor: Actor, request: Request) -> Preview:
+        return Preview(
+            [
+                f"A workload of {request.workspace} may ask for up to {request.gpus} GPUs. Its queue's cap still "
+                "applies. A workload that is admitted keeps its size after the end.",
+                *(f"This is no longer refused: {message}." for message in _refusals_of_size(request)),
+            ]
+        )
+
+
+class HighPriority(Kind):
+    name = "high_priority"
+    label = "High priority"
+    description = "The upper priority level for the workspace's new GPU workloads."
+
+    def check(self, actor: Actor, request: Request) -> str:
+        if not PriorityPolicy.current().gpu_priority:
+            message = "GPU priority is off. A platform admin can turn it on under Priority Policy."
+            raise ValidationError({"kind": message})
+        return "High priority for new GPU workloads"
+
+    def preview(self, actor: Actor, request: Request) -> Preview:
+        high = PriorityPolicy.current().priority_class(Level.HIGH)
+        effects = [
+            f"New GPU workloads of {request.workspace} get {high.name} ({high.value}), unless they name a class. "
+            "They keep it after the end. Workloads that exist already keep their priority."
+        ]
+        if actor.reads_everything:
+            lower = Workload.objects.present().filter(status=Status.RUNNING, gpus__gt=0, priority_value__lt=high.value)
+            others = lower.exclude(namespace__in=request.workspace.namespaces.values("name"))
+            found = others.aggregate(count=Count("pk"), total=Sum("gpus", default=0))
+            effects.append(
+                f"Running workloads of other workspaces with a lower priority: {found['count']:,}, with "
+                f"{found['total']:,} GPUs. Volcano evicts by priority only within a queue, and only with preempt."
+            )
+        return Preview([*effects, *enforcement_warnings(actor)])
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The most that a workspace may ask for, or was once allowed to."""
+
+    limit: Limit
+    most: int
+    until: datetime
+
+
+@dataclass(frozen=True)
+class Allowances(Step):
+    """Drops the config policies' refusals that an approved request covers. It must come after their step."""
+
+    by_workspace: Mapping[str, Sequence[Allowance]]
+    high: Priority
+    # The webhook keeps its last rules while the database is down, and a request must end then too.
+    clock: Callable[[], datetime] = timezone.now
+
+    def judge(self, subject: Subject, ruling: Ruling) -> None:
+        if not (allowances := self.by_workspace.get(subject.workspace)):
+            return
+        now = self.clock()
+        kept = (_what_is_left(refusal, subject, allowances, now) for refusal in ruling.refusals)
+        ruling.refusals = [refusal for refusal in kept if refusal]
+        if any(one.limit is Limit.PRIORITY and one.until > now for one in allowances):
+            self._give_high(subject, ruling)
+
+    def _give_high(self, subject: Subject, ruling: Ruling) -> None:
+        default = subject.fallback_priority and (ruling.default_priority or subject.fallback_priority)
+        otherwise = ruling.forced_priority or default
+        if not (subject.can_be_shaped and subject.has_gpu_pods and otherwise and otherwise.value < self.high.value):
+            return
+        if ruling.forced_priority:
+            ruling.forced_priority = self.high
+        else:
+            ruling.default_priority = self.high
+        ruling.warnings.append(f"An approved request raises its priority to {self.high.value} ({self.high.class_name})")
+
+
+def approved_requests(cluster: Cluster | None) -> Allowances:
+    """An admission step. It is the same for every cluster."""
+    policy, by_workspace = PriorityPolicy.current(), defaultdict(list)
+    started = Request.objects.filter(kind__in=(JobLimit.name, HighPriority.name), granted_from__lte=timezone.now())
+    rows = started.order_by().values_list("workspace__name", "kind", "gpus").annotate(Max("granted_until"))
+    for workspace, kind, gpus, until in rows:
+        if kind == JobLimit.name:
+            by_workspace[workspace].append(Allowance(Limit.SLOTS, gpus, until))
+        elif policy.gpu_priority:
+            by_workspace[workspace].append(Allowance(Limit.PRIORITY, policy.high_value, until))
+    return Allowances(dict(by_workspace), policy.priority_class(Level.HIGH).priority)
+
+
+def _what_is_left(refusal: Refusal, subject: Subject, allowances: Sequence[Allowance], now: datetime) -> Refusal | None:
+    # A workload without GPUs is limited in CPU cores, which no request raises.
+    asked = subject.gpus or None if refusal.limit is Limit.SLOTS else subject.priority and subject.priority.value
+    same = [one for one in allowances if one.limit is refusal.limit]
+    if asked is None:
+        return refusal
+    if until := max((one.until for one in same if asked <= one.most), default=None):
+        # A workload that was admitted before the end must not be listed as a violation afterwards.
+        return None if until > now else replace(refusal, since=max(refusal.since, until))
+    if most := max((one for one in same if one.until > now), key=lambda one: one.most, default=None):
+        allowed = f"an approved request allows {most.most} until {when(most.until)}"
+        return replace(refusal, message=f"{refusal.message}, and {allowed}")
+    return refusal
+
+
+def _refusals_of_size(request: Request) -> list[str]:
+    """Why the config policies refuse an experiment and a task of the requested size."""
+    step, workspace = config_step(None), request.workspace.name
+    subjects = (
+        Subject(JOB, "", workspace, kind, kind, gpus=request.gpus or 0, has_gpu_pods=True)
+        for kind in (WorkloadType.TRAINING_JOB, WorkloadType.INFERENCE_SERVICE)
+    )
+    return [
+        one.message for subject in subjects for one in rule_on(subject, [step]).refusals if one.limit is Limit.SLOTS
+    ]
