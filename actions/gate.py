@@ -10,6 +10,7 @@ from actions import dispatch, records
 from actions.models import QUEUED, RESIZES, Action, State
 from clusters.connections.models import Cluster
 from clusters.workloads.snapshot import Snapshot, Status
+from clusters.workloads.symptoms import Cause
 from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.options.models import Options
@@ -72,7 +73,8 @@ def release(cluster_id: int) -> None:
             if action.state == State.BLOCKED:
                 _move(action, State.SCHEDULED, "")
         elif ahead := _ahead_of(action, cluster):
-            _move(action, State.SCHEDULED, f"It waits for {ahead.noun}.")
+            # Another stop may be of another workspace's workload.
+            _move(action, State.SCHEDULED, f"It waits for {ahead.noun if ahead.changes_nodes else 'another stop'}.")
         elif action.counts_toward_stop_limit and room <= 0:
             limit = options.max_automatic_stops
             _move(action, State.BLOCKED, f"The limit of {limit} automatic stops in 15 minutes has been reached.")
@@ -104,6 +106,9 @@ def _ahead_of(action: Action, cluster: Cluster) -> Action | None:
     if action.kind in RESIZES:
         running = cluster.actions.filter(state=State.RUNNING, kind__in=RESIZES, steps_sent=0)
         return next((other for other in running if not other.progress.step_waits), None)
+    if action.stuck_cause == Cause.BLOCKED:
+        # Stopping one of the gangs that block each other may let the rest start, and their checks must see that.
+        return cluster.actions.filter(state=State.RUNNING, stuck_cause=Cause.BLOCKED).first()
     return cluster.actions.draining().first() if action.changes_nodes else None
 
 
@@ -120,9 +125,8 @@ def check_alarm(cluster: Cluster, snapshot: Snapshot, proposed: set[str], now: d
     since = max(now - ALARM_WINDOW, cluster.alarm_cleared_at or now - ALARM_WINDOW)
     running = {item.uid for item in snapshot.workloads if item.gpus.total and item.status == Status.RUNNING}
     # A recommendation changes nothing. It counts as new on the day that its policy is allowed to act.
-    targets = (
-        cluster.actions.stops().filter(gpus__gt=0).exclude(mode=Mode.RECOMMEND).values_list("target_uid", flat=True)
-    )
+    stops = cluster.actions.stops().filter(gpus__gt=0, stuck_cause="").exclude(mode=Mode.RECOMMEND)
+    targets = stops.values_list("target_uid", flat=True)
     # These were candidates already, and the admin who cleared the alarm has seen them.
     earlier = targets.filter(Q(finished_at=None) | Q(finished_at__gte=since), created_at__lt=since)
     candidates = ((proposed & running) | set(targets.filter(created_at__gte=since))) - set(earlier)

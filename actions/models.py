@@ -13,7 +13,7 @@ from actions.steps.base import from_json
 from actions.wording import Wording, of_node_change, of_stop
 from clusters.adapters.steps.base import Step
 from clusters.connections.models import Cluster
-from clusters.workloads.models import HoldsGpus, Workload, kind_title, owner_names
+from clusters.workloads.models import STUCK_CHOICES, HoldsGpus, Workload, kind_title, owner_names
 from core.accounts.actor import Actor
 from core.options.modes import Mode
 
@@ -132,6 +132,8 @@ class Action(HoldsGpus):
     idle_since = models.DateTimeField()
     # Set only if the stop is for the longest run time. `idle_since` then only gives its place in line.
     running_since = models.DateTimeField(null=True)
+    # Set only if the stop is of stuck work. `idle_since` is then when it became stuck.
+    stuck_cause = models.CharField(max_length=20, choices=STUCK_CHOICES, blank=True, default="")
     steps = models.JSONField()
     undo_steps = models.JSONField(default=list)
     irreversible_because = models.TextField(blank=True)

@@ -17,6 +17,7 @@ from actions.notifications.services import revert_channel
 from actions.plugins import ANNOTATORS, NODE_PLANNERS, ON_PROPOSALS_STORED, PLANNERS, RECORDERS, REPLAY_ANNOTATORS
 from actions.replay.kinds import REPLAY_KINDS
 from actions.runner import resumes
+from actions.stuck import announce_stuck
 from clusters.connections.models import Cluster
 from clusters.connections.services import ON_ADMISSION_CHANGED, RENAME_CHECKS, revert_cluster
 from clusters.nodes import permissions as node_permissions
@@ -86,6 +87,7 @@ REPLAY_ANNOTATORS.add(assign_owners, spare_unrecyclable)
 # Of two equal proposals for one target, that of the earlier planner wins.
 PLANNERS.load("recycling.services:PLANNER")
 PLANNERS.load("policies.gpu.plugins:SCALE_TO_ZERO")
+PLANNERS.load("actions.stuck:PLANNER")
 NODE_PLANNERS.load("policies.gpu.plugins:SHARING")
 NODE_PLANNERS.load("policies.gpu.plugins:SCALING")
 REPLAY_KINDS.load("recycling.replay:KIND")
@@ -156,7 +158,7 @@ workspaces.STORAGE_CHECKS.add(validate_storage)
 RENAME_CHECKS.add(gpu_policies.refuse_cluster_rename)
 
 ON_ADMISSION_CHANGED.add(admission.reconcile_on_commit)
-ON_PROPOSALS_STORED.add(outbox.announce_proposals)
+ON_PROPOSALS_STORED.add(outbox.announce_proposals, announce_stuck)
 gpu_policies.ON_POLICY_RESTORED.add(choices.choose_again)
 
 

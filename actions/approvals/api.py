@@ -50,6 +50,9 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     running_since = serializers.DateTimeField(
         allow_null=True, help_text="Set only for a stop at the longest run time. Then `idle_since` does not apply."
     )
+    stuck_cause = serializers.CharField(
+        help_text="Empty unless it stops stuck work. Then `idle_since` is when the workload became stuck."
+    )
     evidence = serializers.DictField()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
@@ -61,7 +64,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
             "gpu_cards",
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
-            *("losses", "running_since"),
+            *("losses", "running_since", "stuck_cause"),
         ]
 
 

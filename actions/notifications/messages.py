@@ -11,6 +11,7 @@ from actions.models import Action
 from actions.notices import earliest_stop, link_to
 from actions.notifications.models import Channel, Topic
 from actions.records import when
+from clusters.workloads.models import Workload
 from core.audit.models import Entry
 
 MOST_LISTED = 10
@@ -64,6 +65,20 @@ def stopped(action: Action) -> Message:
             f"{link_label}: {link_to(action)}",
             *_losses(action),
             plain(action.reason),
+        ],
+    )
+
+
+def stuck(workload: Workload) -> Message:
+    name = plain(f"{workload.kind_title} {workload}", 150)
+    since = f" since {when(workload.stuck_since)}" if workload.stuck_since else ""
+    return Message(
+        Topic.STUCK,
+        f"{name} is stuck",
+        [
+            f"{name} in {workload.cluster} has been stuck{since}. The portal does not stop it without approval.",
+            f"Details: {_address('workload-detail', str(workload.uuid))}",
+            plain(workload.stuck_reason, 700),
         ],
     )
 

@@ -48,6 +48,7 @@ class Channel(Editable):
 class Topic(models.TextChoices):
     NOTICE = "notice"
     STOPPED = "stopped"
+    STUCK = "stuck"
     PUT_BACK = "put_back", "Put back"
     WAITING = "waiting", "Waiting for approval"
     FAILURE = "failure"

@@ -10,6 +10,7 @@ from uuid import UUID
 
 from actions.plugins import ANNOTATORS, PLANNERS
 from actions.proposals.stops import Decision, Planner, precedence
+from actions.proposals.stuck import NOT_STUCK
 from clusters.connections.models import Cluster
 from clusters.metrics.idle import DEFAULT_RULE, IdleRule, evaluate
 from clusters.metrics.readers import QuickReader
@@ -31,18 +32,20 @@ class Plan:
         proposals = (decision for decision in self.decisions.get(uid, ()) if decision.stop_from)
         return max(proposals, key=lambda decision: decision.policy.uuid == preferred_policy, default=None)
 
-    def why_not(self, workload: Workload | None) -> str:
+    def why_not(self, workload: Workload | None, *, was_stuck: bool = False) -> str:
         if workload is None:
             return "The workload has ended."
-        decisions = self.decisions.get(workload.uid)
-        return decisions[0].reason if decisions else "No policy reaches it any more."
+        reasons = (one.reason for one in self.decisions.get(workload.uid, ()) if bool(one.stuck) == was_stuck)
+        return next(reasons, NOT_STUCK if was_stuck else "No policy reaches it any more.")
 
     def assess(self, workload: Workload, snapshot: Snapshot) -> Assessment:
-        decisions = self.decisions.get(workload.uid)
+        decisions = self.decisions.get(workload.uid, [])
+        if stuck := next((decision.stuck for decision in decisions if decision.stuck), None):
+            decisions = [decision for decision in decisions if not decision.stuck]
         if not decisions:
             now = snapshot.taken_at
             verdict = evaluate(workload.pods, snapshot.usage, DEFAULT_RULE, now, resumed_at=workload.resumed_at)
-            return Assessment(DEFAULT_RULE, verdict, [])
+            return Assessment(DEFAULT_RULE, verdict, [], stuck)
         policies = [
             {
                 "type": decision.policy.type,
@@ -57,7 +60,7 @@ class Plan:
             | ({"run_ends_at": ends_at.isoformat()} if (ends_at := decision.policy.run_ends_at(workload)) else {})
             for decision in decisions
         ]
-        return Assessment(decisions[0].policy.rule, decisions[0].verdict, policies)
+        return Assessment(decisions[0].policy.rule, decisions[0].verdict, policies, stuck)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from uuid import UUID
 from clusters.metrics.history import BUCKET
 from clusters.metrics.idle import IdleRule, Verdict, evaluate
 from clusters.workloads.snapshot import Snapshot, Workload
+from clusters.workloads.symptoms import Stuck
 from core.options.modes import Mode
 from core.wording import counted
 
@@ -69,6 +70,12 @@ class Decision:
     needed_by: tuple[str, str] = ("", "")
     # Set only if the stop is for its run time, and not for idleness.
     running_since: datetime | None = None
+    # Set only by the planner of stuck work.
+    stuck: Stuck | None = None
+
+    @property
+    def stuck_cause(self) -> str:
+        return self.stuck.cause.value if self.stuck else ""
 
 
 class Planner(Protocol):

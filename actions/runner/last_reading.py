@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from actions.proposals.nodes import Change
 from actions.proposals.stops import Decision
+from actions.proposals.stuck import pods_that_may_work
 from clusters.connections.connect import prometheus_for
 from clusters.connections.models import Cluster
 from clusters.connections.prometheus import RepeatingPrometheus
@@ -32,19 +33,27 @@ _TOO_OLD = (
 )
 
 
-def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime) -> datetime:
+def confirm_idle(cluster: Cluster, proposal: Decision, checked_at: datetime, pods: Sequence[Pod] = ()) -> datetime:
     """When it was last seen idle. Raises Conflict if it has worked since the check, and Unreachable on any doubt."""
     workload, rule = proposal.workload, proposal.policy.rule
+    pods = pods or workload.pods
     require_same_pods = partial(confirm_same_pods, cluster, workload)
-    usage = _read(cluster, workload.pods, checked_at, with_cpu=rule.judge_cpu, if_slow=require_same_pods)
+    usage = _read(cluster, pods, checked_at, with_cpu=rule.judge_cpu, if_slow=require_same_pods)
     since_check = replace(rule, duration=max(usage.taken_at - checked_at, min(rule.duration, BUCKET)))
-    verdict = evaluate(workload.pods, usage, since_check, usage.taken_at, resumed_at=workload.resumed_at)
+    verdict = evaluate(pods, usage, since_check, usage.taken_at, resumed_at=workload.resumed_at)
     if verdict.state == "unknown":
         raise Unreachable(verdict.reason)
     if verdict.state != "idle":
         raise Conflict(f"It got back to work just before its stop. {verdict.reason}")
-    _require_recent_samples(workload.pods, usage)
+    _require_recent_samples(pods, usage)
     return usage.taken_at
+
+
+def confirm_stuck(cluster: Cluster, proposal: Decision, snapshot: Snapshot) -> datetime:
+    """Return when it was last seen stuck: no pod has been placed or has started, and no GPU has computed since."""
+    read_at = confirm_same_pods(cluster, proposal.workload)
+    pods = pods_that_may_work(proposal.workload, snapshot)
+    return confirm_idle(cluster, proposal, snapshot.taken_at, pods) if any(pod.gpus.total for pod in pods) else read_at
 
 
 def confirm_same_pods(cluster: Cluster, workload: Workload) -> datetime:
@@ -119,5 +128,5 @@ def _read(
     return usage
 
 
-def _starts(pods: Iterable[Pod]) -> set[tuple[str, datetime | None]]:
-    return {(pod.uid, pod.running_since) for pod in pods}
+def _starts(pods: Iterable[Pod]) -> set[tuple[str, str, datetime | None]]:
+    return {(pod.uid, pod.node, pod.running_since) for pod in pods}

@@ -75,7 +75,9 @@ class StopHandler(Handler):
         action = self.action
         snapshot, proposal = self._plan_again()
         read_at = snapshot.taken_at
-        if proposal.is_due and proposal.running_since:
+        if proposal.is_due and proposal.stuck:
+            read_at = last_reading.confirm_stuck(action.cluster, proposal, snapshot)
+        elif proposal.is_due and proposal.running_since:
             read_at = last_reading.confirm_same_pods(action.cluster, proposal.workload)
         elif proposal.is_due:
             read_at = last_reading.confirm_idle(action.cluster, proposal, snapshot.taken_at)
@@ -98,16 +100,17 @@ class StopHandler(Handler):
 
     def _plan_again(self) -> tuple[Snapshot, Decision]:
         action = self.action
-        snapshot = observe(action.cluster, "" if action.needed_by else action.namespace)
+        snapshot = observe(action.cluster, "" if action.needed_by or action.stuck_cause else action.namespace)
         alone = tuple(workload for workload in snapshot.workloads if workload.uid == action.target_uid)
-        # Whether a waiting job needs it depends on the whole cluster.
+        # Whether a waiting job needs it depends on every workload. Whether it is stuck depends only on the objects.
         judged = snapshot if action.needed_by else replace(snapshot, workloads=alone)
         snapshot, plan = Planners(action.cluster).plan(annotate(action.cluster, judged), narrow=not action.needed_by)
         proposal = plan.proposal_for(action.target_uid, action.policy_uuid)
         if proposal is None:
             workload = alone[0] if alone else None
             found = outages(action, workload, snapshot, plan)
-            raise Unreachable(" ".join(found)) if found else Conflict(plan.why_not(workload))
+            why_not = plan.why_not(workload, was_stuck=bool(action.stuck_cause))
+            raise Unreachable(" ".join(found)) if found else Conflict(why_not)
         if why := mismatch(action, proposal):
             raise Conflict(why)
         return snapshot, proposal

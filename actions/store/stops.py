@@ -16,16 +16,20 @@ from clusters.connections.models import Cluster
 from clusters.metrics.history import Usage
 from clusters.workloads import models
 from clusters.workloads.assemble import GROUP_UNREAD, SCALERS_UNREAD
-from clusters.workloads.snapshot import Snapshot, Workload
+from clusters.workloads.snapshot import Snapshot, Status, Workload
 from core.db.bulk_write import batches
 from core.options.modes import Mode
 
 
 def mismatch(action: Action, decision: Decision) -> str:
     """Return why an action, and any approval of it, does not cover what is proposed now."""
+    if bool(action.stuck_cause) != bool(decision.stuck):
+        return "It is now stuck." if decision.stuck else "Another policy now proposes to stop it."
     if bool(action.running_since) != bool(decision.running_since):
         # An approval or a notice that was about idle work does not cover stopping busy work.
         return "The cause of its stop has changed between idleness and the longest run time."
+    if action.stuck_cause != decision.stuck_cause:
+        return "It is now stuck for another reason."
     stop = decision.workload.stop
     is_same = (to_json(stop.steps), stop.irreversible_because) == (action.steps, action.irreversible_because)
     other_steps = "" if is_same else "The workload has changed, so stopping it would take other steps."
@@ -51,7 +55,8 @@ class WaitingStops:
 
     def __init__(self, cluster: Cluster) -> None:
         compared = ("cluster", "target_uid", "policy_uuid", "policy_version", "steps", "irreversible_because")
-        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared, "losses", "running_since")
+        causes = ("running_since", "stuck_cause")
+        stops = cluster.actions.stops().filter(state__in=WAITING).only(*compared, "losses", *causes)
         self._stops = {action.target_uid: action for action in stops}
         self._approved = approved_policies(cluster)
 
@@ -73,7 +78,9 @@ class StopStore(Store[Decision]):
 
     def save(self) -> None:
         proposals = self.choose(self.plan.decisions, self.plan.proposal_for)
-        acting = {uid for uid, proposal in proposals.items() if proposal.policy.mode != Mode.RECOMMEND}
+        acting = {
+            uid for uid, proposal in proposals.items() if proposal.policy.mode != Mode.RECOMMEND and not proposal.stuck
+        }
         gate.check_alarm(self.cluster, self.snapshot, acting, self.now)
         # A chart is most of its row, and is read only when it is due to be drawn again.
         waiting = self.cluster.actions.stops().filter(state__in=WAITING).defer("evidence")
@@ -89,11 +96,14 @@ class StopStore(Store[Decision]):
         if proposal:
             return mismatch(action, proposal)
         workload = self.workloads.get(action.target_uid)
-        return "" if outages(action, workload, self.snapshot, self.plan) else self.plan.why_not(workload)
+        if outages(action, workload, self.snapshot, self.plan):
+            return ""
+        return self.plan.why_not(workload, was_stuck=bool(action.stuck_cause))
 
     def open(self, proposal: Decision) -> Action:
         workload, policy, row = proposal.workload, proposal.policy, self.rows[proposal.workload.uid]
         usage = self.history if any(map(self.history.of, workload.pods)) else self.snapshot.usage
+        idle_since = min(evidence.idle_since(proposal, usage), row.idle_since or usage.taken_at)
         action = self.new_action(
             workload.ref,
             policy,
@@ -103,14 +113,15 @@ class StopStore(Store[Decision]):
             wake_schedule="" if workload.stop.irreversible_because else policy.wake,
             reason=proposal.reason,
             evidence=evidence.gather(proposal, usage, {}),
-            idle_since=min(evidence.idle_since(proposal, usage), row.idle_since or usage.taken_at),
+            idle_since=proposal.stuck.since if proposal.stuck else idle_since,
+            stuck_cause=proposal.stuck_cause,
             steps=to_json(workload.stop.steps),
             irreversible_because=workload.stop.irreversible_because,
             stop_from=proposal.stop_from or usage.taken_at,
         )
         _follow(action, proposal, self.now)
         if row.idle_since:
-            self.changes.set(row, {"idle_since": min(row.idle_since, action.idle_since)})
+            self.changes.set(row, {"idle_since": idle_since})
         return action
 
     def refresh(self, action: Action, proposal: Decision) -> None:
@@ -127,7 +138,9 @@ def _follow(action: Action, proposal: Decision, now: datetime) -> None:
     action.needed_in, action.needed_by = proposal.needed_by
     action.running_since = proposal.running_since
     action.losses, action.mode = list(workload.stop.loss.parts), policy.mode
-    action.gpus, action.gpu_fraction = workload.gpus.total, workload.gpus.fraction
+    # Stopping work that has no node frees nothing.
+    action.gpus = workload.gpus.total if workload.status == Status.RUNNING else 0
+    action.gpu_fraction = workload.gpus.fraction
     if action.approved_at:
         return
     if policy.mode != Mode.AUTOMATIC:

@@ -14,7 +14,7 @@ from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import WorkloadFilter
 from clusters.api_fields import Cards
 from clusters.workloads import services
-from clusters.workloads.models import IdleState, PodRecord, Workload
+from clusters.workloads.models import STUCK_CHOICES, IdleState, PodRecord, Workload
 from clusters.workloads.priorities import PriorityLabelField
 from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
@@ -28,6 +28,16 @@ class IdleSerializer(serializers.Serializer[Any]):
     compute_peak = serializers.FloatField(allow_null=True)
     memory_peak = serializers.FloatField(allow_null=True)
     rule = serializers.DictField(source="idle_rule", child=serializers.FloatField(allow_null=True))
+
+
+class StuckSerializer(serializers.Serializer[Any]):
+    cause = serializers.ChoiceField(STUCK_CHOICES, source="stuck_cause")
+    reason = serializers.CharField(source="stuck_reason")
+    since = serializers.DateTimeField(source="stuck_since")
+    duration_seconds = serializers.IntegerField(source="stuck_seconds", help_text="At the last pass.")
+
+    def get_attribute(self, workload: Workload) -> Workload | None:
+        return workload if workload.stuck_reason else None
 
 
 class ReachingPolicySerializer(serializers.Serializer[Any]):
@@ -50,6 +60,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
     gpu_kinds = serializers.DictField(child=serializers.IntegerField())
     priority_label = PriorityLabelField()
     idle = IdleSerializer(source="*")
+    stuck = StuckSerializer(source="*", allow_null=True, help_text="Null unless it is stuck.")
     policy = AttachmentSerializer(source="*")
     tags = texts()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
@@ -62,7 +73,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
         fields = [
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
             *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
-            *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses"),
+            *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses", "stuck"),
             *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at"),
         ]
 

@@ -46,6 +46,7 @@ class Workloads(ListPage):
         Tab("idle", "Idle", Q(idle_state="idle")),
         Tab("busy", "Busy", Q(idle_state="busy")),
         Tab("unknown", "Unknown", Q(idle_state="unknown", status=Status.RUNNING)),
+        Tab("stuck", "Stuck", ~Q(stuck_reason="")),
         Tab("waiting", "Waiting", Q(status=Status.WAITING)),
         Tab("stopped", "Stopped", Q(status=Status.STOPPED)),
         Tab("exempt", "Exempt", Q(exempt_until__isnull=False, ended_at=None)),

@@ -77,6 +77,8 @@ class PodSpec(TypedDict, total=False):
 
 class ContainerStatus(TypedDict, total=False):
     state: dict[str, Any]
+    lastState: dict[str, Any]
+    restartCount: int
 
 
 class Condition(TypedDict, total=False):
@@ -89,6 +91,7 @@ class PodStatus(TypedDict, total=False):
     phase: str
     startTime: str | None
     containerStatuses: list[ContainerStatus]
+    initContainerStatuses: list[ContainerStatus]
 
 
 class PodObject(Named, total=False):

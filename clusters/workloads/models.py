@@ -10,6 +10,7 @@ from clusters.connections.models import Cluster
 from clusters.metrics.idle import HOLDING_REASON
 from clusters.pods.pod import rounded_cards
 from clusters.workloads.snapshot import BuiltIn, Status
+from clusters.workloads.symptoms import Cause
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace, WorkspaceRole
 from core.options.models import Options
@@ -36,6 +37,11 @@ def may_choose_policy(actor: Actor, namespace: str, options: Options) -> bool:
 
 TYPE_CHOICES = [(member.value, member.label) for member in WorkloadType]
 STATUS_CHOICES = [(member.value, member.capitalize()) for member in Status]
+STUCK_CHOICES = [
+    (Cause.BELOW_MINIMUM.value, "Below its minimum"),
+    (Cause.CANNOT_START.value, "Cannot start"),
+    (Cause.BLOCKED.value, "Blocked by other gangs"),
+]
 
 
 class IdleState(models.TextChoices):
@@ -83,6 +89,9 @@ class WorkloadQuerySet(models.QuerySet["Workload"]):
     def present(self) -> Self:
         return self.filter(ended_at=None)
 
+    def stuck(self) -> Self:
+        return self.filter(stuck_since__isnull=False).exclude(stuck_reason="")
+
 
 class Workload(HoldsGpus):
     """A workload as the last pass saw it. Planners never read this; they get a fresh snapshot."""
@@ -124,6 +133,12 @@ class Workload(HoldsGpus):
     # The policies that apply to it, each with its decision. The deciding policy is first.
     policies = models.JSONField(default=list)
 
+    # The cause and the time are set as soon as it looks stuck. It is stuck only while it has a reason too.
+    stuck_cause = models.CharField(max_length=20, choices=STUCK_CHOICES, blank=True, default="")
+    stuck_since = models.DateTimeField(null=True, db_index=True)
+    stuck_reason = models.TextField(blank=True, default="")
+    stuck_announced_at = models.DateTimeField(null=True)
+
     first_seen_at = models.DateTimeField(auto_now_add=True)
     ended_at = models.DateTimeField(null=True, db_index=True)
 
@@ -145,6 +160,12 @@ class Workload(HoldsGpus):
     def holds_memory(self) -> bool:
         """It is idle, but the memory threshold of its policy spares it."""
         return self.idle_reason.startswith(HOLDING_REASON)
+
+    @property
+    def stuck_seconds(self) -> int:
+        """How long it had been stuck at the last pass."""
+        since, until = self.stuck_since, self.cluster.observed_at
+        return max(0, round((until - since).total_seconds())) if since and until else 0
 
     @property
     def tags(self) -> list[str]:

@@ -13,6 +13,7 @@ from clusters.metrics.idle import IdleRule, Verdict
 from clusters.pods.pod import Gpus, Pod
 from clusters.workloads import models
 from clusters.workloads.snapshot import Snapshot, Status, Workload
+from clusters.workloads.symptoms import Stuck
 from core.db.bulk_write import Changes, batches, insert
 
 # The minimum. It is Prometheus's default retention.
@@ -28,6 +29,7 @@ class Assessment:
     rule: IdleRule
     verdict: Verdict
     policies: list[dict[str, Any]]
+    stuck: Stuck | None = None
 
 
 def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assessment]) -> dict[str, models.Workload]:
@@ -55,7 +57,7 @@ def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assess
     for row in rows.values():
         if (row.api_version, row.kind) not in unread:
             gone = {"idle_state": "unknown", "idle_reason": "It has finished or been deleted.", "idle_since": None}
-            changes.set(row, {"status": Status.ENDED, "ended_at": now, "policies": [], **gone})
+            changes.set(row, {"status": Status.ENDED, "ended_at": now, "policies": [], **gone, **_stuck(None)})
     changes.save()
     pods_ended_at = min(now, (cluster.observed_at or now) + LONGEST_UNSEEN)
     _store_pods(snapshot, present, [row.pk for row in (*present.values(), *rows.values())], pods_ended_at)
@@ -105,8 +107,14 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
         "memory_peak": rounded(verdict.memory_peak),
         "idle_rule": rule,
         "policies": assessment.policies,
+        **_stuck(assessment.stuck),
         "ended_at": None,
     }
+
+
+def _stuck(stuck: Stuck | None) -> dict[str, Any]:
+    values = (stuck.cause.value, stuck.since, stuck.reason) if stuck else ("", None, "")
+    return dict(zip(("stuck_cause", "stuck_since", "stuck_reason"), values, strict=True))
 
 
 def _store_pods(

@@ -24,7 +24,7 @@ class WorkspaceUseSerializer(GpuUseSerializer):
 
 
 class AdviceSerializer(serializers.Serializer[Any]):
-    kind = serializers.CharField(help_text="idle, scheduler or queues.")
+    kind = serializers.CharField(help_text="stuck, idle, scheduler or queues.")
     cluster = serializers.CharField()
     title = serializers.CharField()
     text = serializers.CharField()

@@ -6,20 +6,25 @@ from typing import Literal
 
 from django.template.defaultfilters import pluralize
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
 
+from clusters.pods.pod import gpus_in_words
 from clusters.workloads.models import CARDS, Workload
+from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
-from core.wording import some_of
+from core.wording import counted, some_of
 from portal.reports.models import Survey
 from queues.models import Queue, QueueSource
 from queues.spec import ROOT, Spec
 
 IDLE_HOLDERS = 6
+MOST_STUCK = 20
 
 
 @dataclass(frozen=True)
 class Advice:
-    kind: Literal["idle", "scheduler", "queues"]
+    kind: Literal["stuck", "idle", "scheduler", "queues"]
     cluster: str
     title: str
     text: str
@@ -28,11 +33,27 @@ class Advice:
 
 
 def findings(actor: Actor) -> list[Advice]:
-    return [*_idle_holders(actor), *([*_scheduler_risks(), *_queue_settings()] if actor.reads_everything else ())]
+    of_clusters = [*_scheduler_risks(), *_queue_settings()] if actor.reads_everything else []
+    return [*_stuck_work(actor), *_idle_holders(actor), *of_clusters]
+
+
+def _stuck_work(actor: Actor) -> Iterator[Advice]:
+    stuck = Workload.objects.visible_to(actor).stuck()
+    # A running workload's GPUs are held, and a waiting one's are only asked for.
+    shown = list(stuck.order_by("status", CARDS.desc(), "stuck_since", "id")[:MOST_STUCK])
+    for workload in shown:
+        holds = f", and holds {gpus_in_words(workload.gpu_cards)}" if workload.status == Status.RUNNING else ""
+        lasted = timesince(workload.stuck_since or timezone.now(), workload.cluster.observed_at)
+        text = f"{workload.kind_title} in {workload.namespace}, for {lasted}. {workload.stuck_reason}"
+        url = reverse("workload-detail", args=[workload.uuid])
+        yield Advice("stuck", workload.cluster.name, f"{workload.name} is stuck{holds}", text, "Open", url)
+    if len(shown) == MOST_STUCK and (rest := stuck.count() - MOST_STUCK):
+        title, url = counted(rest, "more stuck workload"), reverse("workloads", query={"tab": "stuck"})
+        yield Advice("stuck", "", title, "Those above hold the most GPUs.", "See all", url)
 
 
 def _idle_holders(actor: Actor) -> Iterator[Advice]:
-    idle = Workload.objects.visible_to(actor).filter(idle_state="idle", gpus__gt=0)
+    idle = Workload.objects.visible_to(actor).filter(idle_state="idle", gpus__gt=0, stuck_reason="")
     for workload in idle.order_by(CARDS.desc(), "idle_since", "id")[:IDLE_HOLDERS]:
         remedy, url = "Open", reverse("workload-detail", args=[workload.uuid])
         if workload.spared_because or workload.policies:

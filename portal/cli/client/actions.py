@@ -160,7 +160,7 @@ def _table(found: list[Json]) -> str:
 
 
 def _idle_since(action: Json) -> str | None:
-    return local_time(None if action.get("running_since") else action["idle_since"])
+    return local_time(None if action.get("running_since") or action.get("stuck_cause") else action["idle_since"])
 
 
 def _remark(action: Json) -> str:
@@ -192,6 +192,7 @@ def _facts(action: Json) -> list[tuple[str, Any]]:
         ("Loses", " ".join(action.get("losses", ()))),
         ("Idle since", _idle_since(action)),
         ("Running since", local_time(action.get("running_since"))),
+        ("Stuck since", local_time(action["idle_since"] if action.get("stuck_cause") else None)),
         ("Proposed", local_time(action.get("created_at"))),
         ("Notice until", local_time(action.get("notice_until"))),
         ("Notice failed", action.get("notice_error")),
