@@ -46,9 +46,7 @@ class StrategyViewSet(EditableViewSet):
     create_service = services.create_strategy
     update_service = services.update_strategy
     delete_service = services.delete_strategy
-
-    def visible(self) -> Any:
-        return Strategy.objects.visible_to(self.actor)
+    visible_rows = Strategy.objects.visible_to
 
     @extend_schema(responses=PreviewSerializer, operation_id="recycle_strategies_preview_new")
     @action(detail=False, methods=["post"], url_path="preview")

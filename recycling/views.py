@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse, reverse_lazy
@@ -37,9 +36,7 @@ class Strategies(ListPage):
     empty_icon = "recycle"
     empty_title = "No strategies yet"
     empty_text = "Nothing is stopped until there is one. Start in Recommend mode to see what it would reclaim."
-
-    def get_queryset(self) -> QuerySet[Strategy]:
-        return Strategy.objects.visible_to(self.actor)
+    visible_rows = Strategy.objects.visible_to
 
 
 class StrategyPage(ChecksImpact, FormPage):

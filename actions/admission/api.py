@@ -1,5 +1,3 @@
-from typing import Any
-
 from rest_framework import serializers
 
 from actions.admission.models import Violation
@@ -25,6 +23,4 @@ class ViolationViewSet(ReadOnlyViewSet):
     serializer_class = ViolationSerializer
     filterset_class = ViolationFilter
     ordering_fields = ["last_seen_at", "count", "namespace", "name"]
-
-    def visible(self) -> Any:
-        return Violation.objects.visible_to(self.actor)
+    visible_rows = Violation.objects.visible_to

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django import forms
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.urls import reverse_lazy
 
@@ -24,9 +23,7 @@ class Violations(ListPage):
     empty_icon = "shield-check"
     empty_title = "Nothing has broken a policy"
     empty_text = "Refused requests, and workloads that got past the webhook, are listed here for 30 days."
-
-    def get_queryset(self) -> QuerySet[Violation]:
-        return Violation.objects.visible_to(self.actor)
+    visible_rows = Violation.objects.visible_to
 
     @property
     def clusters(self) -> list[tuple[Cluster, str]]:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
@@ -42,6 +42,7 @@ class Approvals(ListPage):
         Tab("closed", "History", ~Q(state__in=OPEN)),
     ]
     empty_icon = "circle-check-big"
+    visible_rows = Action.objects.visible_to
 
     @property
     def empty_title(self) -> str:
@@ -63,9 +64,6 @@ class Approvals(ListPage):
             return [snooze]
         approve = Link("Approve", reverse("actions-approve"), "check", primary=True)
         return [approve, Link("Reject", reverse("actions-reject"), "x"), snooze]
-
-    def get_queryset(self) -> QuerySet[Action]:
-        return Action.objects.visible_to(self.actor)
 
 
 class ActionDetail(Page):

@@ -141,9 +141,7 @@ class NodeViewSet(ReadOnlyViewSet):
     serializer_class = NodeSerializer
     filterset_class = NodeFilter
     ordering_fields = ["name", "state", "pool", "product", "gpus", "allocated_percent"]
-
-    def visible(self) -> Any:
-        return services.visible_nodes(self.actor)
+    visible_rows = services.visible_nodes
 
 
 class NodeGroupViewSet(ReadOnlyViewSet):
@@ -154,9 +152,7 @@ class NodeGroupViewSet(ReadOnlyViewSet):
     filterset_class = GroupFilter
     ordering_fields = ["name", "provider", "size", "price_per_hour", "transfer_per_gpu_hour"]
     permission_classes = [TokenAllows, AdminWrites]
-
-    def visible(self) -> Any:
-        return services.visible_groups(self.actor)
+    visible_rows = services.visible_groups
 
     def partial_update(self, request: Request, uuid: str) -> Response:
         group = self.get_object()

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Count, F, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, Sum
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.template.defaultfilters import pluralize
 from django.urls import reverse, reverse_lazy
 
@@ -75,9 +75,7 @@ class Nodes(NodesPage):
     page_size = 25
     empty_title = "No GPU nodes yet"
     empty_text = "Nodes with GPUs appear within a minute of connecting their cluster."
-
-    def get_queryset(self) -> QuerySet[Node]:
-        return services.visible_nodes(self.actor)
+    visible_rows = services.visible_nodes
 
     @property
     def totals(self) -> dict[str, Any]:
@@ -104,9 +102,7 @@ class Groups(NodesPage):
     table_class, filterset_class = GroupTable, GroupSearch
     empty_title = "No node groups yet"
     empty_text = "They are discovered from Cluster API, Karpenter and the labels of GPU nodes."
-
-    def get_queryset(self) -> QuerySet[NodeGroup]:
-        return services.visible_groups(self.actor)
+    visible_rows = services.visible_groups
 
     @property
     def buttons(self) -> list[Link]:
@@ -131,9 +127,7 @@ class EditGroup(GroupPage):
             "Policies choose groups by these. An empty field keeps what was discovered.",
         ),
     ]
-
-    def get_object(self) -> NodeGroup:
-        return get_object_or_404(services.visible_groups(self.actor), uuid=self.kwargs["uuid"])
+    visible_rows = services.visible_groups
 
     @property
     def title(self) -> str:

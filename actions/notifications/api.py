@@ -66,9 +66,7 @@ class ChannelViewSet(EditableViewSet):
     create_service = services.create_channel
     update_service = services.update_channel
     delete_service = services.delete_channel
-
-    def visible(self) -> QuerySet[Channel]:
-        return services.channels_for(self.actor)
+    visible_rows = services.channels_for
 
     @extend_schema(request=None, responses={202: DeliverySerializer})
     @action(detail=True, methods=["post"])

@@ -1,11 +1,8 @@
-from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
@@ -86,13 +83,11 @@ class Channels(ListPage):
     create = Link("Create Channel", f"{LIST.url}/create")
     empty_icon, empty_title = "bell", "No channels yet"
     empty_text = "Add mail, Slack or a webhook. Until then, notices appear only here and as Kubernetes Events."
+    visible_rows = services.channels_for
 
     @property
     def links_work(self) -> bool:
         return bool(settings.PUBLIC_URL)
-
-    def get_queryset(self) -> QuerySet[Channel]:
-        return services.channels_for(self.actor)
 
 
 @method_decorator(sensitive_post_parameters("url"), "dispatch")
@@ -111,16 +106,10 @@ class OneChannel(PortalView):
     admin_only = True
     breadcrumbs: Any = [LIST]
     back_url: Any = LIST.url
-
-    @cached_property
-    def channel(self) -> Channel:
-        return get_object_or_404(services.channels_for(self.actor), uuid=self.kwargs["uuid"])
-
-    def get_object(self) -> Channel:
-        return self.channel
+    visible_rows = services.channels_for
 
     def url_to(self, verb: str) -> str:
-        return reverse(f"channel-{verb}", args=[self.channel.uuid])
+        return reverse(f"channel-{verb}", args=[self.object.uuid])
 
 
 class ChannelDetail(OneChannel, Page):
@@ -128,7 +117,7 @@ class ChannelDetail(OneChannel, Page):
 
     @property
     def title(self) -> str:
-        return self.channel.name
+        return self.object.name
 
     @property
     def buttons(self) -> list[Link]:
@@ -139,10 +128,10 @@ class ChannelDetail(OneChannel, Page):
         ]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        deliveries = self.channel.deliveries
+        deliveries = self.object.deliveries
         testing = deliveries.queued().filter(topic=Topic.TEST).exists()
         return super().get_context_data(
-            channel=self.channel, deliveries=deliveries.all()[:RECENT], testing=testing, **context
+            channel=self.object, deliveries=deliveries.all()[:RECENT], testing=testing, **context
         )
 
 
@@ -152,17 +141,17 @@ class EditChannel(OneChannel, ChecksImpact, FormPage):
 
     @property
     def title(self) -> str:
-        return f"Edit {self.channel}"
+        return f"Edit {self.object}"
 
     @property
     def subtitle(self) -> str:
-        return f"{self.channel.audience}, by {self.channel.service}."
+        return f"{self.object.audience}, by {self.object.service}."
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"initial": {"name": self.channel.name, "enabled": self.channel.enabled}}
+        return {"initial": {"name": self.object.name, "enabled": self.object.enabled}}
 
     def save(self, **fields: Any) -> str:
-        return f"Saved the channel {self.checked(services.update_channel, self.actor, self.channel, **fields)}."
+        return f"Saved the channel {self.checked(services.update_channel, self.actor, self.object, **fields)}."
 
 
 class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
@@ -170,20 +159,20 @@ class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
 
     @property
     def title(self) -> str:
-        return f"Delete the channel {self.channel}?"
+        return f"Delete the channel {self.object}?"
 
     @property
     def touches(self) -> list[str]:
-        return [f"{self.channel.audience} will no longer be notified through this {self.channel.service} channel"]
+        return [f"{self.object.audience} will no longer be notified through this {self.object.service} channel"]
 
     def save(self, **fields: Any) -> str:
-        self.checked(services.delete_channel, self.actor, self.channel)
-        return f"Deleted the channel {self.channel}."
+        self.checked(services.delete_channel, self.actor, self.object)
+        return f"Deleted the channel {self.object}."
 
 
 class SendTest(OneChannel, PostAction):
     def run(self) -> str:
-        services.send_test(self.actor, self.channel)
+        services.send_test(self.actor, self.object)
         return "Queued a test message. The result appears below."
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:

@@ -1,5 +1,4 @@
 import re
-from functools import cached_property
 from typing import Any
 from uuid import UUID
 
@@ -7,7 +6,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django_filters import ChoiceFilter, FilterSet
 from django_tables2 import Column
@@ -98,10 +97,7 @@ class Replays(ListPage):
 
 class ReplayPage(Page):
     breadcrumbs: Any = [REPLAYS]
-
-    @cached_property
-    def replay(self) -> Replay:
-        return get_object_or_404(Replay.objects.visible_to(self.actor), uuid=self.kwargs["uuid"])
+    visible_rows = Replay.objects.visible_to
 
 
 class ReplayDetail(ReplayPage):
@@ -109,18 +105,18 @@ class ReplayDetail(ReplayPage):
 
     @property
     def title(self) -> str:
-        return str(self.replay)
+        return str(self.object)
 
     @property
     def subtitle(self) -> str:
-        return f"What it would have done in {self.replay.days} days. Nothing was stopped, and nothing was saved."
+        return f"What it would have done in {self.object.days} days. Nothing was stopped, and nothing was saved."
 
     @property
     def buttons(self) -> list[Link]:
-        return replay_links(self.replay) if self.actor.is_admin else []
+        return replay_links(self.object) if self.actor.is_admin else []
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        replay = self.replay
+        replay = self.object
         if result := replay.found:
             chosen = links.setting_in(self.request, replay)
             context["display"] = Display(result, result.own if chosen is None else chosen)
@@ -156,17 +152,17 @@ class RepeatReplay(ReplayPage, FormPage):
 
     @property
     def back_url(self) -> str:
-        return reverse("replay", args=[self.replay.uuid])
+        return reverse("replay", args=[self.object.uuid])
 
     @property
     def breadcrumbs(self) -> list[Link]:
-        return [REPLAYS, Link(self.replay.policy_name, self.back_url)]
+        return [REPLAYS, Link(self.object.policy_name, self.back_url)]
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"initial": {name: getattr(self.replay, name) for name in SettingsForm.base_fields}}
+        return {"initial": {name: getattr(self.object, name) for name in SettingsForm.base_fields}}
 
     def save(self, **fields: Any) -> HttpResponse:
-        return redirect("replay", services.repeat_replay(self.actor, self.replay, **fields).uuid)
+        return redirect("replay", services.repeat_replay(self.actor, self.object, **fields).uuid)
 
 
 class DeleteReplay(ReplayPage, ConfirmPage):
@@ -176,8 +172,8 @@ class DeleteReplay(ReplayPage, ConfirmPage):
 
     @property
     def title(self) -> str:
-        return f"Delete this replay of {self.replay.policy_name}?"
+        return f"Delete this replay of {self.object.policy_name}?"
 
     def save(self, **fields: Any) -> str:
-        services.delete_replay(self.actor, self.replay)
+        services.delete_replay(self.actor, self.object)
         return "Deleted the replay."

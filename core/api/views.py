@@ -34,16 +34,18 @@ class PortalView(APIView):
 
 
 class PortalViewSet(viewsets.GenericViewSet[Any], PortalView):
-    """Subclasses define `queryset` for the OpenAPI schema, and `visible()` for the rows that the caller may see."""
+    """Subclasses define `queryset` for the OpenAPI schema, and `visible_rows` or `visible()` for the real rows."""
 
     lookup_field = "uuid"
     lookup_value_regex = UUID_PATTERN
+    # Takes an actor, and returns the rows that it may see.
+    visible_rows: ClassVar[Callable[..., Any]]
 
     def get_queryset(self) -> Any:
         return super().get_queryset() if getattr(self, "swagger_fake_view", False) else self.visible()
 
     def visible(self) -> Any:
-        raise NotImplementedError
+        return type(self).visible_rows(self.actor)
 
 
 class ReadOnlyViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, PortalViewSet):

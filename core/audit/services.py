@@ -9,7 +9,7 @@ from django.db import connection
 
 from core.accounts.actor import Actor, require
 from core.accounts.models import Workspace
-from core.audit.models import Entry, Outcome
+from core.audit.models import Entry, EntryQuerySet, Outcome
 from core.db.trial import current_trial
 from core.errors import Conflict
 from core.registry import Registry
@@ -78,8 +78,12 @@ class Reverter:
 REVERTERS = Registry[str, Reverter](key=lambda reverter: reverter.object_type)
 
 
+def visible_entries(actor: Actor) -> EntryQuerySet:
+    return Entry.objects.visible_to(actor).with_superseded()
+
+
 def offers_revert(actor: Actor, entry: Entry) -> bool:
-    """Say whether this actor can revert the entry now. Load the entry with `with_superseded()`."""
+    """Say whether this actor can revert the entry now. Load the entry with `visible_entries`."""
     reverter = REVERTERS.get(entry.object_type)
     return bool(reverter and entry.reversible and not vars(entry)["superseded"] and reverter.allowed(actor, entry))
 

@@ -47,10 +47,6 @@ class ListPage(Page):
     # For rows that passes read from the clusters: the subtitle then says how old the view's `observed_at` is.
     shows_age = False
 
-    def get_queryset(self) -> QuerySet[Any]:
-        """Return the rows that `self.actor` may see."""
-        raise NotImplementedError
-
     @property
     def tab(self) -> Tab:
         chosen = [tab for tab in self.tabs if tab.key == self.request.GET.get("tab")]

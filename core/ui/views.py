@@ -11,6 +11,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
 from django.urls import URLResolver, include, path
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.generic import TemplateView, View
@@ -23,6 +24,8 @@ from core.ui.parts import Section
 
 class PortalView(View):
     admin_only = False
+    # Takes an actor, and returns the rows that it may see: those of a list, or those among which `object` is found.
+    visible_rows: Any = None
 
     @property
     def actor(self) -> Actor:
@@ -36,6 +39,18 @@ class PortalView(View):
             with suppress(ValueError):
                 uuids.append(UUID(text))
         return uuids
+
+    def get_queryset(self) -> Any:
+        return type(self).visible_rows(self.actor)
+
+    def get_object(self) -> Any:
+        """Return the object whose UUID is in the address, or None."""
+        has_object = self.visible_rows and "uuid" in self.kwargs
+        return get_object_or_404(self.get_queryset(), uuid=self.kwargs["uuid"]) if has_object else None
+
+    @cached_property
+    def object(self) -> Any:
+        return self.get_object()
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         if self.admin_only:
@@ -60,10 +75,6 @@ class FormPage(Page):
     # Where Cancel and a successful save lead, unless the request has a `next`.
     back_url: Any = ""
 
-    def get_object(self) -> Any:
-        """Return the object that is being edited, or None."""
-        return None
-
     def get_form_kwargs(self) -> dict[str, Any]:
         if isinstance(self.form_class, type) and issubclass(self.form_class, forms.ModelForm):
             # The form gets its own copy, because validation writes the input into the instance.
@@ -73,10 +84,6 @@ class FormPage(Page):
     def save(self, **fields: Any) -> str | HttpResponse:
         """Call the service with the cleaned fields. Return the success message, or a response of your own."""
         raise NotImplementedError
-
-    @cached_property
-    def object(self) -> Any:
-        return self.get_object()
 
     @property
     def return_url(self) -> str:

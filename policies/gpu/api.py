@@ -31,13 +31,11 @@ class GpuPolicyViewSet(ReadOnlyViewSet):
     serializer_class = GpuPolicySerializer
     filterset_class = PolicyFilter
     ordering_fields = ["name", "kind", "paused", "created_at", "updated_at"]
+    visible_rows = GpuPolicy.objects.visible_to
 
     @property
     def write_query(self) -> tuple[str, ...]:  # type: ignore[override]
         return ("note",) if self.action in ("create", "update") else ()
-
-    def visible(self) -> Any:
-        return GpuPolicy.objects.visible_to(self.actor)
 
     @extend_schema(parameters=[shapes.NoteQuery])
     def create(self, request: Request) -> Response:

@@ -1,11 +1,9 @@
-from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -44,21 +42,16 @@ class Policies(ListPage):
     empty_icon = "gauge"
     empty_title = "No GPU policies yet"
     empty_text = "Start with a ScaleToZero policy in Recommend mode, to see what it would stop."
+    visible_rows = GpuPolicy.objects.visible_to
 
     @property
     def buttons(self) -> list[Link]:
         return [Link("Import", reverse("gpu-policy-import"), "download")] if self.actor.is_admin else []
 
-    def get_queryset(self) -> QuerySet[GpuPolicy]:
-        return GpuPolicy.objects.visible_to(self.actor)
-
 
 class PolicyPage(Page):
     breadcrumbs = [Link(TITLE, LIST_URL)]
-
-    @cached_property
-    def policy(self) -> GpuPolicy:
-        return get_object_or_404(GpuPolicy.objects.visible_to(self.actor), uuid=self.kwargs["uuid"])
+    visible_rows = GpuPolicy.objects.visible_to
 
 
 class PolicyDetail(PolicyPage):
@@ -66,14 +59,14 @@ class PolicyDetail(PolicyPage):
 
     @property
     def title(self) -> str:
-        return self.policy.name
+        return self.object.name
 
     @property
     def buttons(self) -> list[Link]:
-        return policy_links(self.policy) if self.actor.is_admin else []
+        return policy_links(self.object) if self.actor.is_admin else []
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        policy, spec = self.policy, self.policy.parsed.spec
+        policy, spec = self.object, self.object.parsed.spec
         standing = status.status_for(self.actor, policy)
         if self.actor.reads_everything:
             context |= self._history() | {"warnings": checks.warnings_for(spec, policy, checks.Surroundings.read())}
@@ -92,7 +85,7 @@ class PolicyDetail(PolicyPage):
         )
 
     def _history(self) -> dict[str, Any]:
-        policy, query = self.policy, self.request.GET
+        policy, query = self.object, self.request.GET
         numbers = list(policy.versions.values_list("number", flat=True))
         old, new = version_number(query.get("from"), numbers[:2][-1]), version_number(query.get("to"), policy.version)
         history = Paginator(policy.versions.all(), VERSIONS_A_PAGE).get_page(query.get("page"))
@@ -108,20 +101,17 @@ class PolicyStep(ChecksImpact, PolicyPage, ConfirmPage):
     template_name = "gpu_policies/confirm.html"
     danger = False
 
-    def get_object(self) -> GpuPolicy:
-        return self.policy
-
     @property
     def title(self) -> str:
-        return f"{self.submit_label} {self.policy}?"
+        return f"{self.submit_label} {self.object}?"
 
     @property
     def back_url(self) -> str:
-        return reverse("gpu-policy-detail", args=[self.policy.uuid])
+        return reverse("gpu-policy-detail", args=[self.object.uuid])
 
     @property
     def touches(self) -> list[str]:
-        return withdrawals(status.actions_of(self.actor, self.policy))
+        return withdrawals(status.actions_of(self.actor, self.object))
 
 
 class PausePolicy(PolicyStep):
@@ -129,7 +119,7 @@ class PausePolicy(PolicyStep):
     consequence = f"It proposes nothing until it is resumed. {STILL_WAKES}"
 
     def save(self, **fields: Any) -> str:
-        return f"Paused {self.checked(services.set_paused, self.actor, self.policy, True)}."
+        return f"Paused {self.checked(services.set_paused, self.actor, self.object, True)}."
 
 
 class ResumePolicy(PolicyStep):
@@ -137,10 +127,10 @@ class ResumePolicy(PolicyStep):
 
     @property
     def consequence(self) -> str:
-        return f"It runs in {mode_of(self.policy.parsed.spec)} mode from the next pass."
+        return f"It runs in {mode_of(self.object.parsed.spec)} mode from the next pass."
 
     def save(self, **fields: Any) -> str:
-        return f"Resumed {self.checked(services.set_paused, self.actor, self.policy, False)}."
+        return f"Resumed {self.checked(services.set_paused, self.actor, self.object, False)}."
 
 
 class DeletePolicy(PolicyStep):
@@ -151,12 +141,12 @@ class DeletePolicy(PolicyStep):
 
     @property
     def touches(self) -> list[str]:
-        choices = self.policy.choices.select_related("workload")
+        choices = self.object.choices.select_related("workload")
         return [*super().touches, *(f"{one.workload} loses its manual choice of this policy" for one in choices)]
 
     def save(self, **fields: Any) -> str:
-        self.checked(services.delete_policy, self.actor, self.policy)
-        return f"Deleted {self.policy}. The audit log can bring it back."
+        self.checked(services.delete_policy, self.actor, self.object)
+        return f"Deleted {self.object}. The audit log can bring it back."
 
 
 class RollbackForm(forms.Form):
@@ -174,20 +164,20 @@ class RollBackPolicy(PolicyStep):
 
     @property
     def consequence(self) -> str:
-        return f"The manifest of version {self.to} is saved as version {self.policy.version + 1}, and applies at once."
+        return f"The manifest of version {self.to} is saved as version {self.object.version + 1}, and applies at once."
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"initial": {"to": self.to, "version": self.policy.version}}
+        return {"initial": {"to": self.to, "version": self.object.version}}
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         try:
-            diff = services.diff(self.actor, self.policy, self.policy.version, self.to)
+            diff = services.diff(self.actor, self.object, self.object.version, self.to)
         except ValidationError:
             raise Http404 from None
         return super().get_context_data(diff=diff, **context)
 
     def save(self, **fields: Any) -> str:
-        saved = self.checked(services.roll_back, self.actor, self.policy, **fields)
+        saved = self.checked(services.roll_back, self.actor, self.object, **fields)
         for warning in saved.warnings:
             messages.warning(self.request, warning)
         return f"Rolled {saved.policy} back to version {self.to}."

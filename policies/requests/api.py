@@ -70,9 +70,7 @@ class RequestViewSet(mixins.CreateModelMixin, ReadOnlyViewSet):
     serializer_class = RequestSerializer
     filterset_class = RequestFilter
     ordering_fields = ["created_at", "ends_at", "state"]
-
-    def visible(self) -> Any:
-        return Request.objects.visible_to(self.actor)
+    visible_rows = Request.objects.visible_to
 
     def perform_create(self, serializer: Any) -> None:
         serializer.instance = services.create_request(self.actor, **serializer.validated_data)

@@ -1,7 +1,7 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
@@ -37,14 +37,12 @@ class Requests(ListPage):
     empty_icon = "hand"
     empty_title = "No requests here"
     empty_text = "A workspace's members create a request when they need more for a limited time."
+    visible_rows = Request.objects.visible_to
 
     @property
     def buttons(self) -> list[Link]:
         may_ask = workspaces_to_ask_for(self.actor).exists()
         return [Link("Create Request", reverse("request-create"), "plus", primary=True)] if may_ask else []
-
-    def get_queryset(self) -> QuerySet[Request]:
-        return Request.objects.visible_to(self.actor)
 
 
 class CreateRequest(FormPage):

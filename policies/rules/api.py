@@ -93,9 +93,7 @@ class PolicyRuleViewSet(EditableViewSet):
     create_service = services.create_rule
     update_service = services.update_rule
     delete_service = services.delete_rule
-
-    def visible(self) -> Any:
-        return matches.visible_rules(self.actor)
+    visible_rows = matches.visible_rules
 
     @extend_schema(responses=RulePreviewSerializer, operation_id="policy_rules_preview_new")
     @action(detail=False, methods=["post"], url_path="preview")

@@ -3,9 +3,8 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.urls import reverse
 
 from actions.impact.views import ChecksImpact
@@ -15,7 +14,6 @@ from core.ui.parts import Link, Section
 from core.ui.views import ConfirmPage, FormPage, PostAction
 from policies.rules import matches, services
 from policies.rules.forms import RuleForm
-from policies.rules.models import PolicyRule
 from policies.rules.tables import RuleSearch, RuleTable
 
 POLICIES_URL = "/admin/ai/manage/gpu-policies"
@@ -32,18 +30,14 @@ class Rules(ListPage):
     empty_icon = "tags"
     empty_title = "No policy rules yet"
     empty_text = "Without one, inference services are detected as Real-time, and everything else as Batch."
-
-    def get_queryset(self) -> QuerySet[PolicyRule]:
-        return matches.visible_rules(self.actor)
+    visible_rows = matches.visible_rules
 
 
 class RulePage(ChecksImpact, FormPage):
     admin_only = True
     breadcrumbs = [Link("GPU Policies", POLICIES_URL), Link("Rules", LIST_URL)]
     back_url = LIST_URL
-
-    def get_object(self) -> PolicyRule | None:
-        return get_object_or_404(PolicyRule, uuid=self.kwargs["uuid"]) if "uuid" in self.kwargs else None
+    visible_rows = matches.visible_rules
 
 
 class EditRule(RulePage):
@@ -97,12 +91,11 @@ class PreviewRule(EditRule):
 class MoveRule(ChecksImpact, PostAction):
     admin_only = True
     back_url = LIST_URL
+    visible_rows = matches.visible_rules
     up = True
 
     def run(self) -> str:
-        rule = self.checked(
-            services.move_rule, self.actor, get_object_or_404(PolicyRule, uuid=self.kwargs["uuid"]), up=self.up
-        )
+        rule = self.checked(services.move_rule, self.actor, self.object, up=self.up)
         return f"{rule} now has precedence {rule.precedence}."
 
 

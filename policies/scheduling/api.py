@@ -36,9 +36,7 @@ class SchedulingPolicyViewSet(EditableViewSet):
     create_service = services.create_policy
     update_service = services.update_policy
     delete_service = services.delete_policy
-
-    def visible(self) -> Any:
-        return SchedulingPolicy.objects.visible_to(self.actor)
+    visible_rows = SchedulingPolicy.objects.visible_to
 
     @extend_schema(responses=shapes.SchedulingTemplateSerializer(many=True))
     @action(detail=False, **WHOLE)

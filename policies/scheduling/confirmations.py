@@ -27,17 +27,14 @@ class Confirmation(PolicyPage, ConfirmPage):
 
     @property
     def title(self) -> str:
-        return f"{self.submit_label} {self.policy}?"
+        return f"{self.submit_label} {self.object}?"
 
     @property
     def back_url(self) -> str:
-        return self.policy.get_absolute_url()
+        return self.object.get_absolute_url()
 
     def look(self) -> dict[str, Any]:
         return {}
-
-    def get_object(self) -> Any:
-        return self.policy
 
     def get_form(self) -> forms.BaseForm:
         form = super().get_form()
@@ -47,7 +44,7 @@ class Confirmation(PolicyPage, ConfirmPage):
 
     def show(self, form: forms.BaseForm, **context: Any) -> HttpResponse:
         # After a refusal, the page shows and submits the current state.
-        vars(self).pop("policy", None)
+        vars(self).pop("object", None)
         try:
             context |= self.look()
         except (Conflict, Unreachable) as error:
@@ -71,29 +68,29 @@ class Enable(Confirmation):
     )
 
     def look(self) -> dict[str, Any]:
-        plan = applying.plan_enabling(self.actor, self.policy)
+        plan = applying.plan_enabling(self.actor, self.object)
         touches = [f"The scheduler {plan.scheduler}", *(f"Work in {name}" for name in plan.other_namespaces)]
-        if plan.replaces and plan.replaces != self.policy:
+        if plan.replaces and plan.replaces != self.object:
             touches.insert(1, f"{plan.replaces}, which will be disabled")
         return {
             "touches": touches,
             "warnings": [plan.question, *plan.warnings],
-            "what_if": preview.what_if_written(self.actor, self.policy, place_of(plan.scheduler), self.policy.config),
+            "what_if": preview.what_if_written(self.actor, self.object, place_of(plan.scheduler), self.object.config),
             "diff": plan.diff,
             "diff_title": "From what is live to this policy",
-            "seen": {"fingerprint": plan.fingerprint, "version": self.policy.version, "confirm": bool(plan.question)},
+            "seen": {"fingerprint": plan.fingerprint, "version": self.object.version, "confirm": bool(plan.question)},
         }
 
     def save(self, **fields: Any) -> str:
         applying.enable_policy(
             self.actor,
-            self.policy,
+            self.object,
             confirm=self.sent("confirm", forms.BooleanField(required=False)),
             version=self.sent("version", forms.IntegerField()),
             fingerprint=self.sent_fingerprint,
             must_change=True,
         )
-        return f"Enabled {self.policy}, and wrote the ConfigMap. {DELAY}"
+        return f"Enabled {self.object}, and wrote the ConfigMap. {DELAY}"
 
 
 class DisableForm(forms.Form):
@@ -110,12 +107,12 @@ class Disable(Confirmation):
     form_class = DisableForm
 
     def look(self) -> dict[str, Any]:
-        target = Target.objects.filter(policy=self.policy).first()
+        target = Target.objects.filter(policy=self.object).first()
         if target is None:
             # It may still have an interrupted write to discard.
-            if pending_for(self.policy).exists():
+            if pending_for(self.object).exists():
                 return {}
-            raise Conflict(f"{self.policy} is already disabled, so nothing was changed.")
+            raise Conflict(f"{self.object} is already disabled, so nothing was changed.")
         diff = compare(target.written, target.original)
         return {
             "touches": [f"The ConfigMap {target}"],
@@ -124,9 +121,9 @@ class Disable(Confirmation):
         }
 
     def save(self, **fields: Any) -> str:
-        applying.disable_policy(self.actor, self.policy, restore=not fields["leave"], must_change=True)
+        applying.disable_policy(self.actor, self.object, restore=not fields["leave"], must_change=True)
         outcome = "left the ConfigMap as it is." if fields["leave"] else f"restored the ConfigMap. {DELAY}"
-        return f"Disabled {self.policy}, and {outcome}"
+        return f"Disabled {self.object}, and {outcome}"
 
 
 class RollBack(Confirmation):
@@ -135,24 +132,24 @@ class RollBack(Confirmation):
 
     @property
     def consequence(self) -> str:
-        applied = " The policy is enabled, so it is applied at once." if self.policy.enabled else ""
+        applied = " The policy is enabled, so it is applied at once." if self.object.enabled else ""
         return f"This makes a new version with the configuration of the one that you chose.{applied}"
 
     def look(self) -> dict[str, Any]:
         wanted = self.request.GET.get("to")
-        diff = services.compare_versions(self.actor, self.policy, self.policy.version, wanted)
-        applies = self.policy.enabled
+        diff = services.compare_versions(self.actor, self.object, self.object.version, wanted)
+        applies = self.object.enabled
         return {
-            "what_if": preview.preview_policy(self.actor, self.policy, version=wanted) if applies else None,
+            "what_if": preview.preview_policy(self.actor, self.object, version=wanted) if applies else None,
             "diff": diff,
             "diff_title": f"From the current version to {wanted}",
-            "seen": {"version": self.policy.version, "to": wanted},
+            "seen": {"version": self.object.version, "to": wanted},
         }
 
     def save(self, **fields: Any) -> str:
         seen = self.sent("version", forms.IntegerField())
         wanted = self.sent("to", forms.IntegerField())
-        policy = services.roll_back(self.actor, self.policy, version=wanted, current_version=seen, **fields)
+        policy = services.roll_back(self.actor, self.object, version=wanted, current_version=seen, **fields)
         if policy.version == seen:
             return f"{policy} already has that configuration, so nothing changed."
         return f"Rolled {policy} back, as version {policy.version}. {DELAY if policy.enabled else ''}"
@@ -160,7 +157,7 @@ class RollBack(Confirmation):
 
 class DriftConfirmation(Confirmation):
     def look(self) -> dict[str, Any]:
-        status = status_of(self.actor, self.policy)
+        status = status_of(self.actor, self.object)
         if status.drift is None:
             raise Conflict(f"There is no change to adopt or undo. {status.detail}")
         title = "From what the portal wrote to what is live"
@@ -174,7 +171,7 @@ class Adopt(DriftConfirmation):
     asks_for_note = True
 
     def save(self, **fields: Any) -> str:
-        policy = applying.adopt_drift(self.actor, self.policy, fingerprint=self.sent_fingerprint, **fields)
+        policy = applying.adopt_drift(self.actor, self.object, fingerprint=self.sent_fingerprint, **fields)
         return f"Adopted the live configuration. {policy} is at version {policy.version}."
 
 
@@ -183,8 +180,8 @@ class Reapply(DriftConfirmation):
     consequence = "This undoes the change below. The text that is live now becomes what disabling restores."
 
     def save(self, **fields: Any) -> str:
-        applying.reapply_policy(self.actor, self.policy, fingerprint=self.sent_fingerprint)
-        return f"Reapplied {self.policy}. {DELAY}"
+        applying.reapply_policy(self.actor, self.object, fingerprint=self.sent_fingerprint)
+        return f"Reapplied {self.object}. {DELAY}"
 
 
 class Delete(Confirmation):
@@ -194,10 +191,10 @@ class Delete(Confirmation):
     danger = True
 
     def look(self) -> dict[str, Any]:
-        if self.policy.enabled:
-            raise Conflict(f"{self.policy} is enabled. Disable it before you delete it.")
-        return {"touches": [self.policy.name]}
+        if self.object.enabled:
+            raise Conflict(f"{self.object} is enabled. Disable it before you delete it.")
+        return {"touches": [self.object.name]}
 
     def save(self, **fields: Any) -> str:
-        services.delete_policy(self.actor, self.policy)
-        return f"Deleted {self.policy}."
+        services.delete_policy(self.actor, self.object)
+        return f"Deleted {self.object}."

@@ -1,14 +1,12 @@
 """The pages that show scheduling policies."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from clusters.connections.connect import kube_for
@@ -40,17 +38,12 @@ class Policies(ListPage):
     empty_icon = "sliders-horizontal"
     empty_title = "No scheduling policies yet"
     empty_text = "Volcano keeps its present configuration until you enable one. Start from a template, or import it."
-
-    def get_queryset(self) -> QuerySet[SchedulingPolicy]:
-        return SchedulingPolicy.objects.visible_to(self.actor)
+    visible_rows = SchedulingPolicy.objects.visible_to
 
 
 class PolicyPage(Page):
     breadcrumbs = [Link(TITLE, LIST_URL)]
-
-    @cached_property
-    def policy(self) -> SchedulingPolicy:
-        return get_object_or_404(SchedulingPolicy.objects.visible_to(self.actor), uuid=self.kwargs["uuid"])
+    visible_rows = SchedulingPolicy.objects.visible_to
 
 
 class PolicyDetail(PolicyPage):
@@ -58,15 +51,15 @@ class PolicyDetail(PolicyPage):
 
     @property
     def title(self) -> str:
-        return self.policy.name
+        return self.object.name
 
     @property
     def buttons(self) -> list[Link]:
-        log = Link("History", reverse("audit", query={"object_uuid": self.policy.uuid}), "history")
-        return [*([log] if self.actor.reads_everything else []), *(policy_links(self.policy) * self.actor.is_admin)]
+        log = Link("History", reverse("audit", query={"object_uuid": self.object.uuid}), "history")
+        return [*([log] if self.actor.reads_everything else []), *(policy_links(self.object) * self.actor.is_admin)]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        policy, query = self.policy, self.request.GET
+        policy, query = self.object, self.request.GET
         versions = self.actor.restrict(policy.versions).defer("config")
         numbers = [str(number) for number in versions.values_list("version", flat=True)]
         old, new = query.get("from", numbers[:2][-1]), query.get("to", numbers[0])
@@ -86,11 +79,11 @@ class PolicyStatus(PolicyPage):
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         try:
-            status = status_of(self.actor, self.policy)
+            status = status_of(self.actor, self.object)
             context |= {"status": status, "load_tone": LOAD_TONES[status.load]}
         except Unreachable as error:
             context["error"] = str(error)
-        return super().get_context_data(policy=self.policy, **context)
+        return super().get_context_data(policy=self.object, **context)
 
 
 class InForce(Page):

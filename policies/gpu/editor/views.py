@@ -7,7 +7,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 
 from actions.impact.views import ChecksImpact
@@ -131,8 +131,7 @@ class CreatePolicy(Editor):
 
 
 class EditPolicy(Editor):
-    def get_object(self) -> GpuPolicy:
-        return get_object_or_404(GpuPolicy, uuid=self.kwargs["uuid"])
+    visible_rows = GpuPolicy.objects.visible_to
 
     @property
     def title(self) -> str:

@@ -8,7 +8,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -145,8 +145,7 @@ class CreatePolicy(Editor):
 
 
 class EditPolicy(Editor):
-    def get_object(self) -> SchedulingPolicy:
-        return get_object_or_404(SchedulingPolicy, uuid=self.kwargs["uuid"])
+    visible_rows = SchedulingPolicy.objects.visible_to
 
     @property
     def title(self) -> str:

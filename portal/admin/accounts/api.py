@@ -1,5 +1,3 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, status
 from rest_framework.request import Request
@@ -23,9 +21,7 @@ class WorkspaceViewSet(EditableViewSet):
     create_service = account_services.create_workspace
     update_service = account_services.update_workspace
     delete_service = account_services.delete_workspace
-
-    def visible(self) -> Any:
-        return visibility.workspaces(self.actor)
+    visible_rows = visibility.workspaces
 
 
 class ProjectViewSet(EditableViewSet):
@@ -36,9 +32,7 @@ class ProjectViewSet(EditableViewSet):
     create_service = account_services.create_project
     update_service = account_services.update_project
     delete_service = account_services.delete_project
-
-    def visible(self) -> Any:
-        return visibility.projects(self.actor)
+    visible_rows = visibility.projects
 
 
 class UserViewSet(EditableViewSet):
@@ -51,9 +45,7 @@ class UserViewSet(EditableViewSet):
     create_service = account_services.create_user
     update_service = account_services.update_user
     delete_service = account_services.delete_user
-
-    def visible(self) -> Any:
-        return visibility.users(self.actor)
+    visible_rows = visibility.users
 
 
 class GroupMappingViewSet(EditableViewSet):
@@ -66,9 +58,7 @@ class GroupMappingViewSet(EditableViewSet):
     create_service = account_services.create_group_mapping
     update_service = account_services.update_group_mapping
     delete_service = account_services.delete_group_mapping
-
-    def visible(self) -> Any:
-        return visibility.group_mappings(self.actor)
+    visible_rows = visibility.group_mappings
 
 
 class TokenViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet):
@@ -78,9 +68,7 @@ class TokenViewSet(mixins.DestroyModelMixin, ReadOnlyViewSet):
     serializer_class = serializers.TokenSerializer
     filterset_class = filters.TokenFilter
     ordering_fields = ["name", "created_at", "expires_at", "last_used_at"]
-
-    def visible(self) -> Any:
-        return visibility.tokens(self.actor)
+    visible_rows = visibility.tokens
 
     @extend_schema(responses={201: serializers.NewTokenSerializer})
     def create(self, request: Request) -> Response:

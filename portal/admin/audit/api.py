@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, inline_serializer
@@ -40,9 +39,7 @@ class AuditViewSet(ReadOnlyViewSet):
     serializer_class = EntrySerializer
     filterset_class = EntryFilters
     ordering_fields = ["at", "actor", "event", "object_type", "object_name", "workspace", "cluster", "outcome"]
-
-    def visible(self) -> QuerySet[Entry]:
-        return Entry.objects.visible_to(self.actor).with_superseded()
+    visible_rows = services.visible_entries
 
     @extend_schema(request=None, responses=inline_serializer("Reverted", {"detail": serializers.CharField()}))
     @action(detail=True, methods=["post"])

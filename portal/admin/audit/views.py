@@ -1,11 +1,8 @@
-from functools import cached_property
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
 
 from actions.impact.views import ChecksImpact
@@ -32,9 +29,7 @@ class AuditLog(ListPage):
     empty_icon = "scroll-text"
     empty_title = "No changes yet"
     empty_text = "Save a policy or approve an action, and it appears here with who did it and how to undo it."
-
-    def get_queryset(self) -> QuerySet[Entry]:
-        return Entry.objects.visible_to(self.actor).with_superseded()
+    visible_rows = services.visible_entries
 
     @property
     def buttons(self) -> list[Link]:
@@ -57,10 +52,7 @@ class Export(PortalView):
 
 class EntryPage(Page):
     breadcrumbs = [Link("Audit Log", "/admin/ai/audit")]
-
-    @cached_property
-    def entry(self) -> Entry:
-        return get_object_or_404(Entry.objects.visible_to(self.actor).with_superseded(), uuid=self.kwargs["uuid"])
+    visible_rows = services.visible_entries
 
 
 class EntryDetail(EntryPage):
@@ -68,16 +60,16 @@ class EntryDetail(EntryPage):
 
     @property
     def title(self) -> str:
-        return self.entry.object_name
+        return self.object.object_name
 
     @property
     def buttons(self) -> list[Link]:
-        links = [history_link(self.entry)]
-        return [*links, revert_link(self.entry)] if services.offers_revert(self.actor, self.entry) else links
+        links = [history_link(self.object)]
+        return [*links, revert_link(self.object)] if services.offers_revert(self.actor, self.object) else links
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        context |= export.shown_to(self.actor, {"before": self.entry.before, "after": self.entry.after})
-        return super().get_context_data(entry=self.entry, tone=OUTCOME_TONES.get(self.entry.outcome), **context)
+        context |= export.shown_to(self.actor, {"before": self.object.before, "after": self.object.after})
+        return super().get_context_data(entry=self.object, tone=OUTCOME_TONES.get(self.object.outcome), **context)
 
 
 class Revert(ChecksImpact, EntryPage, ConfirmPage):
@@ -89,19 +81,16 @@ class Revert(ChecksImpact, EntryPage, ConfirmPage):
     danger = False
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if services.offers_revert(self.actor, self.entry):
+        if services.offers_revert(self.actor, self.object):
             return super().get(request)
         messages.error(request, "You cannot revert this entry.")
-        return HttpResponseRedirect(reverse("audit-entry", args=[self.entry.uuid]))
-
-    def get_object(self) -> Entry:
-        return self.entry
+        return HttpResponseRedirect(reverse("audit-entry", args=[self.object.uuid]))
 
     @property
     def touches(self) -> list[str]:
-        place = f" on {self.entry.cluster}" if self.entry.cluster else ""
-        return [f"{self.entry.object_name}{place}"]
+        place = f" on {self.object.cluster}" if self.object.cluster else ""
+        return [f"{self.object.object_name}{place}"]
 
     def save(self, **fields: Any) -> str:
-        self.checked(services.revert, self.actor, self.entry)
-        return revert_message(self.entry)
+        self.checked(services.revert, self.actor, self.object)
+        return revert_message(self.object)

@@ -1,13 +1,10 @@
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 
 from core import account_services
 from core.account_services.groups import FIELDS, members_of
 from core.accounts import visibility
-from core.accounts.models import GroupMapping
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
@@ -27,6 +24,7 @@ class GroupMappings(ListPage):
     create = Link("Create Mapping", f"{LIST.url}/create")
     empty_icon, empty_title = "users", "No group mappings yet"
     empty_text = "Give a group a role, and its members can use single sign-on."
+    visible_rows = visibility.group_mappings
 
     @property
     def subtitle(self) -> str:
@@ -39,32 +37,24 @@ class GroupMappings(ListPage):
             )
         return text
 
-    def get_queryset(self) -> QuerySet[GroupMapping]:
-        return visibility.group_mappings(self.actor)
 
-
-class CreateGroupMapping(FormPage):
+class GroupMappingPage(FormPage):
     admin_only = True
-    title = submit_label = "Create Mapping"
     breadcrumbs = [LIST]
-    form_class = GroupMappingForm
     back_url = LIST.url
+    visible_rows = visibility.group_mappings
+
+
+class CreateGroupMapping(GroupMappingPage):
+    title = submit_label = "Create Mapping"
+    form_class = GroupMappingForm
 
     def save(self, **fields: Any) -> str:
         mapping = account_services.create_group_mapping(self.actor, **fields)
         return f"Gave the group {mapping} the role {mapping.grants}."
 
 
-class OneGroupMapping(FormPage):
-    admin_only = True
-    breadcrumbs = [LIST]
-    back_url = LIST.url
-
-    def get_object(self) -> GroupMapping:
-        return get_object_or_404(GroupMapping, uuid=self.kwargs["uuid"])
-
-
-class EditGroupMapping(OneGroupMapping):
+class EditGroupMapping(GroupMappingPage):
     form_class = GroupMappingForm
     subtitle = "A change applies at once. Whoever is left without a role is signed out and loses their tokens."
 
@@ -79,7 +69,7 @@ class EditGroupMapping(OneGroupMapping):
         return f"Saved the mapping of {account_services.update_group_mapping(self.actor, self.object, **fields)}."
 
 
-class DeleteGroupMapping(OneGroupMapping, ConfirmPage):
+class DeleteGroupMapping(GroupMappingPage, ConfirmPage):
     consequence = "This applies at once. Whoever is left without a role is signed out and loses their tokens."
 
     @property

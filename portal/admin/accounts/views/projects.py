@@ -1,12 +1,8 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
-
 from actions.impact.views import ChecksImpact
 from core import account_services
 from core.accounts import visibility
-from core.accounts.models import Project
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
@@ -27,32 +23,25 @@ class Projects(ListPage):
     create = Link("Create Project", f"{LIST.url}/create")
     empty_icon, empty_title = "folder", "No projects yet"
     empty_text = "A platform admin creates one where part of a workspace needs policies of its own."
-
-    def get_queryset(self) -> QuerySet[Project]:
-        return visibility.projects(self.actor)
+    visible_rows = visibility.projects
 
 
-class CreateProject(ChecksImpact, FormPage):
+class ProjectPage(ChecksImpact, FormPage):
     admin_only = True
-    title = submit_label = "Create Project"
     breadcrumbs = [LIST]
-    form_class = ProjectForm
     back_url = LIST.url
+    visible_rows = visibility.projects
+
+
+class CreateProject(ProjectPage):
+    title = submit_label = "Create Project"
+    form_class = ProjectForm
 
     def save(self, **fields: Any) -> str:
         return f"Created the project {self.checked(account_services.create_project, self.actor, **fields)}."
 
 
-class OneProject(ChecksImpact, FormPage):
-    admin_only = True
-    breadcrumbs = [LIST]
-    back_url = LIST.url
-
-    def get_object(self) -> Project:
-        return get_object_or_404(Project, uuid=self.kwargs["uuid"])
-
-
-class EditProject(OneProject):
+class EditProject(ProjectPage):
     form_class = ProjectEditForm
 
     @property
@@ -71,7 +60,7 @@ class EditProject(OneProject):
         return f"Saved the project {self.checked(account_services.update_project, self.actor, self.object, **fields)}."
 
 
-class DeleteProject(OneProject, ConfirmPage):
+class DeleteProject(ProjectPage, ConfirmPage):
     consequence = "Nothing changes in any cluster, and the audit log can restore it."
 
     @property

@@ -1,14 +1,13 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 
 from core import account_services
 from core.accounts import visibility
-from core.accounts.models import Token, User
+from core.accounts.models import User
 from core.db.versioning import locked, saving
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -29,9 +28,7 @@ class Tokens(ListPage):
     buttons = [Link("Create Token", f"{LIST.url}/create", "plus", primary=True)]
     empty_icon, empty_title = "key-round", "No tokens yet"
     empty_text = "Create one for each script or pipeline, so that each can be revoked alone."
-
-    def get_queryset(self) -> QuerySet[Token]:
-        return visibility.tokens(self.actor)
+    visible_rows = visibility.tokens
 
 
 class CreateToken(FormPage):
@@ -64,13 +61,11 @@ class RevokeToken(ConfirmPage):
     submit_label = "Revoke"
     breadcrumbs = [LIST]
     back_url = LIST.url
+    visible_rows = visibility.tokens
 
     @property
     def title(self) -> str:
         return f"Revoke the token {self.object} of {self.object.user}?"
-
-    def get_object(self) -> Token:
-        return get_object_or_404(visibility.tokens(self.actor), uuid=self.kwargs["uuid"])
 
     def save(self, **fields: Any) -> str:
         account_services.delete_token(self.actor, self.object)

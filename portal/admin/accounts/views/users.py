@@ -1,13 +1,10 @@
 from typing import Any
 
 from django.contrib.auth import update_session_auth_hash
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
 from django.urls import reverse_lazy
 
 from core import account_services
 from core.accounts import visibility
-from core.accounts.models import User
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
 from core.ui.views import ConfirmPage, FormPage
@@ -29,33 +26,26 @@ class Users(ListPage):
     subtitle = "Who may sign in, and what their roles are."
     table_class, filterset_class = UserTable, UserSearch
     create = Link("Create User", f"{LIST.url}/create")
-
-    def get_queryset(self) -> QuerySet[User]:
-        return visibility.users(self.actor)
+    visible_rows = visibility.users
 
 
-class CreateUser(FormPage):
+class UserPage(FormPage):
     admin_only = True
-    title = submit_label = "Create User"
     breadcrumbs = [LIST]
-    form_class, sections = UserForm, SECTIONS
     back_url = LIST.url
+    visible_rows = visibility.users
+
+
+class CreateUser(UserPage):
+    title = submit_label = "Create User"
+    form_class, sections = UserForm, SECTIONS
 
     def save(self, **fields: Any) -> str:
         user = account_services.create_user(self.actor, **fields)
         return f"Created the user {user}." + ("" if fields["password"] else " Without a password, they cannot sign in.")
 
 
-class OneUser(FormPage):
-    admin_only = True
-    breadcrumbs = [LIST]
-    back_url = LIST.url
-
-    def get_object(self) -> User:
-        return get_object_or_404(visibility.users(self.actor), uuid=self.kwargs["uuid"])
-
-
-class EditUser(OneUser):
+class EditUser(UserPage):
     form_class, sections = UserForm, SECTIONS
 
     @property
@@ -72,7 +62,7 @@ class EditUser(OneUser):
         return f"Saved the user {user}."
 
 
-class DeleteUser(OneUser, ConfirmPage):
+class DeleteUser(UserPage, ConfirmPage):
     consequence = "This cannot be undone. The audit log keeps what they did. To keep the account, deactivate them."
 
     @property

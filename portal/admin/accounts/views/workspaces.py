@@ -1,13 +1,9 @@
 from typing import Any
 
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
-
 from actions.impact.views import ChecksImpact
 from clusters.connections.models import Cluster
 from core import account_services
 from core.accounts import visibility
-from core.accounts.models import Workspace
 from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import ConfirmPage, FormPage
@@ -30,9 +26,7 @@ class Workspaces(ListPage):
     create = Link("Create Workspace", f"{LIST.url}/create")
     empty_icon, empty_title = "building-2", "No workspaces yet"
     empty_text = "A platform admin creates one for each team, and gives it that team's namespaces."
-
-    def get_queryset(self) -> QuerySet[Workspace]:
-        return visibility.workspaces(self.actor)
+    visible_rows = visibility.workspaces
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         clusters = Cluster.objects.all() if self.actor.reads_everything else []
@@ -40,28 +34,23 @@ class Workspaces(ListPage):
         return super().get_context_data(unmapped=unmapped, **context)
 
 
-class CreateWorkspace(ChecksImpact, FormPage):
+class WorkspacePage(ChecksImpact, FormPage):
     admin_only = True
-    title = submit_label = "Create Workspace"
     breadcrumbs = [LIST]
-    form_class = WorkspaceForm
     back_url = LIST.url
+    visible_rows = visibility.workspaces
+
+
+class CreateWorkspace(WorkspacePage):
+    title = submit_label = "Create Workspace"
+    form_class = WorkspaceForm
 
     def save(self, **fields: Any) -> str:
         workspace = self.checked(account_services.create_workspace, self.actor, **fields)
         return f"Created the workspace {workspace}. {NEXT_STEPS}"
 
 
-class OneWorkspace(ChecksImpact, FormPage):
-    admin_only = True
-    breadcrumbs = [LIST]
-    back_url = LIST.url
-
-    def get_object(self) -> Workspace:
-        return get_object_or_404(Workspace, uuid=self.kwargs["uuid"])
-
-
-class EditWorkspace(OneWorkspace):
+class EditWorkspace(WorkspacePage):
     form_class = WorkspaceForm
 
     @property
@@ -77,7 +66,7 @@ class EditWorkspace(OneWorkspace):
         )
 
 
-class DeleteWorkspace(OneWorkspace, ConfirmPage):
+class DeleteWorkspace(WorkspacePage, ConfirmPage):
     consequence = "Nothing changes in any cluster, and the audit log can restore it."
 
     @property
