@@ -19,7 +19,7 @@ from core.errors import Unreachable
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage, PortalView, PostAction
+from core.ui.views import ConfirmPage, FormPage, PortalView, PostAction, formatted
 from core.wording import some_of
 from queues import services, sync
 from queues.drafts import tree_of
@@ -181,10 +181,7 @@ class CloseQueue(QueueView, ConfirmPage):
         "but stopped work cannot resume in it, and scheduled runs cannot start. "
         "Until its last job has gone it is Closing, and Volcano refuses edits. You can reopen it at any time."
     )
-
-    @property
-    def title(self) -> str:
-        return f"Close {self.object}?"
+    title = formatted("Close {object}?")
 
     @property
     def touches(self) -> list[str]:

@@ -15,7 +15,7 @@ from core.db.versioning import require_version
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
-from core.ui.views import ConfirmPage, FormPage, PortalView
+from core.ui.views import ConfirmPage, FormPage, PortalView, formatted
 from recycling import preview, services
 from recycling.forms import StrategyForm, project_choices
 from recycling.models import POLICY_TYPE, Strategy
@@ -130,10 +130,7 @@ class EnableStrategy(StrategyPage, ConfirmPage):
     submit_label = "Enable"
     consequence = "It applies from the next pass."
     danger = False
-
-    @property
-    def title(self) -> str:
-        return f"Enable {self.object}?"
+    title = formatted("Enable {object}?")
 
     def save(self, **fields: Any) -> str:
         return f"Enabled {self.checked(services.update_strategy, self.actor, self.object, enabled=True)}."
@@ -149,10 +146,7 @@ class DisableStrategy(Withdrawal):
     submit_label = "Disable"
     consequence = AFTER_WITHDRAWAL
     danger = False
-
-    @property
-    def title(self) -> str:
-        return f"Disable {self.object}?"
+    title = formatted("Disable {object}?")
 
     def save(self, **fields: Any) -> str:
         return f"Disabled {self.checked(services.update_strategy, self.actor, self.object, enabled=False)}."
@@ -160,10 +154,7 @@ class DisableStrategy(Withdrawal):
 
 class DeleteStrategy(Withdrawal):
     consequence = f"{AFTER_WITHDRAWAL} What it has stopped stays stopped, and can still be resumed."
-
-    @property
-    def title(self) -> str:
-        return f"Delete {self.object}?"
+    title = formatted("Delete {object}?")
 
     def save(self, **fields: Any) -> str:
         self.checked(services.delete_strategy, self.actor, self.object)

@@ -12,7 +12,7 @@ from clusters.connections.models import Admission, Cluster
 from clusters.connections.services import update_cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import FormPage
+from core.ui.views import FormPage, formatted
 
 
 class Violations(ListPage):
@@ -48,10 +48,7 @@ class SetMode(ChecksImpact, FormPage):
     form_class = ModeForm
     breadcrumbs = [Link("Admission", "/admin/ai/admission")]
     back_url = reverse_lazy("admission")
-
-    @property
-    def title(self) -> str:
-        return f"Admission in {self.object}"
+    title = formatted("Admission in {object}")
 
     def get_object(self) -> Cluster:
         return get_object_or_404(Cluster, name=self.kwargs["name"])

@@ -17,7 +17,7 @@ from clusters.nodes.models import CAPACITY_CHOICES, Node, NodeGroup, NodeState
 from core.documents.reading import MAX_BYTES
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
-from core.ui.views import FormPage, PortalView
+from core.ui.views import FormPage, PortalView, formatted
 
 
 class GroupForm(forms.Form):
@@ -128,10 +128,7 @@ class EditGroup(GroupPage):
         ),
     ]
     visible_rows = services.visible_groups
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
+    title = formatted("Edit {object}")
 
     @property
     def subtitle(self) -> str:

@@ -18,7 +18,7 @@ from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, ManagedTable, two_lines
 from core.ui.templatetags.ui import badge
-from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction
+from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction, formatted
 
 LIST = Link("Notifications", "/admin/ai/settings/channels")
 RECENT = 50
@@ -114,10 +114,7 @@ class OneChannel(PortalView):
 
 class ChannelDetail(OneChannel, Page):
     template_name = "notifications/detail.html"
-
-    @property
-    def title(self) -> str:
-        return self.object.name
+    title = formatted("{object.name}")
 
     @property
     def buttons(self) -> list[Link]:
@@ -138,14 +135,8 @@ class ChannelDetail(OneChannel, Page):
 @method_decorator(sensitive_post_parameters("url"), "dispatch")
 class EditChannel(OneChannel, ChecksImpact, FormPage):
     form_class = ChannelEditForm
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
-
-    @property
-    def subtitle(self) -> str:
-        return f"{self.object.audience}, by {self.object.service}."
+    title = formatted("Edit {object}")
+    subtitle = formatted("{object.audience}, by {object.service}.")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"initial": {"name": self.object.name, "enabled": self.object.enabled}}
@@ -156,10 +147,7 @@ class EditChannel(OneChannel, ChecksImpact, FormPage):
 
 class DeleteChannel(OneChannel, ChecksImpact, ConfirmPage):
     consequence = "Its URL and its messages are deleted with it, and cannot be restored."
-
-    @property
-    def title(self) -> str:
-        return f"Delete the channel {self.object}?"
+    title = formatted("Delete the channel {object}?")
 
     @property
     def touches(self) -> list[str]:

@@ -18,7 +18,7 @@ from actions.replay.models import KEPT, PERIOD_CHOICES, Replay, ReplayState
 from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, BadgeColumn, Table, two_lines
-from core.ui.views import ConfirmPage, FormPage, Page, PostAction
+from core.ui.views import ConfirmPage, FormPage, Page, PostAction, formatted
 
 LIST_URL = "/admin/ai/replays"
 REPLAYS = Link("Replays", LIST_URL)
@@ -102,14 +102,8 @@ class ReplayPage(Page):
 
 class ReplayDetail(ReplayPage):
     template_name = "replay/detail.html"
-
-    @property
-    def title(self) -> str:
-        return str(self.object)
-
-    @property
-    def subtitle(self) -> str:
-        return f"What it would have done in {self.object.days} days. Nothing was stopped, and nothing was saved."
+    title = formatted("{object}")
+    subtitle = formatted("What it would have done in {object.days} days. Nothing was stopped, and nothing was saved.")
 
     @property
     def buttons(self) -> list[Link]:
@@ -169,10 +163,7 @@ class DeleteReplay(ReplayPage, ConfirmPage):
     admin_only = True
     back_url = LIST_URL
     consequence = "If it has not finished, it is cancelled. The policy stays as it is."
-
-    @property
-    def title(self) -> str:
-        return f"Delete this replay of {self.object.policy_name}?"
+    title = formatted("Delete this replay of {object.policy_name}?")
 
     def save(self, **fields: Any) -> str:
         services.delete_replay(self.actor, self.object)

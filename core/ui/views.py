@@ -1,5 +1,6 @@
 """Pages that show, edit, confirm and act. They parse input and call a service. See docs/develop/pages.md."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -161,6 +162,12 @@ class PostAction(PortalView):
         except (Conflict, Unreachable) as error:
             messages.error(request, str(error))
         return HttpResponseRedirect(next_url(request, str(self.back_url)))
+
+
+def formatted(text: str) -> Any:
+    """Return a property that fills the text in from the page's attributes, as in `formatted("Edit {object.name}")`."""
+    names = re.findall(r"{(\w+)", text)
+    return property(lambda view: text.format(**{name: getattr(view, name) for name in names}))
 
 
 def page(route: str, view: Callable[..., Any], name: str | None = None) -> URLResolver:

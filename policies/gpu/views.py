@@ -13,7 +13,7 @@ from actions.impact.views import ChecksImpact
 from clusters.connections.models import Cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, Page, PostAction
+from core.ui.views import ConfirmPage, Page, PostAction, formatted
 from policies.gpu import checks, services, status
 from policies.gpu.format import as_yaml
 from policies.gpu.loading import mode_of
@@ -56,10 +56,7 @@ class PolicyPage(Page):
 
 class PolicyDetail(PolicyPage):
     template_name = "gpu_policies/detail.html"
-
-    @property
-    def title(self) -> str:
-        return self.object.name
+    title = formatted("{object.name}")
 
     @property
     def buttons(self) -> list[Link]:
@@ -100,10 +97,7 @@ class PolicyStep(ChecksImpact, PolicyPage, ConfirmPage):
     admin_only = True
     template_name = "gpu_policies/confirm.html"
     danger = False
-
-    @property
-    def title(self) -> str:
-        return f"{self.submit_label} {self.object}?"
+    title = formatted("{submit_label} {object}?")
 
     @property
     def back_url(self) -> str:

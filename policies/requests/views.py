@@ -13,7 +13,7 @@ from core.accounts.actor import require
 from core.audit.models import Entry
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section, Tab
-from core.ui.views import ConfirmPage, FormPage, Page
+from core.ui.views import ConfirmPage, FormPage, Page, formatted
 from policies.requests import services
 from policies.requests.forms import RequestForm
 from policies.requests.kinds import REQUEST_KINDS, Kind
@@ -88,10 +88,7 @@ class RequestPage(Page):
 class RequestDetail(RequestPage):
     template_name = "requests/detail.html"
     breadcrumbs = BREADCRUMBS
-
-    @property
-    def title(self) -> str:
-        return self.asked.title
+    title = formatted("{asked.title}")
 
     @property
     def buttons(self) -> list[Link]:
@@ -120,10 +117,7 @@ class Decide(RequestPage, ConfirmPage):
     template_name = "requests/decide.html"
     form_class, back_url = CommentForm, LIST_URL
     danger = shows_preview = False
-
-    @property
-    def title(self) -> str:
-        return f"{self.submit_label} this request of {self.asked.workspace}?"
+    title = formatted("{submit_label} this request of {asked.workspace}?")
 
     @property
     def is_allowed(self) -> bool:

@@ -11,7 +11,7 @@ from actions.impact.views import ChecksImpact
 from core.ui.forms import add_errors
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
-from core.ui.views import ConfirmPage, FormPage, PostAction
+from core.ui.views import ConfirmPage, FormPage, PostAction, formatted
 from policies.rules import matches, services
 from policies.rules.forms import RuleForm
 from policies.rules.tables import RuleSearch, RuleTable
@@ -100,9 +100,7 @@ class MoveRule(ChecksImpact, PostAction):
 
 
 class DeleteRule(RulePage, ConfirmPage):
-    @property
-    def title(self) -> str:
-        return f"Delete {self.object}?"
+    title = formatted("Delete {object}?")
 
     @property
     def consequence(self) -> str:

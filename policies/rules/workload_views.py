@@ -18,7 +18,7 @@ from clusters.workloads.models import Workload, policy_label
 from core.audit.audited_edits import MOST_NAMED
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from policies.rules.choices import choose_policy, require_chooser
 from policies.rules.explanation import explain
 from policies.rules.forms import ChoiceForm, PlaceForm, RestoreForm
@@ -34,10 +34,7 @@ class ChoosePolicy(ChecksImpact, WorkloadPage, ConfirmPage):
         "Rules then don't apply to it, until its detected policy is restored. "
         "No policy or recycling strategy stops a Protected workload."
     )
-
-    @property
-    def title(self) -> str:
-        return f"Choose the policy of {self.workload.name}"
+    title = formatted("Choose the policy of {workload.name}")
 
     @property
     def back_url(self) -> str:
@@ -54,10 +51,7 @@ class ChoosePolicy(ChecksImpact, WorkloadPage, ConfirmPage):
 
 class Explain(WorkloadPage):
     template_name = "policy_rules/explain.html"
-
-    @property
-    def title(self) -> str:
-        return f"The policy of {self.workload.name}"
+    title = formatted("The policy of {workload.name}")
 
     @property
     def breadcrumbs(self) -> list[Link]:  # type: ignore[override]

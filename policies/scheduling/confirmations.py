@@ -8,7 +8,7 @@ from django.http import HttpResponse
 
 from core.errors import Conflict, Unreachable
 from core.ui.line_diff import compare
-from core.ui.views import ConfirmPage
+from core.ui.views import ConfirmPage, formatted
 from policies.scheduling import applying, preview, services
 from policies.scheduling.config_map import pending_for
 from policies.scheduling.models import Target
@@ -24,10 +24,7 @@ class Confirmation(PolicyPage, ConfirmPage):
     admin_only = True
     danger = False
     asks_for_note = False
-
-    @property
-    def title(self) -> str:
-        return f"{self.submit_label} {self.object}?"
+    title = formatted("{submit_label} {object}?")
 
     @property
     def back_url(self) -> str:

@@ -17,7 +17,7 @@ from core.accounts.visibility import text_for
 from core.errors import Unreachable
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import Page
+from core.ui.views import Page, formatted
 from policies.scheduling import services
 from policies.scheduling.models import Load, SchedulingPolicy, Target
 from policies.scheduling.status import status_of
@@ -48,10 +48,7 @@ class PolicyPage(Page):
 
 class PolicyDetail(PolicyPage):
     template_name = "scheduling/detail.html"
-
-    @property
-    def title(self) -> str:
-        return self.object.name
+    title = formatted("{object.name}")
 
     @property
     def buttons(self) -> list[Link]:

@@ -15,7 +15,7 @@ from core.documents.reading import load_yaml
 from core.documents.yaml_writer import as_yaml
 from core.errors import Conflict
 from core.ui.parts import Link
-from core.ui.views import FormPage, Page
+from core.ui.views import FormPage, Page, formatted
 from policies.config import checks, services
 from policies.config.pages.base import SlotView
 from policies.config.pages.forms import ConfirmForm, StorageForm, TryForm
@@ -88,10 +88,7 @@ class Change(SlotView, Page):
 class Delete(Change):
     submit_label, danger = "Delete", True
     consequence = "New workloads are no longer held to it. Its history stays, so it can be restored."
-
-    @property
-    def title(self) -> str:
-        return f"Delete the {self.slot}?"
+    title = formatted("Delete the {slot}?")
 
     def new_text(self) -> None:
         return None
@@ -103,6 +100,7 @@ class Delete(Change):
 class Restore(Change):
     submit_label, danger = "Restore", False
     consequence = "It is saved again as a new version. What already runs is left alone."
+    title = formatted("Restore version {number} of the {slot}?")
 
     @property
     def number(self) -> int:
@@ -110,10 +108,6 @@ class Restore(Change):
         if not (text.isascii() and text.isdigit() and len(text) < 10):
             raise Http404
         return int(text)
-
-    @property
-    def title(self) -> str:
-        return f"Restore version {self.number} of the {self.slot}?"
 
     def new_text(self) -> str | None:
         return services.text_of_version(self.slot, self.number)
@@ -128,10 +122,7 @@ class EditStorage(SlotView, FormPage):
     template_name = "config_policies/storage.html"
     form_class = StorageForm
     subtitle = "Only a default for Determined experiments: a user's configuration beats it, and invariants beat both."
-
-    @property
-    def title(self) -> str:
-        return f"Checkpoint storage of {self.object}"
+    title = formatted("Checkpoint storage of {object}")
 
     @property
     def breadcrumbs(self) -> list[Link]:

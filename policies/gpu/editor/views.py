@@ -17,7 +17,7 @@ from core.db.versioning import require_version
 from core.documents.findings_error import Invalid
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
-from core.ui.views import FormPage
+from core.ui.views import FormPage, formatted
 from policies.gpu import services
 from policies.gpu.editor.forms import FieldsForm, YamlForm, blank, with_kind
 from policies.gpu.editor.layout import PURPOSES, groups_for
@@ -132,10 +132,7 @@ class CreatePolicy(Editor):
 
 class EditPolicy(Editor):
     visible_rows = GpuPolicy.objects.visible_to
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object.name}"
+    title = formatted("Edit {object.name}")
 
     @property
     def subtitle(self) -> str:

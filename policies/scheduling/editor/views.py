@@ -17,7 +17,7 @@ from clusters.what_if.compare import WhatIf
 from clusters.what_if.services import opened_at
 from core.errors import Conflict, Unreachable
 from core.ui.parts import Link
-from core.ui.views import FormPage
+from core.ui.views import FormPage, formatted
 from policies.scheduling import services
 from policies.scheduling.editor.choices import choices_for
 from policies.scheduling.editor.cluster import Suggestions, import_live, suggestions_for
@@ -146,10 +146,7 @@ class CreatePolicy(Editor):
 
 class EditPolicy(Editor):
     visible_rows = SchedulingPolicy.objects.visible_to
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object.name}"
+    title = formatted("Edit {object.name}")
 
     @property
     def submit_label(self) -> str:

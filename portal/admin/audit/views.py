@@ -10,7 +10,7 @@ from core.audit import export, services
 from core.audit.models import Entry
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, Page, PortalView
+from core.ui.views import ConfirmPage, Page, PortalView, formatted
 from portal.admin.audit.filters import EntryFilters, EntryPageFilters
 from portal.admin.audit.tables import OUTCOME_TONES, EntryTable, history_link, revert_link
 
@@ -57,10 +57,7 @@ class EntryPage(Page):
 
 class EntryDetail(EntryPage):
     template_name = "audit/entry.html"
-
-    @property
-    def title(self) -> str:
-        return self.object.object_name
+    title = formatted("{object.object_name}")
 
     @property
     def buttons(self) -> list[Link]:

@@ -7,7 +7,7 @@ from core.account_services.groups import FIELDS, members_of
 from core.accounts import visibility
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from core.wording import some_of
 from portal.admin.accounts.filters import GroupMappingSearch
 from portal.admin.accounts.forms import GroupMappingForm
@@ -57,10 +57,7 @@ class CreateGroupMapping(GroupMappingPage):
 class EditGroupMapping(GroupMappingPage):
     form_class = GroupMappingForm
     subtitle = "A change applies at once. Whoever is left without a role is signed out and loses their tokens."
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
+    title = formatted("Edit {object}")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"initial": {name: getattr(self.object, name) for name in FIELDS}}
@@ -71,10 +68,7 @@ class EditGroupMapping(GroupMappingPage):
 
 class DeleteGroupMapping(GroupMappingPage, ConfirmPage):
     consequence = "This applies at once. Whoever is left without a role is signed out and loses their tokens."
-
-    @property
-    def title(self) -> str:
-        return f"Take the role {self.object.grants} from {self.object}?"
+    title = formatted("Take the role {object.grants} from {object}?")
 
     @property
     def touches(self) -> list[str]:

@@ -5,7 +5,7 @@ from core import account_services
 from core.accounts import visibility
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from core.wording import some_of
 from portal.admin.accounts.filters import ProjectSearch
 from portal.admin.accounts.forms import ProjectEditForm, ProjectForm
@@ -43,10 +43,7 @@ class CreateProject(ProjectPage):
 
 class EditProject(ProjectPage):
     form_class = ProjectEditForm
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
+    title = formatted("Edit {object}")
 
     @property
     def subtitle(self) -> str:
@@ -62,10 +59,7 @@ class EditProject(ProjectPage):
 
 class DeleteProject(ProjectPage, ConfirmPage):
     consequence = "Nothing changes in any cluster, and the audit log can restore it."
-
-    @property
-    def title(self) -> str:
-        return f"Delete the project {self.object}?"
+    title = formatted("Delete the project {object}?")
 
     @property
     def touches(self) -> list[str]:

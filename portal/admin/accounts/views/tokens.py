@@ -11,7 +11,7 @@ from core.accounts.models import User
 from core.db.versioning import locked, saving
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from portal.admin.accounts.filters import TokenSearch
 from portal.admin.accounts.forms import TokenForm
 from portal.admin.accounts.tables import TokenTable
@@ -62,10 +62,7 @@ class RevokeToken(ConfirmPage):
     breadcrumbs = [LIST]
     back_url = LIST.url
     visible_rows = visibility.tokens
-
-    @property
-    def title(self) -> str:
-        return f"Revoke the token {self.object} of {self.object.user}?"
+    title = formatted("Revoke the token {object} of {object.user}?")
 
     def save(self, **fields: Any) -> str:
         account_services.delete_token(self.actor, self.object)

@@ -7,7 +7,7 @@ from core import account_services
 from core.accounts import visibility
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from portal.admin.accounts.filters import UserSearch
 from portal.admin.accounts.forms import PasswordForm, UserForm
 from portal.admin.accounts.tables import UserTable
@@ -47,10 +47,7 @@ class CreateUser(UserPage):
 
 class EditUser(UserPage):
     form_class, sections = UserForm, SECTIONS
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
+    title = formatted("Edit {object}")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"user": self.object}
@@ -64,10 +61,7 @@ class EditUser(UserPage):
 
 class DeleteUser(UserPage, ConfirmPage):
     consequence = "This cannot be undone. The audit log keeps what they did. To keep the account, deactivate them."
-
-    @property
-    def title(self) -> str:
-        return f"Delete the user {self.object}?"
+    title = formatted("Delete the user {object}?")
 
     @property
     def touches(self) -> list[str]:

@@ -6,7 +6,7 @@ from core import account_services
 from core.accounts import visibility
 from core.ui.lists import ListPage
 from core.ui.parts import Link
-from core.ui.views import ConfirmPage, FormPage
+from core.ui.views import ConfirmPage, FormPage, formatted
 from portal.admin.accounts.filters import WorkspaceSearch
 from portal.admin.accounts.forms import WorkspaceForm
 from portal.admin.accounts.tables import WorkspaceTable
@@ -52,10 +52,7 @@ class CreateWorkspace(WorkspacePage):
 
 class EditWorkspace(WorkspacePage):
     form_class = WorkspaceForm
-
-    @property
-    def title(self) -> str:
-        return f"Edit {self.object}"
+    title = formatted("Edit {object}")
 
     def get_form_kwargs(self) -> dict[str, Any]:
         return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
@@ -68,10 +65,7 @@ class EditWorkspace(WorkspacePage):
 
 class DeleteWorkspace(WorkspacePage, ConfirmPage):
     consequence = "Nothing changes in any cluster, and the audit log can restore it."
-
-    @property
-    def title(self) -> str:
-        return f"Delete the workspace {self.object}?"
+    title = formatted("Delete the workspace {object}?")
 
     @property
     def touches(self) -> list[str]:
