@@ -30,6 +30,7 @@ CHECKABLE_ROUTES = re.compile(
         |requests/{_ONE}/revoke/
         |audit/{_ONE}/revert/
         |settings/
+        |teams/
     )
     |(PUT|PATCH)\ /api/v1/queues/{_ONE}/
     """,

@@ -57,6 +57,8 @@ from portal.admin.options.services import revert_options
 from portal.as_code.kinds import DOCUMENT_KINDS
 from portal.monitoring import logs
 from portal.reports.surveys import request_survey
+from portal.teams.adding import AddTeam
+from portal.teams.budgets import overspent_weights
 from priority import services as priority_policy
 from priority import workloads as workload_priorities
 from priority.admission import default_priority
@@ -64,6 +66,7 @@ from priority.models import level_names
 from queues import sync as queue_sync
 from queues.admission import queue_access
 from queues.commands import SendCommand
+from queues.default_queues import default_queues, problems_of
 from queues.installation import add_scheduler_configs
 from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
@@ -104,7 +107,7 @@ RECORDERS.add(
 )
 
 # The default priority comes first, so that config policies check it. Requests override the config policies.
-ADMISSION_STEPS.add(default_priority, config_step, approved_requests, queue_access, shared_gpu_access)
+ADMISSION_STEPS.add(default_priority, config_step, approved_requests, default_queues, queue_access, shared_gpu_access)
 
 # Documents are applied in this order, so a kind comes after the kinds that it refers to.
 DOCUMENT_KINDS.load("portal.as_code.kinds.workspaces:Workspaces")
@@ -137,10 +140,10 @@ REVERTERS.add(
     Reverter("workspace", workspaces.revert_workspace),
 )
 
-INTENTS.add(LogEntry, SaveQueue, DeleteQueue, SetOverrides, SendCommand, ConfigChange, RemoveAnnotations)
+INTENTS.add(LogEntry, SaveQueue, DeleteQueue, AddTeam, SetOverrides, SendCommand, ConfigChange, RemoveAnnotations)
 
 REQUEST_KINDS.add(QueueCap(), JobLimit(), HighPriority(), Exemption())
-OVERRIDE_SOURCES.add(raised_caps)
+OVERRIDE_SOURCES.add(overspent_weights, raised_caps)
 
 PERMISSIONS.add(
     workload_permissions.needed_permissions,
@@ -154,6 +157,7 @@ SUGGESTIONS.add(
     Suggestions("project", visibility.projects),
     Suggestions("cluster", lambda actor: Cluster.objects.all()),
 )
+workspaces.QUEUE_CHECKS.add(problems_of)
 workspaces.STORAGE_CHECKS.add(validate_storage)
 RENAME_CHECKS.add(gpu_policies.refuse_cluster_rename)
 

@@ -119,6 +119,7 @@ INSTALLED_APPS = [
     "portal.admin",
     "portal.monitoring",
     "portal.reports",
+    "portal.teams",
 ]
 
 MIDDLEWARE = [
@@ -281,6 +282,7 @@ CELERY_BEAT_SCHEDULE = {
     "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "requests": {"task": "policies.requests.tasks.advance", "schedule": 10, "options": {"expires": 10}},
     "overrides": {"task": "queues.tasks.apply_overrides", "schedule": 10, "options": {"expires": 10}},
+    "budgets": {"task": "portal.teams.tasks.announce_budgets", "schedule": 60, "options": {"expires": 60}},
     "sweep": {"task": "core.actions.tasks.sweep", "schedule": 5, "options": {"expires": 5}},
 }
 

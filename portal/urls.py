@@ -74,6 +74,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("policies.scheduling.editor.urls")),
     path("", include("queues.urls")),
     path("", include("portal.reports.urls")),
+    path("", include("portal.teams.urls")),
     path("", include("queues.jobs.urls")),
     page("admin/ai/schedule", Overview.as_view(), "overview"),
     page("admin/ai/status", StatusPage.as_view(), "status"),

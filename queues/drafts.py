@@ -53,6 +53,10 @@ def draft(
         problems.add("alias", f"Give one line of up to {MAX_ALIAS_LENGTH} characters.")
     kept = queue.workspaces.all() if queue else ()
     workspaces = problems.check("workspaces", _workspaces, fields.get("workspaces", kept))
+    if workspaces and "name" not in problems.by_field and (queue is None or set(workspaces) != set(kept)):
+        left_out = Workspace.objects.filter(default_queue=name).exclude(pk__in=[one.pk for one in workspaces])
+        if teams := some_of(map(str, left_out)):
+            problems.add("workspaces", f"{name} is the default queue of {teams}. Include them, or change that first.")
 
     given = _given(fields)
     recyclable = fields.get("recyclable", queue.recyclable if queue else given.get("reclaimable", True))

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -14,7 +14,9 @@ from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import QUEUE
 from clusters.kube.writing import was_refused
 from clusters.writes.client import AuditedClient
+from clusters.writes.intents import Intent
 from core.accounts.actor import Actor
+from core.accounts.models import Workspace
 from core.audit.audited_edits import reverting
 from core.audit.models import Entry
 from core.db.trial import current_trial
@@ -34,7 +36,10 @@ COMMAND_WAIT_SECONDS = 3.0
 NAMED_FIELD = re.compile(rf"\b({'|'.join(SPEC_FIELDS)}|(?<=metadata\.)name)\b", re.IGNORECASE)
 
 
-def create_queue(actor: Actor, *, cluster: Cluster, **fields: Any) -> Queue:
+def create_queue(
+    actor: Actor, *, cluster: Cluster, recorded_by: Callable[[SaveQueue], Intent] = lambda save: save, **fields: Any
+) -> Queue:
+    """`recorded_by` wraps the intent, for a caller that saves more in the transaction that records the queue."""
     actor.require_admin()
     with sync.writing(cluster) as kube:
         wanted = draft(cluster, None, fields, read_installation(kube))
@@ -42,7 +47,7 @@ def create_queue(actor: Actor, *, cluster: Cluster, **fields: Any) -> Queue:
         spec = {"weight": wanted.spec.weight, "reclaimable": wanted.spec.reclaimable} | wanted.spec.patch_from(Spec())
         manifest = {"metadata": {"name": wanted.name}, "spec": spec}
         with _refusals_at_their_fields():
-            AuditedClient(actor, cluster, kube).create(QUEUE, manifest, SaveQueue.of(None, wanted))
+            AuditedClient(actor, cluster, kube).create(QUEUE, manifest, recorded_by(SaveQueue.of(None, wanted)))
         return cluster.queues.get(name=wanted.name)
 
 
@@ -158,6 +163,8 @@ def why_not_deletable(users: QueueUsers, queue: Queue) -> str:
         return f"default takes the jobs that name no queue, and cannot be deleted.{instead}"
     if children := children_of(tree_of(queue.cluster), queue.name):
         return f"{queue} is the parent of {some_of(children)}. Move or delete those first.{instead}"
+    if teams := _default_of(queue.name):
+        return f"{queue} is the default queue of {teams}. Change that setting of the workspace first."
     if work := users.of([queue.name]):
         return f"{queue} has unfinished work, which could never be scheduled again: {some_of(work)}.{instead}"
     return ""
@@ -177,10 +184,16 @@ def check_new_parent(users: QueueUsers, cluster: Cluster, spec: Spec, old: Spec)
     """Only a leaf takes jobs, and a job left in a parent can stop scheduling for the whole cluster."""
     if not spec.parent or spec.parent == old.parent or children_of(tree_of(cluster), spec.parent):
         return
+    if teams := _default_of(spec.parent):
+        raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} is the default of {teams}."})
     if jobs := users.of([spec.parent]):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has {some_of(jobs)}."})
     if amount(cluster.queues.get(name=spec.parent).allocated, "pods"):
         raise ValidationError({"parent": f"A parent cannot hold jobs, and {spec.parent} has pods allocated."})
+
+
+def _default_of(name: str) -> str:
+    return some_of(Workspace.objects.filter(default_queue=name).values_list("name", flat=True))
 
 
 def _reaches(kube: KubeClient, queue: Queue, states: tuple[QueueState, ...]) -> bool:

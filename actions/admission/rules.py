@@ -8,7 +8,7 @@ from typing import Any
 from actions.admission import stamps
 from actions.admission.patches import copy_of, mapping_at
 from actions.admission.routes import Route, pod_sets_as_created
-from actions.admission.steps import Ruling, Step, rule_on
+from actions.admission.steps import Ruling, Stamp, Step, rule_on
 from actions.admission.subject import Classes, Priority, Subject, subject_of
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import PodSet, WorkloadType
@@ -44,12 +44,12 @@ class Rules:
     def as_admitted(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
         """Return the object with the settings that its stamp forces on its pods, other than their priority."""
         manifest = self._as_resumed(manifest)
-        return self._subject(resource, manifest, namespace, self._shaped_pods(resource, manifest))
+        return self._subject(resource, manifest, namespace, self._shaped_pods(resource, manifest, namespace))
 
     def as_stamped(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
         """Return an object that is past being shaped, with all that its stamp gives its pods."""
         manifest = self._as_resumed(manifest)
-        pod_sets, defaults = self._shaped_pods(resource, manifest), []
+        pod_sets, defaults = self._shaped_pods(resource, manifest, namespace), []
         for pods in pod_sets or ():
             stamp, given = stamps.stamp_on(pods.template), {"class": pods.spec.get("priorityClassName")}
             if stamps.set_priority_class(given, "class", stamp, self.classes) and stamp.get("forcedPriority"):
@@ -74,7 +74,7 @@ class Rules:
             mapping_at(manifest, stop.path[:-1])[stop.path[-1]] = stop.before
         return manifest
 
-    def _shaped_pods(self, resource: Resource, manifest: Manifest) -> list[PodSet] | None:
+    def _shaped_pods(self, resource: Resource, manifest: Manifest, namespace: str) -> list[PodSet] | None:
         """A pod is shaped before it is checked, and a PodGroup has no templates."""
         if resource in (POD, POD_GROUP):
             return None
@@ -83,7 +83,12 @@ class Rules:
             if stamp := stamps.stamp_on(pods.template):
                 for step in self.steps:
                     step.shape_pod(pods.template, stamp)
+            self._route(POD, pods.template, namespace)
         return pod_sets
+
+    def _route(self, resource: Resource, manifest: Manifest, namespace: str) -> None:
+        for step in self.steps:
+            step.route(resource, manifest, self.workspaces.get(namespace, ""))
 
     def on_create(self, resource: Resource, manifest: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
         """Return the ruling, and the object as it is to be stored. For a refused child, ask `leaves_room_for`."""
@@ -91,11 +96,13 @@ class Rules:
         owner = controller_of(manifest)
         maker = resource_of(owner) if owner and vouches_for(owner, resource) else None
         if resource == POD_GROUP:
-            return rule_on(self._group(manifest, namespace), self.steps), shaped
+            self._route(resource, shaped, namespace)
+            return rule_on(self._group(shaped, namespace), self.steps), shaped
         if maker and resource == POD:
             # Its top owner has been shaped, or is older than the policy. Under any other owner a stamp is only a claim.
             if stamp := stamps.stamp_on(manifest):
                 stamps.shape_pod(shaped, stamp, self.steps, self.classes)
+            self._route(resource, shaped, namespace)
             subject = replace(self._part(POD, shaped, namespace), kind_type=ADAPTERS[maker].type_of(Gpus()))
             return rule_on(subject, self.steps), shaped
         if owner and resource != POD:
@@ -133,16 +140,9 @@ class Rules:
             ruling.default_priority = ruling.default_priority or subject.priority
         stamp = stamps.stamp_for(ruling)
         stamps.write_stamp(resource, shaped, stamps.as_text(stamp))
-        if not stamp:
-            return ruling
-        for step in self.steps:
-            step.shape_workload(resource, shaped, stamp)
-        if resource == POD:
-            stamps.shape_pod(shaped, stamp, self.steps, self.classes)
-        elif path := ADAPTERS[resource].group_priority_path:
-            group = {path[-1]: field_at(shaped, path)}
-            if stamps.set_priority_class(group, path[-1], stamp, self.classes):
-                mapping_at(shaped, path[:-1]).update(group)
+        if stamp:
+            self._apply_stamp(resource, shaped, stamp)
+        self._route(resource, shaped, subject.namespace)
 
         # Forced settings can change its scheduler, its queue and its size, so what will run is what is checked.
         admitted = replace(
@@ -153,6 +153,16 @@ class Rules:
         if admitted != subject:
             ruling.refusals = rule_on(admitted, self.steps).refusals
         return ruling
+
+    def _apply_stamp(self, resource: Resource, shaped: Manifest, stamp: Stamp) -> None:
+        for step in self.steps:
+            step.shape_workload(resource, shaped, stamp)
+        if resource == POD:
+            stamps.shape_pod(shaped, stamp, self.steps, self.classes)
+        elif path := ADAPTERS[resource].group_priority_path:
+            group = {path[-1]: field_at(shaped, path)}
+            if stamps.set_priority_class(group, path[-1], stamp, self.classes):
+                mapping_at(shaped, path[:-1]).update(group)
 
     def on_update(self, resource: Resource, old: Manifest, new: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
         shaped = copy_of(new)
@@ -206,6 +216,7 @@ class Rules:
             for pod_set in ADAPTERS[resource].pod_sets(shaped):
                 if _is_written_in(shaped, pod_set):
                     stamps.shape_pod(pod_set.template, stamps.stamp_for(ruling), self.steps, self.classes)
+                    self._route(POD, pod_set.template, namespace)
         return ruling, shaped
 
 

@@ -81,6 +81,9 @@ class Step:
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         raise NotImplementedError
 
+    def route(self, resource: Resource, manifest: Manifest, workspace: str) -> None:
+        """Set the scheduler or queue of a new pod, PodGroup or workload, in place. It runs last, without a stamp."""
+
     def shape_workload(self, resource: Resource, manifest: Manifest, stamp: Stamp) -> None:
         """Change a new workload's own fields in place, as the stamp says. Doing so twice must change nothing more."""
 

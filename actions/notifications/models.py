@@ -54,6 +54,7 @@ class Topic(models.TextChoices):
     FAILURE = "failure"
     ALARM = "alarm"
     REQUEST = "request"
+    BUDGET = "budget"
     TEST = "test"
 
 

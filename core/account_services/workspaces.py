@@ -28,16 +28,20 @@ from core.registry import Registry
 MAX_NAMESPACES = 5000
 # Each checks a workspace's checkpoint storage, and raises ValidationError if it is wrong.
 STORAGE_CHECKS = Registry[str, Callable[[Any], None]]()
+# Each checks a workspace's default queue, and yields the fields that are wrong, with their messages.
+QUEUE_CHECKS = Registry[str, Callable[[Workspace], Iterable[tuple[str, str]]]]()
+QUEUE_FIELDS = ("default_queue", "require_queue", "over_budget_weight")
+LIMIT_FIELDS = (*QUEUE_FIELDS, "gpu_hours_per_month")
 
 
 @saving()
 def create_workspace(
-    actor: Actor, *, name: str, namespaces: Iterable[str] = (), checkpoint_storage: Any = None, uuid: UUID | None = None
+    actor: Actor, *, name: str, namespaces: Iterable[str] = (), uuid: UUID | None = None, **fields: Any
 ) -> Workspace:
     actor.require_admin()
     workspace = Workspace(name=name, uuid=uuid or uuid4())
-    workspace.checkpoint_storage = checkpoint_storage
-    names = _validate(workspace, namespaces)
+    assign(workspace, fields, ["checkpoint_storage", *LIMIT_FIELDS])
+    names = _validate(workspace, namespaces, before={})
     workspace.save()
     _map(workspace, names)
     summary = f"Created the workspace {name}."
@@ -52,11 +56,11 @@ def update_workspace(actor: Actor, workspace: Workspace, *, version: int | None 
     before = _state(workspace)
     namespaces = changes.pop("namespaces", before["namespaces"])
     storage = workspace.checkpoint_storage
-    assign(workspace, changes, ["name", "checkpoint_storage"])
+    assign(workspace, changes, ["name", "checkpoint_storage", *LIMIT_FIELDS])
     # A reply that is sent back has its credentials hidden.
     if workspace.checkpoint_storage == before["checkpoint_storage"]:
         workspace.checkpoint_storage = storage
-    _map(workspace, _validate(workspace, namespaces))
+    _map(workspace, _validate(workspace, namespaces, before))
     after = _state(workspace)
     is_replaced = workspace.checkpoint_storage != storage
     unseen = (
@@ -113,9 +117,10 @@ def clean_namespaces(namespaces: Iterable[str]) -> list[str]:
     return names
 
 
-def _validate(workspace: Workspace, namespaces: Iterable[str]) -> list[str]:
+def _validate(workspace: Workspace, namespaces: Iterable[str], before: State) -> list[str]:
     problems = Problems()
     problems.check_model(workspace)
+    _check_queue(workspace, before, problems)
     if has_hidden(workspace.checkpoint_storage):
         problems.add("checkpoint_storage", f"{HIDDEN} stands for a hidden credential. Enter the credential again.")
     elif workspace.checkpoint_storage is not None:
@@ -133,6 +138,20 @@ def _validate(workspace: Workspace, namespaces: Iterable[str]) -> list[str]:
     return names
 
 
+def _check_queue(workspace: Workspace, before: State, problems: Problems) -> None:
+    if workspace.over_budget_weight and workspace.gpu_hours_per_month is None:
+        problems.add("over_budget_weight", "This needs a budget. Give GPU-hours per month too, or leave this empty.")
+    if not workspace.default_queue:
+        for field in ("require_queue", "over_budget_weight"):
+            if getattr(workspace, field):
+                problems.add(field, "This needs a default queue. Give one too, or turn this off.")
+    # Unchanged settings are not checked, so that a queue that was deleted with kubectl blocks no other edit.
+    elif any(getattr(workspace, field) != before.get(field) for field in QUEUE_FIELDS):
+        for check in QUEUE_CHECKS.values():
+            for field, message in check(workspace):
+                problems.add(field, message)
+
+
 def _map(workspace: Workspace, names: list[str]) -> None:
     workspace.namespaces.exclude(name__in=names).delete()
     kept = set(workspace.namespaces.values_list("name", flat=True))
@@ -141,8 +160,9 @@ def _map(workspace: Workspace, names: list[str]) -> None:
 
 def _restore(actor: Actor, uuid: UUID, state: State) -> None:
     storage = None if has_hidden(state["checkpoint_storage"]) else state["checkpoint_storage"]
+    limits = {field: state[field] for field in LIMIT_FIELDS if field in state}
     workspace = create_workspace(
-        actor, name=state["name"], namespaces=state["namespaces"], checkpoint_storage=storage, uuid=uuid
+        actor, name=state["name"], namespaces=state["namespaces"], checkpoint_storage=storage, uuid=uuid, **limits
     )
     roles = {member["uuid"]: member["role"] for member in state["members"]}
     Membership.objects.bulk_create(
@@ -162,6 +182,7 @@ def _state(workspace: Workspace) -> State:
         "name": workspace.name,
         "namespaces": sorted(workspace.namespaces.values_list("name", flat=True)),
         "checkpoint_storage": hide_credentials(workspace.checkpoint_storage),
+        **{field: getattr(workspace, field) for field in LIMIT_FIELDS},
     }
 
 

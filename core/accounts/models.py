@@ -6,12 +6,16 @@ from uuid import uuid4
 from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
 
 from core.db.encryption import decrypt_json, encrypt
 from core.db.versioning import Editable, validate_dns_label
 from core.documents.credentials import hide_credentials
+
+MAX_BUDGET_HOURS = 1_000_000_000
+MAX_WEIGHT = 65535
 
 
 class PlatformRole(models.TextChoices):
@@ -27,6 +31,16 @@ class WorkspaceRole(models.TextChoices):
 
 # Each list has its strongest role first.
 ROLE_CHOICES = [*PlatformRole.choices, *WorkspaceRole.choices]
+
+
+def validate_budget(hours: float) -> None:
+    if not 0 < hours <= MAX_BUDGET_HOURS:
+        raise ValidationError(f"Give a number of GPU-hours above 0 and up to {MAX_BUDGET_HOURS:,}, or no budget.")
+
+
+def validate_weight(weight: int) -> None:
+    if not 1 <= weight <= MAX_WEIGHT:
+        raise ValidationError(f"Give a whole number from 1 to {MAX_WEIGHT:,}.")
 
 
 class User(AbstractBaseUser, Editable):
@@ -60,6 +74,21 @@ class Workspace(Editable):
     # The checkpoint storage is kept twice: encrypted, and with its credentials hidden in case the key is lost.
     encrypted_storage = models.TextField(blank=True, editable=False)
     shown_storage = models.JSONField(null=True, blank=True, editable=False)
+    default_queue = models.CharField(
+        max_length=253, blank=True, help_text="The queue for work that names none, in each cluster that has it."
+    )
+    require_queue = models.BooleanField(
+        default=False, help_text="Send all GPU work through Volcano into the default queue, and refuse other queues."
+    )
+    gpu_hours_per_month = models.FloatField(
+        null=True, blank=True, validators=[validate_budget], help_text="Its budget, over all clusters."
+    )
+    over_budget_weight = models.IntegerField(
+        null=True,
+        blank=True,
+        validators=[validate_weight],
+        help_text="The default queue's weight from when the budget is spent until the month ends.",
+    )
 
     class Meta:
         ordering = ["name"]

@@ -61,6 +61,7 @@ BRAKES |= {"default_mode": "Approve"}
 NEW_PASSWORD = {"current_password": PASSWORD, "new_password": "another-long-phrase"}
 PROJECT = {"name": "fresh", "workspace": "spare"}
 GROUP_MAPPING = {"group": "fresh", "role": "workspace_member", "workspace": "spare"}
+TEAM = {"name": "fresh", "namespaces": ["fresh"], "cluster": "east", "gpus": 8, "weight": 1}
 READS = Sample()
 REQUEST = {"kind": "exemption", "workspace": "research", "reason": "A demo."}
 REQUEST |= {"ends_at": f"{timezone.now() + timedelta(days=3):%Y-%m-%dT%H:%M}"}
@@ -111,6 +112,10 @@ SAMPLES = {
         "workspace", {"name": "research", "namespaces": "research more", **EDIT}
     ),
     f"{SETTINGS}/workspaces/<uuid>/delete": Sample("empty_workspace"),
+    f"{SETTINGS}/workspaces/<uuid>": Sample("workspace"),
+    "api/v1/workspaces/<name>/usage": Sample("workspace"),
+    # These need a cluster that answers.
+    **dict.fromkeys([f"{SETTINGS}/workspaces/add-team", "api/v1/teams"], Sample(body=TEAM, saves=False)),
     f"{SETTINGS}/projects": READS,
     f"{SETTINGS}/projects/create": Sample(body=PROJECT),
     f"{SETTINGS}/projects/<uuid>/edit": Sample("project", {"name": "fresh", **EDIT}),

@@ -110,6 +110,8 @@ def test_an_approval_to_stop_idle_work_does_not_cover_its_run_time(work, pipelin
     pipeline.run_pass()
     pipeline.approve()
     time_machine.move_to(timezone.now() + 2 * HOUR)
+    pipeline.execute()
     pipeline.run_pass()
+    assert work.replicas() == 1
     actions = Action.objects.filter(namespace=work.namespace).order_by("id")
     assert [(one.state, bool(one.running_since)) for one in actions] == [("withdrawn", False), ("pending", True)]

@@ -7,9 +7,14 @@ from django.utils import timezone
 from core.accounts import visibility
 from core.accounts.actor import Actor
 from core.accounts.models import ROLE_CHOICES, PlatformRole, User, Workspace, WorkspaceRole
+from core.ui.forms import SuggestingInput
+from queues.models import Queue
+from queues.spec import ROOT
 
 NAME_HELP = "Lower-case letters, digits and hyphens."
 PASSWORD_HELP = "At least 8 characters, and not a common one."
+REQUIRE_QUEUE_HELP = "All its GPU work goes through Volcano into this queue, so the queue's cap is the team's total."
+BUDGET_HELP = "Messages go out at 80% and 100%. Running work is not stopped. Leave it empty for no budget."
 
 
 class NamespacesField(forms.Field):
@@ -40,6 +45,19 @@ def _workspaces(label: str, help_text: str) -> forms.Field:
 class WorkspaceForm(forms.Form):
     name = forms.CharField(help_text=NAME_HELP)
     namespaces = NamespacesField(required=False, help_text="One a line. A name applies in every cluster.")
+    default_queue = forms.CharField(required=False, help_text="Volcano's work that names no queue goes here.")
+    require_queue = forms.BooleanField(label="Require the queue", required=False, help_text=REQUIRE_QUEUE_HELP)
+    gpu_hours_per_month = forms.FloatField(label="GPU-hours per month", required=False, help_text=BUDGET_HELP)
+    over_budget_weight = forms.IntegerField(
+        label="Weight once it is spent",
+        required=False,
+        help_text="A lower weight for the default queue, until the month ends. Leave it empty to keep its weight.",
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        names = Queue.objects.exclude(name=ROOT).order_by("name").values_list("name", flat=True).distinct()
+        self.fields["default_queue"].widget = SuggestingInput(list(names))
 
 
 class ProjectEditForm(forms.Form):

@@ -2,6 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from core.account_services.workspaces import LIMIT_FIELDS
 from core.accounts import visibility
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Identity, Project, Token, User, Workspace, WorkspaceRole
@@ -40,7 +41,13 @@ class WorkspaceSerializer(EditableSerializer):
 
     class Meta:
         model = Workspace
-        fields = ["uuid", "name", "namespaces", "projects", "checkpoint_storage", *HISTORY]
+        fields = ["uuid", "name", "namespaces", "projects", "checkpoint_storage", *LIMIT_FIELDS, *HISTORY]
+
+    def validate_empty_values(self, data: Any) -> Any:
+        # "No default queue" reads naturally as null.
+        if isinstance(data, dict) and data.get("default_queue", "") is None:
+            data = {**data, "default_queue": ""}
+        return super().validate_empty_values(data)
 
 
 class ProjectSerializer(EditableSerializer):

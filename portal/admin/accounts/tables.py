@@ -26,7 +26,8 @@ class WorkspaceTable(ManagedTable):
     updated_at = AgeColumn(verbose_name="Updated")
 
     def render_name(self, record: Workspace) -> str:
-        return two_lines(record.name, "", self.row_url(record, "edit"))
+        queue = f"Queue {record.default_queue}" if record.default_queue else ""
+        return two_lines(record.name, queue, reverse("workspace-detail", args=[record.uuid]))
 
     def row_actions(self, record: Workspace) -> list[Link]:
         def link(label: str, route: str, icon: str) -> Link:

@@ -2,17 +2,21 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from django.core.exceptions import ValidationError
 
 from core import account_services
+from core.account_services.workspaces import LIMIT_FIELDS, QUEUE_FIELDS
 from core.accounts.actor import Actor
 from core.accounts.models import Project, Workspace
 from core.documents.credentials import hide_credentials
 from portal.admin.accounts.serializers import ProjectSerializer, WorkspaceSerializer
 from portal.as_code.kinds import base
 from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
+
+NO_LIMITS = {field: getattr(Workspace(), field) for field in LIMIT_FIELDS}
 
 
 class _Owners(Kind):
@@ -64,15 +68,33 @@ class Workspaces(_Owners):
         return document | {"spec": hide_credentials(document["spec"])}
 
     def read(self, context: Context, key: Key, document: Data) -> Data:
-        fields = base.parse(WorkspaceSerializer, base.mapping(document, "spec"), ("namespaces", "checkpoint_storage"))
-        return {"namespaces": [], "checkpoint_storage": None} | fields
+        defaults = {"namespaces": [], "checkpoint_storage": None} | NO_LIMITS
+        return defaults | base.parse(WorkspaceSerializer, base.mapping(document, "spec"), defaults)
+
+    def steps(self, context: Context, wanted: list[Wanted], unwanted: list[Key]) -> Iterator[Step]:
+        """A workspace and its own queue name each other, so one may have to be saved or deleted in two steps."""
+        for one in wanted:
+            if one.fields["default_queue"]:
+                rest = {field: value for field, value in one.fields.items() if field not in QUEUE_FIELDS}
+                yield Step(one.key, partial(self._save, context.actor, replace(one, fields=rest)), is_spare=True)
+        for key in unwanted:
+            yield Step(key, partial(self._release_queue, context.actor, key), is_spare=True)
+        yield from super().steps(context, wanted, unwanted)
+
+    def _release_queue(self, actor: Actor, key: Key) -> None:
+        if workspace := self.find(key):
+            self.update(actor, workspace, **{field: NO_LIMITS[field] for field in QUEUE_FIELDS})
 
     def find(self, key: Key) -> Workspace | None:
         return Workspace.objects.filter(name=key.name).first()
 
     def _spec(self, workspace: Workspace) -> Data:
         storage = base.with_sorted_keys(workspace.checkpoint_storage)
-        return {"namespaces": _namespaces(workspace)} | ({} if storage is None else {"checkpoint_storage": storage})
+        spec: Data = {"namespaces": _namespaces(workspace)}
+        for field in LIMIT_FIELDS:
+            if value := getattr(workspace, field):
+                spec[field] = int(value) if isinstance(value, float) and value.is_integer() else value
+        return spec | ({} if storage is None else {"checkpoint_storage": storage})
 
 
 class Projects(_Owners):

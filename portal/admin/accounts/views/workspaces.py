@@ -3,9 +3,10 @@ from typing import Any
 from actions.impact.views import ChecksImpact
 from clusters.connections.models import Cluster
 from core import account_services
+from core.account_services.workspaces import LIMIT_FIELDS
 from core.accounts import visibility
 from core.ui.lists import ListPage
-from core.ui.parts import Link
+from core.ui.parts import Link, Section
 from core.ui.views import ConfirmPage, FormPage, formatted
 from portal.admin.accounts.filters import WorkspaceSearch
 from portal.admin.accounts.forms import WorkspaceForm
@@ -13,7 +14,11 @@ from portal.admin.accounts.tables import WorkspaceTable
 
 LIST = Link("Workspaces", "/admin/ai/settings/workspaces")
 NEXT_STEPS = "Next, add its people under Users, create a training queue for it, and set its limits in Config Policies."
-
+SECTIONS = [
+    Section("Workspace", ["name", "namespaces"]),
+    Section("Queue", ["default_queue", "require_queue"], "These need admission, and apply to new pods."),
+    Section("Budget", [("gpu_hours_per_month", "over_budget_weight")]),
+]
 STORAGE_IS_LOST = "Its checkpoint storage is permanently lost, because the audit log holds no credentials"
 
 
@@ -27,6 +32,10 @@ class Workspaces(ListPage):
     empty_icon, empty_title = "building-2", "No workspaces yet"
     empty_text = "A platform admin creates one for each team, and gives it that team's namespaces."
     visible_rows = visibility.workspaces
+
+    @property
+    def buttons(self) -> list[Link]:
+        return [Link("Add a team", f"{LIST.url}/add-team", "users")] if self.actor.is_admin else []
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         clusters = Cluster.objects.all() if self.actor.reads_everything else []
@@ -43,7 +52,7 @@ class WorkspacePage(ChecksImpact, FormPage):
 
 class CreateWorkspace(WorkspacePage):
     title = submit_label = "Create Workspace"
-    form_class = WorkspaceForm
+    form_class, sections = WorkspaceForm, SECTIONS
 
     def save(self, **fields: Any) -> str:
         workspace = self.checked(account_services.create_workspace, self.actor, **fields)
@@ -51,11 +60,12 @@ class CreateWorkspace(WorkspacePage):
 
 
 class EditWorkspace(WorkspacePage):
-    form_class = WorkspaceForm
+    form_class, sections = WorkspaceForm, SECTIONS
     title = formatted("Edit {object}")
 
     def get_form_kwargs(self) -> dict[str, Any]:
-        return {"initial": {"name": self.object.name, "namespaces": [one.name for one in self.object.namespaces.all()]}}
+        initial = {field: getattr(self.object, field) for field in ("name", *LIMIT_FIELDS)}
+        return {"initial": initial | {"namespaces": [one.name for one in self.object.namespaces.all()]}}
 
     def save(self, **fields: Any) -> str:
         return (

@@ -1,0 +1,109 @@
+"""What a workspace holds and waits for in each cluster, as the last pass saw it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+
+from actions.admission.services import ONLY_WARNS, why_not_enforced
+from clusters.connections.models import Cluster
+from clusters.workloads.models import CARDS, Workload
+from clusters.workloads.snapshot import Status
+from core.accounts.actor import Actor
+from core.accounts.models import Workspace
+from portal.teams.budgets import months_of
+from portal.teams.forecast import Month
+from queues.jobs.models import Job
+from queues.models import Queue, QueueSource, QueueState
+from queues.spec import GPU, amount
+
+MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class ClusterUsage:
+    """GPUs are counted in cards, except in the cap."""
+
+    cluster: str
+    observed_at: datetime | None
+    # Empty if the workspace has no default queue in this cluster.
+    queue: str
+    gpu_cap: float | None
+    weight: int | None
+    # All that its namespaces hold, and the part of that which its queue does not count.
+    held_gpus: float
+    outside_gpus: float
+    waiting_gpus: float
+    # The largest workloads of each group.
+    held: list[Workload]
+    outside: list[Workload]
+    waiting: list[Workload]
+    # Why the cap is not the workspace's total here.
+    warnings: list[str]
+
+    @property
+    def cap_in_words(self) -> str:
+        if self.gpu_cap is None:
+            return "Its queue has no cap on GPUs" if self.queue else ""
+        return f"Its queue's cap is {self.gpu_cap:,.0f}"
+
+
+@dataclass(frozen=True)
+class Usage:
+    month: Month
+    clusters: list[ClusterUsage]
+
+
+def usage_of(actor: Actor, workspace: Workspace) -> Usage:
+    """The caller checks that the actor may see the workspace."""
+    clusters = Cluster.objects.select_related("webhook")
+    return Usage(months_of([workspace])[workspace], [_in_cluster(actor, workspace, one) for one in clusters])
+
+
+def _in_cluster(actor: Actor, workspace: Workspace, cluster: Cluster) -> ClusterUsage:
+    queue = cluster.queues.visible_to(actor).filter(name=workspace.default_queue).first()
+    own = Workload.objects.present().filter(cluster=cluster, gpus__gt=0)
+    own = own.filter(namespace__in=workspace.namespaces.values("name"))
+    running, waiting = own.filter(status=Status.RUNNING), own.filter(status=Status.WAITING)
+    # A pod can name the queue and still go to another scheduler. Only a PodGroup shows that Volcano counts it.
+    in_queue = Q(Exists(Job.objects.filter(workload=OuterRef("pk"), queue=workspace.default_queue)))
+    inside, outside = running, running.none()
+    if workspace.default_queue:
+        inside, outside = running.filter(in_queue), running.exclude(in_queue)
+    spec = queue.effective_spec if queue else None
+    return ClusterUsage(
+        cluster.name,
+        cluster.observed_at,
+        queue.name if queue else "",
+        gpu_cap=amount(spec.capability, GPU) if spec and GPU in spec.capability else None,
+        weight=spec.weight if spec else None,
+        held_gpus=_cards(running),
+        outside_gpus=_cards(outside),
+        waiting_gpus=_cards(waiting),
+        held=_largest(inside),
+        outside=_largest(outside),
+        waiting=_largest(waiting),
+        warnings=_warnings(actor, workspace, cluster, queue) if workspace.default_queue else [],
+    )
+
+
+def _warnings(actor: Actor, workspace: Workspace, cluster: Cluster, queue: Queue | None) -> list[str]:
+    if queue is None:
+        return [f"This cluster has no queue named {workspace.default_queue}, so no work is sent to it here."]
+    warnings = []
+    if why := why_not_enforced(cluster):
+        effect = "Work can still name another queue" if why == ONLY_WARNS else "New work may not be sent to the queue"
+        warnings.append(f"{effect}: {why}" if actor.reads_everything else f"{effect}.")
+    if queue.state != QueueState.OPEN:
+        warnings.append(f"The queue is {queue.get_state_display().lower()}, so new work cannot start.")
+    ignored = QueueSource.objects.filter(cluster=cluster).values_list("ignored", flat=True).first() or {}
+    used = ["capability", *(["weight"] if workspace.over_budget_weight else [])]
+    return warnings + [ignored[field] for field in used if field in ignored]
+
+
+def _cards(workloads: QuerySet[Workload]) -> float:
+    return workloads.aggregate(cards=Sum(CARDS))["cards"] or 0
+
+
+def _largest(workloads: QuerySet[Workload]) -> list[Workload]:
+    return list(workloads.order_by(CARDS.desc(), "namespace", "name")[:MOST_LISTED])

@@ -1,0 +1,127 @@
+"""A workspace's default queue: the check of that setting, and the admission step that sends work to the queue."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from actions.admission.patches import mapping_at
+from actions.admission.steps import Refusal, Ruling, Step
+from actions.admission.subject import Subject
+from clusters.adapters import ADAPTERS
+from clusters.adapters.base import QUEUE_ANNOTATION
+from clusters.connections.models import Cluster
+from clusters.kube.manifests import annotation, field_at
+from clusters.kube.resources import POD, POD_GROUP, Manifest, Resource
+from clusters.objects import GROUP_ANNOTATION
+from clusters.pods.requests import gpus_in, requests_of
+from clusters.volcano.schedulers import STOCK_NAME
+from core.accounts.models import Workspace
+from queues.models import Queue
+from queues.spec import DEFAULT, ROOT
+
+# The kubelet's record of a static pod. It runs on its node already.
+MIRROR = annotation("kubernetes.io/config.mirror")
+NODE_AFFINITY = ("affinity", "nodeAffinity", "requiredDuringSchedulingIgnoredDuringExecution")
+
+
+def problems_of(workspace: Workspace) -> Iterator[tuple[str, str]]:
+    """Yield each field that does not suit the workspace's default queue, with the reason."""
+    name = workspace.default_queue
+    queues = Queue.objects.filter(name=name).select_related("cluster").prefetch_related("workspaces")
+    if not queues:
+        yield "default_queue", f"There is no queue named {name}. Create the queue first."
+    for queue in queues:
+        allowed = [one.uuid for one in queue.workspaces.all()]
+        if allowed and workspace.uuid not in allowed:
+            yield (
+                "default_queue",
+                (
+                    f"The queue {name} in {queue.cluster} is kept for other workspaces. "
+                    f"Choose another, or add {workspace} to its workspaces."
+                ),
+            )
+        elif name == ROOT or queue.cluster.queues.filter(settings__parent=name).exists():
+            yield "default_queue", f"The queue {name} in {queue.cluster} is a parent, which cannot hold jobs."
+        elif workspace.over_budget_weight and allowed != [workspace.uuid]:
+            yield (
+                "over_budget_weight",
+                (
+                    f"Other workspaces may use the queue {name} in {queue.cluster}, and would be slowed too. "
+                    f"Keep that queue for {workspace} alone first."
+                ),
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class DefaultQueue:
+    name: str
+    is_required: bool
+    since: datetime
+
+
+@dataclass(frozen=True)
+class DefaultQueues(Step):
+    """The queue `default` counts as no queue, since Volcano's schemas write it into every object that names none."""
+
+    by_workspace: Mapping[str, DefaultQueue]
+    # The names that pods give for Volcano's scheduler. Work for other schedulers gets the first.
+    schedulers: tuple[str, ...] = (STOCK_NAME,)
+
+    def judge(self, subject: Subject, ruling: Ruling) -> None:
+        queue = self.by_workspace.get(subject.workspace)
+        if queue is None:
+            return
+        unnamed = [route for route in subject.routes if route.named_queue in ("", DEFAULT) and not route.joins_group]
+        if any(self._goes_to_volcano(queue, route.scheduler, bool(route.gpu_resources)) for route in unnamed):
+            ruling.warnings.append(f"it goes to the queue {queue.name}, the default of workspace {subject.workspace}")
+        for other in sorted(subject.queues - {queue.name}) if queue.is_required else ():
+            message = f"workspace {subject.workspace} must use the queue {queue.name}, and this names the queue {other}"
+            ruling.refusals.append(Refusal(message, queue.since))
+
+    def route(self, resource: Resource, manifest: Manifest, workspace: str) -> None:
+        queue = self.by_workspace.get(workspace)
+        if queue is None:
+            return
+        if resource == POD:
+            self._route_pod(manifest, queue)
+        elif path := ("spec", "queue") if resource == POD_GROUP else ADAPTERS[resource].queue_path:
+            _fill_in(manifest, path, queue.name)
+
+    def _goes_to_volcano(self, queue: DefaultQueue, scheduler: str | None, has_gpus: bool) -> bool:
+        return scheduler in self.schedulers or (queue.is_required and has_gpus)
+
+    def _route_pod(self, pod: Manifest, queue: DefaultQueue) -> None:
+        spec = mapping_at(pod, ("spec",))
+        has_gpus = bool(gpus_in(requests_of(spec)).total)
+        if field_at(pod, MIRROR) or not self._goes_to_volcano(queue, spec.get("schedulerName"), has_gpus):
+            return
+        if spec.get("schedulerName") not in self.schedulers:
+            spec["schedulerName"] = self.schedulers[0]
+        if not field_at(pod, GROUP_ANNOTATION):
+            _fill_in(pod, QUEUE_ANNOTATION, queue.name)
+        if queue.is_required and has_gpus and spec.get("nodeName"):
+            _require_node(spec, spec.pop("nodeName"))
+
+
+def default_queues(cluster: Cluster | None) -> DefaultQueues:
+    """A cluster that lacks the queue is left alone, since work that was sent there could never start."""
+    queues = Queue.objects.filter(cluster=cluster) if cluster else Queue.objects.all()
+    workspaces = Workspace.objects.filter(default_queue__in=queues.values("name"))
+    rows = workspaces.values_list("name", "default_queue", "require_queue", "updated_at")
+    by_workspace = {name: DefaultQueue(*fields) for name, *fields in rows}
+    return DefaultQueues(by_workspace)
+
+
+def _fill_in(manifest: Manifest, path: tuple[str, ...], queue: str) -> None:
+    if field_at(manifest, path) in (None, "", DEFAULT):
+        mapping_at(manifest, path[:-1])[path[-1]] = queue
+
+
+def _require_node(spec: Manifest, node: str) -> None:
+    """A pod with a nodeName skips every scheduler. This keeps it on that node, as a DaemonSet does with its pods."""
+    required = mapping_at(spec, NODE_AFFINITY)
+    only_there = {"key": "metadata.name", "operator": "In", "values": [node]}
+    terms = required.get("nodeSelectorTerms") or [{}]
+    required["nodeSelectorTerms"] = [
+        one | {"matchFields": [*(one.get("matchFields") or ()), only_there]} for one in terms
+    ]
