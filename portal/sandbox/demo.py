@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from itertools import groupby
 
-from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.client import KubeClient
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from portal.processes import StartFailed
 from portal.sandbox import demo_nodes, manifests
@@ -149,28 +149,25 @@ WAITING = (
 def populate(kube: KubeClient, now: datetime) -> None:
     """Returns once everything that can run does. After an interruption it adds what is missing."""
     for name in {example.namespace for example in (*RUNNING, *WAITING)}:
-        _create(kube, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
-    for manifest in (*_nodes(), *QUEUES):
-        _create(kube, manifest)
+        manifests.apply_if_missing(kube, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
+    manifests.apply_if_missing(kube, *_nodes(), *QUEUES)
     gpu_operator.install(kube)
-    for manifest in (*demo_nodes.sharing_nodes(), *demo_nodes.sharing_workloads(now)):
-        _create(kube, manifest)
+    manifests.apply_if_missing(kube, *demo_nodes.sharing_nodes(), *demo_nodes.sharing_workloads(now))
     expected = Counter(namespace for _, namespace, *_ in demo_nodes.SHARING_WORKLOADS)
     # The largest first, before small pods are spread over every node.
     for _, examples in groupby(sorted(RUNNING, key=lambda one: -one.gpus), key=lambda one: one.gpus):
         for example in examples:
-            _create(kube, example.manifest(now))
+            manifests.apply_if_missing(kube, example.manifest(now))
             if example.build is cron_job:
                 _run_once(kube, example)
             expected[example.namespace] += example.replicas
         _wait_for_pods(kube, expected)
     for stage, starting in demo_nodes.stages(now):
-        for manifest in stage:
-            _create(kube, manifest)
+        manifests.apply_if_missing(kube, *stage)
         expected.update(starting)
         _wait_for_pods(kube, expected)
     for example in WAITING:
-        _create(kube, example.manifest(now))
+        manifests.apply_if_missing(kube, example.manifest(now))
 
 
 def _nodes() -> list[Manifest]:
@@ -189,14 +186,6 @@ def _nodes() -> list[Manifest]:
             for name, model in (("l4-1", L4), ("l4-2", L4), ("t4-1", T4))
         ),
     ]
-
-
-def _create(kube: KubeClient, manifest: Manifest) -> None:
-    try:
-        manifests.apply(kube, manifest)
-    except ApiError as error:
-        if error.status != 409:
-            raise
 
 
 def _run_once(kube: KubeClient, example: Example) -> None:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from clusters.kube import resources
-from clusters.kube.client import KubeClient
+from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import Manifest, Resource
 
 STARTED_AT = "sandbox.gpuportal/started-at"
@@ -46,6 +46,15 @@ def apply(kube: KubeClient, manifest: Manifest) -> Manifest:
     singular = manifest["kind"].lower()
     plural = singular + ("es" if singular.endswith("s") else "s")
     return kube.create(Resource(manifest["apiVersion"], manifest["kind"], plural), manifest)
+
+
+def apply_if_missing(kube: KubeClient, *manifests: Manifest) -> None:
+    for manifest in manifests:
+        try:
+            apply(kube, manifest)
+        except ApiError as error:
+            if error.status != 409:
+                raise
 
 
 def node(

@@ -7,18 +7,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
 
 import httpx
 
 from core.errors import Unreachable
 from portal.sandbox import demo
-from portal.sandbox.cluster import start_cluster
+from portal.sandbox.cluster import Flavor, start_cluster
 from portal.sandbox.metrics import start_metrics
 from portal.sandbox.programs import Progress, Unavailable, quiet, require
 from portal.sandbox.telemetry import Telemetry
-
-Flavor = Literal["real", "builtin"]
 
 REAL_PROGRAMS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "prometheus")
 BANNERS = {

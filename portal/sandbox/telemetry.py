@@ -16,6 +16,7 @@ from clusters.kube.resources import NODE, POD, Manifest
 from clusters.nodes.gpu_operator import SHARED_GPU
 from clusters.pods.mig import resource_of
 from clusters.pods.requests import gpus_in, requests_of
+from portal.certificates import write_private
 from portal.sandbox.controllers.nvidia import LAYOUT, layout_of
 from portal.sandbox.manifests import GPU
 from portal.sandbox.metrics import Metrics, Series
@@ -91,9 +92,7 @@ class Telemetry:
                         held |= dict.fromkeys(free[: int(amount)], pod)
         holders = {device.key: pod["metadata"]["uid"] for device, pod in held.items() if pod}
         if holders != self._holders:
-            draft = self._holders_file.with_suffix(".new")
-            draft.write_text(json.dumps(holders))
-            draft.replace(self._holders_file)
+            write_private(self._holders_file, json.dumps(holders).encode())
             self._holders = holders
         return held
 

@@ -113,6 +113,6 @@ def _upstream(resource: Resource, folder: Path) -> Manifest:
     pattern = f"crds/*/{resource.group}_{resource.plural}.yaml"
     for file in folder.glob(pattern):
         # These run to half a megabyte, which takes seconds without the parser written in C.
-        definition = yaml.load(file.read_bytes(), getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        definition = yaml.load(file.read_bytes(), yaml.CSafeLoader)
         return {"metadata": {"name": definition["metadata"]["name"]}, "spec": definition["spec"]}
     raise StartFailed(f"{folder} has no file {pattern}.")

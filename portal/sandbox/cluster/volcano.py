@@ -3,7 +3,7 @@
 import time
 from pathlib import Path
 
-from clusters.kube.client import ApiError, KubeClient
+from clusters.kube.client import KubeClient
 from clusters.kube.resources import DEPLOYMENT, QUEUE, Manifest
 from portal.processes import StartFailed
 from portal.sandbox import manifests
@@ -39,12 +39,7 @@ tiers:
 def install(kube: KubeClient) -> bool:
     """Create what is missing, leave what was edited, and say whether the scheduler is new."""
     is_new = kube.get(DEPLOYMENT, SCHEDULER, NAMESPACE) is None
-    for manifest in objects():
-        try:
-            manifests.apply(kube, manifest)
-        except ApiError as error:
-            if error.status != 409:
-                raise
+    manifests.apply_if_missing(kube, *objects())
     return is_new
 
 

@@ -2,7 +2,7 @@
 
 from clusters.kube.resources import NOTEBOOK, POD, POD_GROUP, PYTORCH_JOB, STATEFUL_SET, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_finished
-from portal.sandbox.controllers.view import View, annotations, labels, name, status, with_condition
+from portal.sandbox.controllers.view import View, annotations, for_each, labels, name, status, with_condition
 from portal.sandbox.controllers.volcano.groups import GROUP_NAME, SCHEDULER_NAME, create_group
 from portal.sandbox.manifests import timestamp
 
@@ -11,11 +11,8 @@ COPIED_GENERATION = "sandbox.gpuportal/notebook-generation"
 ROLE = "training.kubeflow.org/replica-type"
 
 
-def notebooks(view: View) -> None:
-    view.each_live(NOTEBOOK, _reconcile_notebook)
-
-
-def _reconcile_notebook(view: View, notebook: Manifest) -> None:
+@for_each(NOTEBOOK)
+def notebooks(view: View, notebook: Manifest) -> None:
     replicas = 0 if STOPPED in annotations(notebook) else 1
     pod_spec = notebook["spec"]["template"]["spec"]
     copied = {COPIED_GENERATION: str(notebook["metadata"]["generation"])}
@@ -42,11 +39,8 @@ def _reconcile_notebook(view: View, notebook: Manifest) -> None:
     view.set_status(NOTEBOOK, notebook, observed)
 
 
-def pytorch_jobs(view: View) -> None:
-    view.each_live(PYTORCH_JOB, _reconcile_pytorch_job)
-
-
-def _reconcile_pytorch_job(view: View, job: Manifest) -> None:
+@for_each(PYTORCH_JOB)
+def pytorch_jobs(view: View, job: Manifest) -> None:
     pods = view.owned(POD, job)
     conditions = status(job).get("conditions", [])
     holding = {condition["type"] for condition in conditions if condition["status"] == "True"}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from clusters.kube import resources
 from clusters.kube.resources import POD, Manifest
+from portal.certificates import write_private
 from portal.sandbox.controllers.pods import is_active, is_bound, is_finished, phase
 from portal.sandbox.controllers.view import View, annotations, controller_of, is_deleted, uid
 from portal.sandbox.manifests import STARTED_AT, timestamp
@@ -50,9 +51,7 @@ class Kubelet:
         if first["owner"] != owner or not active.issuperset(first["pods"]):
             return timestamp()
         first["pods"].append(uid(pod))
-        draft = self.memory_file.with_suffix(".new")
-        draft.write_text(json.dumps(self.backdated))
-        draft.replace(self.memory_file)
+        write_private(self.memory_file, json.dumps(self.backdated).encode())
         return wanted
 
 

@@ -124,6 +124,11 @@ class View:
         self._events[uid(item), level] = (message, now)
 
 
+def for_each(resource: Resource) -> Callable[[Callable[[View, Manifest], None]], Callable[[View], None]]:
+    """Turn a function that reconciles one object into the controller of that kind."""
+    return lambda reconcile: lambda view: view.each_live(resource, reconcile)
+
+
 def name(item: Manifest) -> str:
     return item["metadata"]["name"]
 

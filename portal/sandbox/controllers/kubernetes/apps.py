@@ -5,25 +5,14 @@ import json
 
 from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest
 from portal.sandbox.controllers.pods import create_pod, is_active, is_finished, phase
-from portal.sandbox.controllers.view import View, labels, name, status
+from portal.sandbox.controllers.view import View, for_each, labels, name, status
 
 TEMPLATE_HASH = "pod-template-hash"
 REVISION = "controller-revision-hash"
 
 
-def deployments(view: View) -> None:
-    view.each_live(DEPLOYMENT, _reconcile_deployment)
-
-
-def replica_sets(view: View) -> None:
-    view.each_live(REPLICA_SET, _reconcile_replica_set)
-
-
-def stateful_sets(view: View) -> None:
-    view.each_live(STATEFUL_SET, _reconcile_stateful_set)
-
-
-def _reconcile_deployment(view: View, deployment: Manifest) -> None:
+@for_each(DEPLOYMENT)
+def deployments(view: View, deployment: Manifest) -> None:
     spec, digest = deployment["spec"], _digest(deployment)
     owned = view.owned(REPLICA_SET, deployment)
     if not any(labels(replica_set).get(TEMPLATE_HASH) == digest for replica_set in owned):
@@ -39,7 +28,8 @@ def _reconcile_deployment(view: View, deployment: Manifest) -> None:
     view.set_status(DEPLOYMENT, deployment, _status(deployment, total, ready))
 
 
-def _reconcile_replica_set(view: View, replica_set: Manifest) -> None:
+@for_each(REPLICA_SET)
+def replica_sets(view: View, replica_set: Manifest) -> None:
     wanted = replica_set["spec"]["replicas"]
     pods = sorted(filter(is_active, view.owned(POD, replica_set)), key=lambda pod: phase(pod) != "Running")
     view.delete_all(POD, pods[wanted:])
@@ -48,7 +38,8 @@ def _reconcile_replica_set(view: View, replica_set: Manifest) -> None:
     view.set_status(REPLICA_SET, replica_set, _status(replica_set, len(pods), _ready(pods)))
 
 
-def _reconcile_stateful_set(view: View, stateful_set: Manifest) -> None:
+@for_each(STATEFUL_SET)
+def stateful_sets(view: View, stateful_set: Manifest) -> None:
     wanted = [f"{name(stateful_set)}-{index}" for index in range(stateful_set["spec"]["replicas"])]
     pods, digest = view.owned(POD, stateful_set), _digest(stateful_set)
     for pod in pods:

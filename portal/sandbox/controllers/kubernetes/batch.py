@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_active
-from portal.sandbox.controllers.view import View, name, status, uid, with_condition
+from portal.sandbox.controllers.view import View, for_each, name, status, uid, with_condition
 from portal.sandbox.manifests import object_reference, timestamp
 
 SCHEDULE_NAMES = {
@@ -16,19 +16,12 @@ SCHEDULE_NAMES = {
 }
 
 
-def jobs(view: View) -> None:
-    view.each_live(JOB, _reconcile_job)
-
-
-def cron_jobs(view: View) -> None:
-    view.each_live(CRON_JOB, _reconcile_cron_job)
-
-
 def _is_over(job: Manifest) -> bool:
     return any(condition["type"] in ("Complete", "Failed") for condition in status(job).get("conditions", []))
 
 
-def _reconcile_job(view: View, job: Manifest) -> None:
+@for_each(JOB)
+def jobs(view: View, job: Manifest) -> None:
     spec, pods = job["spec"], view.owned(POD, job)
     counts, active = count_phases(pods), list(filter(is_active, pods))
     conditions = status(job).get("conditions", [])
@@ -58,7 +51,8 @@ def _reconcile_job(view: View, job: Manifest) -> None:
     view.set_status(JOB, job, {**changes, "conditions": conditions or None})
 
 
-def _reconcile_cron_job(view: View, cron_job: Manifest) -> None:
+@for_each(CRON_JOB)
+def cron_jobs(view: View, cron_job: Manifest) -> None:
     spec = cron_job["spec"]
     active = [job for job in view.owned(JOB, cron_job) if not _is_over(job)]
     minute = datetime.now(UTC).replace(second=0, microsecond=0)

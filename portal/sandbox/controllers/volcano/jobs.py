@@ -4,7 +4,7 @@ from collections import Counter
 
 from clusters.kube.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
 from portal.sandbox.controllers.pods import count_phases, create_pod, is_finished
-from portal.sandbox.controllers.view import View, annotations, labels, name, namespace, status, uid
+from portal.sandbox.controllers.view import View, annotations, for_each, labels, name, namespace, status, uid
 from portal.sandbox.controllers.volcano.groups import GROUP_NAME, SCHEDULER_NAME, create_group, queue_of
 from portal.sandbox.manifests import timestamp
 
@@ -23,10 +23,6 @@ ONCE_PODS_ARE_GONE = {
     "Terminating": "Terminated",
     "Completing": "Completed",
 }
-
-
-def jobs(view: View) -> None:
-    view.each_live(VOLCANO_JOB, _reconcile)
 
 
 def obey(view: View, job: Manifest, action: str) -> None:
@@ -48,7 +44,8 @@ def _entering(job: Manifest, phase: str) -> Manifest:
     return {"state": {"phase": phase, **since}, "conditions": history}
 
 
-def _reconcile(view: View, job: Manifest) -> None:
+@for_each(VOLCANO_JOB)
+def jobs(view: View, job: Manifest) -> None:
     pods, phase = view.owned(POD, job), _phase(job)
     counts = count_phases(pods)
     slots = [

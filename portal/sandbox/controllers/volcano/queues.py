@@ -1,15 +1,11 @@
 """Queues: their parent and their state."""
 
 from clusters.kube.resources import POD_GROUP, QUEUE, Manifest
-from portal.sandbox.controllers.view import View, annotations, name, status
+from portal.sandbox.controllers.view import View, annotations, for_each, name, status
 from portal.sandbox.controllers.volcano.groups import queue_of
 
 ROOT = "root"
 CLOSED_BY_PARENT = "volcano.sh/closed-by-parent"
-
-
-def queues(view: View) -> None:
-    view.each_live(QUEUE, _reconcile)
 
 
 def obey(view: View, queue: Manifest, action: str) -> None:
@@ -23,7 +19,8 @@ def parent_of(queue: Manifest) -> str:
     return "" if name(queue) == ROOT else queue.get("spec", {}).get("parent") or ROOT
 
 
-def _reconcile(view: View, queue: Manifest) -> None:
+@for_each(QUEUE)
+def queues(view: View, queue: Manifest) -> None:
     if parent_of(queue) != queue.get("spec", {}).get("parent", ""):
         view.patch(QUEUE, queue, {"spec": {"parent": parent_of(queue)}})
     state = status(queue).get("state") or "Open"
