@@ -23,10 +23,12 @@ from core.errors import Conflict
 QUIET_AFTER_REJECTION = timedelta(hours=24)
 MAX_SNOOZE_HOURS = 72
 DEFAULT_SNOOZE_HOURS = 24
+MAY_NOT_DECIDE = "Your role may not approve or reject this."
 
 
 def approve(actor: Actor, action: Action, comment: str = "") -> None:
-    with _deciding(actor, action):
+    require(actor.can_decide(action.namespace), MAY_NOT_DECIDE)
+    with _locked(action):
         check_approvable(action)
         action.state, action.detail, action.approved_at = State.SCHEDULED, "", timezone.now()
         action.decided_by, action.comment = actor.name, comment
@@ -37,7 +39,8 @@ def approve(actor: Actor, action: Action, comment: str = "") -> None:
 
 
 def reject(actor: Actor, action: Action, comment: str = "") -> None:
-    with _deciding(actor, action):
+    require(actor.can_decide(action.namespace), MAY_NOT_DECIDE)
+    with _locked(action):
         check_rejectable(action)
         now = timezone.now()
         action.state, action.detail, action.finished_at = State.REJECTED, "", now
@@ -154,13 +157,6 @@ def check_revertible(action: Action) -> None:
         raise Conflict(f"{action.target} has been deleted or replaced since it was stopped.")
     if not action.is_revertible:
         raise Conflict(f"There is nothing to revert: {action.noun} is {action.state}. {action.detail}".strip())
-
-
-@contextmanager
-def _deciding(actor: Actor, action: Action) -> Iterator[None]:
-    require(actor.can_decide(action.namespace), "Your role may not approve or reject this.")
-    with _locked(action):
-        yield
 
 
 @contextmanager

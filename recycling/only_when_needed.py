@@ -99,12 +99,8 @@ class _Chooser:
         return [automatic, everything] if 0 < len(automatic) < len(everything) else [everything]
 
 
-def _is_automatic(decision: Decision) -> bool:
-    return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
-
-
 def _needs_nobody(decision: Decision) -> bool:
-    return _is_automatic(decision) and not (decision.policy.notice and decision.workload.notice_failed)
+    return decision.is_automatic and not (decision.policy.notice and decision.workload.notice_failed)
 
 
 def _unneeded(decision: Decision, why: str) -> Decision:
@@ -128,7 +124,7 @@ def _needed(together: list[Decision], gang: Gang, now: datetime) -> Iterator[Dec
     notices = (
         d.workload.notice_ends_at or now + d.policy.notice
         for d in together
-        if d.policy.notice and others and _is_automatic(d)
+        if d.policy.notice and others and d.is_automatic
     )
     last_notice = max(notices, default=now)
     stop_from = max(last_notice, *(member.stop_from for member in together if member.stop_from))

@@ -246,8 +246,7 @@ def _stops(snapshot: Snapshot, plan: Plan, records: _Records, limit: int) -> Ite
         if (proposal := plan.proposal_for(uid, records.approved.get(uid)))
         and proposal.policy.uuid != records.approved.get(uid)
         and uid not in records.notice_failed
-        and proposal.policy.mode == Mode.AUTOMATIC
-        and not proposal.policy.must_ask(proposal.workload)
+        and proposal.is_automatic
     ]
     automatic.sort(key=lambda proposal: (records.earliest_stop(proposal, now), proposal.verdict.idle_since or now))
     for place, proposal in enumerate(automatic):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from clusters.nodes.money import decimal_mark, other_currency, read_dollars
-from core.documents.findings import DocumentError, Finding, Refused
+from core.documents.findings import DocumentError, Finding
 from core.documents.reading import MAX_BYTES, decode_text
 
 MOST_ROWS = 5000
@@ -51,28 +51,28 @@ class PriceFile:
 
 def text_of(data: bytes) -> str:
     if data.startswith(_WORKBOOK_MARKS):
-        raise _refused(f"This is a workbook (.xlsx, .xls or .ods) or an archive, not CSV. {_SAVE_AS}")
+        raise DocumentError(f"This is a workbook (.xlsx, .xls or .ods) or an archive, not CSV. {_SAVE_AS}")
     try:
         return decode_text(data)
     except DocumentError as error:
-        raise _refused(f"{error.problem} {_SAVE_AS}" if error.line else error.problem, error.line) from None
+        raise DocumentError(f"{error.problem} {_SAVE_AS}" if error.line else error.problem, error.line) from None
 
 
 def read_prices(text: str) -> PriceFile:
     if len(text) > MAX_BYTES:
-        raise _refused("The file is larger than 1 MiB.")
+        raise DocumentError("The file is larger than 1 MiB.")
     if "\0" in text:
-        raise _refused(f"This is not UTF-8 text. {_SAVE_AS}", text.count("\n", 0, text.index("\0")) + 1)
+        raise DocumentError(f"This is not UTF-8 text. {_SAVE_AS}", text.count("\n", 0, text.index("\0")) + 1)
     delimiter, header, lines = _find_header(text.removeprefix("\ufeff"))
     columns = [_column(heading) for heading in header]
     body: list[tuple[int, list[str], dict[str, str]]] = []
     for line, cells in lines:
         if len(body) == MOST_ROWS:
-            raise _refused(f"The file has more than {MOST_ROWS:,} rows.", line)
+            raise DocumentError(f"The file has more than {MOST_ROWS:,} rows.", line)
         if cells != header:
             body.append((line, cells, dict(zip(columns, cells, strict=False))))
     if not body:
-        raise _refused("The file has a header, but no rows.")
+        raise DocumentError("The file has a header, but no rows.")
 
     marks = {decimal_mark(row.get(field, "")) for _, _, row in body for field in AMOUNTS} - {""}
     # If commas separate the cells, the point is the decimal mark, unless other numbers show otherwise.
@@ -117,16 +117,16 @@ def _find_header(text: str) -> tuple[str, list[str], Iterator[_Line]]:
             columns = list(filter(None, map(_column, cells)))
             if "name" in columns and (PRICE in columns or TRANSFER in columns):
                 if twice := next((column for column in columns if columns.count(column) > 1), None):
-                    raise _refused(f"Two columns are both {twice}. Keep one.", line)
+                    raise DocumentError(f"Two columns are both {twice}. Keep one.", line)
                 above[-1] = (line, " ".join(cell for cell in cells if _column(cell)))
                 _check_currency(above)
                 while not cells[-1]:
                     cells.pop()
                 return delimiter, cells, lines
     if not text.strip():
-        raise _refused("The file is empty.")
+        raise DocumentError("The file is empty.")
     _check_currency(list(enumerate(text.splitlines()[:1], 1)))
-    raise _refused(
+    raise DocumentError(
         f"No header was found. One of the first {MOST_TITLE_ROWS} rows must have the columns name and {PRICE}, "
         f"separated by commas, semicolons or tabs. The file begins {text.strip().splitlines()[0][:80]!r}."
     )
@@ -135,7 +135,7 @@ def _find_header(text: str) -> tuple[str, list[str], Iterator[_Line]]:
 def _check_currency(lines: list[tuple[int, str]]) -> None:
     for line, written in lines:
         if currency := other_currency(written):
-            raise _refused(f"It mentions {currency}. Prices are US dollars: convert them first.", line)
+            raise DocumentError(f"It mentions {currency}. Prices are US dollars: convert them first.", line)
 
 
 def _lines(text: str, delimiter: str) -> Iterator[_Line]:
@@ -145,19 +145,15 @@ def _lines(text: str, delimiter: str) -> Iterator[_Line]:
         for cells in reader:
             # An unclosed quote would silently swallow the rows after it.
             if any(re.search(rf"[{delimiter}][ $]{{0,3}}[0-9]", cell.partition("\n")[2]) for cell in cells):
-                raise _refused("A double quote is not closed.", start)
+                raise DocumentError("A double quote is not closed.", start)
             if any(stripped := [cell.strip().strip("\u200b\ufeff") for cell in cells]):
                 yield start, stripped
             start = reader.line_num + 1
     except csv.Error as error:
-        raise _refused(f"This is not CSV: {error}.", start) from None
+        raise DocumentError(f"This is not CSV: {error}.", start) from None
 
 
 def _column(heading: str) -> str:
     words = re.findall("[a-z0-9]+", unicodedata.normalize("NFKC", heading[:100]).lower())
     bare = " ".join(word for word in words if word not in ("in", "us", "usd") and not other_currency(word.upper()))
     return next((column for column, pattern in HEADINGS.items() if re.fullmatch(pattern, bare)), "")
-
-
-def _refused(problem: str, line: int | None = None) -> Refused:
-    return Refused([Finding(problem, line)])

@@ -8,7 +8,7 @@ import msgspec
 from actions.steps.base import read_present, require_cordon
 from actions.steps.drain import Cordon, Drain
 from clusters.adapters.steps.base import FieldChanges, Ref, Run, Step
-from clusters.kube.manifests import field_at
+from clusters.kube.manifests import field_at, label_of
 from clusters.kube.resources import GPU_OPERATOR_POLICY, Manifest
 from clusters.nodes.fleet import Host
 from clusters.nodes.gpu_operator import MIG_CONFIG, MIG_STATE, NO_MIG, gpu_resources, may_reboot
@@ -33,7 +33,7 @@ class Switch(msgspec.Struct, frozen=True):
         return self.label == MIG_CONFIG
 
     def value_on(self, node: Manifest) -> str | None:
-        return _label(node, self.label) or (NO_MIG if self.is_mig else None)
+        return label_of(node, self.label) or (NO_MIG if self.is_mig else None)
 
     def is_made(self, run: Run) -> bool:
         seen = self.node.read(run.kube)
@@ -46,13 +46,13 @@ class Switch(msgspec.Struct, frozen=True):
         self.node.patch(run.kube, seen, {"metadata": {"labels": labels}})
 
     def wait_for(self, seen: Manifest, offered: dict[str, int]) -> str:
-        if self.is_mig and (state := _label(seen, MIG_STATE)) != "success":
+        if self.is_mig and (state := label_of(seen, MIG_STATE)) != "success":
             return f"The MIG manager on {self.node} {f'reports {state}' if state else 'has not answered'}."
         present = gpu_resources(amounts(field_at(seen, ("status", "allocatable"))))
         return "" if present == offered else f"{self.node} offers {_listed(present)}, not yet {_listed(offered)}."
 
     def has_failed(self, seen: Manifest) -> bool:
-        return self.is_mig and _label(seen, MIG_STATE) == "failed"
+        return self.is_mig and label_of(seen, MIG_STATE) == "failed"
 
 
 class SwitchOver(Step, frozen=True, tag="switch-gpu-config"):
@@ -109,7 +109,7 @@ class SwitchBack(Step, frozen=True, tag="switch-gpu-config-back"):
         if (seen := switch.node.read(run.kube)) is None:
             return ""
         if switch.value_on(seen) == switch.after:
-            run.remember(_MANAGER_WAS_BUSY, _label(seen, MIG_STATE) not in ("success", "failed"))
+            run.remember(_MANAGER_WAS_BUSY, label_of(seen, MIG_STATE) not in ("success", "failed"))
             switch.write(run, seen, switch.before)
             return f"Waiting for {switch.node} to take its earlier config."
         # The label was never set, or someone has chosen another, which is theirs.
@@ -164,10 +164,6 @@ class DrainIfSwitched(Drain, frozen=True, kw_only=True, tag="drain-if-switched")
                 what = "outside the policy's reach" if is_foreign else "the last replica of a Real-time workload"
                 return f"{pod.ref} has come to {self.node}, and is {what}. Revert would evict it."
         return super()._refusal(run, host)
-
-
-def _label(node: Manifest, key: str) -> str:
-    return field_at(node, ("metadata", "labels", key)) or ""
 
 
 def _listed(offered: dict[str, int]) -> str:

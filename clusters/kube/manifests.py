@@ -30,6 +30,10 @@ def field_at(manifest: Any, path: tuple[str, ...]) -> Any:
     return manifest
 
 
+def label_of(manifest: Manifest, key: str) -> str:
+    return field_at(manifest, ("metadata", "labels", key)) or ""
+
+
 def has_condition(manifest: Manifest, *types: str) -> bool:
     conditions = field_at(manifest, ("status", "conditions")) or ()
     return any(condition.get("type") in types and condition.get("status") == "True" for condition in conditions)

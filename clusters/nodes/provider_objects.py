@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 import msgspec
 
 from clusters.adapters.steps.base import Ref
-from clusters.kube.manifests import annotation, field_at
+from clusters.kube.manifests import annotation, field_at, label_of
 from clusters.kube.resources import MACHINE, NODE, NODE_CLAIM, Manifest, Resource
 from clusters.pods.requests import WHOLE_GPU, amounts, gpus_in
 
@@ -59,9 +59,6 @@ class Machine:
             self.manifest, ("spec", "resources", "requests")
         )
         return int(amounts(stated).get(WHOLE_GPU, 0)) if stated else None
-
-    def label(self, key: str) -> str:
-        return field_at(self.manifest, ("metadata", "labels", key)) or ""
 
 
 class ProviderObject(msgspec.Struct, frozen=True, tag_field="provider"):
@@ -125,7 +122,10 @@ class MachineDeployment(ProviderObject, frozen=True, tag="cluster-api"):
 
     def unsettled_because(self, seen: Manifest, machines: Sequence[Machine], chosen: Sequence[Machine]) -> str:
         live = [machine for machine in machines if machine.is_live]
-        if true_since(seen, "RollingOut") or len({item.label("cluster.x-k8s.io/set-name") for item in live}) > 1:
+        if (
+            true_since(seen, "RollingOut")
+            or len({label_of(item.manifest, "cluster.x-k8s.io/set-name") for item in live}) > 1
+        ):
             return f"{self.ref} is rolling out."
         is_behind = (field_at(seen, ("status", "observedGeneration")) or 0) < seen["metadata"].get("generation", 0)
         if is_behind or len(live) != self.units(seen):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, time, timedelta
 
 from clusters.adapters.base import WorkloadType
-from clusters.kube.manifests import annotation, field_at
+from clusters.kube.manifests import annotation, field_at, label_of
 from clusters.kube.resources import Manifest
 from clusters.workloads.losses import SCRATCH_MARKS
 from clusters.workloads.snapshot import Workload
@@ -36,12 +36,12 @@ def is_system_namespace(name: str, more: Container[str]) -> bool:
 
 
 def namespaces_of_system_apps(deployments: list[Manifest]) -> set[str]:
-    return {item["metadata"]["namespace"] for item in deployments if _label(item, "app") in SYSTEM_APPS}
+    return {item["metadata"]["namespace"] for item in deployments if label_of(item, "app") in SYSTEM_APPS}
 
 
 def fingerprint(top: Manifest) -> str:
     """Changes with anything on a workload that a decision rests on. Its generation alone misses its metadata."""
-    marks = (field_at(top, annotation(EXEMPT_UNTIL)), _label(top, TYPE_LABEL), _label(top, KUEUE_LABEL))
+    marks = (field_at(top, annotation(EXEMPT_UNTIL)), label_of(top, TYPE_LABEL), label_of(top, KUEUE_LABEL))
     annotations = (field_at(top, annotation(key)) for key in (POLICY_ANNOTATION, *SCRATCH_MARKS))
     return repr((top["metadata"].get("generation"), *annotations, *marks))
 
@@ -49,13 +49,13 @@ def fingerprint(top: Manifest) -> str:
 def left_to_others(top: Manifest, manifests: list[Manifest]) -> str:
     if "deletionTimestamp" in top["metadata"]:
         return BEING_DELETED
-    if any(_label(item, KUEUE_LABEL) for item in manifests):
+    if any(label_of(item, KUEUE_LABEL) for item in manifests):
         return "Kueue manages it, and would undo a stop."
     return ""
 
 
 def chosen_type(manifests: list[Manifest]) -> WorkloadType | None:
-    return next((_TYPES[label] for item in manifests if (label := _label(item, TYPE_LABEL)) in _TYPES), None)
+    return next((_TYPES[label] for item in manifests if (label := label_of(item, TYPE_LABEL)) in _TYPES), None)
 
 
 def with_type_and_exemption(workload: Workload, manifests: list[Manifest], now: datetime) -> Workload:
@@ -84,7 +84,3 @@ def _parse_time(text: str) -> datetime | None:
         )
     except (ValueError, OverflowError):
         return None
-
-
-def _label(manifest: Manifest, key: str) -> str:
-    return field_at(manifest, ("metadata", "labels", key)) or ""

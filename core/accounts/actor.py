@@ -81,9 +81,9 @@ class Actor:
         everything = Workspace.objects.all()
         return everything if self.reads_everything else everything.filter(pk__in=self.workspace_roles)
 
-    def restrict(self, rows: Rows, namespace_field: str = "namespace") -> Rows:
+    def restrict(self, rows: Rows) -> Rows:
         """Keep the rows in namespaces that this actor may see."""
-        return rows if self.reads_everything else rows.filter(**{f"{namespace_field}__in": self.namespace_roles})
+        return rows if self.reads_everything else rows.filter(namespace__in=self.namespace_roles)
 
     def require_admin(self) -> None:
         require(self.is_admin, "Only a platform admin may do this.")

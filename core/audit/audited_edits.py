@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
@@ -101,9 +102,12 @@ def to_revert(entry: Entry, model: type[M], state_of: Callable[[M], State]) -> t
 
 
 @contextmanager
-def reverting() -> Iterator[None]:
-    """Report an old state that is no longer valid as a conflict, because the caller sent nothing wrong."""
+def invalid_as_conflict(lead: str) -> Iterator[None]:
+    """Report a failed check as a conflict, because its cause is the present state and not the caller's input."""
     try:
         yield
     except ValidationError as error:
-        raise Conflict(f"This can no longer be reverted. {' '.join(error.messages)}") from None
+        raise Conflict(" ".join([lead, *error.messages])) from None
+
+
+reverting = partial(invalid_as_conflict, "This can no longer be reverted.")

@@ -46,10 +46,6 @@ def statuses_in(cluster: Cluster, policies: Collection[GpuPolicy]) -> dict[UUID,
     }
 
 
-def message_of(policy: GpuPolicy) -> str:
-    return "Paused." if policy.paused else ""
-
-
 def summary(actor: Actor) -> str:
     paused = list(GpuPolicy.objects.visible_to(actor).values_list("paused", flat=True))
     return f"{paused.count(False)} active, {paused.count(True)} paused" if paused else "None yet"
@@ -113,7 +109,7 @@ def _summed_up(actor: Actor, policies: Collection[GpuPolicy], **where: Any) -> d
             "pendingApprovals": row["pending"] or 0,
             "blockedBy": limit if row["blocked_by"] is None else row["blocked_by"],
             "notes": notes,
-            "message": message_of(policy),
+            "message": "Paused." if policy.paused else "",
         }
 
     return {policy.uuid: of(policy) for policy in policies}

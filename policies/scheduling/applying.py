@@ -1,12 +1,8 @@
 """Enables, disables and reapplies policies by writing the scheduler's ConfigMap. Never call it in a transaction."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
-
-from django.core.exceptions import ValidationError
 
 from clusters.connections.connect import kube_for
 from clusters.volcano.scheduler_config import live_config
@@ -15,6 +11,7 @@ from clusters.writes.client import settle
 from core.accounts.actor import Actor, require
 from core.accounts.visibility import text_for
 from core.audit import services as audit
+from core.audit.audited_edits import invalid_as_conflict
 from core.db.versioning import locked, saving
 from core.errors import Conflict
 from core.ui.line_diff import Diff, compare
@@ -51,7 +48,7 @@ def plan_enabling(actor: Actor, policy: SchedulingPolicy) -> Plan:
     scheduler = choice.scheduler
     if not scheduler.config_map:
         raise Conflict(f"The scheduler {scheduler} is not configured by a ConfigMap, so there is nothing to write.")
-    with _as_conflict(f"{policy} cannot be enabled."):
+    with invalid_as_conflict(f"{policy} cannot be enabled."):
         warnings = checks.check_for_scheduler(policy.config, policy.volcano_version, scheduler)
     live = live_config(kube, scheduler)
     warnings += checks.change_warnings(live.text, policy.config, policy.volcano_version)
@@ -133,7 +130,7 @@ def adopt_drift(actor: Actor, policy: SchedulingPolicy, *, note: str = "", finge
     _require_drift(target, live, fingerprint)
     if live.text is None:
         raise Conflict(f"The key {target.key} has been removed, so there is nothing to adopt. Reapply instead.")
-    with _as_conflict("The live configuration cannot be adopted."):
+    with invalid_as_conflict("The live configuration cannot be adopted."):
         config, warnings = checks.checked(live.text, policy.volcano_version, policy.config)
         warnings += checks.check_for_scheduler(config, policy.volcano_version, _reader(target))
     # The text stays as its author wrote it, unless the checks corrected something.
@@ -151,7 +148,7 @@ def reapply_policy(actor: Actor, policy: SchedulingPolicy, *, fingerprint: str =
     target, live = _in_force(policy)
     _require_drift(target, live, fingerprint)
     # The drift may be an upgrade of Volcano.
-    with _as_conflict(f"{policy} cannot be reapplied."):
+    with invalid_as_conflict(f"{policy} cannot be reapplied."):
         checks.check_for_scheduler(policy.config, policy.volcano_version, _reader(target))
     return config_map.write(actor, target, policy, live, "reapplied", policy.config, original=live.text)
 
@@ -258,12 +255,3 @@ def _place(policy: SchedulingPolicy, scheduler: Scheduler) -> dict[str, Any]:
         "config_map": scheduler.config_map,
         "key": scheduler.config_key,
     }
-
-
-@contextmanager
-def _as_conflict(lead: str) -> Iterator[None]:
-    """Report a failed check as a conflict, since the cause is the cluster's state and not the caller's input."""
-    try:
-        yield
-    except ValidationError as error:
-        raise Conflict(" ".join([lead, *error.messages])) from None

@@ -1,6 +1,6 @@
 """The `gpuportal` command. Each subcommand is imported when it is called, so the client starts without the server."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import click
@@ -52,8 +52,7 @@ class LazyGroup(click.Group):
             from portal.cli.packages import check_packages
 
             check_packages()
-        module, _, name = listed.path.partition(":")
-        return getattr(import_module(f"{__name__}.{module}"), name)
+        return resolve_name(f"{__name__}.{listed.path}")
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in SECTIONS.items():

@@ -10,7 +10,7 @@ from actions.proposals.stops import Planner, Policy
 from actions.replay.engine import results
 from actions.replay.engine.past import Past, PastWorkload
 from actions.replay.engine.scan import Scan
-from actions.replay.engine.stops import Ending, PastStop, Simulation, runs_without_approval
+from actions.replay.engine.stops import Ending, PastStop, Simulation
 from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, Usage
 from clusters.pods.pod import Pod, rounded_cards
@@ -115,7 +115,7 @@ def _count(outcome: results.Outcome, key: str, stop: PastStop, scan: Scan, usage
         minutes, soonest = (stop.until - stop.at) / timedelta(minutes=1), outcome.soonest_regret_minutes
         outcome.regret_count += 1
         outcome.soonest_regret_minutes = minutes if soonest is None else min(minutes, soonest)
-    gpus, needs_approval = rounded_cards(stop.decision.workload.gpus.cards), not runs_without_approval(stop.decision)
+    gpus, needs_approval = rounded_cards(stop.decision.workload.gpus.cards), not stop.decision.is_automatic
     return results.Stop(key, stop.at, stop.until, stop.ending, gpus, needs_approval, gpu_hours, dollars)
 
 

@@ -13,7 +13,6 @@ from actions.replay.engine.past import Past, PastWorkload, running
 from actions.replay.engine.scan import Scan, buckets_in
 from clusters.metrics import bitsets
 from clusters.metrics.history import BUCKET, Usage
-from core.options.modes import Mode
 
 
 class Ending(StrEnum):
@@ -30,10 +29,6 @@ class PastStop:
     at: datetime
     until: datetime
     ending: Ending
-
-
-def runs_without_approval(decision: Decision) -> bool:
-    return decision.policy.mode == Mode.AUTOMATIC and not decision.policy.must_ask(decision.workload)
 
 
 def applicable_policies(past: Past, item: PastWorkload, planners: Sequence[Planner]) -> dict[UUID, Policy]:
@@ -86,7 +81,7 @@ class Simulation:
             decision
             for planner in self.planners
             for decision in planner.plan(snapshot, now)
-            if decision.stop_from and (decision.policy.uuid == self.policy.uuid or runs_without_approval(decision))
+            if decision.stop_from and (decision.policy.uuid == self.policy.uuid or decision.is_automatic)
         )
         return min(proposals, key=precedence, default=None)
 
@@ -122,7 +117,7 @@ class Simulation:
             decision, now = proposal(bucket), usage.end_of(bucket)
             if decision and decision.is_due and next_open(decision.policy.window, now) == now:
                 # The proposal must last for the whole notice period, or it would have been withdrawn.
-                notice = buckets_in(decision.policy.notice) if runs_without_approval(decision) else 0
+                notice = buckets_in(decision.policy.notice) if decision.is_automatic else 0
                 if all(stood(earlier, decision.policy) for earlier in range(bucket + notice, bucket, -1)):
                     return bucket, decision
         return None

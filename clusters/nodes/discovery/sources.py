@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from clusters.adapters.steps.base import Ref
-from clusters.kube.manifests import annotation, field_at
+from clusters.kube.manifests import annotation, field_at, label_of
 from clusters.kube.resources import MACHINE, MACHINE_DEPLOYMENT, NODE_CLAIM, NODE_POOL, Manifest
 from clusters.nodes.discovery.samples import INTERRUPTIBLE, REGION, Sample, annotated, cloud_of, joined
 from clusters.nodes.fleet import Provider
@@ -60,7 +60,7 @@ def machine_deployments(
     names = {field_at(node, ("spec", "providerID")): name for name, node in nodes.items()}
     members = defaultdict(list)
     for machine in own:
-        members[machine.label(DEPLOYMENT_LABEL)].append(machine)
+        members[label_of(machine.manifest, DEPLOYMENT_LABEL)].append(machine)
     sources = []
     for manifest in (item for item in deployments if _cluster_of(item) in owners):
         supply = MachineDeployment(Ref.to(MACHINE_DEPLOYMENT, manifest), managed_in)
@@ -77,7 +77,7 @@ def machine_deployments(
 def node_pools(cluster: str, pools: list[Manifest], claims: list[Manifest], nodes: Nodes) -> list[Source]:
     members = defaultdict(list)
     for claim in (Machine(NODE_CLAIM, item) for item in claims):
-        members[claim.label(POOL_LABEL)].append(claim)
+        members[label_of(claim.manifest, POOL_LABEL)].append(claim)
     provider_ids: dict[str, dict[str, str]] = defaultdict(dict)
     for name, node in nodes.items():
         provider_ids[field_at(node, ("metadata", "labels", POOL_LABEL))][name] = field_at(node, ("spec", "providerID"))

@@ -8,6 +8,7 @@ from typing import Any
 
 from django import forms
 
+from core.documents.document import value_at
 from policies.gpu.format import MODES
 from policies.gpu.format.definition import FIELDS
 
@@ -38,12 +39,7 @@ class Text:
 
     def shown(self, data: Data) -> Any:
         # A browser drops line breaks from an input, which would look like an edit.
-        return " ".join(self.text(self.value(data)).split())
-
-    def value(self, data: Any) -> Any:
-        for step in self.steps:
-            data = data.get(step) if isinstance(data, dict) else None
-        return data
+        return " ".join(self.text(value_at(data, *self.steps)).split())
 
     def text(self, value: Any) -> str:
         return "" if value is None else value if isinstance(value, str) else json.dumps(value)
@@ -105,7 +101,7 @@ class Switch(Text):
         return forms.BooleanField(disabled=self.default and self.shown(data), **self.options(data))
 
     def shown(self, data: Data) -> bool:
-        value = self.value(data)
+        value = value_at(data, *self.steps)
         return self.default if value is None else value is True
 
     def parse(self, typed: bool) -> bool | None:

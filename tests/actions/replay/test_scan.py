@@ -7,7 +7,7 @@ from datetime import timedelta
 from actions.proposals.schedules import next_open
 from actions.replay.engine.past import Past, PastPod, PastWorkload
 from actions.replay.engine.scan import Scan
-from actions.replay.engine.stops import Ending, Simulation, runs_without_approval
+from actions.replay.engine.stops import Ending, Simulation
 from clusters.adapters.base import Stop
 from clusters.metrics.history import BUCKET, INVALID, MISSING, Device, Usage
 from clusters.metrics.idle import IdleRule, evaluate
@@ -79,7 +79,7 @@ def stops_by_asking_at_every_bucket(trial, scan):
             open_for = None
             continue
         if open_for != decision.policy:
-            open_for, notice_until = decision.policy, now + decision.policy.notice * runs_without_approval(decision)
+            open_for, notice_until = decision.policy, now + decision.policy.notice * decision.is_automatic
         if decision.is_due and now >= notice_until and next_open(decision.policy.window, now) == now:
             stop = trial.follow(scan, bucket, decision)
             if decision.policy == trial.policy:
