@@ -316,6 +316,3 @@ class PolicyNotes(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["cluster", "policy_uuid"], name="one_set_of_notes_per_policy")]
-
-    def __str__(self) -> str:
-        return f"Notes of {self.policy_uuid}"

@@ -104,9 +104,6 @@ class Pass(models.Model):
             )
         ]
 
-    def __str__(self) -> str:
-        return f"Pass {self.uuid}"
-
 
 def oldest_observation() -> datetime | None:
     """The oldest `observed_at` of all clusters."""

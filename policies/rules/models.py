@@ -62,6 +62,3 @@ class Choice(NamesPolicy):
 
     class Meta:
         constraints = [_names_one_policy("choice_names_one_policy")]
-
-    def __str__(self) -> str:
-        return f"{self.policy} for {self.workload}"

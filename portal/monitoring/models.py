@@ -24,9 +24,6 @@ class Heartbeat(models.Model):
         ordering = ["role", "-started_at"]
         constraints = [models.UniqueConstraint(fields=["role", "name"], name="one_heartbeat_per_process")]
 
-    def __str__(self) -> str:
-        return f"{self.role} {self.name}"
-
     @property
     def is_alive(self) -> bool:
         return timezone.now() - self.seen_at <= HEARTBEAT_TIMEOUT

@@ -41,9 +41,6 @@ class UsageDay(models.Model):
 
     objects = UsageQuerySet.as_manager()
 
-    def __str__(self) -> str:
-        return f"{self.cluster} on {self.day}"
-
 
 @receiver(pre_delete, sender=Workspace)
 def remember_owner(instance: Workspace, **_: Any) -> None:
@@ -67,6 +64,3 @@ class Survey(models.Model):
     # By node name, a `Rate`'s fields. A node that has gone is kept while a stop still names it.
     rates = models.JSONField(default=dict)
     scheduler_risks = models.JSONField(default=list)
-
-    def __str__(self) -> str:
-        return f"The survey of {self.cluster}"
