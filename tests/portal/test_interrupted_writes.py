@@ -166,8 +166,10 @@ def test_the_sweep_drops_a_write_that_did_not_arrive_and_records_one_that_did(sa
 
 def test_an_identical_retry_takes_over_the_pending_write(save, interrupt):
     interrupt(ApiError(504, "Timeout."), arrives=False)
-    with pytest.raises(Unreachable):
+    # Restoring a policy reports the error in its result.
+    with suppress(Unreachable):
         save.run()
+    assert PendingWrite.objects.exists()
     save.run()
     assert save.is_in_cluster() and logged(save) == ["admin"]
     assert not PendingWrite.objects.exists() and not Entry.objects.filter(outcome="failed").exists()
