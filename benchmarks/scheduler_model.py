@@ -10,7 +10,7 @@ from random import Random
 import django
 
 from benchmarks.fleet import teams
-from clusters.scheduler.model import predict
+from clusters.what_if.compare import compare
 from core.gc_tuning import gc_paused
 from portal.sandbox import manifests
 from tests.support.volcano import sizes
@@ -52,8 +52,7 @@ def explain(scene):
 
 def what_if(scene):
     state, config = scene.state(), scene.config()
-    both = predict(state, config), predict(state.with_queue(manifests.queue("q0", weight=16)), config)
-    return [(one.queues, one.started, one.evictions) for one in both]
+    return compare((state, config), (state.with_queue(manifests.queue("q0", weight=16)), config))
 
 
 def seconds(work, *arguments):

@@ -150,7 +150,7 @@ EXAMPLES = [
     ("05-vgpu-predicates-v1.8", "1.8", ""),
     ("05-vgpu-predicates-v1.8", "1.15", "Line 18: Volcano 1.15 ignores predicate.VGPUEnable"),
     ("06-capacity-hierarchy", "1.15", ""),
-    ("07-usage-metrics", "1.15", "Line 27: metrics can hold only text"),
+    ("07-usage-metrics", "1.15", "Line 27: metrics.tls: Write text"),
     ("08-rescheduling", "1.15", ""),
     ("09-resource-strategy-fit", "1.15", ""),
     ("10-extender", "1.15", ""),
