@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ('accounts', '0004_workspace_default_queue_and_more'),
+        ('accounts', '0004_queue_and_budget'),
     ]
 
     operations = [
