@@ -20,7 +20,7 @@ from clusters.kube.writing import was_refused
 from clusters.scheduler.state import KUBERNETES
 from clusters.what_if import services as what_ifs
 from clusters.what_if.compare import WhatIf, declined
-from clusters.workloads.marks import is_system_namespace, left_to_others
+from clusters.workloads.marks import is_system_namespace, why_not_controllable
 from clusters.workloads.models import Workload
 from clusters.workloads.priorities import may_change_priority
 from clusters.workloads.services import system_namespaces
@@ -87,7 +87,7 @@ def read_target(actor: Actor, workload: Workload) -> Target:
     manifest = Ref(resource, workload.namespace, workload.name, workload.uid).read(kube)
     if manifest is None or "deletionTimestamp" in manifest["metadata"] or ADAPTERS[resource].is_finished(manifest):
         raise Conflict(f"{workload} has finished or been deleted.")
-    if controller_of(manifest) or left_to_others(manifest, [manifest]):
+    if controller_of(manifest) or why_not_controllable(manifest, [manifest]):
         raise Conflict(f"Another controller, such as Kueue, manages {workload}. Change its priority there.")
     classes = kube.list(PRIORITY_CLASS)
     non_preempting = frozenset(item["metadata"]["name"] for item in classes if item.get("preemptionPolicy") == "Never")

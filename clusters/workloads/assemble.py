@@ -204,7 +204,7 @@ def _workload(
         queue=queue or storable(adapter.queue(top)) or _queue_of([pod_set.template for pod_set in pod_sets], {}),
         priority_class=priority_class,
         priority_value=priority_value,
-        spared_because=ALREADY_STOPPED if is_stopped else obstacle or marks.left_to_others(top, family.marked),
+        spared_because=ALREADY_STOPPED if is_stopped else obstacle or marks.why_not_controllable(top, family.marked),
     )
 
 

@@ -46,7 +46,7 @@ def fingerprint(top: Manifest) -> str:
     return repr((top["metadata"].get("generation"), *annotations, *marks))
 
 
-def left_to_others(top: Manifest, manifests: list[Manifest]) -> str:
+def why_not_controllable(top: Manifest, manifests: list[Manifest]) -> str:
     if "deletionTimestamp" in top["metadata"]:
         return BEING_DELETED
     if any(label_of(item, KUEUE_LABEL) for item in manifests):
