@@ -38,7 +38,7 @@ UNCONFIRMED = "Volcano's controller has not yet acted on the request to {} {}. I
 UNNAMED = "this-new-queue"
 
 
-def _impatient(cluster: Cluster) -> KubeClient:
+def _kube_with_short_timeout(cluster: Cluster) -> KubeClient:
     return replace(kube_for(cluster), timeout_seconds=sync.LIST_LIMIT_SECONDS)
 
 
@@ -120,7 +120,7 @@ class EditQueue(QueueView, ChecksImpact, FormPage):
         sync.before_listing()
         if not sync.source_of(self.cluster).is_stale:
             with suppress(Unreachable):
-                sync.learn_installation(self.cluster, _impatient(self.cluster))
+                sync.learn_installation(self.cluster, _kube_with_short_timeout(self.cluster))
         return super().get(request, *args, **kwargs)
 
     def get_form_kwargs(self) -> dict[str, Any]:
@@ -190,7 +190,7 @@ class CloseQueue(QueueView, ConfirmPage):
             names += [child for child in children_of(tree, name) if child not in names]
         touches = [f"The queue {name}" for name in names]
         with suppress(Unreachable):
-            if work := QueueUsers(_impatient(self.object.cluster)).of(names):
+            if work := QueueUsers(_kube_with_short_timeout(self.object.cluster)).of(names):
                 touches.append(f"The work that uses it: {some_of(work)}")
         return touches
 
@@ -208,7 +208,7 @@ class DeleteQueue(QueueView, ConfirmPage):
     def refusal(self) -> str:
         """The service asks again. This only spares the admin a confirmation that would fail."""
         try:
-            return services.why_not_deletable(QueueUsers(_impatient(self.object.cluster)), self.object)
+            return services.why_not_deletable(QueueUsers(_kube_with_short_timeout(self.object.cluster)), self.object)
         except Unreachable:
             return ""
 
