@@ -24,7 +24,7 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     if not conditional:
         return list(decisions)
     # What is about to be stopped anyway may be all that a job needs.
-    certain = [d for d in decisions if d.stop_from and not d.policy.only_when_needed and _needs_nobody(d)]
+    certain = [d for d in decisions if d.stop_from and not d.policy.only_when_needed and _runs_unattended(d)]
     conditional.sort(key=lambda d: (not d.is_due, d.verdict.idle_since or snapshot.taken_at, d.workload.uid))
     is_known = snapshot.unread.keys().isdisjoint([POD_GROUP, QUEUE, RESOURCE_QUOTA])
     why = "No waiting job needs what it holds." if is_known else "What waits could not be read."
@@ -95,11 +95,11 @@ class _Chooser:
         """The workloads that are still on offer: first those that need no approval, and then all."""
         taken = {workload.uid for workload in self._stopped()}
         left = [decision for decision in self.offered if decision.workload.uid not in taken]
-        automatic, everything = [d.workload for d in left if _needs_nobody(d)], [d.workload for d in left]
+        automatic, everything = [d.workload for d in left if _runs_unattended(d)], [d.workload for d in left]
         return [automatic, everything] if 0 < len(automatic) < len(everything) else [everything]
 
 
-def _needs_nobody(decision: Decision) -> bool:
+def _runs_unattended(decision: Decision) -> bool:
     return decision.is_automatic and not (decision.policy.notice and decision.workload.notice_failed)
 
 
@@ -113,10 +113,10 @@ def _needed(together: list[Decision], gang: Gang, now: datetime) -> Iterator[Dec
     """Stopping part of a group is useless, so each stop waits for the last, and needs approval if any does."""
     others = len(together) - 1
     along = f", together with {others} other workload{'s' if others > 1 else ''}" if others else ""
-    if not all(map(_needs_nobody, together)):
+    if not all(map(_runs_unattended, together)):
         together = [
             replace(d, policy=replace(d.policy, mode=Mode.APPROVE))
-            if d.policy.only_when_needed and _needs_nobody(d)
+            if d.policy.only_when_needed and _runs_unattended(d)
             else d
             for d in together
         ]
