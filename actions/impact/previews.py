@@ -61,12 +61,14 @@ class Preview:
     def gpus_freed(self) -> float:
         return rounded_cards(sum(row.cards for row in self.stopped))
 
-    def add(self, cluster: Cluster, workload: Workload, outcome: Outcome, reason: str, must_ask: bool = False) -> None:
+    def add(
+        self, cluster: Cluster, workload: Workload, outcome: Outcome, reason: str, requires_approval: bool = False
+    ) -> None:
         ref = workload.ref
         kind = kind_title(ref.resource.api_version, ref.resource.kind)
         undoable = not workload.stop.irreversible_because
         gpus = workload.gpus.cards
-        risks = undoable, workload.stop.loss.parts, must_ask
+        risks = undoable, workload.stop.loss.parts, requires_approval
         self.workloads.append(Row(cluster.name, ref.namespace, ref.name, kind, gpus, outcome, reason, *risks))
 
     def add_plan(
@@ -79,7 +81,9 @@ class Preview:
         for decision in planner.plan(snapshot, snapshot.taken_at):
             if decision.policy.uuid == policy.uuid:
                 reason = with_job_name(decision.reason, "/".join(decision.needed_by))
-                self.add(cluster, decision.workload, _outcome(decision), reason, policy.must_ask(decision.workload))
+                self.add(
+                    cluster, decision.workload, _outcome(decision), reason, policy.requires_approval(decision.workload)
+                )
 
 
 def preview_in(clusters: Iterable[Cluster], add_cluster: Callable[[Cluster, Preview], None]) -> Preview:

@@ -55,7 +55,7 @@ class Plan:
                 "outcome": decision.reason,
                 "window": decision.policy.window,
                 "only_when_needed": decision.policy.only_when_needed,
-                "must_ask": decision.policy.must_ask(workload),
+                "must_ask": decision.policy.requires_approval(workload),
             }
             | ({"run_ends_at": ends_at.isoformat()} if (ends_at := decision.policy.run_ends_at(workload)) else {})
             for decision in decisions

@@ -48,7 +48,7 @@ class Policy:
         start = min((pod.running_since for pod in pods if pod.running_since), default=None)
         return max(start, workload.resumed_at or start) + self.max_run if start else None
 
-    def must_ask(self, workload: Workload) -> bool:
+    def requires_approval(self, workload: Workload) -> bool:
         """Whether the workload's stop needs approval in every mode."""
         stop = workload.stop
         return bool(stop.irreversible_because) or stop.loss.needs_approval(is_scratch=self.local_data_is_scratch)
@@ -74,7 +74,7 @@ class Decision:
     @property
     def is_automatic(self) -> bool:
         """Whether its stop runs without approval."""
-        return self.policy.mode == Mode.AUTOMATIC and not self.policy.must_ask(self.workload)
+        return self.policy.mode == Mode.AUTOMATIC and not self.policy.requires_approval(self.workload)
 
     # Set only by the planner of stuck work.
     stuck: Stuck | None = None
@@ -101,7 +101,7 @@ def decide_stop(workload: Workload, policy: Policy, snapshot: Snapshot, now: dat
         return Decision(workload, policy, verdict, workload.spared_because)
 
     # The notice runs during the last stretch of the duration or the run time, so that it doesn't add to it.
-    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.must_ask(workload)
+    gives_notice = policy.mode == Mode.AUTOMATIC and policy.notice and not policy.requires_approval(workload)
     # The run time comes first. It only grows, so the cause of a stop, and with it the notice, changes at most once.
     ends_at = policy.run_ends_at(workload)
     if ends_at and policy.max_run and now >= (ends_at - policy.notice if gives_notice else ends_at):

@@ -148,7 +148,7 @@ def _follow(action: Action, proposal: Decision, now: datetime) -> None:
         action.notice_until = None
     elif action.irreversible_because:
         action.state, action.detail = State.PENDING, "It cannot be undone, so it is never automatic."
-    elif policy.must_ask(proposal.workload):
+    elif policy.requires_approval(proposal.workload):
         action.state, action.detail, action.notice_until = State.PENDING, LOSES, None
     elif action.cluster.alarm_raised_at:
         action.state, action.detail, action.notice_until = State.PENDING, gate.ALARM, None
