@@ -17,7 +17,7 @@ from core.errors import Unreachable
 from policies.rules.attaching import ODD_TEMPLATE, Catalog, PolicyDecision, decide
 from policies.rules.catalog import load_catalog
 from policies.rules.environment import ConfigMaps, digest, referenced_config_maps
-from policies.rules.manifests import Family, families_of
+from policies.rules.manifests import WorkloadManifests, families_of
 from policies.rules.matcher import Match, Shortlist, match
 from policies.rules.models import Choice
 
@@ -30,12 +30,12 @@ Hashed = dict[str, bytes] | None
 def attach_policies(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """This annotator sets each workload's policy and tag."""
     decided = decide_in_cluster(cluster, families_of(snapshot), load_catalog(cluster), explained=False)
-    return replace(snapshot, workloads=tuple(decision.mark(family.workload) for family, decision in decided))
+    return replace(snapshot, workloads=tuple(decision.mark(manifests.workload) for manifests, decision in decided))
 
 
 def decide_in_cluster(
-    cluster: Cluster, families: list[Family], catalog: Catalog, *, explained: bool = True
-) -> list[tuple[Family, PolicyDecision]]:
+    cluster: Cluster, workloads: list[WorkloadManifests], catalog: Catalog, *, explained: bool = True
+) -> list[tuple[WorkloadManifests, PolicyDecision]]:
     """Decide each workload's policy. Without `explained`, the results omit rules that clearly do not match."""
     choices = Choice.objects.filter(workload__cluster=cluster)
     if not catalog.trusts_users:
@@ -43,45 +43,50 @@ def decide_in_cluster(
     rows = choices.values_list("workload__uid", "built_in", "gpu_policy__name")
     chosen = {uid: built_in or name or "" for uid, built_in, name in rows}
     return decide_all(
-        families, catalog, chosen, lambda wanted: read_config_maps(kube_for(cluster), wanted), explained=explained
+        workloads, catalog, chosen, lambda wanted: read_config_maps(kube_for(cluster), wanted), explained=explained
     )
 
 
 def decide_all(
-    families: list[Family],
+    workloads: list[WorkloadManifests],
     catalog: Catalog,
     chosen: Mapping[str, str],
     read: Callable[[set[tuple[str, str]]], Mapping[str, ConfigMaps]],
     *,
     explained: bool = False,
-) -> list[tuple[Family, PolicyDecision]]:
+) -> list[tuple[WorkloadManifests, PolicyDecision]]:
     shortlist = Shortlist(catalog.rules)
 
-    def decide_for(family: Family, config_maps: ConfigMaps) -> PolicyDecision:
-        workload, choice = family.workload, chosen.get(family.workload.uid, "")
+    def decide_for(manifests: WorkloadManifests, config_maps: ConfigMaps) -> PolicyDecision:
+        workload, choice = manifests.workload, chosen.get(manifests.workload.uid, "")
         try:
-            pods = family.pods_or_templates
-            rules = shortlist.for_pods(pods) if family.pods and not explained else catalog.rules
+            pods = manifests.pods_or_templates
+            rules = shortlist.for_pods(pods) if manifests.pods and not explained else catalog.rules
             results = [match(rule, pods, config_maps) for rule in rules]
-            return decide(workload, catalog, results, choice, family.annotated_policies)
+            return decide(workload, catalog, results, choice, manifests.annotated_policies)
         except ODD_OBJECT:
             return replace(decide(workload, catalog, (), choice, ()), doubt=ODD_TEMPLATE)
 
     # A first round without ConfigMaps shows which workloads need theirs.
-    decided = {family.workload.uid: (family, decide_for(family, {})) for family in families}
+    decided = {manifests.workload.uid: (manifests, decide_for(manifests, {})) for manifests in workloads}
     unsure = [
-        family for family, decision in decided.values() if any(r.match == Match.UNKNOWN for r in decision.results)
+        manifests for manifests, decision in decided.values() if any(r.match == Match.UNKNOWN for r in decision.results)
     ]
-    if wanted := {(family.workload.ref.namespace, name) for family in unsure for name in _config_maps_of(family)}:
+    if wanted := {
+        (manifests.workload.ref.namespace, name) for manifests in unsure for name in _config_maps_of(manifests)
+    }:
         found = read(wanted)
-        for family in unsure:
-            decided[family.workload.uid] = family, decide_for(family, found.get(family.workload.ref.namespace, {}))
+        for manifests in unsure:
+            decided[manifests.workload.uid] = (
+                manifests,
+                decide_for(manifests, found.get(manifests.workload.ref.namespace, {})),
+            )
     return list(decided.values())
 
 
-def _config_maps_of(family: Family) -> set[str]:
+def _config_maps_of(manifests: WorkloadManifests) -> set[str]:
     try:
-        return {name for pod in family.pods_or_templates for name in referenced_config_maps(pod.get("spec") or {})}
+        return {name for pod in manifests.pods_or_templates for name in referenced_config_maps(pod.get("spec") or {})}
     except ODD_OBJECT:
         return set()
 

@@ -13,7 +13,7 @@ from core.errors import Conflict, Unreachable
 from policies.rules.annotator import decide_in_cluster
 from policies.rules.attaching import PolicyDecision
 from policies.rules.catalog import load_catalog
-from policies.rules.manifests import Family, families_of
+from policies.rules.manifests import WorkloadManifests, families_of
 from policies.rules.matcher import SOURCES, Check, Match, Result, Rule, all_of, check
 
 
@@ -46,16 +46,17 @@ class RuleExplanation:
         return self.outcome != Outcome.NO_MATCH
 
 
-def explain_rule(family: Family, decision: PolicyDecision, result: Result) -> RuleExplanation:
-    rule, subject = result.rule, "pod" if family.pods else "pod template"
+def explain_rule(manifests: WorkloadManifests, decision: PolicyDecision, result: Result) -> RuleExplanation:
+    rule, subject = result.rule, "pod" if manifests.pods else "pod template"
     if result.match != Match.YES:
         parts = [
-            " ".join(_why_no_match(family, one) for one in tried if one.match != Match.YES) for tried in result.attempts
+            " ".join(_why_no_match(manifests, one) for one in tried if one.match != Match.YES)
+            for tried in result.attempts
         ]
         numbered = [f"Rule {number}: {text}" for number, text in enumerate(parts, 1)]
         reason = " ".join(numbered if len(parts) > 1 else parts) if any(parts) else "It has no pods and no template."
         checks = [one for attempt in result.attempts for one in attempt]
-        is_related = any(one.match != Match.NO or _is_on_owner(family, one) for one in checks)
+        is_related = any(one.match != Match.NO or _is_on_owner(manifests, one) for one in checks)
         return RuleExplanation(
             rule, Outcome.UNKNOWN if result.match == Match.UNKNOWN else Outcome.NO_MATCH, reason, is_related
         )
@@ -71,23 +72,23 @@ def explain_rule(family: Family, decision: PolicyDecision, result: Result) -> Ru
     )
 
 
-def _why_no_match(family: Family, missed: Check) -> str:
-    identifier, subject = missed.identifier, "pods" if family.pods else "pod template"
+def _why_no_match(manifests: WorkloadManifests, missed: Check) -> str:
+    identifier, subject = missed.identifier, "pods" if manifests.pods else "pod template"
     named = f"The {SOURCES[identifier.source]} {identifier.key}"
     if missed.unread:
         return f"{named} may come from the ConfigMap {missed.unread}, which could not be read."
-    if any(_has(pod, missed) for pod in family.pods_or_templates):
+    if any(_has(pod, missed) for pod in manifests.pods_or_templates):
         return f"The {identifier} is on another of its pods, and all identifiers must be on one."
-    if _is_on_owner(family, missed):
-        kind = family.workload.ref.resource.kind
+    if _is_on_owner(manifests, missed):
+        kind = manifests.workload.ref.resource.kind
         return f"The {identifier} is on the {kind} and not on its {subject}. Only what pods carry counts."
     if missed.has_key and missed.is_hidden:
         return f"{named} comes from a Secret or from the pod's own fields, so its value is not compared."
     return f"{named} has another value." if missed.has_key else f"The {identifier} is missing from its {subject}."
 
 
-def _is_on_owner(family: Family, missed: Check) -> bool:
-    return missed.identifier.source != "env" and _has(family.top or {}, missed)
+def _is_on_owner(manifests: WorkloadManifests, missed: Check) -> bool:
+    return missed.identifier.source != "env" and _has(manifests.top or {}, missed)
 
 
 def _has(manifest: dict[str, object], missed: Check) -> bool:
@@ -112,18 +113,18 @@ class Explanation:
 
 def explain(actor: Actor, workload: Workload) -> Explanation:
     own = [
-        one for one in read_families(actor, workload.cluster, workload.namespace) if one.workload.uid == workload.uid
+        one for one in read_manifests(actor, workload.cluster, workload.namespace) if one.workload.uid == workload.uid
     ]
     if not own:
         raise Conflict(f"{workload} has finished or been deleted.")
-    [(family, decision)] = decide_in_cluster(workload.cluster, own, load_catalog(workload.cluster))
-    explained = [explain_rule(family, decision, result) for result in decision.results]
+    [(manifests, decision)] = decide_in_cluster(workload.cluster, own, load_catalog(workload.cluster))
+    explained = [explain_rule(manifests, decision, result) for result in decision.results]
     shown = [one for one in explained if actor.reads_everything or one.is_related]
-    tags = decision.mark(family.workload).tags
+    tags = decision.mark(manifests.workload).tags
     return Explanation(decision.policy, tags, decision.reason, decision.doubt, shown)
 
 
-def read_families(actor: Actor, cluster: Cluster, namespace: str) -> list[Family]:
+def read_manifests(actor: Actor, cluster: Cluster, namespace: str) -> list[WorkloadManifests]:
     try:
         return families_of(observe(cluster, namespace))
     except Unreachable:

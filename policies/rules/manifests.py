@@ -12,7 +12,7 @@ CHOSEN = annotation(POLICY_ANNOTATION)
 
 
 @dataclass(frozen=True, slots=True)
-class Family:
+class WorkloadManifests:
     workload: Workload
     # None when its kind is not supported. Manifests contain environment variables, so they stay out of the repr.
     top: Manifest | None = field(repr=False)
@@ -40,9 +40,9 @@ class Family:
         return list(dict.fromkeys(text.strip() for text in written if text))
 
 
-def families_of(snapshot: Snapshot) -> list[Family]:
+def families_of(snapshot: Snapshot) -> list[WorkloadManifests]:
     by_uid = snapshot.objects.by_uid
-    families = []
+    workloads = []
     for workload in snapshot.workloads:
         own = [by_uid[pod.uid].manifest for pod in workload.pods if pod.uid in by_uid]
         owners = dict.fromkeys(owner["uid"] for pod in own if (owner := controller_of(pod)))
@@ -51,8 +51,8 @@ def families_of(snapshot: Snapshot) -> list[Family]:
         # A pod can name any object as its owner, also one in another namespace.
         between = [job for job in between if job["metadata"]["namespace"] == workload.ref.namespace]
         top = snapshot.objects.manifest(workload.uid) if workload.ref.resource in ADAPTERS else None
-        families.append(Family(workload, top, between, own))
-    return families
+        workloads.append(WorkloadManifests(workload, top, between, own))
+    return workloads
 
 
 def _merged(owner: Manifest, template: Manifest) -> Manifest:

@@ -82,9 +82,9 @@ def preview(actor: Actor, existing: PolicyRule | None, fields: dict[str, Any]) -
         except Unreachable as error:
             result.errors.append(f"{cluster}: {error}")
             continue
-        for family, decision in decided:
-            if decision.results and (explained := explain_rule(family, decision, decision.results[place])).may_match:
-                ref = family.workload.ref
+        for manifests, decision in decided:
+            if decision.results and (explained := explain_rule(manifests, decision, decision.results[place])).may_match:
+                ref = manifests.workload.ref
                 row = Row(cluster.name, ref.namespace, ref.name, ref.resource.kind, explained.outcome, explained.reason)
                 result.workloads.append(row)
     return result

@@ -29,8 +29,8 @@ from core.db.trial import current_trial
 from core.db.versioning import saving
 from core.errors import Unreachable
 from policies.rules.choices import fall_back, require_chooser, subject_of
-from policies.rules.explanation import read_families
-from policies.rules.manifests import CHOSEN, Family
+from policies.rules.explanation import read_manifests
+from policies.rules.manifests import CHOSEN, WorkloadManifests
 from policies.rules.models import Choice
 
 RESTARTS = "The annotation is on its pod template, and removing it there restarts its pods. Allow restarts to go ahead."
@@ -39,7 +39,7 @@ RESTARTS = "The annotation is on its pod template, and removing it there restart
 @dataclass
 class Item:
     workload: Workload
-    family: Family
+    manifests: WorkloadManifests
     chosen: str
     annotated: list[str]
     restarts: int
@@ -122,29 +122,29 @@ def _manual_choices(actor: Actor, cluster: Cluster, namespace: str, only: Worklo
     choices = Choice.objects.filter(workload__cluster=cluster).select_related("gpu_policy")
     chosen = {choice.workload_id: choice.policy for choice in choices}
     items = []
-    for family in read_families(actor, cluster, namespace):
-        if row := rows.get(family.workload.uid):
+    for manifests in read_manifests(actor, cluster, namespace):
+        if row := rows.get(manifests.workload.uid):
             try:
-                annotated, restarts = [storable(name) for name in family.annotated_policies], _restarts(family)
+                annotated, restarts = [storable(name) for name in manifests.annotated_policies], _restarts(manifests)
             except ODD_OBJECT:
                 annotated, restarts = [], 0
             if annotated or row.pk in chosen:
-                items.append(Item(row, family, chosen.get(row.pk, ""), annotated, restarts))
+                items.append(Item(row, manifests, chosen.get(row.pk, ""), annotated, restarts))
     return items
 
 
-def _restarts(family: Family) -> int:
+def _restarts(manifests: WorkloadManifests) -> int:
     """A CronJob's template only affects its later runs."""
-    is_on_template = any(field_at(template, CHOSEN) is not None for template in family.templates)
-    return len(family.pods) if is_on_template and family.workload.ref.resource not in (POD, CRON_JOB) else 0
+    is_on_template = any(field_at(template, CHOSEN) is not None for template in manifests.templates)
+    return len(manifests.pods) if is_on_template and manifests.workload.ref.resource not in (POD, CRON_JOB) else 0
 
 
 def _restore(actor: Actor, kube: KubeClient, item: Item, comment: str) -> None:
-    family, row = item.family, item.workload
-    targets = [family.workload.ref] if family.top else []
-    targets += [Ref.to(JOB, job) for job in family.jobs if field_at(job, CHOSEN)]
-    targets += [Ref.to(POD, pod) for pod in family.pods if field_at(pod, CHOSEN)]
-    may_restart = bool(item.restarts) or not family.pods
+    manifests, row = item.manifests, item.workload
+    targets = [manifests.workload.ref] if manifests.top else []
+    targets += [Ref.to(JOB, job) for job in manifests.jobs if field_at(job, CHOSEN)]
+    targets += [Ref.to(POD, pod) for pod in manifests.pods if field_at(pod, CHOSEN)]
+    may_restart = bool(item.restarts) or not manifests.pods
     before = {"policy": item.chosen or None, "annotation": item.annotated}
     summary = f"Restored the detected policy of {row}.{' That restarts its pods.' if item.restarts else ''}"
     intent = RemoveAnnotations(str(row.uuid), targets if item.annotated else [], may_restart, before, summary, comment)
