@@ -36,7 +36,7 @@ class Plan:
         if workload is None:
             return "The workload has ended."
         reasons = (one.reason for one in self.decisions.get(workload.uid, ()) if bool(one.stuck) == was_stuck)
-        return next(reasons, NOT_STUCK if was_stuck else "No policy reaches it any more.")
+        return next(reasons, NOT_STUCK if was_stuck else "No policy applies to it any more.")
 
     def assess(self, workload: Workload, snapshot: Snapshot) -> Assessment:
         decisions = self.decisions.get(workload.uid, [])

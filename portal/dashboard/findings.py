@@ -60,7 +60,7 @@ def _idle_holders(actor: Actor) -> Iterator[Advice]:
             spared = workload.spared_because or workload.spared_by_memory
             standing = spared or f"It is under {workload.policies[0]['name']}."
         else:
-            standing = "No policy reaches it."
+            standing = "No policy applies to it."
             if actor.is_admin:
                 remedy, url = "Create Strategy", reverse("strategy-create", query={"scope": workload.type})
         title = f"{workload.name} holds {workload.gpu_cards} idle GPU{pluralize(workload.gpu_cards)}"

@@ -23,7 +23,7 @@ def test_the_first_day_shows_idle_holders_and_risky_settings_with_no_policy(work
     def said(kind):
         return " ".join(f"{one['title']}. {one['text']}" for one in found if one["kind"] == kind)
 
-    assert "app holds 2 idle GPUs" in said("idle") and "No policy reaches it" in said("idle")
+    assert "app holds 2 idle GPUs" in said("idle") and "No policy applies to it" in said("idle")
     assert "allocate" in said("scheduler")
     assert "Weight has no effect" in said("queues") and "heavy" in said("queues")
     browser = client_as(people.admin)
