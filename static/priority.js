@@ -47,7 +47,7 @@ async function send(name, value) {
     if (response.status === 403) return { error: "Your sign-in no longer allows this. Reload the page." };
     return { error: `The portal answered with error ${response.status}. Try again.` };
   } catch {
-    return { error: "The portal could not be reached. Reload the page to see what is in force." };
+    return { error: "The portal could not be reached. Reload the page to see what is in effect." };
   }
 }
 

@@ -12,7 +12,7 @@ from policies.config.engine import ConfigStep, Version
 from policies.config.models import PolicyVersion
 from priority.models import PriorityPolicy
 
-# A version's id and time, and the type and workspace for which it is in force, if it is.
+# A version's id and time, and the type and workspace for which it is in effect, if it is.
 Row = tuple[int, datetime, str | None, str | None]
 
 

@@ -133,7 +133,7 @@ class CheckView(PortalView):
 
     @extend_schema(request=serializers.ConfigCheckSerializer, responses=serializers.ConfigVerdictSerializer)
     def post(self, request: Request) -> Response:
-        """Try a Determined configuration or a Kubernetes manifest against the policies in force."""
+        """Try a Determined configuration or a Kubernetes manifest against the policies in effect."""
         fields = parsed(serializers.ConfigCheckSerializer, request.data, context={"request": request})
         actor, workspace = self.actor, fields.get("workspace")
         key = "config" if "config" in fields else "manifest"

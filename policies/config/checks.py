@@ -1,4 +1,4 @@
-"""Tries a Determined configuration or a Kubernetes manifest against the policies in force. It saves nothing."""
+"""Tries a Determined configuration or a Kubernetes manifest against the policies in effect. It saves nothing."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

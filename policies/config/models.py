@@ -27,7 +27,7 @@ class ConfigPolicy(models.Model):
     scope = models.UUIDField()
     workload_type = models.CharField(max_length=20, choices=PolicyType)
     version = models.PositiveIntegerField(default=0)
-    # Both are set only while a document is in force.
+    # Both are set only while a document is in effect.
     workspace = models.ForeignKey(Workspace, models.PROTECT, null=True, related_name="config_policies")
     current = models.OneToOneField("PolicyVersion", models.PROTECT, null=True, related_name="in_force_as")
 

@@ -53,6 +53,6 @@ class Slot:
 
 
 def count_in_force(actor: Actor) -> int:
-    """Count the policies in force that the actor may see."""
+    """Count the policies in effect that the actor may see."""
     in_force = ConfigPolicy.objects.exclude(current=None)
     return (in_force.filter(workspace=None) | in_force.filter(workspace__in=actor.workspaces())).count()

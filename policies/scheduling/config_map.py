@@ -113,7 +113,7 @@ def pending_for(owner: Target | SchedulingPolicy) -> PendingWriteQuerySet:
 
 
 def target_of(policy: SchedulingPolicy) -> Target | None:
-    """The target in which the policy is in force, or to which it is being written."""
+    """The target in which the policy is in effect, or to which it is being written."""
     write = pending_for(policy).first()
     return Target.objects.filter(Q(pk=write.intent["target_id"]) if write else Q(policy=policy)).first()
 

@@ -43,7 +43,7 @@ class Version:
 
 @dataclass(frozen=True)
 class _Scope:
-    """The versions in force for one type in one workspace, the workspace's first."""
+    """The versions in effect for one type in one workspace, the workspace's first."""
 
     workload_type: str
     workspace: str

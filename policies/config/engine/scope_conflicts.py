@@ -96,7 +96,7 @@ def _overridden_limits(
 def _forced_beyond_limit(
     global_policy: Config, workspace_policy: Config, may_tighten: bool, kind: str
 ) -> Iterator[tuple[Location, int, Location, int]]:
-    """Yield each forced value that is above the limit in force, and that limit, both with their places."""
+    """Yield each forced value that is above the limit in effect, and that limit, both with their places."""
     for key, path in (("max_slots", MAX_SLOTS), (SLOT_KEYS[kind], MAX_SLOTS), ("priority", PRIORITY_LIMIT)):
         value, most = (
             forced(key, global_policy, workspace_policy),
