@@ -40,9 +40,9 @@ def by_queue(actor: Actor, queues: Iterable[Any]) -> dict[tuple[int, str], dict[
         count=Window(Count("pk"), alike),
         cards=Window(Sum(CARDS), alike),
         devices=Window(Sum("gpus"), alike),
-        place=Window(RowNumber(), alike, [CARDS.desc(), "namespace", "name"]),
+        rank=Window(RowNumber(), alike, [CARDS.desc(), "namespace", "name"]),
     )
-    largest = rows.filter(place__lte=MOST_NAMES).order_by("place")
+    largest = rows.filter(rank__lte=MOST_NAMES).order_by("rank")
     for cluster, queue, status, count, cards, devices, namespace, name in largest.values_list(
         *alike, "count", "cards", "devices", "namespace", "name"
     ):

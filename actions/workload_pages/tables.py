@@ -75,8 +75,7 @@ def history_link(workload: Workload) -> Link:
 
 
 def waiting_links(workload: Workload) -> list[Link]:
-    """Only workloads that Volcano schedules have a diagnosis."""
-    if workload.status != Status.WAITING or not workload.queue:
+    if workload.status != Status.WAITING:
         return []
     place = {"search": workload.name, "cluster": workload.cluster.name, "namespace": workload.namespace}
     return [Link("Why it waits", reverse("jobs", query=place), "list-ordered")]

@@ -145,9 +145,8 @@ class Planning:
 
         scheduler = Scheduler(volcano.NAMESPACE, volcano.SCHEDULER, volcano.IMAGE, (1, 15, 1), True, "map", "key")
         diagnoser = Diagnoser(snapshot, idle, [read_config(scheduler, volcano.DEFAULT_CONFIGURATION)])
-        groups = {item["metadata"]["ownerReferences"][0]["uid"]: item for item in self.objects[kinds.POD_GROUP]}
         waiting = (job for job in self.objects[kinds.VOLCANO_JOB] if job["status"]["state"]["phase"] == "Pending")
-        return [diagnoser.diagnose(job, groups[job["metadata"]["uid"]]) for job in waiting]
+        return [diagnoser.diagnose(job["metadata"]["uid"]) for job in waiting]
 
 
 def main(pods, repeats):

@@ -14,7 +14,7 @@ from clusters.kube.resources import POD, VOLUME, VOLUME_CLAIM, Manifest
 from clusters.nodes.fleet import Fleet
 from clusters.nodes.groups import Answers, ask_providers, with_groups
 from clusters.nodes.hosts import hosts_of
-from clusters.nodes.volumes import Claim, VolumeTerms, claims_of, demands_with_volumes
+from clusters.nodes.volumes import VolumeTerms, claims_of, demands_with_volumes
 from clusters.workloads.snapshot import BoundClaim, Snapshot
 from core.errors import Unreachable
 
@@ -65,17 +65,17 @@ def add_bound_claims(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """An annotator. It adds the bound volume claims that waiting workloads may use."""
     if snapshot.capacity.demands:
         with suppress(Unreachable):
-            snapshot = replace(snapshot, bound_claims=read_bound_claims(kube_for(cluster), snapshot))
+            snapshot = _with_claims(kube_for(cluster), snapshot)
     return snapshot
 
 
-def read_bound_claims(kube: KubeClient, snapshot: Snapshot) -> dict[Claim, BoundClaim]:
+def _with_claims(kube: KubeClient, snapshot: Snapshot) -> Snapshot:
     """Ask the cluster only if a waiting pod has a claim, or a waiting job has no pods yet."""
     unplaced = (pod for pod in snapshot.objects[POD] if not pod["spec"].get("nodeName"))
     namespaces = {namespace for pod in unplaced for namespace, _ in claims_of(pod)}
     namespaces |= {demand.namespace for demand in snapshot.capacity.demands if not demand.pods_exist}
     if not namespaces:
-        return {}
+        return snapshot
     only = min(namespaces) if len(namespaces) == 1 else ""
     claims: list[Any] = kube.list(VOLUME_CLAIM, only, shape=decoded_fields.Object)
     bound = {
@@ -84,7 +84,7 @@ def read_bound_claims(kube: KubeClient, snapshot: Snapshot) -> dict[Claim, Bound
         if field_at(claim, ("status", "phase")) == "Bound" and "deletionTimestamp" not in claim["metadata"]
     }
     volumes: list[Any] = kube.list(VOLUME, shape=decoded_fields.Object) if bound else []
-    return {
+    bound_claims = {
         key_of(claim): BoundClaim(
             tuple(field_at(volume, ("spec", "nodeAffinity", "required", "nodeSelectorTerms")) or ()),
             is_shared=not _SHARED_MODES.isdisjoint(claim["spec"].get("accessModes") or ()),
@@ -92,3 +92,5 @@ def read_bound_claims(kube: KubeClient, snapshot: Snapshot) -> dict[Claim, Bound
         for volume in volumes
         if (claim := bound.get(volume["metadata"]["name"]))
     }
+    names = {one: frozenset(name for namespace, name in map(key_of, claims) if namespace == one) for one in namespaces}
+    return replace(snapshot, bound_claims=bound_claims, claim_names=names)

@@ -100,6 +100,8 @@ class Snapshot:
     scheduler_configs: tuple[LiveConfig, ...] | None = None
     # By namespace and name. They are read only while waiting work may use one.
     bound_claims: Mapping[tuple[str, str], BoundClaim] = field(default_factory=dict)
+    # For each namespace whose claims were read, the names of all of them, bound or not.
+    claim_names: Mapping[str, frozenset[str]] = field(default_factory=dict)
 
     @property
     def unread(self) -> Mapping[Resource, str]:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 from django.template.defaultfilters import pluralize
 
 from actions.admission.models import Outcome, Violation
@@ -65,7 +65,7 @@ def figures(actor: Actor) -> Figures:
         gpus=total,
         by_workspace=by_workspace,
         capacity=capacity if actor.reads_everything else None,
-        gpus_waiting=_cards(workloads.filter(status=Status.WAITING)),
+        gpus_waiting=rounded_cards(_cards(workloads.filter(status=Status.WAITING)) + _waiting_beside_running(actor)),
         jobs_waiting=actor.restrict(Job.objects.filter(status="pending")).count(),
         slipped_through=actor.restrict(Violation.objects.filter(outcome=Outcome.SLIPPED, resolved_at=None)).count(),
         gpus_reclaimed=_cards(actions.stops().filter(in_effect=True)),
@@ -78,6 +78,12 @@ def figures(actor: Actor) -> Figures:
             strategies=Count("id"), strategies_enabled=Count("id", filter=Q(enabled=True))
         ),
     )
+
+
+def _waiting_beside_running(actor: Actor) -> float:
+    """Return the cards that the waiting pods of running workloads ask for."""
+    jobs = actor.restrict(Job.objects.filter(gpus_waiting__gt=0, workload__status=Status.RUNNING))
+    return jobs.aggregate(cards=Sum(F("gpus_waiting") * F("gpu_fraction"), default=0.0))["cards"]
 
 
 def _held(running: QuerySet[Any]) -> tuple[GpuUse, list[GpuUse]]:

@@ -21,7 +21,9 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     workspace = serializers.CharField(allow_null=True)
     project = serializers.CharField(allow_null=True)
     workload = serializers.UUIDField(source="workload.uuid", allow_null=True)
-    cause = serializers.CharField(help_text="The code of its main cause of waiting. Empty unless it is pending.")
+    cause = serializers.CharField(
+        help_text="The code of its main cause of waiting. Empty unless it or one of its pods waits."
+    )
     priority_label = PriorityLabelField()
     observed_at = serializers.DateTimeField(allow_null=True)
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
@@ -32,6 +34,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "queue"),
             *("status", "phase", "cause", "gpus", "min_members", "priority_class", "resumes_left", "workload"),
             *("priority_value", "priority_label", "gpu_cards", "created_at", "observed_at"),
+            *("place", "pods_waiting", "gpus_waiting"),
         ]
 
 
@@ -55,14 +58,28 @@ class JobAheadSerializer(serializers.ModelSerializer[Job]):
         fields = ["uuid", "namespace", "name", "queue", "gpus", "priority_class"]
 
 
+class JobEventSerializer(serializers.Serializer[Any]):
+    kind = serializers.CharField(help_text="Of the object that it is about.")
+    name = serializers.CharField()
+    reason = serializers.CharField()
+    message = serializers.CharField()
+
+
 class DiagnosisSerializer(CauseSerializer):
     waiting = serializers.BooleanField()
+    remedy_url = serializers.CharField(help_text="The page for the remedy. Empty unless the caller may apply it.")
+    place = serializers.IntegerField(allow_null=True, help_text="In its queue's line. The first is 1.")
+    line_length = serializers.IntegerField(allow_null=True)
+    pods_waiting = serializers.IntegerField()
+    gpus_waiting = serializers.IntegerField()
+    unchecked = serializers.CharField(help_text="What the portal does not check for this job, if anything.")
     other_causes = CauseSerializer(many=True)
     idle_workloads = IdleWorkloadSerializer(many=True, help_text="Those in its way that the caller may see.")
     hidden_idle_workloads = serializers.IntegerField()
-    idle_is_enough = serializers.BooleanField(help_text="Whether stopping all of them would make room for it.")
+    idle_is_enough = serializers.BooleanField(help_text="Whether it would start if all of them were stopped.")
     jobs_ahead = JobAheadSerializer(many=True)
     volcano_messages = texts()
+    events = JobEventSerializer(many=True, help_text="Its newest warnings from Kubernetes.")
     scheduling_policy_url = serializers.CharField()
     observed_at = serializers.DateTimeField(allow_null=True)
 
@@ -71,7 +88,7 @@ class JobViewSet(ReadOnlyViewSet):
     queryset = Job.objects.all()
     serializer_class = JobSerializer
     filterset_class = JobFilter
-    ordering_fields = ["name", "namespace", "queue", "status", "gpus", "priority_value", "created_at"]
+    ordering_fields = ["name", "namespace", "queue", "status", "gpus", "priority_value", "created_at", "place"]
 
     def visible(self) -> Any:
         return Job.objects.visible_to(self.actor)

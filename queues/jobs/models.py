@@ -16,9 +16,14 @@ CAUSE_TITLES = {
     Code.SCHEDULER_MISSING: "No such scheduler",
     Code.SCHEDULER_DOWN: "Scheduler down",
     Code.NO_ALLOCATE: "Scheduler places nothing",
+    Code.NO_POD_GROUP: "No PodGroup",
     Code.QUEUE_MISSING: "Queue missing",
     Code.QUEUE_CLOSED: "Queue closed",
     Code.QUEUE_NOT_READY: "Queue not ready",
+    Code.QUEUE_TREE_INVALID: "Queue hierarchy invalid",
+    Code.PRIORITY_CLASS_MISSING: "PriorityClass missing",
+    Code.VOLUME_CLAIM_MISSING: "Volume claim missing",
+    Code.PODS_REFUSED: "Pods refused",
     Code.NO_MATCHING_NODE: "No matching node",
     Code.NEVER_FITS: "Could never fit",
     Code.QUEUE_CAP: "Over the queue's cap",
@@ -26,7 +31,8 @@ CAUSE_TITLES = {
     Code.GANG_DOES_NOT_FIT: "No room on the nodes",
     Code.QUEUE_SHARE: "Over the queue's share",
     Code.HIGHER_PRIORITY: "Behind higher priority",
-    Code.OVERCOMMITTED: "Cluster spoken for",
+    Code.OVERCOMMITTED: "Cluster overcommitted",
+    Code.TOO_FEW_PODS: "Too few pods",
     Code.STARTING: "Starting",
     Code.CONFIG_REJECTED: "Configuration rejected",
     Code.UNKNOWN: "Unknown cause",
@@ -40,7 +46,10 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 
 class Job(HoldsGpus):
-    """A Volcano Job, or a PodGroup that none owns, as the last pass saw it. The row goes when the object does."""
+    """A Volcano Job, a PodGroup that none owns, or a waiting pod without a PodGroup, as the last pass saw it.
+
+    The row is deleted with the object, or when the pod gets a node.
+    """
 
     uuid = models.UUIDField(default=uuid4, unique=True, editable=False)
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="jobs")
@@ -61,6 +70,9 @@ class Job(HoldsGpus):
     created_at = models.DateTimeField(null=True)
     # The code of the main cause, while it waits.
     cause = models.CharField(max_length=30, choices=CAUSE_CHOICES, blank=True)
+    place = models.PositiveIntegerField(null=True, help_text="In its queue's line, while it waits. The first is 1.")
+    pods_waiting = models.PositiveIntegerField(default=0, help_text="Its pods without a node, created or not.")
+    gpus_waiting = models.PositiveBigIntegerField("GPUs waiting", default=0, help_text="What those pods ask for.")
     # Holds other workspaces' names, so it is shown only through `explain`.
     diagnosis = models.JSONField(default=dict)
     # Set while its kind cannot be listed.
@@ -81,8 +93,12 @@ class Job(HoldsGpus):
 
     @property
     def title(self) -> str:
-        """The PodGroups that Volcano makes for other workloads are named after a UID."""
-        return self.workload.name if self.workload and self.name.startswith("podgroup-") else self.name
+        """The PodGroups that Volcano makes are named after a UID, and a pod stands for its whole workload."""
+        return (
+            self.workload.name
+            if self.workload and (self.kind == "Pod" or self.name.startswith("podgroup-"))
+            else self.name
+        )
 
     @property
     def observed_at(self) -> datetime | None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -18,17 +18,27 @@ from clusters.kube.manifests import controller_uid, field_at, key_of, per_spec
 from clusters.kube.resources import EVENT, POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
 from clusters.objects import ODD_OBJECT, group_key, queue_of
 from clusters.pods.requests import MOST_GPUS, amounts, gpus_in, requests_of
+from clusters.scheduler.state import KUBERNETES
 from clusters.volcano.scheduler_config import live_configs
 from clusters.volcano.schedulers import LiveConfig
 from clusters.workloads.snapshot import Snapshot
 from core.db.bulk_write import BATCH, Changes, batches
 from core.errors import Unreachable
 from queues.jobs.diagnosis.diagnose import Diagnoser, Diagnosis, unknown
-from queues.jobs.diagnosis.messages import messages_of, namespaces_by_name, without_others
+from queues.jobs.diagnosis.messages import UNSCHEDULABLE, Events, namespaces_by_name, without_others
 from queues.jobs.listing import Status, job_uid, jobs_among, phase_of, status_of, text
 from queues.jobs.models import Job
 
 Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Waiting:
+    job: Manifest
+    # The job itself, or the Volcano Job's PodGroup.
+    group: Manifest | None
+    pods: list[Manifest]
+    workload_uid: str
 
 
 def record(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> None:
@@ -40,26 +50,44 @@ def record(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]) -> 
         members[group_key(pod)].append(pod)
     workloads, priorities = _Workloads(cluster, snapshot), snapshot.objects.priority_values()
 
+    alone = _waiting_without_group(snapshot, workloads.of_pod)
     seen, waiting = {}, []
-    for resource, job in jobs:
+    for resource, job in [*jobs, *((POD, pods[0]) for pods in alone.values())]:
+        workload_uid = workloads.of_pod.get(job["metadata"]["uid"], "")
         group = groups.get((job["metadata"]["namespace"], job["metadata"]["uid"]))
-        pods = members[key_of(group)] if group else []
+        pods = alone[workload_uid] if resource == POD else members[key_of(group)] if group else []
         fields = seen[job["metadata"]["uid"]] = _fields(resource, job, pods)
         fields["workload_id"] = workloads.id_for(job, pods)
         fields["gpu_fraction"] = workloads.gpu_fractions.get(fields["workload_id"], 1)
         fields["priority_value"] = priorities.get(fields["priority_class"], 0)
-        if status_of(job) == Status.PENDING:
-            waiting.append((job, group))
+        has_unplaced = any(not pod["spec"].get("nodeName") for pod in pods)
+        if fields["status"] == Status.PENDING or (fields["status"] == Status.RUNNING and has_unplaced):
+            waiting.append(_Waiting(job, group, pods, workloads.uids.get(fields["workload_id"], "")))
     if waiting:
-        for uid, diagnosis in _diagnoses(cluster, snapshot, idle_uids, waiting).items():
-            seen[uid] |= {"cause": diagnosis["causes"][0]["cause"], "diagnosis": diagnosis}
+        for uid, diagnosed in _diagnoses(cluster, snapshot, idle_uids, waiting).items():
+            seen[uid] |= diagnosed
     _save(cluster, snapshot, seen)
+
+
+def _waiting_without_group(snapshot: Snapshot, workload_of_pod: dict[str, str]) -> dict[str, list[Manifest]]:
+    """By workload UID, oldest first. The oldest pod stands for the others in the list of jobs."""
+    groups = set(map(key_of, snapshot.objects[POD_GROUP]))
+    found = defaultdict(list)
+    for pod in snapshot.objects[POD]:
+        if not pod["spec"].get("nodeName") and (uid := workload_of_pod.get(pod["metadata"]["uid"])):
+            key = group_key(pod)
+            if not (key in groups or (key[1] and POD_GROUP in snapshot.unread)):
+                found[uid].append(pod)
+    for pods in found.values():
+        pods.sort(key=lambda pod: (pod["metadata"].get("creationTimestamp") or "", pod["metadata"]["name"]))
+    return found
 
 
 class _Workloads:
     def __init__(self, cluster: Cluster, snapshot: Snapshot) -> None:
         rows = cluster.workloads.order_by().values_list("namespace", "uid", "id", "gpu_fraction")
         self.ids = {(namespace, uid): pk for namespace, uid, pk, _ in rows}
+        self.uids: dict[int | None, str] = {pk: uid for _, uid, pk, _ in rows}
         self.gpu_fractions: dict[int | None, float] = {pk: fraction for _, _, pk, fraction in rows}
         self.of_pod = {pod.uid: workload.uid for workload in snapshot.workloads for pod in workload.pods}
 
@@ -78,12 +106,13 @@ def _fields(resource: Resource, job: Manifest, pods: list[Manifest]) -> Fields:
         "kind": resource.kind,
         "namespace": namespace,
         "name": name,
-        "queue": queue_of(job),
-        "status": status_of(job),
+        "queue": "" if resource == POD else queue_of(job),
+        "status": Status.PENDING if resource == POD else status_of(job),
         "phase": phase_of(job),
         "priority_class": text(field_at(job, ("spec", "priorityClassName"))),
         "created_at": datetime.fromisoformat(created) if created else None,
         **{"gpus": 0, "min_members": 0, "resumes_left": None, "cause": "", "diagnosis": {}, "unread_since": None},
+        **{"place": None, "pods_waiting": 0, "gpus_waiting": 0},
     }
     with suppress(*ODD_OBJECT):
         sizes = _volcano_job_sizes(job) if resource == VOLCANO_JOB else _group_sizes(job, pods)
@@ -111,31 +140,46 @@ def _group_sizes(group: Manifest, pods: list[Manifest]) -> dict[str, int]:
 
 
 def _diagnoses(
-    cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str], waiting: list[tuple[Manifest, Manifest | None]]
+    cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str], waiting: list[_Waiting]
 ) -> dict[str, Fields]:
     configs: Sequence[LiveConfig] | None = snapshot.scheduler_configs
-    events = defaultdict(list)
+    listed: list[Manifest] = []
     # Without these the diagnosis says less, and the connection check says why.
     with suppress(Unreachable):
-        configs = configs or live_configs(kube_for(cluster))
+        if not configs and any(
+            one.group or field_at(one.job, ("spec", "schedulerName")) != KUBERNETES for one in waiting
+        ):
+            configs = live_configs(kube_for(cluster))
     with suppress(Unreachable):
-        for event in kube_for(cluster).list(EVENT, fieldSelector="involvedObject.kind=PodGroup,reason=Unschedulable"):
-            events[event["metadata"]["namespace"], event["involvedObject"].get("uid")].append(event)
+        for selector in ("type=Warning", f"type=Normal,reason={UNSCHEDULABLE}"):
+            listed += kube_for(cluster).list(EVENT, fieldSelector=selector)
 
-    diagnoser, known_in = Diagnoser(snapshot, idle_uids, configs), cache(lambda: namespaces_by_name(snapshot))
-    found = {}
-    for job, group in waiting:
-        namespace = job["metadata"]["namespace"]
-        diagnosis, messages = Diagnosis([unknown("Its manifest could not be understood.")]), []
+    diagnoser, events = Diagnoser(snapshot, idle_uids, configs), Events(listed)
+    known_in, found = cache(lambda: namespaces_by_name(snapshot)), {}
+    for one in waiting:
+        uid, namespace = one.job["metadata"]["uid"], one.job["metadata"]["namespace"]
+        diagnosis, messages, warnings = Diagnosis([unknown("Its manifest could not be understood.")]), [], []
         with suppress(*ODD_OBJECT):
-            messages = messages_of(group, events[namespace, group["metadata"]["uid"]]) if group else []
+            messages = events.messages(one.group) if one.group else []
+            warnings = events.warnings(one.job, one.pods, one.workload_uid)
         with suppress(*ODD_OBJECT):
-            diagnosis = diagnoser.diagnose(job, group, messages)
-        found[job["metadata"]["uid"]] = {
-            **_storable(asdict(diagnosis)),
+            refused = any(
+                warning["reason"].startswith("FailedCreate") and warning["kind"] != "Pod" for warning in warnings
+            )
+            diagnosis = diagnoser.diagnose(uid, messages, pods_refused=refused)
+        stored = _storable(asdict(diagnosis)) | {
             "messages": messages,
             "messages_for_tenants": [without_others(message, namespace, known_in()) for message in messages],
+            "events": warnings,
+            "events_for_tenants": [
+                warning | {"message": without_others(warning["message"], namespace, known_in())} for warning in warnings
+            ],
         }
+        place, pods, gpus = (stored.pop(key) for key in ("place", "pods_waiting", "gpus_waiting"))
+        if one.pods and one.job is one.pods[0]:
+            pods, gpus = len(one.pods), _group_sizes(one.job, one.pods)["gpus"]
+        found[uid] = {"place": place, "pods_waiting": pods, "gpus_waiting": min(gpus, MOST_GPUS)}
+        found[uid] |= {"cause": diagnosis.causes[0].cause.value, "diagnosis": stored}
     return found
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.urls import reverse
 from django.utils.html import format_html
 from django_filters import CharFilter, ChoiceFilter, FilterSet
@@ -12,6 +13,7 @@ from core.ui.lists import OwnerFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
+from core.wording import counted
 from queues.jobs.models import CAUSE_CHOICES, STATUS_CHOICES, Job
 
 TONES = {"pending": "warning", "running": "success", "aborted": "accent", "failed": "danger"}
@@ -24,27 +26,35 @@ def status_badge(job: Job) -> str:
 class JobTable(Table):
     name = Column("Job")
     namespace = Column()
-    queue = Column()
+    queue = Column(empty_values=())
     gpus = Column("GPUs")
     priority = PriorityColumn()
     status = Column()
     created_at = AgeColumn(verbose_name="Created")
 
     def render_name(self, record: Job) -> str:
-        owner = f" of a {record.workload.kind_title}" if record.workload and record.kind == "PodGroup" else ""
+        owner = (
+            f" of a {record.workload.kind_title}"
+            if record.workload and record.kind not in ("Job", record.workload.kind)
+            else ""
+        )
         return two_lines(record.title, record.kind_title + owner, reverse("job-detail", args=[record.uuid]))
 
     def render_gpus(self, record: Job) -> str:
         return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
 
     def render_queue(self, record: Job) -> str:
-        return two_lines(record.queue, f"on {record.cluster}")
+        return two_lines(record.queue or "No queue", f"on {record.cluster}")
 
     def render_namespace(self, record: Any) -> str:
         return two_lines(record.namespace, record.workspace or "No workspace")
 
     def render_status(self, record: Job) -> str:
-        return format_html('{}<div class="cell-detail">{}</div>', status_badge(record), record.get_cause_display())
+        waits = f"{counted(record.pods_waiting, 'pod')} waiting" if record.status == "running" and record.cause else ""
+        detail = ", ".join(
+            filter(None, [waits, record.get_cause_display(), record.place and f"{ordinal(record.place)} in line"])
+        )
+        return format_html('{}<div class="cell-detail">{}</div>', status_badge(record), detail)
 
     def row_actions(self, record: Job) -> list[Link]:
         links = [Link("Why it waits" if record.cause else "Details", reverse("job-detail", args=[record.uuid]), "eye")]

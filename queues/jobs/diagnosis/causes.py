@@ -3,21 +3,25 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from clusters.placement.limits import Excess
 from clusters.pods.requests import WHOLE_GPU, gpus_in
 
 UNITS = {WHOLE_GPU: "GPU", "volcano.sh/vgpu-number": "vGPU", "cpu": "CPU core", "pods": "pod"}
 
 
 class Code(StrEnum):
-    """The first that holds is the main cause, so those that no amount of waiting will mend come first."""
+    """The first that is true is the main cause, so those that waiting will not fix come first."""
 
     SCHEDULER_MISSING = "scheduler_missing"
     SCHEDULER_DOWN = "scheduler_down"
     NO_ALLOCATE = "no_allocate"
+    NO_POD_GROUP = "no_pod_group"
     QUEUE_MISSING = "queue_missing"
     QUEUE_CLOSED = "queue_closed"
     QUEUE_NOT_READY = "queue_not_ready"
+    QUEUE_TREE_INVALID = "queue_tree_invalid"
+    PRIORITY_CLASS_MISSING = "priority_class_missing"
+    VOLUME_CLAIM_MISSING = "volume_claim_missing"
+    PODS_REFUSED = "pods_refused"
     NO_MATCHING_NODE = "no_matching_node"
     NEVER_FITS = "never_fits"
     QUEUE_CAP = "queue_cap"
@@ -26,8 +30,9 @@ class Code(StrEnum):
     QUEUE_SHARE = "queue_share"
     HIGHER_PRIORITY = "higher_priority"
     OVERCOMMITTED = "overcommitted"
+    TOO_FEW_PODS = "too_few_pods"
     STARTING = "starting"
-    # Volcano carries on with its last good configuration, so this alone seldom holds a job up.
+    # Volcano continues with its last good configuration, so this alone seldom blocks a job.
     CONFIG_REJECTED = "config_rejected"
     UNKNOWN = "unknown"
 
@@ -42,11 +47,8 @@ class Cause:
     # The resource that `numbers` are about.
     resource: str = ""
     numbers: dict[str, float] = field(default_factory=dict)
-
-    @classmethod
-    def of_excess(cls, code: Code, excess: Excess, summary: str, remedy: str) -> "Cause":
-        numbers = {"limit": excess.limit, "used": excess.used, "asked": excess.asked, "over": excess.over}
-        return cls(code, summary, remedy, excess.resource, {key: tidy(value) for key, value in numbers.items()})
+    # The queue whose settings are the remedy. Only platform admins are shown it, as a link.
+    queue: str = ""
 
 
 def gpus_first(resource: str) -> tuple[bool, bool, str]:

@@ -1,4 +1,4 @@
-"""Whether any node suits the job's pods, and has room for all of them at once."""
+"""Words why a job's pods do not fit on the nodes, after the scheduler model has found that they do not."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -8,20 +8,19 @@ from clusters.placement.fit import Ask, Node, exclusion, place, room_for, total_
 from core.wording import counted
 from queues.jobs.diagnosis.causes import Cause, Code, amount, gpus_first, number, tidy
 
-# Worked out for each card by the deviceshare plugin. No node states it.
+# Calculated for each card by the deviceshare plugin. No node states it.
 PERCENT_OF_CARD = "volcano.sh/vgpu-memory-percentage"
 WAIT_OR_SHRINK = "Wait for other work to end, or submit it with fewer or smaller pods."
 SHRINK = "Submit it with fewer or smaller pods, or ask a platform admin for more nodes."
 
 
-def node_cause(asks: Iterable[Ask], nodes: Sequence[Node], all_nodes: Sequence[Node]) -> Cause | None:
-    """`nodes` may leave out those that the pods' selectors rule out."""
+def node_cause(asks: Iterable[Ask], nodes: Sequence[Node]) -> Cause | None:
     asks = _merged(asks)
     if place(asks, nodes) is not None:
         return None
     emptied = [replace(node, free=node.allocatable, available=True, taints=_lasting_taints(node)) for node in nodes]
     for ask in asks:
-        if not suitable_nodes([ask], nodes) and (cause := _no_match(ask, all_nodes)):
+        if not suitable_nodes([ask], nodes) and (cause := _no_match(ask, nodes)):
             return cause
     for ask in asks:
         if _room(ask, emptied) < ask.count:
@@ -33,7 +32,7 @@ def node_cause(asks: Iterable[Ask], nodes: Sequence[Node], all_nodes: Sequence[N
 
 
 def suitable_nodes(asks: Iterable[Ask], nodes: Sequence[Node]) -> frozenset[str]:
-    """Those that could take one of the pods, were they empty."""
+    """Those that could take one of the pods, if they were empty."""
     return frozenset(node.name for ask in asks for node in nodes if _offers(node, ask) and not exclusion(ask, node))
 
 
@@ -47,7 +46,7 @@ def _merged(asks: Iterable[Ask]) -> list[Ask]:
 
 
 def _lasting_taints(node: Node) -> tuple[dict[str, str], ...]:
-    """Kubernetes adds the others while a node is cordoned or unwell."""
+    """Kubernetes adds the others while a node is cordoned or unhealthy."""
     return tuple(taint for taint in node.taints if not taint.get("key", "").startswith("node.kubernetes.io/"))
 
 
@@ -86,7 +85,7 @@ def _no_match(ask: Ask, nodes: Sequence[Node]) -> Cause | None:
 
 
 def _scarce(ask: Ask, nodes: Sequence[Node]) -> list[str]:
-    """The one resource that is short, or all of them if each is to be had, but not on the same nodes."""
+    """The one resource that is short, or all of them if each is available, but not on the same nodes."""
     resources = sorted(ask.requests, key=gpus_first)
     short = [name for name in resources if _room(replace(ask, requests={name: ask.requests[name]}), nodes) < ask.count]
     return short[:1] or [name for name in resources if name != "pods"]

@@ -8,6 +8,7 @@ from clusters.kube.resources import NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE,
 from clusters.metrics.history import Usage
 from clusters.objects import Objects
 from clusters.placement.capacity import read_capacity
+from clusters.pods.requests import amounts
 from clusters.volcano.scheduler_config import read_config
 from clusters.volcano.schedulers import Scheduler
 from clusters.workloads.assemble import assemble
@@ -73,15 +74,22 @@ class Scene:
         job = self.add(VOLCANO_JOB, manifests.volcano_job(namespace, name, template, replicas=pods, **spec))
         job["status"] = {"state": {"phase": "Running" if on else "Pending"}}
         owned = {"namespace": namespace, "ownerReferences": [manifests.owner_reference(job)]}
+        each = amounts(template["spec"]["containers"][0]["resources"]["requests"])
+        least = {resource: str(amount * pods) for resource, amount in each.items()}
         group = {
             "metadata": {"name": f"{name}-group", **owned},
-            "spec": {"minMember": pods, "queue": job["spec"]["queue"]},
+            "spec": {"minMember": pods, "queue": job["spec"]["queue"], "minResources": least},
             "status": {"phase": "Running" if on else "Inqueue" if made else "Pending"},
         }
+        group["spec"]["priorityClassName"] = spec.get("priorityClassName")
         self.jobs[name] = job, self.add(POD_GROUP, group)
         for index, node in enumerate(on or [""] * made):
             marks = {"annotations": {"scheduling.k8s.io/group-name": f"{name}-group", "volcano.sh/task-spec": "worker"}}
-            pod_spec = template["spec"] | {"nodeName": node, "schedulerName": job["spec"]["schedulerName"]}
+            pod_spec = template["spec"] | {
+                "nodeName": node,
+                "priority": 100 * (spec.get("priorityClassName") == "urgent"),
+                "schedulerName": job["spec"]["schedulerName"],
+            }
             self.add(POD, {"metadata": {"name": f"{name}-{index}", **owned, **marks}, "spec": pod_spec})
         return self
 
@@ -93,4 +101,4 @@ class Scene:
         return Snapshot("default", NOW, workloads, Usage.failed(NOW, ""), **read)
 
     def diagnose(self, name="job", idle=()):
-        return Diagnoser(self.snapshot(), idle, self.configs).diagnose(*self.jobs[name])
+        return Diagnoser(self.snapshot(), idle, self.configs).diagnose(name)

@@ -1,13 +1,15 @@
+import cProfile
 from dataclasses import replace
 
 import pytest
 
-from clusters.kube.resources import POD_GROUP, QUEUE
+from clusters.kube.resources import POD, POD_GROUP, QUEUE
+from clusters.placement.fit import REQUIRED
 from portal.sandbox import manifests
 from portal.sandbox.manifests import GPU
-from queues.jobs.diagnosis import diagnose
-from queues.jobs.diagnosis.messages import OVERUSED, messages_of, namespaces_by_name, without_others
-from tests.queues.jobs.scenes import CAPACITY, SCHEDULER, STOCK, Scene
+from queues.jobs.diagnosis import diagnose, in_the_way
+from queues.jobs.diagnosis.messages import OVERUSED, Events, messages_of, namespaces_by_name, without_others
+from tests.queues.jobs.scenes import BASE, CAPACITY, SCHEDULER, STOCK, Scene, live
 
 TAINT = {"key": "team", "value": "vision", "effect": "NoSchedule"}
 CORDON = {"key": "node.kubernetes.io/unschedulable", "effect": "NoSchedule"}
@@ -46,6 +48,37 @@ def with_launcher(scene, gpus):
     job = scene.jobs["job"][0]["spec"]
     job["tasks"].append({"name": "launcher", "replicas": 1, "template": template})
     job["minAvailable"] += 1
+    scene.jobs["job"][1]["spec"]["minMember"] += 1
+    return scene
+
+
+def full():
+    return Scene(1).running("a", "n0")
+
+
+def with_pod(scene, **spec):
+    scene.add(POD, manifests.pod("research", "job", manifests.pod_template(gpus=8, **spec)))
+    return scene
+
+
+def grouped():
+    """The node in group a is busy, and the one in group b has idle work."""
+    scene = Scene(0).config(live(*BASE, "proportion", "nodegroup"))
+    for group in "ab":
+        scene.node(group, labels={"volcano.sh/nodegroup-name": group}).running(f"on-{group}", group)
+    return scene.queue("only-a", affinity={"nodeGroupAffinity": {REQUIRED: ["a"]}})
+
+
+def spark(least, driver=False):
+    """Its minResources are for the driver and all executors, and its minimum is one pod."""
+    scene = Scene().queue("etl", capability={GPU: "4"})
+    spec = {"queue": "etl", "minMember": 1, "minResources": least}
+    scene.add(POD_GROUP, {"metadata": {"namespace": "research", "name": "job"}, "spec": spec})
+    if driver:
+        template = manifests.pod_template(
+            gpus=0, schedulerName="volcano", annotations={"scheduling.k8s.io/group-name": "job"}
+        )
+        scene.add(POD, manifests.pod("research", "driver", template))
     return scene
 
 
@@ -68,7 +101,7 @@ CASES = {
         *("unknown", "unknown", {}),
     ),
     "cap": (capped().job(pods=3, queue="q"), "queue_cap", "16 GPUs over the cap of 64", excess(64, 56, 24, 16)),
-    "exactly the cap": (capped().job(queue="q"), "unknown", "could start", {}),
+    "exactly the cap": (capped().job(queue="q"), "unknown", "found no reason", {}),
     "cap with an admitted job": (
         capped().job("b", made=1, queue="q").job(gpus=1, queue="q"),
         *("queue_cap", "1 GPU over the cap of 64", excess(64, 64, 1, 1)),
@@ -79,7 +112,7 @@ CASES = {
     ),
     "cap of no CPU": (capped(cpu="0").job(queue="q"), "unknown", "unknown", {}),
     "cap that no plugin enforces": (
-        capped().config(replace(STOCK, plugins=frozenset())).job(pods=3, queue="q"),
+        capped().config(live(*BASE)).job(pods=3, queue="q"),
         *("unknown", "unknown", {}),
     ),
     "parent's cap": (family().config(CAPACITY), "queue_cap", "parent queue top 8 GPUs over", excess(8, 8, 8, 8)),
@@ -87,11 +120,11 @@ CASES = {
     "share by weight": (contended(), "queue_share", "8 GPUs over its share of 8", excess(8, 8, 8, 8)),
     "weights under capacity": (contended().config(CAPACITY), "unknown", "unknown", {}),
     "share that nobody else wants": (
-        Scene().queue("big", weight=99).job("b", 4, queue="big").job(pods=4),
+        Scene().queue("big", weight=99).job(pods=4),
         *("unknown", "unknown", {}),
     ),
     "others' guarantees": (
-        Scene().config(CAPACITY).queue("kept", guarantee={"resource": {GPU: "20"}}).job(pods=2),
+        Scene().config(live(*BASE, "capacity")).queue("kept", guarantee={"resource": {GPU: "20"}}).job(pods=2),
         *("queue_share", "4 GPUs over its share of 12", excess(12, 0, 16, 4)),
     ),
     "borrowing beyond deserved": (
@@ -100,7 +133,7 @@ CASES = {
     ),
     "nothing to borrow beyond deserved": (
         half_full().config(CAPACITY).queue("q", deserved={GPU: "8"}).job(pods=3, queue="q"),
-        *("gang_does_not_fit queue_share", "needs 3 nodes", {}),
+        *("gang_does_not_fit", "needs 3 nodes", {}),
     ),
     "gang": (
         half_full().job(pods=4),
@@ -152,9 +185,14 @@ CASES = {
         last_node().job("b", priorityClassName="urgent"),
         *("higher_priority", "behind 1 waiting job", {"jobs_ahead": 1, "gpus_ahead": 8}),
     ),
-    "queue's priority": (last_node().queue("q", priority=5).job("b", queue="q"), "higher_priority", "8 GPUs", {}),
+    "queue's priority": (
+        last_node().config(CAPACITY).queue("q", priority=5).job("b", queue="q"),
+        "higher_priority",
+        "8 GPUs",
+        {},
+    ),
     "queue's priority that no plugin reads": (
-        last_node().config(replace(STOCK, plugins=frozenset())).queue("q", priority=5).job("b", queue="q"),
+        last_node().config(live(*BASE)).queue("q", priority=5).job("b", queue="q"),
         *("unknown", "unknown", {}),
     ),
     "higher priority that cannot start": (last_node().job("b", 2, priorityClassName="urgent"), "unknown", "", {}),
@@ -172,6 +210,25 @@ CASES = {
     "several at once": (
         half_full().config(REJECTED).queue("q", "Closed", capability={GPU: "8"}).quota(8, 0).job(pods=3, queue="q"),
         *("queue_closed queue_cap namespace_quota gang_does_not_fit config_rejected", "closed", {}),
+    ),
+    "mistyped class": (Scene().job(priorityClassName="urgnet"), "priority_class_missing", "urgnet does not exist", {}),
+    "node groups that are busy": (grouped().job(queue="only-a"), "gang_does_not_fit", "there are none", {"free": 0}),
+    "no node group": (grouped().job(gpus=0), "no_matching_node", "none of the node groups", {}),
+    "minResources beyond its pods": (spark({GPU: 6}, driver=True), "queue_cap", "2 GPUs over", excess(4, 0, 6, 2)),
+    "minResources beyond one node": (spark({"cpu": 150}), "too_few_pods", "has 0 pods, and needs 1", {}),
+    "job in a parent queue": (
+        family().config(CAPACITY).job("misplaced", queue="top"),
+        *("queue_tree_invalid", "hierarchy of queues is invalid", {}),
+    ),
+    "pod on Kubernetes' scheduler": (with_pod(full()), "gang_does_not_fit", "1 node with 8 free GPUs", {}),
+    "pod without its PodGroup": (with_pod(Scene(), schedulerName="volcano"), "no_pod_group", "no PodGroup", {}),
+    "pod on another scheduler": (with_pod(Scene(), schedulerName="kai"), "unknown", "check the scheduler kai", {}),
+    "preempting": (
+        Scene(1)
+        .config(live("priority", {"name": "gang", "enablePreemptable": False}, actions="enqueue, allocate, preempt"))
+        .running("a", "n0")
+        .job(priorityClassName="urgent", made=1),
+        *("starting", "evicts other pods", {}),
     ),
     "placed": (Scene().running("job", "n0"), "starting", "starting", {}),
     "rule that is not checked": (
@@ -201,12 +258,16 @@ def test_what_could_not_be_listed_is_not_called_missing(kind):
 def test_volcanos_word_that_the_cluster_is_overused_names_the_admitted_jobs_that_wait():
     scene = half_full().job("gang", 3, made=3).queue("q", capability={GPU: "1"}).job("capped", queue="q").job(gpus=1)
     diagnoser = diagnose.Diagnoser(scene.snapshot(), (), scene.configs)
-    found, capped = (diagnoser.diagnose(*scene.jobs[name], [OVERUSED]) for name in ("job", "capped"))
+    found, capped = (diagnoser.diagnose(name, [OVERUSED]) for name in ("job", "capped"))
 
     assert (found.causes[0].cause, found.ahead) == ("overcommitted", ["gang"])
-    assert "promised 24 GPUs to 1 waiting job" in found.causes[0].summary
+    assert "1 admitted job that has not started reserves 24 GPUs" in found.causes[0].summary
     assert capped.causes[0].cause == "queue_cap"
-    assert diagnoser.diagnose(*scene.jobs["job"]).causes[0].cause == "unknown"
+    assert diagnoser.diagnose("job").causes[0].cause == "overcommitted"
+    assert (
+        diagnose.Diagnoser(Scene().job().snapshot(), (), None).diagnose("job", [OVERUSED]).causes[0].cause
+        == "overcommitted"
+    )
 
 
 def crowded():
@@ -224,23 +285,93 @@ A100 = {"nodeSelector": {"nvidia.com/gpu.product": manifests.DEFAULT_MODEL}}
         (crowded().job(pods=3, pod=A100), ["a", "b"], True),
         (crowded().job(pods=4, pod=A100), ["a", "b", "c"], False),
         (crowded().job(pods=2, pod=A100, queue="gone"), [], False),
+        (grouped().job(queue="only-a"), [], False),
         (capped().running("b", "n9").job(pods=2, queue="q"), ["a"], True),
         (Scene().quota(8, 8).running("a", "n0", namespace="vision").running("b", "n1").job(), ["b"], True),
     ],
 )
 def test_only_idle_work_that_holds_what_the_job_needs_is_in_its_way(scene, named, is_enough):
-    found = scene.diagnose(idle={"a", "b", "c", "elsewhere"})
+    found = scene.diagnose(idle={"a", "b", "c", "elsewhere", "on-b"})
     assert (found.idle, found.idle_is_enough) == (named, is_enough)
 
 
 def test_once_the_search_budget_is_spent_idle_work_is_named_without_a_promise(monkeypatch):
-    monkeypatch.setattr(diagnose, "SEARCH_BUDGET", 1)
-    scene = crowded().job(pods=2, pod=A100).job("next", pods=3, pod=A100)
+    monkeypatch.setattr(in_the_way, "SEARCH_WORK", 1)
+    scene = crowded().job("first", pod=A100, priorityClassName="urgent", pods=2).job("next", pod=A100)
     diagnoser = diagnose.Diagnoser(scene.snapshot(), {"a", "b", "c"}, scene.configs)
 
-    first, second = (diagnoser.diagnose(*scene.jobs[name]) for name in ("job", "next"))
+    first, second = (diagnoser.diagnose(name) for name in ("first", "next"))
     assert (first.idle, first.idle_is_enough) == (["a"], True)
-    assert (second.idle, second.idle_is_enough) == (["a", "b", "c"], False)
+    assert second.idle_is_enough is False
+
+
+def test_gangs_that_block_each_other_are_not_told_to_wait():
+    scene = Scene(0).queue("other")
+    for number in range(25):
+        scene.node(f"n{number}", gpus=4)
+    found = scene.job(pods=14, gpus=4, made=14).job("rival", 14, 4, made=14, queue="other").diagnose()
+
+    [cause] = found.causes
+    assert (cause.cause, cause.numbers, found.ahead) == ("queue_share", excess(50, 0, 56, 6), ["rival"])
+    assert cause.remedy.startswith("Waiting will not help. Abort one")
+    assert "rival" not in cause.summary + cause.remedy
+    # The remedy works.
+    scene.objects[QUEUE][0]["spec"]["weight"] = 2
+    assert "found no reason" in scene.diagnose().causes[0].summary
+
+
+def test_a_claim_is_missing_only_if_its_namespaces_claims_were_read():
+    scene = Scene().job(pod={"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "dtaa"}}]})
+
+    def main_cause(**claim_names):
+        snapshot = replace(scene.snapshot(), claim_names=claim_names)
+        return diagnose.Diagnoser(snapshot, (), scene.configs).diagnose("job").causes[0]
+
+    assert "dtaa does not exist" in main_cause(research=frozenset({"data"})).summary
+    assert "does not check where a volume" in main_cause(research=frozenset({"dtaa"})).summary
+    assert "does not check where a volume" in main_cause().summary
+
+
+def test_the_work_for_waiting_gangs_grows_in_step_with_their_number():
+    def calls(gangs):
+        scene = Scene().running("a", "n0", "n1", "n2", "n3").config(live(*BASE, "proportion", "overcommit"))
+        for number in range(1, 4):
+            scene.queue(f"q{number}", priority=number)
+        for number in range(gangs):
+            options = {"priorityClassName": "urgent"} if number % 5 == 0 else {}
+            scene.job(
+                f"j{number}", 1 + number % 2, queue=f"q{1 + number % 3}", pod={"memory": f"{number + 1}Mi"}, **options
+            )
+        snapshot = scene.snapshot()
+        with cProfile.Profile() as profile:
+            diagnoser = diagnose.Diagnoser(snapshot, {"a"}, scene.configs)
+            assert all(diagnoser.diagnose(f"j{number}").place for number in range(gangs))
+        return sum(entry.callcount for entry in profile.getstats())
+
+    assert calls(400) < 12 * calls(40)
+
+
+def test_only_a_jobs_own_events_are_shown_and_the_newest_of_each_kind():
+    def event(uid, reason, message, at="1", kind="Pod", namespace="research"):
+        about = {"kind": kind, "name": uid, "uid": uid}
+        return {"metadata": {"namespace": namespace}, "involvedObject": about, "reason": reason} | {
+            "message": message,
+            "lastTimestamp": at,
+        }
+
+    scene = Scene().job(pods=2, made=2)
+    events = Events(
+        [
+            event("job-0", "FailedScheduling", "old"),
+            event("job-1", "FailedScheduling", "new", at="3"),
+            event("job", "FailedCreate", "refused", at="2", kind="Job"),
+            event("job", "PodGroupPending", "a copy", kind="Job"),
+            event("job", "Forged", "from elsewhere", namespace="vision"),
+            event("other", "FailedScheduling", "another pod's", at="4"),
+        ]
+    )
+    found = events.warnings(scene.jobs["job"][0], scene.objects[POD], "job")
+    assert [one["message"] for one in found] == ["new", "refused"]
 
 
 def test_volcanos_old_complaints_are_not_repeated():

@@ -103,6 +103,26 @@ def test_another_workloads_pod_group_is_a_job_too(kube, namespace, pipeline, peo
     assert "tasks in gang unschedulable" in found["volcano_messages"][0]
 
 
+def test_a_pod_on_kubernetes_own_scheduler_has_a_cause_and_events(
+    kube, make_namespace, pipeline, why, people, client_as
+):
+    claim = {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "dtaa"}}]}
+    template = manifests.pod_template(gpus=17, **claim)
+    manifests.apply(kube, manifests.deployment(make_namespace("research"), "wide", template, replicas=2))
+    wait_until(lambda: len(kube.list(POD, "research")) == 2)
+    wait_until(lambda: kube.list(EVENT, "research", fieldSelector="reason=FailedScheduling"))
+    assert pipeline.run_pass().errors == []
+
+    job = pipeline.cluster.jobs.get()
+    assert (job.kind, job.title, job.queue, job.pods_waiting, job.gpus_waiting) == ("Pod", "wide", "", 2, 34)
+    found = why(job.name)
+    assert [one["cause"] for one in (found, *found["other_causes"])] == ["volume_claim_missing", "never_fits"]
+    assert [event["reason"] for event in found["events"]] == ["FailedScheduling"]
+    member = client_as(people.member)
+    assert "FailedScheduling" in member.get(f"/admin/ai/jobs/{job.uuid}").text
+    assert "Volume claim missing" in member.get("/admin/ai/jobs").text
+
+
 @pytest.mark.real
 def test_a_quota_that_lets_in_half_of_a_gang_is_the_cause(kube, submit, pipeline, why):
     def used():

@@ -10,6 +10,7 @@ from clusters.connections.models import Cluster, Connection
 from clusters.kube.resources import POD_GROUP, VOLCANO_JOB
 from clusters.placement.fit import REQUIRED
 from core.accounts.actor import Actor
+from portal.dashboard.figures import figures
 from queues.jobs.listing import unfinished_in
 from queues.jobs.models import Job
 from queues.jobs.store import record
@@ -109,6 +110,34 @@ def test_a_job_ahead_is_named_only_to_those_who_may_see_it(east, people, api_as)
     reply = api_as(people.member).get(address)
     assert reply.json()["cause"] == "higher_priority"
     assert "launch" not in reply.text and "vision" not in reply.text
+
+
+def test_an_elastic_job_that_runs_has_gpus_waiting(east, people, api_as):
+    scene = Scene(25).running("elastic", *(f"n{n}" for n in range(25)), *[""] * 19, minAvailable=8)
+    scene.jobs["elastic"][1]["spec"] |= {"minMember": 8, "minResources": {"nvidia.com/gpu": 64}}
+    snapshot = scene.snapshot()
+    [workload] = snapshot.workloads
+    east.workloads.create(uid=workload.uid, namespace="research", name="elastic", status="running", gpus=200)
+    record(east, snapshot, ())
+
+    member = api_as(people.member)
+    [job] = member.get("/api/v1/jobs/").json()["results"]
+    assert (job["status"], job["cause"]) == ("running", "gang_does_not_fit")
+    assert (job["pods_waiting"], job["gpus_waiting"]) == (19, 152)
+    assert figures(Actor.person(people.member)).gpus_waiting == 152
+
+
+def test_a_job_has_its_place_in_line_and_a_remedy_link_for_those_who_may_apply_it(east, people, api_as):
+    scene = Scene().queue("q", capability={"nvidia.com/gpu": "1"}).job(queue="q")
+    scene.job("later", queue="q", namespace="vision", priorityClassName="urgent")
+    queue = east.queues.create(name="q", uid="q")
+    record(east, scene.snapshot(), ())
+    address = f"/api/v1/jobs/{Job.objects.get(name='job').uuid}/diagnosis/"
+
+    admin, viewer, member = (api_as(user).get(address).json() for user in (people.admin, people.viewer, people.member))
+    assert (member["cause"], member["place"], member["line_length"]) == ("queue_cap", 2, 2)
+    assert str(queue.uuid) in admin["remedy_url"]
+    assert viewer["remedy_url"] == member["remedy_url"] == ""
 
 
 def test_the_api_lists_jobs_by_cluster_queue_status_and_cause(east, people, api_as):
