@@ -2,24 +2,30 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.client import ApiError, KubeClient
 from clusters.kube.resources import CRD, NODE, QUEUE
 from clusters.placement.fit import Node, add_to
-from clusters.pods.requests import Requests
+from clusters.pods.requests import HAMI_SHARES, VOLCANO_VGPUS, WHOLE_GPU, Requests, gpus_in
 from clusters.volcano.scheduler_config import live_configs
 from clusters.volcano.schedulers import LiveConfig, config_in_effect
 from clusters.workloads.snapshot import Snapshot
 from core.errors import Unreachable
 from queues.scheduler_hazards import Hazards, has_hazards
 from queues.shares import SHARING_PLUGINS
-from queues.spec import ADVANCED_FIELDS, Spec
+from queues.spec import ADVANCED_FIELDS, AMOUNT_FIELDS, Spec
 from queues.tree_rules import Tree, refusals
 
 # From this version on, the webhook wants a deserved amount for whatever is guaranteed.
 PAIRS_GUARANTEES = (1, 14, 2)
+# A queue may name these before any node offers them.
+COMMON_RESOURCES = (
+    *("cpu", "memory", "pods", "ephemeral-storage", WHOLE_GPU, "amd.com/gpu", "google.com/tpu"),
+    *(*HAMI_SHARES, *VOLCANO_VGPUS, "volcano.sh/vgpu-memory", "volcano.sh/vgpu-cores", "volcano.sh/gpu-memory"),
+)
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,12 @@ class Installation:
     ignored: dict[str, str]
     guarantee_needs_deserved: bool
     hazards: Hazards | None
+    # The resources that nodes offer. None if the nodes were not listed.
+    resources: frozenset[str] | None = None
 
 
 def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Installation:
-    """Finding the hazards lists the nodes. Only a write needs them."""
+    """Finding the hazards and the resources lists the nodes. Only a write needs them."""
     offered = _offered_fields(kube)
     try:
         configs = live_configs(kube)
@@ -43,12 +51,14 @@ def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Install
         configs = []
     config = config_in_effect(configs) or (configs[0] if len(configs) == 1 else None)
     version = config.scheduler.version if config else None
+    totals = _totals(kube) if with_hazards else None
     return Installation(
         offered,
         schedulers=len(configs),
         ignored=_ignored(config) if config and not config.problem else {},
         guarantee_needs_deserved="deserved" in offered and version is not None and version >= PAIRS_GUARANTEES,
-        hazards=Hazards(config, _totals(kube)) if with_hazards and config and has_hazards(config) else None,
+        hazards=Hazards(config, totals) if totals is not None and config and has_hazards(config) else None,
+        resources=None if totals is None else frozenset(totals),
     )
 
 
@@ -56,7 +66,21 @@ def refusals_of(tree: Tree, name: str, spec: Spec, installation: Installation | 
     """The (field, message) errors of this spec. Without `installation`, the version's own rules are left out."""
     paired = bool(installation and installation.guarantee_needs_deserved)
     hazards = installation.hazards.breaches if installation and installation.hazards else None
-    return refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards)
+    offered = installation.resources if installation else None
+    unknown = [] if offered is None else _unknown_resources(tree.get(name, Spec()), spec, offered)
+    return unknown or refusals(tree, name, spec, guarantee_needs_deserved=paired, further=hazards)
+
+
+def _unknown_resources(old: Spec, spec: Spec, offered: frozenset[str]) -> list[tuple[str, str]]:
+    """Volcano accepts any name, and a mistyped one limits nothing. What the queue already has may stay."""
+    known, errors = sorted({*offered, *COMMON_RESOURCES}), []
+    for field in AMOUNT_FIELDS:
+        for resource in sorted(getattr(spec, field).keys() - known - getattr(old, field).keys()):
+            if not gpus_in({resource: 1}).total:
+                close = [WHOLE_GPU] if resource.lower() in ("gpu", "gpus") else get_close_matches(resource, known, 1)
+                advice = f"Did you mean {close[0]}?" if close else "Use a name from a node's allocatable resources."
+                errors.append((field, f"No node offers {resource}, so this would have no effect. {advice}"))
+    return errors
 
 
 def _totals(kube: KubeClient) -> Requests:

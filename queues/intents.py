@@ -45,6 +45,7 @@ class SaveQueue(Intent, frozen=True, tag="save-queue"):
         if write.target.uid:
             self.save_edit(write.actor, stored_queue(write), live)
             return
+        write.cluster.deleted_queues.filter(name=write.target.name).delete()
         queue = self._save(Queue(cluster=write.cluster, creator=write.actor.name), live)
         summary = f"Created the queue {queue}."
         audit.record(write.actor, "created", store.subject(queue), summary, after=store.audited(queue))
@@ -78,7 +79,7 @@ class DeleteQueue(Intent, frozen=True, tag="delete-queue"):
         queue = stored_queue(write)
         summary = f"Deleted the queue {queue}."
         audit.record(write.actor, "deleted", store.subject(queue), summary, before=store.audited(queue))
-        queue.delete()
+        store.delete(queue)
         store.outdate_listings(write.cluster)
 
 

@@ -96,6 +96,23 @@ class Grant(models.Model):
         return self.queue.name
 
 
+class DeletedQueue(models.Model):
+    """What only the portal knew about a deleted queue. One that is created under its name elsewhere gets it back."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="deleted_queues")
+    name = models.CharField(max_length=253)
+    alias = models.CharField(max_length=100, blank=True)
+    recyclable = models.BooleanField()
+    workspaces = models.ManyToManyField(Workspace, related_name="+")
+    workspaces_changed_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "name"], name="one_deleted_queue_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class QueueSource(models.Model):
     """When one cluster's queues were last synced, and which of their fields its Volcano supports."""
 

@@ -12,7 +12,7 @@ from core.accounts.actor import Actor
 from core.audit import services as audit
 from core.audit.audited_edits import State
 from core.db.bulk_write import Changes
-from queues.models import Queue, QueueSource, QueueState
+from queues.models import DeletedQueue, Queue, QueueSource, QueueState
 from queues.spec import Spec, overrides_of
 
 OBJECT_TYPE = "queue"
@@ -30,7 +30,7 @@ class Difference:
 
 
 def compare(cluster: Cluster, manifests: list[Manifest]) -> Difference:
-    """Compare by UID, so that a queue that was created again under its old name inherits nothing."""
+    """Compare by UID, so that a queue that was created again under its old name is a new one."""
     # A pending write would look like a change made elsewhere, and a new queue would be stored without its workspaces.
     pending = {write.target.name for write in PendingWrite.objects.to(cluster, QUEUE)}
     rows = {row.uid: row for row in cluster.queues.exclude(name__in=pending)}
@@ -50,7 +50,7 @@ def apply(cluster: Cluster, difference: Difference) -> None:
     for row in difference.gone:
         summary = f"The queue {row} was deleted outside the portal."
         audit.record(portal, "deleted-elsewhere", subject(row), summary, before=audited(row))
-        row.delete()
+        delete(row)
     changes = Changes()
     for row, manifest in difference.changed:
         if fields := Spec.of(manifest).changed_from(row.spec):
@@ -64,10 +64,32 @@ def apply(cluster: Cluster, difference: Difference) -> None:
             # What a queue has allocated changes with every pod that starts in it.
             changes.set(row, _copied(manifest))
     changes.save()
-    Queue.objects.bulk_create(
-        take(Queue(cluster=cluster, recyclable=Spec.of(manifest).reclaimable), manifest) for manifest in difference.new
-    )
+    _create(cluster, difference.new)
     outdate_listings(cluster)
+
+
+def delete(row: Queue) -> None:
+    """Delete the row, but keep what protects the queue, in case a tool such as Helm creates it again."""
+    kept = {name: getattr(row, name) for name in ("alias", "recyclable", "workspaces_changed_at")}
+    deleted, _ = DeletedQueue.objects.update_or_create(cluster=row.cluster, name=row.name, defaults=kept)
+    deleted.workspaces.set(row.workspaces.all())
+    row.delete()
+
+
+def _create(cluster: Cluster, manifests: list[Manifest]) -> None:
+    rows = Queue.objects.bulk_create(
+        take(Queue(cluster=cluster, recyclable=Spec.of(manifest).reclaimable), manifest) for manifest in manifests
+    )
+    by_name = {row.name: row for row in rows}
+    for deleted in cluster.deleted_queues.filter(name__in=by_name):
+        row = by_name[deleted.name]
+        row.alias, row.workspaces_changed_at = deleted.alias, deleted.workspaces_changed_at
+        row.recyclable = row.recyclable and deleted.recyclable
+        row.save()
+        row.workspaces.set(deleted.workspaces.all())
+        deleted.delete()
+        summary = f"The queue {row} was created again outside the portal, and keeps its workspaces and Recyclable."
+        audit.record(Actor.system(), "created-elsewhere", subject(row), summary, after=audited(row))
 
 
 def take(row: Queue, manifest: Manifest) -> Queue:

@@ -47,6 +47,15 @@ def refusals(
     ]
 
 
+def lineage(tree: Tree, name: str) -> list[str]:
+    """Return the queue and those above it, without root."""
+    line: list[str] = []
+    while name in tree and name not in (ROOT, *line):
+        line.append(name)
+        name = tree[name].parent
+    return line
+
+
 def children_of(tree: Tree, name: str) -> list[str]:
     return sorted(child for child, spec in tree.items() if spec.parent == name)
 

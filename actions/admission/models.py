@@ -16,6 +16,12 @@ class Webhook(models.Model):
     probed_at = models.DateTimeField(null=True)
     # Why nothing is enforced. Empty after a successful probe.
     problem = models.TextField(default="its API server has not been seen to call the webhook yet.")
+    # Calls that timed out or failed, so that their requests were not checked, and when a pass last found new ones.
+    missed_calls = models.PositiveBigIntegerField(default=0)
+    missed_at = models.DateTimeField(null=True)
+    # By each API server's start time, its own count of those calls.
+    counters = models.JSONField(default=dict)
+    may_read_metrics = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return f"The webhook of {self.cluster}"

@@ -26,6 +26,7 @@ from clusters.writes.intents import LogEntry
 from core.errors import Unreachable
 
 NAME = "gpuportal"
+WORKLOADS_WEBHOOK = "workloads.admission.gpuportal"
 TIMEOUT_SECONDS = 3
 KUBERNETES_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease")
 
@@ -107,7 +108,7 @@ def _webhooks(cluster: Cluster) -> list[Manifest]:
     return [
         shared
         | {
-            "name": "workloads.admission.gpuportal",
+            "name": WORKLOADS_WEBHOOK,
             "rules": _rules(),
             "namespaceSelector": {"matchExpressions": [outside]},
         },

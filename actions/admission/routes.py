@@ -7,7 +7,7 @@ from clusters.adapters.base import QUEUE_ANNOTATION, PodSet
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import VOLCANO_JOB, Manifest, Resource
 from clusters.objects import GROUP_ANNOTATION
-from clusters.pods.requests import gpus_in, requests_of
+from clusters.pods.requests import Requests, gpus_in, requests_of
 from clusters.volcano.schedulers import STOCK_NAME
 
 DEFAULT_QUEUE = "default"
@@ -47,8 +47,12 @@ def routes_of(resource: Resource, manifest: Manifest, pod_sets: list[PodSet]) ->
     return tuple(route for one in pod_sets for route in _routes(resource, manifest, own or "", one))
 
 
+def gpu_resources_in(requests: Requests) -> frozenset[str]:
+    return frozenset(name for name, amount in requests.items() if "/" in name and gpus_in({name: amount}).total)
+
+
 def _routes(resource: Resource, manifest: Manifest, own: str, pods: PodSet) -> list[Route]:
-    gpus = frozenset(name for name, amount in requests_of(pods.spec).items() if gpus_in({name: amount}).total)
+    gpus = gpu_resources_in(requests_of(pods.spec))
     scheduler = pods.spec.get("schedulerName")
     if resource == VOLCANO_JOB:
         # Its controller creates the PodGroup from the Job's own fields, which Volcano's webhook fills in.

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from actions.admission import classes, registration
 from actions.admission.loading import steps_for
+from actions.admission.missed_calls import count_missed_calls
 from actions.admission.models import Webhook
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Admission, Cluster
@@ -24,6 +25,8 @@ PATIENCE_SECONDS = 6.0
 WRITE_TIMEOUT_SECONDS = 5.0
 ONLY_WARNS = "admission only warns."
 MISSED_PROBES = 5
+# How long a cluster counts as not enforced after its API server missed a call.
+MISSED_CALLS_COUNT_FOR = timedelta(minutes=15)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,8 @@ def why_not_enforced(cluster: Cluster) -> str:
         return webhook.problem
     if timezone.now() - webhook.probed_at > MISSED_PROBES * timedelta(seconds=settings.PASS_INTERVAL_SECONDS):
         return "the webhook has not been probed lately, so it may be down."
+    if webhook.missed_at and timezone.now() - webhook.missed_at < MISSED_CALLS_COUNT_FOR:
+        return "calls to the webhook timed out or failed in the last 15 minutes, and those requests were not checked."
     return ONLY_WARNS if cluster.admission == Admission.WARN else ""
 
 
@@ -100,6 +105,7 @@ def reconcile(cluster: Cluster, patience_seconds: float = PATIENCE_SECONDS) -> N
         with suppress(WriteConflict):
             registration.register(_client(cluster))
         problem = "" if registration.probe(_client(cluster).kube, cluster, patience_seconds) else _unheard()
+        count_missed_calls(_client(cluster).kube, cluster)
     except (Unreachable, WriteConflict) as error:
         problem = f"the webhook could not be set up. {error}"
     webhook.update(problem=problem, probed_at=timezone.now())

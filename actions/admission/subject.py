@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Self
 
-from actions.admission.routes import DEFAULT_QUEUE, Route, pod_sets_as_created, routes_of
+from actions.admission.routes import DEFAULT_QUEUE, Route, gpu_resources_in, pod_sets_as_created, routes_of
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import PodSet, WorkloadType
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import POD_GROUP, VOLCANO_JOB, Manifest, Resource
 from clusters.objects import queue_of
 from clusters.pods.pod import Gpus
-from clusters.pods.requests import amounts, gpus_in, requests_of
+from clusters.pods.requests import amounts, requests_of
 from clusters.volcano.schedulers import STOCK_NAME
 from clusters.workloads.marks import chosen_type
 
@@ -130,16 +130,17 @@ def _group_subject(group: Manifest, namespace: str, workspace: str, classes: Cla
     name, queue = field_at(group, ("spec", "priorityClassName")), queue_of(group)
     chosen = {name} - {None, "", classes.default}
     least = field_at(group, ("spec", "minResources"))
+    gpus = gpu_resources_in(amounts(least))
     return Subject(
         POD_GROUP,
         namespace,
         workspace,
         None,
         None,
-        has_gpu_pods=not least or bool(gpus_in(amounts(least)).total),
+        has_gpu_pods=not least or bool(gpus),
         priority=classes.priority(name) if chosen else None,
         fallback_priority=None if chosen else classes.priority(classes.default),
         unknown_classes=tuple(chosen - classes.values.keys()),
-        routes=(Route(STOCK_NAME, queue),),
+        routes=(Route(STOCK_NAME, queue, gpu_resources=gpus),),
         can_be_shaped=False,
     )

@@ -1,68 +1,96 @@
-"""The webhook as a bare WSGI application, so that no middleware, session or query delays a response."""
+"""The webhook as a bare aiohttp application, so that no middleware, session or query delays a response."""
 
+import asyncio
 import logging
-from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from hmac import compare_digest
-from http import HTTPStatus
-from wsgiref.types import StartResponse, WSGIEnvironment
+from typing import NoReturn
 
 import msgspec
+from aiohttp import web
 from django.utils import timezone
 
 from actions.admission.models import Outcome, Violation
-from actions.admission.review import Answer, answer
+from actions.admission.review import Answer, Lookups, answer
 from actions.admission.rules_cache import CachedCluster, RulesCache
 from actions.admission.violations import as_message
 from clusters.kube.resources import Manifest
 from clusters.objects import storable
 from clusters.workloads.models import kind_title
+from core.errors import Unreachable
 
 # The API server accepts objects of up to 3 MiB, and an update contains two.
 MAX_BODY_BYTES = 7 * 1024 * 1024
+# A larger review is checked in a thread, so that it does not delay the others.
+QUICK_BODY_BYTES = 128 * 1024
+LOOKUP_THREADS = 32
+# After this, the answer is made without the cluster. The API server waits one second longer.
+LOOKUP_PATIENCE_SECONDS = 2
 
 logger = logging.getLogger(__name__)
 
 
-class Application:
+class NeedsCluster(Exception):
+    """The answer needs a read from the cluster, which must not block the event loop."""
+
+
+@dataclass(frozen=True)
+class NoLookups:
+    error: type[Exception]
+
+    def get(self, *_: object) -> NoReturn:
+        raise self.error
+
+    def classes(self) -> NoReturn:
+        raise self.error
+
+
+def application_for(cache: RulesCache) -> web.Application:
+    handlers, application = Handlers(cache), web.Application(client_max_size=MAX_BODY_BYTES)
+    application.router.add_get("/healthz", handlers.health)
+    application.router.add_post("/admit/{uuid}/{secret}", handlers.admit)
+    return application
+
+
+class Handlers:
     def __init__(self, cache: RulesCache) -> None:
         self.cache = cache
+        self.threads = ThreadPoolExecutor(LOOKUP_THREADS)
 
-    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        status, reply = self._handle(environ)
-        body = msgspec.json.encode(reply or {"detail": status.phrase})
-        headers = [("Content-Type", "application/json"), ("Content-Length", str(len(body)))]
-        start_response(f"{status.value} {status.phrase}", headers)
-        return [body]
+    async def health(self, call: web.Request) -> web.Response:
+        return web.Response(status=503 if self.cache.clusters is None else 200)
 
-    def _handle(self, environ: WSGIEnvironment) -> tuple[HTTPStatus, Manifest | None]:
-        path, clusters = environ.get("PATH_INFO", ""), self.cache.clusters
-        if clusters is None:
-            return HTTPStatus.SERVICE_UNAVAILABLE, None
-        if path == "/healthz":
-            return HTTPStatus.OK, None
-        uuid, _, secret = path.removeprefix("/admit/").partition("/")
-        cached = clusters.get(uuid)
-        if cached is None or not compare_digest(secret.encode(), cached.secret.encode()):
-            return HTTPStatus.NOT_FOUND, None
-        length = int(environ.get("CONTENT_LENGTH") or MAX_BODY_BYTES)
-        if length > MAX_BODY_BYTES:
-            return HTTPStatus.REQUEST_ENTITY_TOO_LARGE, None
+    async def admit(self, call: web.Request) -> web.Response:
+        if self.cache.clusters is None:
+            return web.Response(status=503)
+        cached = self.cache.clusters.get(call.match_info["uuid"])
+        secret = call.match_info["secret"].encode(errors="replace")
+        if cached is None or not compare_digest(secret, cached.secret.encode()):
+            return web.Response(status=404)
         try:
-            request = msgspec.json.decode(environ["wsgi.input"].read(length))["request"]
+            body = await call.read()
+            request = msgspec.json.decode(body)["request"]
             uid = request["uid"]
-        except (msgspec.DecodeError, KeyError, RecursionError, TypeError):
-            return HTTPStatus.BAD_REQUEST, None
-        response = self._answer(request, cached).response(uid)
-        return HTTPStatus.OK, {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
+        except (msgspec.DecodeError, ConnectionError, KeyError, RecursionError, TypeError):
+            return web.Response(status=400)
+        result = await self._answer(request, cached, is_quick=len(body) <= QUICK_BODY_BYTES)
+        self._record(request, cached, result)
+        review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": result.response(uid)}
+        return web.Response(body=msgspec.json.encode(review), content_type="application/json")
 
-    def _answer(self, request: Manifest, cached: CachedCluster) -> Answer:
+    async def _answer(self, request: Manifest, cached: CachedCluster, *, is_quick: bool) -> Answer:
+        if is_quick:
+            with suppress(NeedsCluster):
+                return _checked(request, cached, NoLookups(NeedsCluster))
+        waiting = asyncio.get_running_loop().run_in_executor(self.threads, _checked, request, cached, cached)
         try:
-            result = answer(request, cached.current_rules, cached)
-        except Exception as error:
-            # The message could quote the object, and pods contain secrets.
-            about = {"cluster": cached.cluster.name}
-            logger.warning("A %s could not be checked: %s", request.get("kind"), type(error).__name__, extra=about)
-            return Answer(warnings=("The GPU policy portal could not read this object, so no policy was checked.",))
+            return await asyncio.wait_for(waiting, LOOKUP_PATIENCE_SECONDS)
+        except TimeoutError:
+            return _checked(request, cached, NoLookups(Unreachable))
+
+    def _record(self, request: Manifest, cached: CachedCluster, result: Answer) -> None:
         if result.refusals and result.resource and not request.get("dryRun"):
             now = timezone.now()
             violation = Violation(
@@ -77,4 +105,15 @@ class Application:
                 last_seen_at=now,
             )
             self.cache.unsaved.append(violation)
-        return result
+
+
+def _checked(request: Manifest, cached: CachedCluster, lookups: Lookups) -> Answer:
+    try:
+        return answer(request, cached.current_rules, lookups)
+    except NeedsCluster:
+        raise
+    except Exception as error:
+        # The message could quote the object, and pods contain secrets.
+        about = {"cluster": cached.cluster.name}
+        logger.warning("A %s could not be checked: %s", request.get("kind"), type(error).__name__, extra=about)
+        return Answer(warnings=("The GPU policy portal could not read this object, so no policy was checked.",))

@@ -27,9 +27,10 @@ def run(bench):
         environment = {key: value for key, value in os.environ.items() if not key.startswith("GPUPORTAL_")} | own
         arguments = map(str, (access.kubeconfig, bench.pods // teams.PODS, PODS_A_REPEAT * bench.repeats))
         command = [sys.executable, "-m", "benchmarks.fleet.admission_timing", *arguments]
-        times = json.loads(
+        found = json.loads(
             subprocess.run(command, env=environment, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout
         )
+    times = found["times"]
     for name, percentile, most in (("median", 50, 2), ("99th percentile", 99, 3)):
         ours, theirs = (statistics.quantiles(times[side], n=100)[percentile - 1] for side in ("portal", "do-nothing"))
         yield Row(
@@ -38,3 +39,14 @@ def run(bench):
             f"at most {most} times that with a do-nothing webhook",
             ours <= most * theirs,
         )
+    ours, theirs, missed = found["portal"]["seconds"], found["do-nothing"]["seconds"], found["portal"]["missed"]
+    yield Row(
+        "Creating 2,000 pods, 256 at once",
+        f"{ours:.1f} s against {theirs:.1f} s: {ours / theirs:.2f} times; {missed} without their forced settings",
+        "at most 2 times that with a do-nothing webhook, and none",
+        ours <= 2 * theirs and not missed,
+    )
+    for key, beside in (("over", ""), ("idle", ", with 200 idle connections held open")):
+        missed = found[key]["missed"]
+        yield Row(f"2,000 pods over a limit, 256 at once{beside}", f"{missed} slipped through", "none", not missed)
+    yield Row("Calls that the API server counted as missed", str(found["counted"]), "none", not found["counted"])

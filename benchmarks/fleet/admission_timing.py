@@ -2,10 +2,13 @@
 
 import json
 import os
+import socket
 import ssl
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,6 +22,7 @@ from benchmarks.fleet import seed, teams
 from benchmarks.fleet.report import progress
 from benchmarks.fleet.servers import ROOT
 from clusters.kube import resources as kinds
+from clusters.kube.client import ApiError
 from portal.cli.address import Address
 from portal.cli.process_commands import command_for
 from portal.processes import LOOPBACK, Child, free_port
@@ -26,6 +30,7 @@ from portal.sandbox import manifests
 
 UNJUDGED = "do-nothing"
 NAMESPACES, WARM_UP, STOPS_A_TEAM = 10, 30, 10
+BURST_PODS, AT_ONCE, IDLE_CONNECTIONS = 2000, 256, 200
 GLOBAL_POLICY = """\
 constraints: {priority_limit: 80, resources: {max_slots: 8}}
 invariant_config:
@@ -111,12 +116,41 @@ def measure(kube, pods):
     return times
 
 
+def burst(kube, side, *, is_over=False):
+    """Returns the seconds that it took, and the number of pods that got past the portal's webhook."""
+
+    def is_missed(number):
+        team = number % NAMESPACES
+        try:
+            pod, _ = create_pod(kube, teams.name_of(team) if side == "portal" else UNJUDGED, team, 9 if is_over else 2)
+        except ApiError as error:
+            if not (is_over and "9 GPUs requested" in error.message):
+                raise
+            return False
+        variables = pod["spec"]["containers"][0].get("env", [])
+        return side == "portal" and bool(is_over or {"name": "TEAM", "value": teams.name_of(team)} not in variables)
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        missed = sum(pool.map(is_missed, range(BURST_PODS)))
+    return {"seconds": time.perf_counter() - started, "missed": missed}
+
+
+def hold_idle_connections(stack, address, trust):
+    """Half of them send nothing at all, and half stop after the TLS handshake."""
+    for number in range(IDLE_CONNECTIONS):
+        connection = stack.enter_context(socket.create_connection((address.host, address.port)))
+        if number % 2:
+            stack.enter_context(trust.wrap_socket(connection, server_hostname=address.host))
+
+
 def main():
     kubeconfig, count, pods = sys.argv[1], *map(int, sys.argv[2:])
     ours, theirs = Address(LOOPBACK, free_port()), Address(LOOPBACK, free_port())
     os.environ.update(GPUPORTAL_WEBHOOK_URL=ours.tls_url, GPUPORTAL_SYSTEM_NAMESPACES=UNJUDGED)
     django.setup()
     from actions.admission import services
+    from actions.admission.models import Webhook
     from clusters.connections.connect import kube_for
 
     progress("Saving the policies that admission holds pods to")
@@ -134,7 +168,18 @@ def main():
         services.reconcile(cluster)
         register_do_nothing(kube, theirs)
         progress(f"Creating {pods:,} pods through each webhook")
-        print(json.dumps(measure(kube, pods)))
+        found = {"times": measure(kube, pods)}
+        progress(f"Creating {BURST_PODS:,} pods, {AT_ONCE} at once, four times")
+        # So that each thread keeps its connection, and waits for as long as the API server needs.
+        kube.pool.clear()
+        kube.pool.connection_pool_kw["maxsize"] = AT_ONCE
+        patient = replace(kube, timeout_seconds=120)
+        found |= {side: burst(patient, side) for side in (UNJUDGED, "portal")}
+        found["over"] = burst(patient, "portal", is_over=True)
+        hold_idle_connections(stack, ours, trust)
+        found["idle"] = burst(patient, "portal", is_over=True)
+        services.reconcile(cluster)
+        print(json.dumps(found | {"counted": Webhook.objects.get().missed_calls}))
 
 
 if __name__ == "__main__":

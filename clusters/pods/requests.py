@@ -1,5 +1,6 @@
 """What a pod spec asks for."""
 
+import re
 from functools import lru_cache
 
 from clusters.kube.manifests import parse_quantity
@@ -16,6 +17,12 @@ WHOLE_GPU = "nvidia.com/gpu"
 VOLCANO_VGPUS = ("volcano.sh/vgpu-number", "volcano.sh/gpu-number")
 # HAMi uses the whole card's name, and only these tell its vGPUs apart.
 HAMI_SHARES = ("nvidia.com/gpumem", "nvidia.com/gpumem-percentage", "nvidia.com/gpucores")
+NETWORK_DEVICE = re.compile(r"rdma|roce|sriov|hostdev|mlnx|infiniband|/ib", re.IGNORECASE)
+# Some device plugins name the resource after the card, as in nvidia.com/a100 or nvidia.com/gtx-1080-ti.
+_MODEL = re.compile(
+    r"nvidia\.com/(.*[-_.])?([rg]tx|tesla|titan|quadro|geforce|grid|([abhklmptv]|g[abhpv]|tu|ad)[1-9]\d*[a-z]*([-_.]|$))",
+    re.IGNORECASE,
+)
 
 
 def requests_of(spec: Manifest) -> Requests:
@@ -58,7 +65,14 @@ def gpus_in(requests: Requests) -> Gpus:
             time_sliced += int(amount)
         elif name.startswith("nvidia.com/mig-"):
             mig += int(amount)
+        elif _names_a_model(name):
+            whole += int(amount)
     return _counted(whole, mig, time_sliced, virtual)
+
+
+@lru_cache(maxsize=256)
+def _names_a_model(resource: str) -> bool:
+    return bool(_MODEL.match(resource[:80])) and not NETWORK_DEVICE.search(resource)
 
 
 @lru_cache(maxsize=256)
@@ -89,7 +103,11 @@ def _of_whole_pod(quantities: Manifest | None) -> Requests:
 def _add(total: Requests, container: Manifest) -> Requests:
     resources = container.get("resources") or {}
     # A limit with no request is the request, which the API server fills in on pods but not on templates.
-    for name, amount in (amounts(resources.get("limits")) | amounts(resources.get("requests"))).items():
+    asked = amounts(resources.get("limits")) | amounts(resources.get("requests"))
+    if WHOLE_GPU not in asked and not asked.keys().isdisjoint(HAMI_SHARES):
+        # HAMi's webhook gives such a container one vGPU.
+        asked[WHOLE_GPU] = 1
+    for name, amount in asked.items():
         if amount:
             total[name] = total.get(name, 0) + amount
     return total

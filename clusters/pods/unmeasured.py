@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 
 from clusters.kube.resources import Manifest
-from clusters.pods.requests import HAMI_SHARES, Requests, amounts, gpus_in, is_sidecar
+from clusters.pods.requests import HAMI_SHARES, NETWORK_DEVICE, Requests, amounts, gpus_in, is_sidecar
 
-# Other makers' devices, and NVIDIA's under other names.
+# Other makers' devices, and NVIDIA's under names that give no model.
 _ACCELERATOR = re.compile(
     r"^(nvidia|xilinx|tenstorrent|furiosa|rebellions)\.|gpu|[/.-][tndxipv]pu|gaudi|neuron|ascend|mlu|[dg]cu|fpga"
     r"|vcuda|qaic|accelerator",
     re.IGNORECASE,
 )
-_NETWORK = re.compile(r"rdma|roce|sriov|hostdev|mlnx|infiniband|/ib", re.IGNORECASE)
 # These give the size of a vGPU that is measured.
 _VGPU_SIZES = (*HAMI_SHARES, "nvidia.com/priority", "volcano.sh/vgpu-", "volcano.sh/gpu-memory")
 # Of KAI Scheduler and Run:ai, KubeShare, TensorFusion, and the Container Device Interface.
@@ -81,4 +80,4 @@ def _ways(pod: Manifest, *, has_gpus: bool, node_has_gpus: bool) -> Iterator[str
 
 
 def _is_accelerator(resource: str) -> bool:
-    return "/" in resource and bool(_ACCELERATOR.search(resource)) and not _NETWORK.search(resource)
+    return "/" in resource and bool(_ACCELERATOR.search(resource)) and not NETWORK_DEVICE.search(resource)

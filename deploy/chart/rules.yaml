@@ -34,6 +34,8 @@ portal:
 
 # Only with full access.
 admission:
+  # Only the API server can count the calls to the webhook that timed out.
+  - {nonResourceURLs: [/metrics], verbs: [get]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [create, delete]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]

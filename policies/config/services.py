@@ -1,6 +1,8 @@
 """Every change to a config policy. A change is first worked out as a draft, which a dry run shows."""
 
+import json
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, ValidationError
@@ -15,15 +17,19 @@ from core.audit.models import Entry
 from core.db.versioning import locked, saving
 from core.documents.credentials import hide_for_storing
 from core.documents.document import value_at
+from core.documents.findings import dotted
 from core.documents.findings_error import refusals_as_invalid
 from core.errors import Conflict
 from core.options.models import Options
 from policies.config import engine
 from policies.config.documents import as_stored, canonical, is_json, read_document
-from policies.config.engine.limits import FORCED
+from policies.config.engine.limits import FORCED, MAX_SLOTS, PRIORITY_LIMIT
 from policies.config.models import GLOBAL_SCOPE, POLICY_TYPE, ConfigPolicy, PolicyType, PolicyVersion
 from policies.config.scopes import Slot
 from priority.models import PriorityPolicy
+
+# At each of these keys, a higher number or none gives a workspace more.
+LIMITS = (MAX_SLOTS, PRIORITY_LIMIT, *((*FORCED, key) for key in ("max_slots", "slots_per_trial", "priority")))
 
 
 @dataclass(frozen=True)
@@ -57,10 +63,12 @@ def draft_policy(actor: Actor, slot: Slot, text: str | None, version: int | None
         )
     if text is None:
         _guard_privileged_keys(actor, policy.data, {})
+        _guard_limits(actor, slot, policy.data, {})
         return Draft(slot, policy, "", {}, [])
     document = read_document(text)
     _guard_privileged_keys(actor, policy.data, document.data)
     _guard_priority(actor, policy.data, document)
+    _guard_limits(actor, slot, policy.data, document.data)
     if is_json(text):
         # JSON has no comments, so sending back what was read must not wipe them.
         is_same = policy.current and canonical(document.data) == canonical(policy.data)
@@ -180,6 +188,35 @@ def _guard_privileged_keys(actor: Actor, old: dict[str, Any], new: dict[str, Any
         raise PermissionDenied(
             f"Only a platform admin may set, change or remove {', '.join(changed)}, which can reach beyond a workspace."
         )
+
+
+def _guard_limits(actor: Actor, slot: Slot, old: dict[str, Any], new: dict[str, Any]) -> None:
+    """A workspace admin may tighten a platform admin's limit, and loosen it again up to that limit."""
+    if actor.is_admin:
+        return
+    for at, most in _limits_by_admins(slot).items():
+        if _limit_at(new, at) > max(most, _limit_at(old, at)):
+            raise PermissionDenied(
+                f"A platform admin set {dotted(at)} to {most}. You may lower it, but not raise or remove it."
+            )
+
+
+def _limits_by_admins(slot: Slot) -> dict[tuple[str, ...], float]:
+    """A number belongs to whoever put it at its key. An admin's edit of another key does not adopt it."""
+    found: dict[tuple[str, ...], float] = dict.fromkeys(LIMITS, inf)
+    earlier: dict[str, Any] = {}
+    for by_admin, text in slot.versions().order_by("number").values_list("by_admin", "data_json"):
+        data = json.loads(text)
+        for at in LIMITS if by_admin else ():
+            if (value := _limit_at(data, at)) != _limit_at(earlier, at) or value > found[at]:
+                found[at] = value
+        earlier = data
+    return found
+
+
+def _limit_at(data: dict[str, Any], at: tuple[str, ...]) -> float:
+    value: int | None = value_at(data, *at)
+    return inf if value is None else value
 
 
 @refusals_as_invalid()

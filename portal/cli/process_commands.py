@@ -12,9 +12,6 @@ from portal.cli import options, supervisor
 from portal.cli.address import Address
 from portal.cli.data_folder import load_django
 
-# Its own server, so that slow pages cannot hold up a cluster. Keep-alive saves a TLS handshake for each pod.
-GUNICORN = ["gunicorn", "portal.webhook", "--threads=4", "--keep-alive=75", "--no-control-socket"]
-
 
 @click.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
@@ -79,11 +76,5 @@ def command_for(address: Address) -> list[str]:
     for variable, path in (("CERT", certificate), ("KEY", key)):
         if not path.is_file():
             raise click.ClickException(f"GPUPORTAL_WEBHOOK_{variable} is not valid: there is no file at {path}.")
-    return [
-        *GUNICORN,
-        f"--bind={address.bind}",
-        f"--certfile={certificate}",
-        f"--keyfile={key}",
-        "--graceful-timeout=2",
-        "--logger-class=portal.monitoring.logs.GunicornLogger",
-    ]
+    # Its own process, so that slow pages cannot hold up a cluster.
+    return ["portal.webhook", address.host, str(address.port), str(certificate), str(key)]

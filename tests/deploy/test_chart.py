@@ -3,12 +3,9 @@
 import base64
 import os
 import secrets
-import ssl
 import subprocess
 import sys
-import threading
 from itertools import product
-from wsgiref.simple_server import make_server
 
 import psycopg
 import pytest
@@ -16,7 +13,6 @@ import yaml
 from kubernetes.config import incluster_config
 
 from actions.admission.services import reconcile, why_not_enforced
-from actions.admission.webhook import Application
 from actions.runner.effects import Effects
 from clusters.connections import connect
 from clusters.connections.models import Cluster
@@ -31,10 +27,10 @@ from policies.gpu.models import GpuPolicy
 from policies.rules.models import PolicyRule
 from portal.admin.clusters import connection_check
 from portal.cli import main
-from portal.processes import LOOPBACK
+from portal.processes import LOOPBACK, free_port
 from tests.support import wait_until
 from tests.support.chart import CHART, RELEASE, Account, create_access, helm, render
-from tests.support.webhook import Gate, Quiet, Server
+from tests.support.webhook import Gate, serving
 
 FULL = {"access": "full"}
 SECRET = resources.Resource("v1", "Secret", "secrets")
@@ -54,6 +50,7 @@ def granted(manifests, kind="ClusterRole"):
         for role in manifests
         if role["kind"] == kind
         for rule in role["rules"]
+        if "resources" in rule
         for permission in product(rule["apiGroups"], rule["resources"], rule["verbs"], rule.get("resourceNames", [""]))
     }
 
@@ -92,6 +89,8 @@ def test_the_roles_grant_exactly_what_the_code_declares(declared):
     full, by_default = render(rbac=EVERYTHING["rbac"]), render()
 
     assert granted(full) == needed | for_admission | {its_owner}
+    rules = [rule for role in full if role["kind"] == "ClusterRole" for rule in role["rules"]]
+    assert [rule for rule in rules if "resources" not in rule] == [{"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]
     assert granted(full, "Role") == scheduler | {("", "configmaps", "patch", "volcano-scheduler-configmap")}
     assert granted(by_default) == {rule for rule in reading if rule[1] != "configmaps"}
     assert granted(by_default, "Role") == scheduler
@@ -241,33 +240,27 @@ def test_installed_it_admits_through_its_service_and_uninstalled_its_webhook_sta
     def certificate():
         return kube.get(SECRET, f"{RELEASE}-webhook-tls", namespace)["data"]
 
-    with make_server(LOOPBACK, 0, None, Server, Quiet) as server:
-        # The sandbox has no pod network, so the Service leads to this process.
-        here = {"port": server.server_port, "service": {"type": "ExternalName", "externalName": LOOPBACK}}
-        values = EVERYTHING | {"webhook": here, "cluster": {}}
-        release("install", CHART, values=values)
-        wait_until(lambda: len(kube.list(resources.POD, namespace)) == 7, what="its pods to be admitted")
-        first = certificate()
-        release("upgrade", CHART, values=values)
-        assert certificate() == first
+    port = free_port()
+    # The sandbox has no pod network, so the Service leads to this process.
+    here = {"port": port, "service": {"type": "ExternalName", "externalName": LOOPBACK}}
+    values = EVERYTHING | {"webhook": here, "cluster": {}}
+    release("install", CHART, values=values)
+    wait_until(lambda: len(kube.list(resources.POD, namespace)) == 7, what="its pods to be admitted")
+    first = certificate()
+    release("upgrade", CHART, values=values)
+    assert certificate() == first
 
-        for name, content in first.items():
-            (tmp_path / name).write_bytes(base64.b64decode(content))
-        given = plain_settings(kube.list(resources.POD, namespace)[0]["spec"]["containers"][0])
-        for name in ("WEBHOOK_URL", "WEBHOOK_SERVICE", "WEBHOOK_OWNER", "WEBHOOK_CA"):
-            setattr(settings, name, given[f"GPUPORTAL_{name}"].replace("/tls/", f"{tmp_path}/"))
-        account = Account.of_release(sandbox_cluster, namespace, tmp_path)
-        in_cluster(account)
-        cluster = connect_service_account(Actor.system(), "default")
-        gate, context = Gate(cluster, kube), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(tmp_path / "tls.crt", tmp_path / "tls.key")
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        server.set_app(Application(gate.memory))
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        try:
-            gate.turn("enforce")
-        finally:
-            server.shutdown()
+    for name, content in first.items():
+        (tmp_path / name).write_bytes(base64.b64decode(content))
+    given = plain_settings(kube.list(resources.POD, namespace)[0]["spec"]["containers"][0])
+    for name in ("WEBHOOK_URL", "WEBHOOK_SERVICE", "WEBHOOK_OWNER", "WEBHOOK_CA"):
+        setattr(settings, name, given[f"GPUPORTAL_{name}"].replace("/tls/", f"{tmp_path}/"))
+    account = Account.of_release(sandbox_cluster, namespace, tmp_path)
+    in_cluster(account)
+    cluster = connect_service_account(Actor.system(), "default")
+    gate = Gate(cluster, kube)
+    with serving(gate.cache, port, tmp_path / "tls.crt", tmp_path / "tls.key"):
+        gate.turn("enforce")
 
     assert why_not_enforced(cluster) == ""
     found = {one.name: one.state for one in connection_check.check_connection(Actor.system(), cluster).checks}

@@ -48,6 +48,21 @@ def test_a_queue_that_is_new_or_made_again_goes_by_reclaimable_in_its_first_pass
     assert "not recyclable" in pipeline.workload().policies[0]["outcome"]
 
 
+def test_a_queue_made_again_and_a_child_are_not_recyclable_if_the_old_one_or_the_parent_is_not(
+    queues, idle_job_in, pipeline
+):
+    again, parent = queues.create(recyclable=False), queues.create(recyclable=False)
+    queues.kube.delete(QUEUE, again)
+    assert again not in queues.listed()
+    child = queues.create(parent=parent, recyclable=True)
+    idle_job_in(queues.outside(again))
+    idle_job_in(child, "other")
+    pipeline.run_pass()
+    assert not pipeline.cluster.actions.exists()
+    assert f"{again} is not recyclable" in pipeline.workload().policies[0]["outcome"]
+    assert f"is under {parent}, which is not recyclable" in pipeline.workload("other").policies[0]["outcome"]
+
+
 def test_doubt_about_its_queue_spares_a_workload(queues, work, cluster):
     known, unknown = queues.create(), queues.outside()
     work.start("known", manifests.volcano_job, queue=known)

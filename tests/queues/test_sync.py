@@ -17,6 +17,7 @@ from core.audit.models import Entry
 from core.errors import Unreachable
 from portal.sandbox import manifests, programs
 from queues import sync
+from queues.admission import queue_access
 from queues.models import Queue, QueueSource
 from tests.support.proxy import recording_proxy
 
@@ -186,15 +187,23 @@ def test_a_listing_older_than_an_edit_neither_undoes_it_nor_brings_a_queue_back(
     assert not Entry.objects.filter(event__endswith="elsewhere").exists()
 
 
-def test_a_queue_made_again_under_its_name_is_a_new_queue(queues):
+@pytest.mark.parametrize("is_seen_missing", [False, True])
+def test_a_queue_made_again_under_its_name_keeps_its_workspaces_and_recyclable(queues, cluster, is_seen_missing):
     name = queues.create(alias="Old", workspaces=["research"], recyclable=False)
     old = queues.listed()[name]
     queues.kube.delete(QUEUE, name)
+    if is_seen_missing:
+        assert name not in queues.listed()
     queues.outside(name)
+    assert queue_access(cluster).reserved[name][0] == {"research"}
     new = queues.listed()[name]
     assert new["uuid"] != old["uuid"]
-    assert (new["alias"], new["workspaces"], new["recyclable"], new["creator"]) == ("", [], True, "")
+    assert (new["alias"], new["workspaces"], new["recyclable"], new["creator"]) == ("Old", ["research"], False, "")
     assert Entry.objects.get(event="queue.deleted-elsewhere").before["workspaces"] == ["research"]
+
+    assert queues.api.delete(queues.url(name)).status_code == 204
+    queues.create(name=name)
+    assert (queues.listed()[name]["workspaces"], queue_access(cluster).reserved) == ([], {})
 
 
 def test_a_change_made_elsewhere_is_audited_and_makes_an_open_form_stale(queues):
@@ -204,3 +213,12 @@ def test_a_change_made_elsewhere_is_audited_and_makes_an_open_form_stale(queues)
     assert queues.edit(name, weight=2, version=version).status_code == 409
     assert (queues.live(name)["spec"]["weight"], queues.listed()[name]["recyclable"]) == (4, True)
     assert "weight, reclaimable" in Entry.objects.get(event="queue.changed-elsewhere").summary
+
+
+def test_a_cap_on_a_resource_that_no_node_offers_is_refused(queues):
+    for resource in ("gpu", "nvidia.com/gpus"):
+        reply = queues.post(capability={resource: 8})
+        assert reply.status_code == 400 and "Did you mean nvidia.com/gpu?" in reply.json()["capability"][0]
+    queues.create(capability={"nvidia.com/gpu": 8, "nvidia.com/mig-1g.5gb": 7})
+    odd = queues.outside(capability={"example.com/fpga": "1"})
+    assert queues.edit(odd, capability={"example.com/fpga": 2}).status_code == 200

@@ -1,25 +1,39 @@
 """The webhook in this process, called by the sandbox's real API server."""
 
+import asyncio
 import json
-import ssl
 import threading
-from socketserver import ThreadingMixIn
-from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from clusters.kube import resources
 from portal.certificates import write_certificate
+from portal.processes import LOOPBACK, free_port
+from portal.tls_server import listening
 from tests.support import wait_until
 
 
-class Server(ThreadingMixIn, WSGIServer):
-    daemon_threads = True
+@contextmanager
+def serving(cache, port, certificate, key):
+    """The webhook's own server, in a thread."""
+    from actions.admission.webhook import application_for
 
+    started, stopped = threading.Event(), threading.Event()
 
-class Quiet(WSGIRequestHandler):
-    def log_message(self, *_):
-        pass
+    async def run():
+        async with listening(application_for(cache), LOOPBACK, port, certificate, key):
+            started.set()
+            await asyncio.to_thread(stopped.wait)
+
+    thread = threading.Thread(target=asyncio.run, args=[run()], daemon=True)
+    thread.start()
+    try:
+        assert started.wait(30), "The webhook's server did not start."
+        yield
+    finally:
+        stopped.set()
+        thread.join()
 
 
 class Gate:
@@ -75,17 +89,11 @@ def tidy_admission(sandbox_cluster):
 
 @pytest.fixture
 def gate(cluster, sandbox_cluster, settings, tmp_path, tidy_admission):
-    from actions.admission.webhook import Application
-
     gate = Gate(cluster, sandbox_cluster.kube)
     certificate, key = tmp_path / "tls.crt", tmp_path / "tls.key"
     write_certificate(certificate, key)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(certificate, key)
-    with make_server("127.0.0.1", 0, Application(gate.cache), Server, Quiet) as server:
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        settings.WEBHOOK_URL, settings.WEBHOOK_CA = f"https://127.0.0.1:{server.server_port}", str(certificate)
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        gate.server = server
+    port = free_port()
+    settings.WEBHOOK_URL, settings.WEBHOOK_CA = f"https://{LOOPBACK}:{port}", str(certificate)
+    with ExitStack() as gate.server:
+        gate.server.enter_context(serving(gate.cache, port, certificate, key))
         yield gate
-        server.shutdown()

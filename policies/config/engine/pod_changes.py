@@ -10,6 +10,7 @@ from core.documents.document import value_at
 from policies.config.engine.pod_schema import OVERCOMMITTABLE, OWN_CONTAINERS
 from policies.config.engine.pod_settings import CONTAINER_LISTS, PodSettings
 from policies.config.engine.strategic_merge import merge_entries, mount_point, strategic_merge
+from policies.config.engine.variable_order import in_dependency_order
 
 
 def apply_settings(pod: Manifest, layers: Sequence[PodSettings]) -> None:
@@ -21,6 +22,7 @@ def apply_settings(pod: Manifest, layers: Sequence[PodSettings]) -> None:
         _apply_to_spec(spec, layer)
     volumes = {volume.get("name") for volume in spec.get("volumes") or ()}
     replaced = {volume["name"] for layer in layers for volume in (*layer.volumes, *layer.spec.get("volumes", ()))}
+    forced_names = {name for layer in layers for name in _variable_names(layer)}
     for key in CONTAINER_LISTS:
         for container in spec.get(key) or ():
             is_own = key == "containers" and container.get("name") not in added
@@ -31,6 +33,13 @@ def apply_settings(pod: Manifest, layers: Sequence[PodSettings]) -> None:
                         _patch_container(container, patch, volumes)
                 _apply_to_container(container, layer)
             _resolve_container_conflicts(container, spec, replaced)
+            if forced_names and container.get("env"):
+                container["env"] = in_dependency_order(container["env"], forced_names)
+
+
+def _variable_names(layer: PodSettings) -> list[str]:
+    patched = (one for patches in layer.containers.values() for patch in patches for one in patch.get("env", ()))
+    return [variable["name"] for variable in (*layer.cpu_variables, *layer.gpu_variables, *patched)]
 
 
 def _apply_to_metadata(pod: Manifest, layers: Sequence[PodSettings]) -> None:

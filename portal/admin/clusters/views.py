@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
+from actions.admission.services import why_not_enforced
 from actions.impact.views import ChecksImpact
 from actions.passes import request_pass
 from clusters.connections import services
@@ -81,6 +82,7 @@ class ClusterDetail(OneCluster, Page):
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
             cluster=self.cluster,
+            not_enforced_because=why_not_enforced(self.cluster),
             automation=automation_badge(self.cluster, Options.current()),
             passes=self.cluster.passes.all()[:RECENT_PASSES],
             **context,

@@ -305,8 +305,7 @@ def test_when_the_webhook_is_unreachable_pages_say_so_and_the_pass_lists_what_sl
     admin = client_as(people.admin)
     assert not any("Not enforced" in admin.get(page, follow=True).text for page in pages)
 
-    gate.server.shutdown()
-    gate.server.server_close()
+    gate.server.close()
     next_second = timezone.now() + timedelta(seconds=1)
     wait_until(lambda: timezone.now() > next_second, what="a creation time that is later than the policy's")
     create(work, replicas=3)

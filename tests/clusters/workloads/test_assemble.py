@@ -153,6 +153,12 @@ def test_a_job_that_kueue_manages_is_left_to_it():
         ({"nvidia.com/gpu.shared": "1"}, Gpus(time_sliced=1)),
         ({"nvidia.com/mig-1g.5gb.shared": "1"}, Gpus(time_sliced=1)),
         ({"nvidia.com/gpu": "1", "nvidia.com/gpumem": "3k"}, Gpus(virtual=1)),
+        ({"nvidia.com/gpumem": "7000", "nvidia.com/gpucores": "30"}, Gpus(virtual=1)),
+        *(
+            ({f"nvidia.com/{model}": "2"}, Gpus(whole=2))
+            for model in ("a100", "gtx-1080-ti", "rtxa6000", "gh200", "L40S", "GA102GL_A10")
+        ),
+        *(({f"nvidia.com/{other}": "2"}, Gpus()) for other in ("hostdev", "sriov_p1", "priority", "gpus")),
         ({"volcano.sh/vgpu-number": "2", "volcano.sh/vgpu-memory": "3000"}, Gpus(virtual=2)),
         ({"nvidia.com/gpu": "two", "cpu": "4"}, Gpus()),
     ],

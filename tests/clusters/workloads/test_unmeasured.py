@@ -52,10 +52,9 @@ def pod(limits=(), container=(), annotations=None, node="gpu", **spec):
         (pod(GPU, resourceClaims=[{"name": "gpu"}]), "a resource claim"),
         *(
             (pod(others | {name: "1"}), name)
-            for name in ("amd.com/gpu", "google.com/tpu", "nvidia.com/A100", "baidu.com/xpu", "tencent.com/vcuda-core")
+            for name in ("amd.com/gpu", "google.com/tpu", "nvidia.com/pgpu", "baidu.com/xpu", "tencent.com/vcuda-core")
             for others in ({}, GPU)
         ),
-        (pod({"nvidia.com/gpumem": "3000"}), "nvidia.com/gpumem"),
         *(
             (pod(annotations={name: "1"}), name)
             for name in ("gpu-fraction", "gpu-memory", "sharedgpu/gpu_request", "nvidia.cdi.k8s.io/container.main")

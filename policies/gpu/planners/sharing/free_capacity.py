@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from clusters.nodes.fleet import Resident
-from clusters.placement.capacity import Quota
+from clusters.placement.capacity import Capacity, Quota
 from clusters.placement.fit import Node, exclusion, room_for
 from clusters.placement.index import NodeIndex
-from clusters.pods.requests import gpus_in
+from clusters.pods.requests import WHOLE_GPU, gpus_in
 from policies.gpu.planners.sharing.candidates import Candidate, GpuNode
 
 # Each pod with the name of its new node.
@@ -16,11 +16,14 @@ Moves = list[tuple[Resident, str]]
 
 
 class FreeQuota:
-    """What ResourceQuotas have left for slices and shares."""
+    """What ResourceQuotas and the queues' caps have left for slices and shares."""
 
-    def __init__(self, quotas: Iterable[Quota]) -> None:
+    def __init__(self, capacity: Capacity) -> None:
+        self._capacity = capacity
+        # By queue and resource.
+        self._queued = Counter[tuple[str, str]]()
         self._quotas: dict[str, list[Quota]] = defaultdict(list)
-        for quota in quotas:
+        for quota in capacity.quotas:
             self._quotas[quota.namespace].append(quota)
         # Both by namespace and resource. One spare serves all rolling updates, since each gives one back.
         self._taken = Counter[tuple[str, str]]()
@@ -36,9 +39,27 @@ class FreeQuota:
                     f"{resource} would hold {candidate.workload.ref}, "
                     f"but ResourceQuota {quota.name} has too little of that left."
                 )
+        if resource and (why := self._take_from_queues(candidate, resource)):
+            return why
         self._taken[key] += len(candidate.pods)
         if candidate.needs_spare:
             self._spares.add(key)
+        return ""
+
+    def _take_from_queues(self, candidate: Candidate, resource: str) -> str:
+        """Volcano caps each resource by its name, so a cap on whole cards does not limit slices or shares."""
+        # The scheduler writes the cluster's size into root, so root's capability is not a real cap.
+        queues = [queue for queue in self._capacity.lineage(candidate.workload.queue) if queue.name != "root"]
+        caps = [queue for queue in queues if resource in queue.capability]
+        fits = f"{resource} would hold {candidate.workload.ref}"
+        if not caps and (capped := next((queue for queue in queues if WHOLE_GPU in queue.capability), None)):
+            return f"{fits}, but it would leave the cap of the queue {capped.name}. Give that a cap on {resource} too."
+        for queue in caps:
+            held = queue.allocated.get(resource, 0) + self._queued[queue.name, resource]
+            if held + len(candidate.pods) + candidate.needs_spare > queue.capability[resource]:
+                return f"{fits}, but the cap of the queue {queue.name} has too little of that left."
+        for queue in caps:
+            self._queued[queue.name, resource] += len(candidate.pods)
         return ""
 
 

@@ -10,7 +10,7 @@ from actions.proposals.nodes import Change, Note
 from actions.proposals.sharing import needs_spare, requests_of_stopped, resize_obstacle
 from clusters.adapters.steps.base import Ref
 from clusters.kube.manifests import field_at
-from clusters.kube.resources import NOTEBOOK, SCALED_OBJECT, Manifest
+from clusters.kube.resources import NOTEBOOK, QUEUE, SCALED_OBJECT, Manifest
 from clusters.nodes.fleet import Fleet, Resident
 from clusters.nodes.gpu_operator import SHARED_GPU, GpuOperator
 from clusters.nodes.hosts import drain_obstacle
@@ -63,7 +63,7 @@ class _Draft:
         self._snapshot, self._objects = snapshot, snapshot.objects
         self._moving = fleet.moving
         # A candidate is counted with its first choice. What it gets may be another resource.
-        self._quota_wanted, self._quota_given = (FreeQuota(snapshot.capacity.quotas) for _ in range(2))
+        self._quota_wanted, self._quota_given = (FreeQuota(snapshot.capacity) for _ in range(2))
         self._autoscaled = set(map(scale_target, (*(planner.autoscalers or ()), *self._objects[SCALED_OBJECT])))
 
     def add(self, in_scope: InScope) -> list[Note]:
@@ -145,6 +145,8 @@ class _Draft:
                 notes.of_workload(workload, why)
             elif any(_is_unready(self._objects.manifest(pod.uid) or {}) for pod in workload.pods):
                 notes.of_workload(workload, "Not all of its pods are ready, so a restart could not be seen to succeed.")
+            elif workload.queue and QUEUE in self._snapshot.unread:
+                notes.of_workload(workload, f"Its queue {workload.queue} could not be read, so its cap is not known.")
             elif why := self._quota_wanted.take(candidate, _smaller_resource(policy, candidate)):
                 notes.of_workload(workload, why)
             else:

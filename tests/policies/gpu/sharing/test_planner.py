@@ -6,7 +6,7 @@ import pytest
 from actions.proposals.nodes import ChangeKind, Note
 from actions.steps.drain import Drain
 from clusters.kube.resources import SCALED_OBJECT
-from clusters.placement.capacity import Quota
+from clusters.placement.capacity import Queue, Quota
 from clusters.workloads.snapshot import Attachment
 from core.options.modes import Mode
 from policies.gpu.planners.scope import Scope
@@ -130,6 +130,23 @@ def test_a_quota_on_shares_holds_also_where_a_slice_was_the_first_choice():
         found = planner(work, [policy]).plan(replace(snapshot, capacity=capacity), fleet, NOW)
     (change,) = (item for item in found if not isinstance(item, Note))
     assert "ResourceQuota gpus" in change.blocked_by
+
+
+@pytest.mark.parametrize(
+    ("caps", "why"),
+    [({}, ""), ({GPU: 8}, "leave the cap"), ({GPU: 8, SMALL: 2}, "too little"), ({GPU: 8, SMALL: 3}, "")],
+)
+def test_work_stays_under_the_cap_of_its_queue_or_of_one_above(caps, why):
+    work = [App("web", ["a", "a"])]
+    snapshot, fleet = read([Machine("a")], work)
+    queues = {"team": Queue("team", capability=caps, allocated={SMALL: 1}), "own": Queue("own", parent="team")}
+    snapshot = replace(
+        snapshot,
+        capacity=replace(snapshot.capacity, queues=queues),
+        workloads=tuple(replace(workload, queue="own") for workload in snapshot.workloads),
+    )
+    (found,) = planner(work, [sharing()]).plan(snapshot, fleet, NOW)
+    assert why in found.text if why else not isinstance(found, Note)
 
 
 def test_what_keda_scales_is_left_on_whole_cards():
