@@ -84,7 +84,8 @@ def test_a_workspace_admin_forces_no_more_than_the_upper_level_and_nothing_while
     admin.save(RESEARCH, priority(95))
     lead.save(RESEARCH, priority(95) | slots(2))
     assert class_values() == {"gpuportal-90": 90, "gpuportal-95": 95}
-    lead.save(RESEARCH, slots(2))
+    assert lead.put(RESEARCH, slots(2)).status_code == 403
+    lead.save(RESEARCH, priority(90) | slots(2))
     assert lead.restore(RESEARCH, 2).status_code == 400
     assert lead.revert_last().status_code == 409
 
@@ -165,7 +166,7 @@ def test_a_workspace_role_learns_nothing_of_a_clusters_trouble(admin, lead):
         "A cluster's priority classes are not up to date yet. A platform admin can see why.",
         "Not enforced in east.",
     ]
-    assert lead.put(RESEARCH, slots(1), "dry_run=1").json()["unchecked_clusters"] == ["east"]
+    assert lead.put(RESEARCH, document, "dry_run=1").json()["unchecked_clusters"] == ["east"]
 
 
 def test_a_workspace_role_sees_only_its_own_exempt_namespaces(admin, member, client_as, people):
