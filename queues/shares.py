@@ -1,7 +1,7 @@
 """Each queue's share when all of them are busy, from the scheduler model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from clusters.pods.requests import amounts
 from clusters.scheduler.config import Config
@@ -12,36 +12,6 @@ from queues.spec import GPU, Spec
 NEGLIGIBLE = 1e-6
 # Without one of these, no queue's cap, guarantee or priority counts.
 SHARING_PLUGINS = frozenset({"proportion", "capacity"})
-
-
-@dataclass(frozen=True)
-class Claim:
-    weight: int
-    guarantee: float
-    # What it asks for, within its cap.
-    most: float
-
-
-def unreserved(total: float, guaranteed: float, own_guarantee: float) -> float:
-    """The most that a queue can get. Guarantees are kept free even for queues that are closed or have no jobs."""
-    return max(total - guaranteed, 0) + own_guarantee
-
-
-def split(total: float, guaranteed: float, claims: Mapping[str, Claim]) -> dict[str, float]:
-    """Split by weight, then split what is left again. Guarantees are added, so the sum may exceed `total`."""
-    ceilings = {name: min(one.most, unreserved(total, guaranteed, one.guarantee)) for name, one in claims.items()}
-    shares = dict.fromkeys(claims, 0.0)
-    # Older schemas let a weight below 1 through.
-    wanting = {name: max(claim.weight, 1) for name, claim in claims.items()}
-    while wanting and (remaining := total - sum(shares.values())) > NEGLIGIBLE:
-        per_weight = remaining / sum(wanting.values())
-        for name, weight in wanting.items():
-            shares[name] = max(min(shares[name] + per_weight * weight, ceilings[name]), claims[name].guarantee)
-        unmet = {name: weight for name, weight in wanting.items() if shares[name] < ceilings[name]}
-        if len(unmet) == len(wanting):
-            break
-        wanting = unmet
-    return shares
 
 
 def model_queue(name: str, spec: Spec) -> Queue:
