@@ -1,6 +1,7 @@
 """Helpers for the text of messages."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 
 def counted(number: float, noun: str) -> str:
@@ -12,3 +13,14 @@ def some_of(names: Iterable[str], shown: int = 10) -> str:
     """Return the first names and how many are left, such as "a, b and 3 more"."""
     names = list(names)
     return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")
+
+
+def time_span(duration: timedelta) -> str:
+    """Return "1 hour 30 minutes"."""
+    seconds = round(duration.total_seconds())
+    parts = []
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
+        count, seconds = divmod(seconds, length)
+        if count:
+            parts.append(f"{count} {unit}{'' if count == 1 else 's'}")
+    return " ".join(parts) or "a moment"

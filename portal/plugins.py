@@ -70,6 +70,7 @@ from queues.default_queues import default_queues, problems_of
 from queues.installation import add_scheduler_configs
 from queues.intents import DeleteQueue, SaveQueue
 from queues.jobs import store as job_store
+from queues.jobs.history.store import record_history
 from queues.overrides import OVERRIDE_SOURCES, SetOverrides
 from queues.recyclable import spare_unrecyclable
 from queues.services import revert_queue
@@ -101,6 +102,7 @@ RECORDERS.add(
     copies.keep_in_step,
     queue_sync.record_pass,
     job_store.record,
+    record_history,
     admission.keep_up,
     violations.record_slips,
     request_survey,

@@ -26,6 +26,7 @@ from portal.monitoring.api import StatusView
 from portal.monitoring.views import StatusPage
 from queues.api import QueueViewSet
 from queues.jobs.api import JobViewSet
+from queues.jobs.history.api import JobHistoryViewSet
 from recycling.api import StrategyViewSet
 
 api = SimpleRouter()
@@ -34,6 +35,7 @@ api.register("clusters", ClusterViewSet)
 api.register("passes", actions_api.PassViewSet)
 api.register("workloads", WorkloadViewSet)
 api.register("jobs", JobViewSet)
+api.register("job-history", JobHistoryViewSet)
 api.register("nodes", NodeViewSet)
 api.register("node-groups", NodeGroupViewSet)
 api.register("actions", actions_api.ActionViewSet)

@@ -161,5 +161,11 @@ def lift_cordon(kube: "KubeClient", node: Ref, action_id: str) -> None:
         node.patch(kube, seen, {"metadata": {"annotations": {CORDONED_BY: None}}, "spec": {"unschedulable": None}})
 
 
+def pods_chosen(memory: dict[str, Any]) -> list[tuple[str, str]]:
+    """Return the namespace and UID of each pod that an action with this memory has chosen to evict."""
+    lists = (pods for key, pods in memory.items() if key.removeprefix(UNDO_PREFIX).startswith("drain/"))
+    return [(namespace, uid) for pods in lists for uid, namespace, _ in pods]
+
+
 def _key(node: Ref, *, is_undo: bool) -> str:
     return f"{UNDO_PREFIX if is_undo else ''}drain/{node.name}"

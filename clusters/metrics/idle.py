@@ -18,6 +18,7 @@ from clusters.metrics.history import (
 )
 from clusters.metrics.window import Window
 from clusters.pods.pod import Pod
+from core.wording import time_span
 
 STALE_AFTER = timedelta(minutes=5)
 
@@ -109,7 +110,7 @@ def _obstacle(pods: Sequence[Pod], usage: Usage, rule: IdleRule, now: datetime) 
     if usage.error:
         return f"No metrics: {usage.error}"
     if now - usage.taken_at > STALE_AFTER:
-        return f"The metrics are stale: they were read more than {_span(STALE_AFTER)} ago."
+        return f"The metrics are stale: they were read more than {time_span(STALE_AFTER)} ago."
     return ""
 
 
@@ -138,17 +139,18 @@ def _decide(
         highest, slices = max(over)
         threshold = _percent(rule.compute_below / slices) + (f" on {slices} MIG slices" if slices > 1 else "")
         return "busy", (
-            f"Busy: {compute} use reached {_percent(highest)} within {_span(rule.duration)}; idle is below {threshold}."
+            f"Busy: {compute} use reached {_percent(highest)} within {time_span(rule.duration)}; "
+            f"idle is below {threshold}."
         )
     for pod, window, devices in helpers:
         cores = _peak_of(window.of(device.cores) for device in devices)
         if cores is not None and cores >= _limit(busy_cores(pod)):
             return "busy", (
                 f"Busy: pod {pod.name}, which has no GPU, used {round(cores, 2):g} CPU cores within "
-                f"{_span(rule.duration)}; idle is below {busy_cores(pod):g}."
+                f"{time_span(rule.duration)}; idle is below {busy_cores(pod):g}."
             )
     if _last_joint_work(helpers, end - rule.duration):
-        return "busy", f"Busy: its pods without GPUs together did real CPU work within {_span(rule.duration)}."
+        return "busy", f"Busy: its pods without GPUs together did real CPU work within {time_span(rule.duration)}."
 
     doubt = _too_early(pods, rule, end, resumed_at) or _first(_compute_doubts(w, rule) for w in watched)
     doubt = doubt or _first(_helper_doubts(w) for w in helpers if w.pod.running_since)
@@ -161,7 +163,7 @@ def _decide(
         return "unknown", doubt
     and_memory = "" if rule.memory_below is None else f" and memory below {_percent(rule.memory_below)}"
     return "idle", (
-        f"Idle: {compute} use stayed below {_percent(rule.compute_below)}{and_memory} for {_span(rule.duration)}."
+        f"Idle: {compute} use stayed below {_percent(rule.compute_below)}{and_memory} for {time_span(rule.duration)}."
     )
 
 
@@ -184,9 +186,9 @@ def _too_early(pods: Sequence[Pod], rule: IdleRule, end: datetime, resumed_at: d
             return f"Pod {pod.name} is not running."
         starts.append(pod.running_since)
     if resumed_at and end - resumed_at < rule.duration:
-        return f"Resumed less than {_span(rule.duration)} ago, so it is too early to tell."
+        return f"Resumed less than {time_span(rule.duration)} ago, so it is too early to tell."
     if end - max(starts) < rule.duration:
-        return f"Started less than {_span(rule.duration)} ago, so it is too young to tell."
+        return f"Started less than {time_span(rule.duration)} ago, so it is too young to tell."
     return ""
 
 
@@ -291,13 +293,3 @@ def _peak_of(rows: Iterable[Sequence[float]]) -> float | None:
 
 def _percent(value: float) -> str:
     return f"{value:.0f}%" if value >= 10 else f"{round(value, 2):g}%"
-
-
-def _span(duration: timedelta) -> str:
-    seconds = round(duration.total_seconds())
-    parts = []
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1)):
-        count, seconds = divmod(seconds, length)
-        if count:
-            parts.append(f"{count} {unit}{'' if count == 1 else 's'}")
-    return " ".join(parts) or "a moment"

@@ -19,6 +19,7 @@ from clusters.connections.models import Pass
 from clusters.workloads.models import PodRecord, Workload
 from portal.monitoring.models import Heartbeat
 from portal.monitoring.status import ENDED
+from queues.jobs.history.models import JobHistory
 
 BATCH = 200
 # The limit for each kind of row in one run. The next run continues.
@@ -52,6 +53,7 @@ def _expired(now: datetime) -> Iterator[QuerySet[Any]]:
     yield PodRecord.objects.filter(ended_at__lt=before["workloads"])
     needed = Action.objects.filter(_still_matters(now), workload=OuterRef("pk"))
     yield Workload.objects.filter(~Exists(needed), ended_at__lt=before["workloads"])
+    yield JobHistory.objects.filter(deleted_at__lt=before["jobs"])
     yield replays.Replay.objects.filter(created_at__lt=now - replays.KEPT)
     yield Session.objects.filter(expire_date__lt=now)
     yield Heartbeat.objects.filter(seen_at__lt=now - KEEP_DEAD_HEARTBEATS)

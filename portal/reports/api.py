@@ -34,6 +34,12 @@ class ReportLineSerializer(serializers.Serializer[Any]):
     estimated_reclaimed_dollars = serializers.FloatField(allow_null=True)
     unpriced_hours = serializers.FloatField(help_text="Allocated hours without a price. The costs leave them out.")
     unpriced_reclaimed_hours = serializers.FloatField()
+    jobs_started = serializers.IntegerField(
+        allow_null=True, help_text="Those whose wait is known. This and the next three are null with a GPU model."
+    )
+    wait_median_seconds = serializers.IntegerField(allow_null=True, help_text="From submission to the first start.")
+    wait_p95_seconds = serializers.IntegerField(allow_null=True)
+    evictions = serializers.IntegerField(allow_null=True, help_text="How often a job had pods evicted.")
 
 
 class ReportSerializer(serializers.Serializer[Any]):
@@ -48,7 +54,7 @@ class ReportSerializer(serializers.Serializer[Any]):
 class ReportView(PortalView):
     @extend_schema(parameters=PARAMETERS, responses=ReportSerializer)
     def get(self, request: Request) -> Response:
-        """GPU-hours and their cost."""
+        """GPU-hours and their cost, waiting times and evictions."""
         return Response(ReportSerializer(_asked_for(request)).data)
 
 

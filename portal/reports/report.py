@@ -1,7 +1,7 @@
 """Sums the daily totals for the page, the API and the CSV file."""
 
 import csv
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -12,7 +12,9 @@ from django.utils import timezone
 
 from core.accounts.actor import Actor
 from core.audit.export import as_text
+from core.wording import time_span
 from portal.reports.models import Survey, UsageDay
+from portal.reports.waits import tallies
 
 GROUPINGS = {
     "day": "Day",
@@ -70,6 +72,17 @@ class Line:
     estimated_reclaimed_dollars: float | None
     unpriced_hours: float
     unpriced_reclaimed_hours: float
+    # A job has no GPU model, so these are None in a report that is filtered or grouped by one.
+    jobs_started: int | None = None
+    wait_median_seconds: int | None = None
+    wait_p95_seconds: int | None = None
+    evictions: int | None = None
+
+    @property
+    def waits_in_words(self) -> list[str]:
+        """Return the median and the 95th percentile. Long ones are rounded to minutes."""
+        waits = (wait for wait in (self.wait_median_seconds, self.wait_p95_seconds) if wait is not None)
+        return [time_span(timedelta(seconds=wait if wait < 600 else round(wait / 60) * 60)) for wait in waits]
 
 
 @dataclass(frozen=True)
@@ -94,10 +107,16 @@ def report_for(actor: Actor, *, start: date, end: date, by: str, **names: str) -
     if by != "day":
         # Two workspaces may each have a project of one name.
         keys = ("workspace", "project") if by == "project" else (by,)
-        groups = chosen.values(*keys).annotate(**sums)
-        lines = (_line("/".join(row[key] for key in keys if row[key]), row) for row in groups)
+        summed = chosen.values(*keys).annotate(**sums)
+        lines = (_line("/".join(row[key] for key in keys if row[key]), row) for row in summed)
         rows = sorted(lines, key=lambda line: (-line.allocated_hours, line.name))
     total = _line("Total", {name: sum(row[name] for row in by_day.values()) for name in sums})
+    if by != "gpu_model" and not names.get("gpu_model"):
+        whole, groups = tallies(actor, start, end, by, names)
+        # A queue can have evictions or starts, and no GPU-hours.
+        rows = [*rows, *(_line(name, {}) for name in sorted(groups.keys() - {line.name for line in rows}))]
+        rows = [replace(line, **groups[line.name].figures()) for line in rows]
+        total = replace(total, **whole.figures())
     counted_until = Survey.objects.aggregate(until=Min("counted_until"))["until"]
     return Report(start, end, by, counted_until, total, days, rows)
 

@@ -33,7 +33,9 @@ class Reports(Page):
         report = report_for(self.actor, **self.form.cleaned_data)
         rows = [line for line in report.rows if line.allocated_hours or line.estimated_reclaimed_hours]
         rows = (rows[::-1] if report.by == "day" else rows)[:MAX_ROWS_SHOWN]
+        waits = [line for line in report.rows if line.jobs_started or line.evictions]
         return super().get_context_data(
+            waits=(waits[::-1] if report.by == "day" else waits)[:MAX_ROWS_SHOWN],
             **self._filter_bar(ReportForm(initial=self.form.cleaned_data)),
             report=report,
             heading=GROUPINGS[report.by],

@@ -187,6 +187,8 @@ SAMPLES = {
     "api/v1/nodes/<uuid>": Sample("node"),
     "api/v1/node-groups/<uuid>": Sample("node_group", {"price_per_hour": 3}),
     "api/v1/node-groups/import": Sample(body={"csv": PRICES}),
+    "admin/ai/job-history": READS,
+    "admin/ai/job-history/<uuid>": Sample("job_history"),
     "admin/ai/jobs": READS,
     "admin/ai/jobs/<uuid>": Sample("job"),
     "admin/ai/admission": READS,
@@ -299,6 +301,8 @@ SAMPLES = {
     "api/v1/workloads/<uuid>": Sample("workload"),
     "api/v1/workloads/<uuid>/resume": Sample("stopped", writers=OWNERS),
     "api/v1/workloads/<uuid>/usage": Sample("workload"),
+    "api/v1/job-history": READS,
+    "api/v1/job-history/<uuid>": Sample("job_history"),
     "api/v1/jobs": READS,
     "api/v1/jobs/<uuid>": Sample("job"),
     "api/v1/jobs/<uuid>/diagnosis": Sample("job"),
@@ -388,6 +392,14 @@ def all_routes():
 
     walk(get_resolver().url_patterns, "")
     return list(found.values())
+
+
+def plant_history(job):
+    copied = {field: getattr(job, field) for field in ("uuid", "uid", "namespace", "name", "queue", "kind")}
+    history = job.cluster.job_histories.create(**copied, stage="stopped", submitted_at=timezone.now())
+    history.entries.create(kind="started", at=timezone.now(), waited_seconds=60)
+    history.entries.create(kind="stopped", at=timezone.now(), cause="policy", policy_name=job.name)
+    return history
 
 
 def plant_job(name, workload):
@@ -533,7 +545,8 @@ def plant(name, cluster):
         "disabled_strategy": strategy("fine_tuning_job", False),
         "workload": pending.workload,
         "stopped": done.workload,
-        "job": plant_job(name, pending.workload),
+        "job": (job := plant_job(name, pending.workload)),
+        "job_history": plant_history(job),
         "violation": cluster.violations.create(
             **dict.fromkeys(["namespace", "kind", "name", "message", "requested_by"], name),
             **{"outcome": "refused", "first_seen_at": now, "last_seen_at": now},

@@ -1,0 +1,1 @@
+"""What happened to each job, kept after the job is deleted."""

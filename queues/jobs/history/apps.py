@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class JobHistoryConfig(AppConfig):
+    name = "queues.jobs.history"
+    label = "job_history"
