@@ -38,10 +38,14 @@ class WorkloadFilter(WorkloadSearch):
     status = ChoiceFilter(choices=STATUS_CHOICES, help_text="Ended workloads are listed only with status=ended.")
     idle = ChoiceFilter("idle_state", choices=IdleState.choices)
     exempt = BooleanFilter("exempt_until", "isnull", exclude=True)
+    stuck = BooleanFilter(method="filter_stuck")
 
     class Meta:
         model = Workload
         fields = ["name", "kind", "uid"]
+
+    def filter_stuck(self, rows: QuerySet[Any], name: str, is_stuck: bool) -> QuerySet[Any]:
+        return rows.exclude(stuck_reason="") if is_stuck else rows.filter(stuck_reason="")
 
     def filter_queryset(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         is_list = self.request.parser_context["view"].action == "list"
@@ -50,7 +54,9 @@ class WorkloadFilter(WorkloadSearch):
 
 
 def state_badge(workload: Workload) -> str:
-    """Show the idle state of a running workload, and the status of any other."""
+    """Show the idle state of a running workload, and the status of any other. Being stuck goes before both."""
+    if workload.stuck_reason:
+        return badge("Stuck", "danger")
     state = workload.idle_state if workload.status == Status.RUNNING else workload.status
     holding = ", holds memory" if state == "idle" and workload.holds_memory else ""
     return badge(state.capitalize() + holding, TONES.get(state, "neutral"))
@@ -130,7 +136,9 @@ class WorkloadTable(Table):
     def render_idle_state(self, record: Workload) -> str:
         # The meters beside it already show why most busy workloads are busy.
         needs_words = record.status == Status.RUNNING and not record.idle_reason.startswith("Busy:")
-        if record.exempt_until:
+        if record.stuck_reason:
+            detail = format_html("{}, since {}", record.get_stuck_cause_display(), age(record.stuck_since))
+        elif record.exempt_until:
             detail = (
                 "Exempt" if record.exempt_until == FOREVER else format_html("Exempt, ends {}", age(record.exempt_until))
             )

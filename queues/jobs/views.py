@@ -2,7 +2,8 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
 
 from actions.approvals.tables import stop_in_effect
 from clusters.connections.models import oldest_observation
@@ -10,6 +11,7 @@ from core.ui.lists import ListPage
 from core.ui.parts import Link
 from core.ui.views import Page
 from queues.jobs.explain import explain
+from queues.jobs.history.models import JobHistory
 from queues.jobs.models import CAUSE_TITLES, Job
 from queues.jobs.tables import JobFilter, JobTable, status_badge
 
@@ -17,6 +19,7 @@ from queues.jobs.tables import JobFilter, JobTable, status_badge
 class Jobs(ListPage):
     title = "Jobs"
     subtitle = "The jobs that Volcano runs, and why the others wait."
+    buttons = [Link("Job history", "/admin/ai/job-history", "history")]
     shows_age = True
     observed_at = staticmethod(oldest_observation)
     table_class, filterset_class = JobTable, JobFilter
@@ -41,7 +44,17 @@ class JobDetail(Page):
     def title(self) -> str:
         return self.job.title
 
+    @cached_property
+    def history(self) -> JobHistory | None:
+        return JobHistory.objects.visible_to(self.actor).filter(uuid=self.kwargs["uuid"]).first()
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if self.history and self.history.deleted_at:
+            return redirect("job-history", self.history.uuid)
+        return super().get(request, *args, **kwargs)
+
     def get_context_data(self, **context: Any) -> dict[str, Any]:
+        context["history"] = self.history
         why = explain(self.actor, self.job)
         others = [(CAUSE_TITLES[other["cause"]], other) for other in why.other_causes]
         context["stop"] = self.job.workload and stop_in_effect(self.job.workload)

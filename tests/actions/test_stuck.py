@@ -44,7 +44,7 @@ def test_it_is_found_announced_once_stopped_with_approval_and_resumed(work, pipe
     assert (message.channel.name, message.title) == ("own", f"Deployment {work.namespace}/app is stuck")
 
     api = api_as(people.admin)
-    [listed] = api.get(f"/api/v1/workloads/?namespace={work.namespace}").json()["results"]
+    [listed] = api.get(f"/api/v1/workloads/?namespace={work.namespace}&stuck=true").json()["results"]
     assert (listed["stuck"]["cause"], round(listed["stuck"]["duration_seconds"] / 3600)) == ("cannot_start", 3)
     assert "ImagePullBackOff" in listed["stuck"]["reason"] and listed["policies"] == []
     [finding] = [one for one in api.get("/api/v1/overview/").json()["findings"] if one["kind"] == "stuck"]

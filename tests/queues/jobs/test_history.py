@@ -103,7 +103,7 @@ def test_a_whole_life_is_kept_after_the_job_is_deleted(east, events, people, api
 
     entries = api_as(people.member).get(f"/api/v1/job-history/{uuid}/").json()["entries"]
     assert [entry["waited_seconds"] for entry in entries if entry["kind"] == "started"] == [600, None, None]
-    assert "reclaim action evicted 2 pods" in client_as(people.member).get(f"/admin/ai/job-history/{uuid}").text
+    assert "reclaim action evicted 2 pods" in client_as(people.member).get(f"/admin/ai/jobs/{uuid}", follow=True).text
     for days, kept in ((89, 1), (91, 0)):
         time_machine.move_to(at(70) + timedelta(days=days))
         prune()
