@@ -77,6 +77,12 @@ def container_statuses(pod: Manifest) -> list[Manifest]:
     return [*(status.get("initContainerStatuses") or ()), *(status.get("containerStatuses") or ())]
 
 
+def start_error(pod: Manifest) -> str:
+    """Return why the kubelet cannot start one of its containers, in words that can follow "cannot start:"."""
+    reasons = (field_at(container, ("state", "waiting", "reason")) for container in container_statuses(pod))
+    return next(filter(None, map(START_ERRORS.get, reasons)), "")
+
+
 def started_at(pod: Manifest) -> datetime:
     """Return when the pod's node took it, or else when it was created."""
     return _time(pod, "status", "startTime") or _created_at(pod)
@@ -163,12 +169,11 @@ class _Finder:
 
 def _failure_of(pod: Manifest, now: datetime) -> Symptom | None:
     containers = container_statuses(pod)
-    for container in containers:
-        if why := START_ERRORS.get(field_at(container, ("state", "waiting", "reason"))):
-            # Until an init container or an earlier run ended, the pod was making progress.
-            ends = (_time(one, part, "terminated", "finishedAt") for one in containers for part in _STATES)
-            since = max([started_at(pod), *filter(None, ends)])
-            return Symptom(Cause.CANNOT_START, why, since, since)
+    if why := start_error(pod):
+        # Until an init container or an earlier run ended, the pod was making progress.
+        ends = (_time(one, part, "terminated", "finishedAt") for one in containers for part in _STATES)
+        since = max([started_at(pod), *filter(None, ends)])
+        return Symptom(Cause.CANNOT_START, why, since, since)
     for container in containers:
         if _is_in_crash_loop(container, now):
             return Symptom(

@@ -33,6 +33,7 @@ CAUSE_TITLES = {
     Code.HIGHER_PRIORITY: "Behind higher priority",
     Code.OVERCOMMITTED: "Cluster overcommitted",
     Code.TOO_FEW_PODS: "Too few pods",
+    Code.CANNOT_START: "Cannot start",
     Code.STARTING: "Starting",
     Code.CONFIG_REJECTED: "Configuration rejected",
     Code.UNKNOWN: "Unknown cause",

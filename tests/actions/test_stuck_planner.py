@@ -13,6 +13,7 @@ from clusters.placement.capacity import read_capacity
 from clusters.workloads.assemble import assemble
 from clusters.workloads.snapshot import Snapshot
 from portal.sandbox.controllers.kubelet import running_status
+from queues.jobs.diagnosis.diagnose import Diagnoser
 from tests.support.volcano.scene import Scene
 
 # A scene's objects are created in the first minutes of 2030.
@@ -124,6 +125,12 @@ def test_a_pod_that_is_not_replaced_counts_from_when_it_was_first_missed_unless_
 )
 def test_only_a_lasting_failure_to_start_counts_and_it_needs_no_metrics(scene, is_stuck):
     assert stuck_in(scene, compute=None) == ({"job": ("cannot_start", True)} if is_stuck else {})
+
+
+@pytest.mark.parametrize(("reason", "code"), [("ImagePullBackOff", "cannot_start"), ("ContainerCreating", "starting")])
+def test_a_job_whose_image_cannot_be_pulled_is_not_said_to_be_starting(reason, code):
+    snapshot = snapshot_of(failing(waiting(reason)))
+    assert Diagnoser(snapshot, (), snapshot.scheduler_configs).diagnose("job").causes[0].cause == code
 
 
 def test_time_in_an_init_container_is_not_time_stuck():

@@ -31,6 +31,7 @@ class Code(StrEnum):
     HIGHER_PRIORITY = "higher_priority"
     OVERCOMMITTED = "overcommitted"
     TOO_FEW_PODS = "too_few_pods"
+    CANNOT_START = "cannot_start"
     STARTING = "starting"
     # Volcano continues with its last good configuration, so this alone seldom blocks a job.
     CONFIG_REJECTED = "config_rejected"

@@ -13,6 +13,7 @@ from clusters.scheduler.state import KUBERNETES, Gang
 from clusters.scheduler.waiting import Reason, Wait
 from clusters.volcano.schedulers import STOCK_NAME, LiveConfig
 from clusters.workloads.snapshot import Snapshot
+from clusters.workloads.symptoms import start_error
 from core.wording import counted
 from queues.jobs.diagnosis.causes import Cause, Code
 from queues.jobs.diagnosis.in_the_way import MOST_NAMED, Ahead, HigherPriority, IdleWork, UsableNodes, unplaced_asks
@@ -73,8 +74,7 @@ class Diagnoser:
             return Diagnosis([unknown("Its workload is stopped or finished, and only this PodGroup is left.")])
         asks, wait = unplaced_asks(gang), self._forecast.waiting.get(uid)
         if not asks and gang.members and len(gang.members) + gang.succeeded >= gang.min_member:
-            remedy = "If this lasts, read the Events for an image or a volume that is not available."
-            return Diagnosis([Cause(Code.STARTING, "Its pods have their nodes, and are starting.", remedy)])
+            return Diagnosis([self._of_placed(gang)])
 
         causes = [*self._of_installation(gang), *self._of_volumes(gang), *(self._of_model(wait) if wait else ())]
         is_explained = any(cause.cause in (Code.PRIORITY_CLASS_MISSING, Code.NAMESPACE_QUOTA) for cause in causes)
@@ -170,6 +170,14 @@ class Diagnoser:
             if gang.is_stopped and gang.uid in forecast.prediction_for(gang).reserving:
                 admitted[gang.uid] = gpus_of(gang.min_resources or {})
         return overcommit_cause(len(admitted), sum(admitted.values())), list(admitted)[:MOST_NAMED]
+
+    def _of_placed(self, gang: Gang) -> Cause:
+        for member in gang.members:
+            if why := start_error(self._snapshot.objects.manifest(member.uid) or {}):
+                remedy = "Read the pod's Events, and correct what they name. It holds its GPUs meanwhile."
+                return Cause(Code.CANNOT_START, f"Pod {member.name} cannot start: {why}.", remedy)
+        remedy = "If this lasts, read the Events for an image or a volume that is not available."
+        return Cause(Code.STARTING, "Its pods have their nodes, and are starting.", remedy)
 
     def _no_cause(self, gang: Gang) -> Cause:
         if not gang.queue and gang.scheduler not in (KUBERNETES, *self._forecast.config_for(gang).names):
