@@ -17,9 +17,8 @@ from clusters.nodes.volumes import VolumeTerms
 from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, Node, exclusion, place, plus
-from clusters.placement.limits import over_cap, over_quota
+from clusters.placement.limits import over_cap, over_quota, started
 from clusters.pods.requests import WHOLE_GPU
-from clusters.workloads.freed_room import started
 from clusters.workloads.snapshot import Snapshot
 
 

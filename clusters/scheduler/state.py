@@ -14,6 +14,8 @@ from clusters.placement.fit import REQUIRED, Ask, Node, add_to, plus
 from clusters.pods.requests import Requests, amounts
 
 KUBERNETES = "default-scheduler"
+# An empty term matches no node.
+NO_NODE: tuple[Manifest, ...] = ({},)
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 
 
@@ -132,6 +134,15 @@ class Gang:
     missing_class: str = ""
     # A rule that may keep its pods off nodes, and that the model does not check. It names no object.
     unchecked: str = ""
+
+    def with_node_terms(self, terms: tuple[Manifest, ...]) -> Self:
+        """With this node affinity on its waiting pods. With `NO_NODE` they still count towards their queue's share."""
+        if all(member.node for member in self.members):
+            return self
+        asks = {id(member.ask): member.ask for member in self.members}
+        changed = {key: replace(ask, node_terms=terms) for key, ask in asks.items()}
+        members = (one if one.node else msgspec.structs.replace(one, ask=changed[id(one.ask)]) for one in self.members)
+        return replace(self, members=tuple(members))
 
 
 @dataclass(frozen=True, slots=True)

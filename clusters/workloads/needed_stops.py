@@ -4,14 +4,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 
-import msgspec
-
 from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.fit import Node, place
 from clusters.placement.index import NodeIndex
 from clusters.scheduler.forecast import Forecast
 from clusters.scheduler.model import RUNS_FOR_CERTAINTY
-from clusters.scheduler.state import Gang
+from clusters.scheduler.state import NO_NODE, Gang
 from clusters.scheduler.waiting import Obstacle, Reason, Wait
 from clusters.workloads.snapshot import Workload
 
@@ -36,7 +34,8 @@ class StopSearch:
         now = self._as_it_is
         if not any(gang.unchecked for gang in now.state.gangs):
             return now
-        return now.after(replace(now.state, gangs=tuple(map(_kept_off_nodes, now.state.gangs))))
+        gangs = (gang.with_node_terms(NO_NODE) if gang.unchecked else gang for gang in now.state.gangs)
+        return now.after(replace(now.state, gangs=tuple(gangs)))
 
     def helped_by(self, stopped: Iterable[Workload]) -> dict[str, Gang]:
         """The gangs that start only after these stops, in the order in which they start."""
@@ -138,17 +137,6 @@ class StopSearch:
     def _unplaced(self) -> set[str]:
         """A gang that is evicted and placed again gains nothing."""
         return {gang.uid for gang in self.now.state.gangs if not all(member.node for member in gang.members)}
-
-
-def _kept_off_nodes(gang: Gang) -> Gang:
-    if not gang.unchecked:
-        return gang
-    # An empty term matches no node. The pods still count towards their queue's share.
-    members = (
-        member if member.node else msgspec.structs.replace(member, ask=replace(member.ask, node_terms=({},)))
-        for member in gang.members
-    )
-    return replace(gang, members=tuple(members))
 
 
 def _fewest(candidates: list[Workload], is_enough: Callable[[Sequence[Workload]], bool]) -> list[Workload] | None:

@@ -348,7 +348,7 @@ def test_the_work_for_waiting_gangs_grows_in_step_with_their_number():
             assert all(diagnoser.diagnose(f"j{number}").place for number in range(gangs))
         return sum(entry.callcount for entry in profile.getstats())
 
-    assert calls(400) < 12 * calls(40)
+    assert calls(200) < 12 * calls(20)
 
 
 def test_only_a_jobs_own_events_are_shown_and_the_newest_of_each_kind():

@@ -2,14 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from clusters.nodes.fleet import Group
 from clusters.nodes.hosts import IN_GANG
-from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, Node, untolerated
-from clusters.workloads.freed_room import is_let_in
 from policies.gpu.planners.scaling.free_capacity import FreeCapacity, Placement
 from policies.gpu.planners.scaling.policies import HOME, NodesInScope
 from policies.gpu.planners.scope import NodeSet
@@ -28,12 +25,13 @@ def name_of(demand: Demand) -> str:
 class DemandPlacer:
     """Places waiting workloads in the scheduler's order. Nodes being provisioned or `planned` count as free."""
 
-    def __init__(self, scopes: NodesInScope, capacity: Capacity, planned: Mapping[str, int]) -> None:
+    def __init__(self, scopes: NodesInScope, demands: Sequence[Demand], planned: Mapping[str, int]) -> None:
         self.scopes, self.free_capacity = scopes, FreeCapacity()
         # The nodes that waiting workloads were placed on.
         self.needed: NodeSet = 0
-        # Only its queues and quotas are kept up to date.
-        self._capacity = replace(capacity, nodes=())
+        # The UIDs of those workloads.
+        self.placed: set[str] = set()
+        self._demands = demands
         self._at_site: dict[str, NodeSet] = {HOME: 0}
         self._planned: dict[str, NodeSet] = defaultdict(int)
         self._all_planned: NodeSet = 0
@@ -49,9 +47,7 @@ class DemandPlacer:
 
     def unplaced(self) -> Iterator[Demand]:
         """Yield the workloads that need only more GPU nodes. Place or skip each one before taking the next."""
-        for demand in self._capacity.demands:
-            if not is_let_in(demand, self._capacity):
-                continue
+        for demand in self._demands:
             placements = (self.free_capacity.fit(demand.asks, self._at_site[site]) for site in self.sites_for(demand))
             if placement := next(filter(None, placements), None):
                 self._place(demand, placement)
@@ -80,9 +76,7 @@ class DemandPlacer:
 
     def _place(self, demand: Demand, placement: Placement) -> None:
         self.needed |= self.free_capacity.take(placement)
-        if demand.queue or not demand.pods_exist:
-            counted = Holding(demand.requests, "", demand.namespace, demand.queue)
-            self._capacity = self._capacity.taking([counted], quotas=not demand.pods_exist)
+        self.placed.add(demand.uid)
 
     def _plan(self, group: Group, count: int) -> None:
         nodes = self._expect(group, count)

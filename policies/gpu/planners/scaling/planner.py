@@ -1,8 +1,9 @@
 """Autoscaling, Burst and removeEmptyNodes, planned together since they share demand and limits. Pure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import count
 
 from actions.proposals.nodes import Change, Note
 from actions.steps.providers import PROVIDERS
@@ -21,6 +22,9 @@ from policies.gpu.planners.scaling.policies import (
 from policies.gpu.planners.scaling.proposals import addition_change, limit_change, removal_change
 from policies.gpu.planners.scaling.scale_down import ScaleDown
 from policies.gpu.planners.scaling.scale_up import ScaleUp, grows_by_itself
+from policies.gpu.planners.scaling.would_start import WouldStart
+
+MOST_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -33,12 +37,18 @@ class ScalingPlanner:
     def plan(self, snapshot: Snapshot, fleet: Fleet, now: datetime) -> list[Change | Note]:
         bursts = (policy for policy in (*self.policies, *self.paused) if isinstance(policy, Burst))
         taints = frozenset([BURST_TAINT, *(policy.taint for policy in bursts)])
-        scopes, notes = NodesInScope(fleet, self.policies, taints), Notes()
-        demands = tuple(fleet.demands_with_volumes.get(item.uid, item) for item in snapshot.capacity.demands)
-        scale_up = ScaleUp(scopes, replace(snapshot.capacity, demands=demands), notes)
-        if fleet.debts:
-            scale_up.restore_nodes(Budget(NodesInScope(fleet, self.paused, taints)) if self.paused else None)
-        placer = scale_up.plan()
+        scopes, would_start = NodesInScope(fleet, self.policies, taints), WouldStart(snapshot, fleet)
+        for attempt in count(1):
+            scale_up = ScaleUp(scopes, would_start.demands, would_start.held_back)
+            if fleet.debts:
+                scale_up.restore_nodes(Budget(NodesInScope(fleet, self.paused, taints)) if self.paused else None)
+            placer = scale_up.plan()
+            if would_start.confirm(scale_up.budget.added, scale_up.bought_for(), placer.placed):
+                break
+            # From here on the plan only shrinks, and in the end it adds no node for any gang.
+            if attempt > 1:
+                would_start.hold_back_gangs(but=placer.placed if attempt < MOST_ATTEMPTS else ())
+        notes = scale_up.notes
         changes = [addition_change(addition, scopes) for addition in scale_up.additions.values()]
         changes += _pool_limits(scale_up)
         changes += [removal_change(removal, scopes) for removal in ScaleDown(scale_up, placer, snapshot, now).plan()]

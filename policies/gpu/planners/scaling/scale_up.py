@@ -1,12 +1,11 @@
 """Decides which groups get more nodes: to restore removed nodes, then for waiting workloads, then for minNodes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from actions.steps.providers import PROVIDERS
 from clusters.nodes.fleet import Debt, Grant, Group, Provider
-from clusters.placement.capacity import Capacity
 from clusters.placement.demands import Demand
 from core.options.modes import Mode
 from policies.gpu.planners.scaling.budget import Budget, gpu_hour_price
@@ -33,8 +32,9 @@ class Addition:
 
 
 class ScaleUp:
-    def __init__(self, scopes: NodesInScope, capacity: Capacity, notes: Notes) -> None:
-        self.scopes, self.capacity, self.notes = scopes, capacity, notes
+    def __init__(self, scopes: NodesInScope, demands: Sequence[Demand], held_back: Mapping[str, str]) -> None:
+        """`held_back` says, by UID, why no node may be added for a demand."""
+        self.scopes, self.demands, self.held_back, self.notes = scopes, demands, held_back, Notes()
         self.budget = Budget(scopes)
         # By the group's key.
         self.additions: dict[str, Addition] = {}
@@ -66,12 +66,21 @@ class ScaleUp:
             self.notes.refused(policy.grant, self.scopes.fleet.groups[key], refusal)
         return placer
 
+    def bought_for(self) -> list[Demand]:
+        """Return the workloads that get new nodes. Restoring a removed node only undoes a change."""
+        return [
+            demand
+            for addition in self.additions.values()
+            for demand in addition.demands
+            if not any(demand.workload_uid in debt.workload_uids for debt in addition.debts)
+        ]
+
     def restore_nodes(self, of_paused: Budget | None) -> None:
         """Restore nodes that removeEmptyNodes removed.
 
         Call it before `plan`. This needs no approval, so the limits of paused policies apply too.
         """
-        unplaced = list(DemandPlacer(self.scopes, self.capacity, {}).unplaced())
+        unplaced = list(DemandPlacer(self.scopes, self.demands, {}).unplaced())
         for debt in self.scopes.fleet.debts:
             group = self.scopes.fleet.groups.get(debt.group)
             back = [demand for demand in unplaced if demand.workload_uid in debt.workload_uids]
@@ -93,7 +102,7 @@ class ScaleUp:
     def _serve_until_stable(self) -> tuple[DemandPlacer, list[Demand]]:
         """Repeat until no node is added, since the next pass sees all new nodes and may place workloads differently."""
         for _ in range(MOST_ROUNDS):
-            before, placer = self.budget.added.total(), DemandPlacer(self.scopes, self.capacity, self.budget.added)
+            before, placer = self.budget.added.total(), DemandPlacer(self.scopes, self.demands, self.budget.added)
             self._refusals, self._refused = [], {}
             unserved = self._serve_all(placer)
             self._reach_minimums(as_advice=False)
@@ -104,10 +113,8 @@ class ScaleUp:
     def _serve_all(self, placer: DemandPlacer) -> list[Demand]:
         unserved, hopeless = [], set()
         for demand in placer.unplaced():
-            if rule := next((ask.unchecked_rule for ask in demand.asks if ask.unchecked_rule), ""):
-                self._note(
-                    demand, f"Where it fits depends on {rule}, which the portal cannot check, so no node is added."
-                )
+            if why := self.held_back.get(demand.uid):
+                self._note(demand, why)
                 continue
             asks = tuple((repr(ask.requests), ask.count, rules_of(ask)) for ask in demand.asks)
             shape = (demand.namespace, asks, tuple(placer.sites_for(demand)))

@@ -1,5 +1,6 @@
 """Small clusters for the scaling planner. The packing benchmark uses them too."""
 
+from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -8,7 +9,7 @@ from uuid import NAMESPACE_DNS, uuid5
 
 from actions.proposals.nodes import Change, Note
 from clusters.adapters.steps.base import Ref
-from clusters.kube.resources import DEPLOYMENT, NODE, POD, Resource
+from clusters.kube.resources import DEPLOYMENT, NODE, POD, QUEUE, VOLCANO_JOB, Resource
 from clusters.metrics.history import Usage
 from clusters.nodes.fleet import CapacityType, Fleet, Grant, Group, Host, Provider, Resident
 from clusters.objects import Objects
@@ -21,6 +22,7 @@ from core.options.modes import Mode
 from policies.gpu.planners.scaling.planner import ScalingPlanner
 from policies.gpu.planners.scaling.policies import BURST_TAINT, Autoscaling, Burst, Limits, RemoveEmptyNodes
 from policies.gpu.planners.scope import Scope
+from tests.queues.jobs.scenes import STOCK
 
 NOW = datetime(2026, 9, 1, 12, tzinfo=UTC)
 GPU = "nvidia.com/gpu"
@@ -102,13 +104,35 @@ def remove_empty(name="idle", **fields):
     return RemoveEmptyNodes(grant(name), **fields)
 
 
+def manifests_of(demands, capacity):
+    """The objects from which the scheduler model reads these demands and queues."""
+    found = defaultdict(list)
+    for queue in capacity.queues.values():
+        spec = {"capability": queue.capability, "guarantee": {"resource": queue.guarantee}}
+        found[QUEUE].append({"metadata": {"name": queue.name}, "spec": spec, "status": {"state": queue.state}})
+    for age, demand in enumerate(demands):
+        [one] = demand.asks
+        metadata = {"namespace": demand.namespace, "name": demand.name, "uid": demand.uid}
+        metadata["creationTimestamp"] = f"{age:06}"
+        requests = {name: amount for name, amount in one.requests.items() if name != "pods"}
+        spec = {"containers": [{"resources": {"requests": requests}}], "nodeSelector": one.node_selector}
+        spec["tolerations"] = one.tolerations
+        if demand.queue:
+            tasks = [{"name": "worker", "replicas": one.count, "template": {"spec": spec}}]
+            found[VOLCANO_JOB].append({"metadata": metadata, "spec": {"queue": demand.queue, "tasks": tasks}})
+        else:
+            found[POD].append({"metadata": metadata, "spec": spec})
+    return found
+
+
 class Plan:
-    def __init__(self, policies, fleet, demands=(), *, paused=(), resting=(), unread=(), **capacity):
+    def __init__(self, policies, fleet, demands=(), *, paused=(), resting=(), unread=(), config=STOCK, **capacity):
         """`resting` are the manifests of Deployments without pods."""
         capacity = Capacity(tuple(item.node for item in fleet.hosts), demands=tuple(demands), **capacity)
         objects = Objects({DEPLOYMENT: list(resting)}, dict.fromkeys(unread, "Forbidden."))
         workloads = assemble(objects, NOW, system_namespaces=(), trust_users=True)
-        snapshot = Snapshot("test", NOW, workloads, Usage(NOW), objects, capacity)
+        objects = replace(objects, by_resource=objects.by_resource | manifests_of(demands, capacity))
+        snapshot = Snapshot("test", NOW, workloads, Usage(NOW), objects, capacity, scheduler_configs=(config,))
         found = ScalingPlanner(policies, paused).plan(snapshot, fleet, NOW)
         self.changes = [item for item in found if isinstance(item, Change)]
         self.notes = [item for item in found if isinstance(item, Note)]

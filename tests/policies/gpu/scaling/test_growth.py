@@ -2,14 +2,18 @@ from dataclasses import replace
 
 import pytest
 
+from actions.proposals.nodes import Change
 from clusters.nodes.fleet import Debt, Provider
 from clusters.nodes.hosts import IN_GANG
 from clusters.placement.capacity import Queue, Quota
+from clusters.placement.fit import REQUIRED
 from core.options.modes import Mode
 from policies.gpu.planners.scaling.notes import MOST_NOTES
+from policies.gpu.planners.scaling.planner import ScalingPlanner
 from policies.gpu.planners.scaling.policies import NodePolicy
 from tests.policies.gpu.scaling.builders import (
     GPU,
+    NOW,
     ON_DEMAND,
     SPOT,
     Plan,
@@ -24,10 +28,12 @@ from tests.policies.gpu.scaling.builders import (
     scope,
     waiting,
 )
+from tests.queues.jobs.scenes import BASE, Scene, live
 
 MAIN = group()
 CHEAP = group("spot", 5, capacity_type=SPOT)
 OPEN = {"q": Queue("q")}
+CAPPED = {"q": Queue("q", capability={GPU: 8}), "other": Queue("other")}
 EU, US = group("eu", 32, burst_at="aws/eu"), group("us", 24, burst_at="aws/us")
 DEBT = Debt("removal", "main", grant("gone"), frozenset({"app"}))
 
@@ -56,7 +62,13 @@ def test_twelve_dollars_an_hour_under_forty_thousand_stops_at_four_nodes():
         ([waiting(namespace="other")], {}, 0),
         ([waiting(workload="moving")], {}, 0),
         ([waiting(queue="q")], {"queues": {"q": Queue("q", "Closed")}}, 0),
-        ([waiting(queue="q")], {"queues": OPEN, "volcano_is_down": True}, 0),
+        ([waiting(queue="q")], {"queues": OPEN, "config": live(*BASE, ready=False)}, 0),
+        ([waiting(queue="q")], {"queues": OPEN, "config": live(*BASE, actions="enqueue")}, 0),
+        ([waiting(queue="q")], {"queues": OPEN, "config": live(*BASE, "sla")}, 0),
+        ([waiting(queue="q")], {"queues": OPEN, "config": live(*BASE, "nodegroup")}, 0),
+        ([waiting(unchecked_rule="pod affinity"), waiting()], {}, 1),
+        # The first 30 are in a queue that has room for one.
+        ([*(waiting(queue="q") for _ in range(30)), waiting(queue="other")], {"queues": CAPPED}, 2),
         ([waiting(queue="q") for _ in range(3)], {"queues": {"q": Queue("q", capability={GPU: 16})}}, 2),
         ([waiting(queue="q")], {"queues": OPEN, "quotas": (Quota("team", "gpus", {GPU: 4}, {}),)}, 0),
         ([waiting(8, 5, queue="q")], {"queues": OPEN}, 0),
@@ -68,6 +80,27 @@ def test_nodes_are_added_only_where_they_would_help(demands, capacity, nodes):
     policy = autoscaling(scope=scope(namespaces=["team"]), limits=limits(max_nodes=4))
     plan = Plan([policy], fleet([MAIN], moving=frozenset({"moving"})), demands, **capacity)
     assert plan.titles == ([added(nodes)] if nodes else [])
+
+
+def test_no_node_is_added_for_a_gang_that_its_share_would_still_keep_out():
+    """The other queue's job can use no node, and its request takes half of every node that is added."""
+    demands = [waiting(queue="q"), waiting(queue="other", node_selector={"group": "none"})]
+    plan = Plan([autoscaling()], fleet([MAIN]), demands, queues={name: Queue(name) for name in ("q", "other")})
+    assert plan.titles == []
+    assert "its queue would be over its share" in plan.said
+
+
+def test_a_declined_prediction_is_explained():
+    plan = Plan([autoscaling()], fleet([MAIN]), [waiting(queue="q")], queues=OPEN, config=live(*BASE, "sla"))
+    assert "does not check the scheduler's plugin sla, so no node is added" in plan.said
+
+
+def test_nodes_are_added_in_the_queues_node_groups():
+    node = replace(MAIN.new_node, labels=MAIN.labels | {"volcano.sh/nodegroup-name": "ours"})
+    scene = Scene(0).config(live(*BASE, "nodegroup")).job(queue="q", pod={"memory": "0"})
+    scene.queue("q", affinity={"nodeGroupAffinity": {REQUIRED: ["ours"]}})
+    found = ScalingPlanner([autoscaling()]).plan(scene.snapshot(), fleet([CHEAP, replace(MAIN, new_node=node)]), NOW)
+    assert [change.title for change in found if isinstance(change, Change)] == [added(1)]
 
 
 def test_free_and_coming_nodes_are_room():
