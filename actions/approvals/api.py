@@ -81,9 +81,7 @@ class ActionViewSet(ReadOnlyViewSet):
     serializer_class = ActionSerializer
     filterset_class = ActionFilter
     ordering_fields = ["created_at", "finished_at", "idle_since", "gpus", "state", "namespace"]
-
-    def visible(self) -> Any:
-        return Action.objects.visible_to(self.actor)
+    visible_rows = Action.objects.visible_to
 
     @decision()
     def approve(self, request: Request, uuid: str) -> Response:

@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.urls import reverse, reverse_lazy
 from django.utils import timezone
 
@@ -69,31 +68,28 @@ class Approvals(ListPage):
 class ActionDetail(Page):
     template_name = "actions/detail.html"
     breadcrumbs = [Link("Approvals", "/admin/ai/approvals")]
-
-    @cached_property
-    def action(self) -> Action:
-        return get_object_or_404(Action.objects.visible_to(self.actor), uuid=self.kwargs["uuid"])
+    visible_rows = Action.objects.visible_to
 
     @property
     def title(self) -> str:
-        return self.action.title or f"Stop {self.action.target_name}"
+        return self.object.title or f"Stop {self.object.target_name}"
 
     @property
     def buttons(self) -> list[Link]:
-        return decision_links(self.actor, self.action)[::-1]
+        return decision_links(self.actor, self.object)[::-1]
 
     @property
     def is_under_way(self) -> bool:
         """Whether the action is running or due. If so, the page refreshes itself."""
-        due = self.action.runs_at
-        return self.action.state == State.RUNNING or (due is not None and due <= timezone.now())
+        due = self.object.runs_at
+        return self.object.state == State.RUNNING or (due is not None and due <= timezone.now())
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         return super().get_context_data(
-            action=self.action,
-            tone=STATE_TONES.get(self.action.state),
-            chart=evidence_chart(self.action),
-            entries=Entry.objects.visible_to(self.actor).filter(object_uuid=self.action.uuid),
+            action=self.object,
+            tone=STATE_TONES.get(self.object.state),
+            chart=evidence_chart(self.object),
+            entries=Entry.objects.visible_to(self.actor).filter(object_uuid=self.object.uuid),
             **context,
         )
 

@@ -117,6 +117,3 @@ class SenderLease(models.Model):
 
     lease_id = models.UUIDField(null=True)
     lease_until = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return "The sender's lease"

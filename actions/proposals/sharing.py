@@ -31,17 +31,6 @@ from clusters.placement.fit import Ask
 from clusters.pods.requests import gpus_in, requests_of
 from clusters.workloads.snapshot import Snapshot, Workload
 
-__all__ = [
-    "Resize",
-    "manager_of",
-    "needs_spare",
-    "repartition",
-    "requests_of_stopped",
-    "resize_obstacle",
-    "resize_of",
-    "time_slice",
-]
-
 # The namespaces from which a rollback may evict pods that have come since. None means all.
 Reach = Collection[str] | None
 

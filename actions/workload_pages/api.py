@@ -125,9 +125,7 @@ class WorkloadViewSet(ReadOnlyViewSet):
         *("name", "namespace", "kind", "type", "gpus", "queue"),
         *("priority_value", "idle_since", "first_seen_at"),
     ]
-
-    def visible(self) -> Any:
-        return Workload.objects.visible_to(self.actor)
+    visible_rows = Workload.objects.visible_to
 
     def get_serializer_class(self) -> Any:
         return WorkloadSerializer if self.action == "list" else WorkloadDetailSerializer

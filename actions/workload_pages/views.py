@@ -2,7 +2,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -55,9 +55,7 @@ class Workloads(ListPage):
     empty_icon = "boxes"
     empty_title = "No workloads here"
     empty_text = "Workloads appear within a minute of starting in a connected cluster."
-
-    def get_queryset(self) -> QuerySet[Workload]:
-        return Workload.objects.visible_to(self.actor)
+    visible_rows = Workload.objects.visible_to
 
     @property
     def buttons(self) -> list[Link]:

@@ -50,9 +50,9 @@ class IdleState(models.TextChoices):
     UNKNOWN = "unknown"
 
 
-def owner_names(namespace_field: str = "namespace") -> dict[str, models.Subquery]:
+def owner_names() -> dict[str, models.Subquery]:
     """Annotations for the workspace and project that have a row's namespace today."""
-    mapping = Namespace.objects.filter(name=models.OuterRef(namespace_field))
+    mapping = Namespace.objects.filter(name=models.OuterRef("namespace"))
     return {name: models.Subquery(mapping.values(f"{name}__name")[:1]) for name in ("workspace", "project")}
 
 

@@ -89,9 +89,7 @@ class JobViewSet(ReadOnlyViewSet):
     serializer_class = JobSerializer
     filterset_class = JobFilter
     ordering_fields = ["name", "namespace", "queue", "status", "gpus", "priority_value", "created_at", "place"]
-
-    def visible(self) -> Any:
-        return Job.objects.visible_to(self.actor)
+    visible_rows = Job.objects.visible_to
 
     @extend_schema(responses=DiagnosisSerializer)
     @action(detail=True)

@@ -1,7 +1,6 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -27,9 +26,7 @@ class Jobs(ListPage):
     empty_icon = "list-ordered"
     empty_title = "No jobs here"
     empty_text = "Volcano Jobs and PodGroups appear within a minute of being submitted to a connected cluster."
-
-    def get_queryset(self) -> QuerySet[Job]:
-        return Job.objects.visible_to(self.actor)
+    visible_rows = Job.objects.visible_to
 
 
 class JobDetail(Page):
