@@ -100,7 +100,7 @@ class Planning:
     def snapshot(self):
         from policies.rules.annotator import decide_all
         from policies.rules.attaching import Catalog
-        from policies.rules.manifests import families_of
+        from policies.rules.manifests import manifests_of
 
         # Anew, as in a pass, since it keeps its index.
         objects = replace(self.objects)
@@ -109,7 +109,7 @@ class Planning:
         owned = tuple(replace(item, workspace=item.ref.namespace) for item in workloads)
         snapshot = Snapshot(seed.CLUSTER, NOW, owned, self.usage, objects, capacity)
         sliced = {row.name for row in self.policies if "timeSlicing" in row.manifest["spec"]}
-        judged = decide_all(families_of(snapshot), Catalog(self.rules, (), sliced, True), {}, lambda wanted: {})
+        judged = decide_all(manifests_of(snapshot), Catalog(self.rules, (), sliced, True), {}, lambda wanted: {})
         return replace(snapshot, workloads=tuple(verdict.mark(family.workload) for family, verdict in judged))
 
     def stops(self, snapshot):

@@ -17,7 +17,7 @@ from core.errors import Unreachable
 from policies.rules.attaching import ODD_TEMPLATE, Catalog, PolicyDecision, decide
 from policies.rules.catalog import load_catalog
 from policies.rules.environment import ConfigMaps, digest, referenced_config_maps
-from policies.rules.manifests import WorkloadManifests, families_of
+from policies.rules.manifests import WorkloadManifests, manifests_of
 from policies.rules.matcher import Match, Shortlist, match
 from policies.rules.models import Choice
 
@@ -29,7 +29,7 @@ Hashed = dict[str, bytes] | None
 
 def attach_policies(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """This annotator sets each workload's policy and tag."""
-    decided = decide_in_cluster(cluster, families_of(snapshot), load_catalog(cluster), explained=False)
+    decided = decide_in_cluster(cluster, manifests_of(snapshot), load_catalog(cluster), explained=False)
     return replace(snapshot, workloads=tuple(decision.mark(manifests.workload) for manifests, decision in decided))
 
 

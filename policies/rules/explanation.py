@@ -13,7 +13,7 @@ from core.errors import Conflict, Unreachable
 from policies.rules.annotator import decide_in_cluster
 from policies.rules.attaching import PolicyDecision
 from policies.rules.catalog import load_catalog
-from policies.rules.manifests import WorkloadManifests, families_of
+from policies.rules.manifests import WorkloadManifests, manifests_of
 from policies.rules.matcher import SOURCES, Check, Match, Result, Rule, all_of, check
 
 
@@ -126,7 +126,7 @@ def explain(actor: Actor, workload: Workload) -> Explanation:
 
 def read_manifests(actor: Actor, cluster: Cluster, namespace: str) -> list[WorkloadManifests]:
     try:
-        return families_of(observe(cluster, namespace))
+        return manifests_of(observe(cluster, namespace))
     except Unreachable:
         if actor.reads_everything:
             raise

@@ -40,7 +40,7 @@ class WorkloadManifests:
         return list(dict.fromkeys(text.strip() for text in written if text))
 
 
-def families_of(snapshot: Snapshot) -> list[WorkloadManifests]:
+def manifests_of(snapshot: Snapshot) -> list[WorkloadManifests]:
     by_uid = snapshot.objects.by_uid
     workloads = []
     for workload in snapshot.workloads:

@@ -14,7 +14,7 @@ from core.errors import Unreachable
 from policies.rules.annotator import decide_in_cluster
 from policies.rules.catalog import load_catalog
 from policies.rules.explanation import Outcome, explain_rule
-from policies.rules.manifests import families_of
+from policies.rules.manifests import manifests_of
 from policies.rules.models import PolicyRule
 from policies.rules.services import fill_in
 
@@ -78,7 +78,7 @@ def preview(actor: Actor, existing: PolicyRule | None, fields: dict[str, Any]) -
     for cluster in Cluster.objects.all():
         catalog = replace(load_catalog(cluster), rules=ordered[: place + 1])
         try:
-            decided = decide_in_cluster(cluster, families_of(observe(cluster)), catalog)
+            decided = decide_in_cluster(cluster, manifests_of(observe(cluster)), catalog)
         except Unreachable as error:
             result.errors.append(f"{cluster}: {error}")
             continue
