@@ -10,7 +10,7 @@ from clusters.pods.requests import Requests
 from clusters.scheduler.amounts import Amounts, add, gpus_of, scaled, unscaled
 from clusters.scheduler.config import Config
 from clusters.scheduler.cycles import Run
-from clusters.scheduler.session import Job, Session, Status
+from clusters.scheduler.session import Job, Session
 from clusters.scheduler.shares import ROOT, Shares
 from clusters.scheduler.state import KUBERNETES, Gang, Member, Queue, State
 from clusters.scheduler.waiting import Explainer, Wait, is_waiting
@@ -147,7 +147,7 @@ class Prediction:
     def nodes_for(self, uid: str) -> list[Node]:
         """The nodes that its queue's node groups allow, with what they have free in the end."""
         hosts, tasks = self._session.hosts, self._jobs[uid].tasks
-        shape = next((task.shape for task in tasks if task.status <= Status.PENDING), None)
+        shape = next((task.shape for task in tasks if not task.member.node), None)
         return [self._nodes_after[host.index] for host in hosts.all if not shape or hosts.is_in_groups(shape, host)]
 
     @cached_property
