@@ -16,7 +16,7 @@ from clusters.objects import GROUP_ANNOTATION
 from clusters.pods.requests import gpus_in, requests_of
 from clusters.volcano.schedulers import STOCK_NAME
 from core.accounts.models import Workspace
-from queues.models import Queue
+from queues.models import Queue, QueueSource
 from queues.spec import DEFAULT, ROOT
 
 # The kubelet's record of a static pod. It runs on its node already.
@@ -109,7 +109,8 @@ def default_queues(cluster: Cluster | None) -> DefaultQueues:
     workspaces = Workspace.objects.filter(default_queue__in=queues.values("name"))
     rows = workspaces.values_list("name", "default_queue", "require_queue", "updated_at")
     by_workspace = {name: DefaultQueue(*fields) for name, *fields in rows}
-    return DefaultQueues(by_workspace)
+    names = QueueSource.objects.filter(cluster=cluster).values_list("scheduler_names", flat=True)
+    return DefaultQueues(by_workspace, tuple((by_workspace and names.first()) or [STOCK_NAME]))
 
 
 def _fill_in(manifest: Manifest, path: tuple[str, ...], queue: str) -> None:

@@ -36,6 +36,7 @@ class Installation:
     ignored: dict[str, str]
     guarantee_needs_deserved: bool
     hazards: Hazards | None
+    scheduler_names: tuple[str, ...] = ()
     # The resources that nodes offer. None if the nodes were not listed.
     resources: frozenset[str] | None = None
 
@@ -58,6 +59,7 @@ def read_installation(kube: KubeClient, *, with_hazards: bool = True) -> Install
         ignored=_ignored(config) if config and not config.problem else {},
         guarantee_needs_deserved="deserved" in offered and version is not None and version >= PAIRS_GUARANTEES,
         hazards=Hazards(config, totals) if totals is not None and config and has_hazards(config) else None,
+        scheduler_names=config.scheduler.names if config else (),
         resources=None if totals is None else frozenset(totals),
     )
 

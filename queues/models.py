@@ -129,6 +129,8 @@ class QueueSource(models.Model):
     # The advanced fields in the cluster's schema. Null until it has been read.
     offered = models.JSONField(null=True)
     schedulers = models.PositiveIntegerField(default=0)
+    # What pods give as their schedulerName to reach Volcano. Empty if that is not known.
+    scheduler_names = models.JSONField(default=list)
     # By field: why the live scheduler configuration gives it no effect.
     ignored = models.JSONField(default=dict)
 

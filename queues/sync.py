@@ -61,6 +61,7 @@ def record_pass(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[str]
 def learn_installation(cluster: Cluster, kube: KubeClient) -> None:
     source, found = source_of(cluster), read_installation(kube, with_hazards=False)
     fields = {"offered": list(found.offered), "schedulers": found.schedulers, "ignored": found.ignored}
+    fields["scheduler_names"] = list(found.scheduler_names)
     if any(getattr(source, name) != value for name, value in fields.items()):
         QueueSource.objects.filter(pk=source.pk).update(**fields)
 

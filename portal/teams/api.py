@@ -46,11 +46,11 @@ class MonthSerializer(serializers.Serializer[Any]):
 
 
 class TeamWorkloadSerializer(serializers.Serializer[Any]):
-    uuid = serializers.UUIDField()
-    namespace = serializers.CharField()
-    name = serializers.CharField()
-    kind = serializers.CharField()
-    gpu_cards = Cards()
+    uuid = serializers.UUIDField(source="workload.uuid")
+    namespace = serializers.CharField(source="workload.namespace")
+    name = serializers.CharField(source="workload.name")
+    kind = serializers.CharField(source="workload.kind")
+    gpu_cards = Cards(source="cards")
 
 
 class ClusterUsageSerializer(serializers.Serializer[Any]):

@@ -1,13 +1,14 @@
 """What a workspace holds and waits for in each cluster, as the last pass saw it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet
 
 from actions.admission.services import ONLY_WARNS, why_not_enforced
 from clusters.connections.models import Cluster
-from clusters.workloads.models import CARDS, Workload
+from clusters.workloads.models import PodRecord, Workload
 from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
@@ -18,6 +19,14 @@ from queues.models import Queue, QueueSource, QueueState
 from queues.spec import GPU, amount
 
 MOST_LISTED = 20
+
+
+@dataclass(frozen=True)
+class Part:
+    """The cards that a workload holds, or those that it waits for. One workload can have both."""
+
+    workload: Workload
+    cards: float
 
 
 @dataclass(frozen=True)
@@ -35,9 +44,9 @@ class ClusterUsage:
     outside_gpus: float
     waiting_gpus: float
     # The largest workloads of each group.
-    held: list[Workload]
-    outside: list[Workload]
-    waiting: list[Workload]
+    held: list[Part]
+    outside: list[Part]
+    waiting: list[Part]
     # Why the cap is not the workspace's total here.
     warnings: list[str]
 
@@ -62,14 +71,18 @@ def usage_of(actor: Actor, workspace: Workspace) -> Usage:
 
 def _in_cluster(actor: Actor, workspace: Workspace, cluster: Cluster) -> ClusterUsage:
     queue = cluster.queues.visible_to(actor).filter(name=workspace.default_queue).first()
-    own = Workload.objects.present().filter(cluster=cluster, gpus__gt=0)
-    own = own.filter(namespace__in=workspace.namespaces.values("name"))
-    running, waiting = own.filter(status=Status.RUNNING), own.filter(status=Status.WAITING)
+    own = Workload.objects.present().filter(cluster=cluster, namespace__in=workspace.namespaces.values("name"))
     # A pod can name the queue and still go to another scheduler. Only a PodGroup shows that Volcano counts it.
-    in_queue = Q(Exists(Job.objects.filter(workload=OuterRef("pk"), queue=workspace.default_queue)))
-    inside, outside = running, running.none()
-    if workspace.default_queue:
-        inside, outside = running.filter(in_queue), running.exclude(in_queue)
+    in_queue = Exists(Job.objects.filter(workload=OuterRef("pk"), queue=workspace.default_queue))
+    inside, outside, waiting = list[Part](), list[Part](), list[Part]()
+    unplaced = _unplaced_cards(own.filter(status=Status.RUNNING))
+    for one in own.annotate(in_queue=in_queue):
+        if one.status == Status.WAITING:
+            waiting.append(Part(one, one.gpus * one.gpu_fraction))
+        elif one.status == Status.RUNNING:
+            is_outside = workspace.default_queue and not one.in_queue
+            (outside if is_outside else inside).append(Part(one, one.gpus * one.gpu_fraction))
+            waiting.append(Part(one, unplaced[one.pk]))
     spec = queue.effective_spec if queue else None
     return ClusterUsage(
         cluster.name,
@@ -77,7 +90,7 @@ def _in_cluster(actor: Actor, workspace: Workspace, cluster: Cluster) -> Cluster
         queue.name if queue else "",
         gpu_cap=amount(spec.capability, GPU) if spec and GPU in spec.capability else None,
         weight=spec.weight if spec else None,
-        held_gpus=_cards(running),
+        held_gpus=_cards(inside + outside),
         outside_gpus=_cards(outside),
         waiting_gpus=_cards(waiting),
         held=_largest(inside),
@@ -92,7 +105,7 @@ def _warnings(actor: Actor, workspace: Workspace, cluster: Cluster, queue: Queue
         return [f"This cluster has no queue named {workspace.default_queue}, so no work is sent to it here."]
     warnings = []
     if why := why_not_enforced(cluster):
-        effect = "Work can still name another queue" if why == ONLY_WARNS else "New work may not be sent to the queue"
+        effect = "Work can still name another queue" if why == ONLY_WARNS else "New work might not be sent to the queue"
         warnings.append(f"{effect}: {why}" if actor.reads_everything else f"{effect}.")
     if queue.state != QueueState.OPEN:
         warnings.append(f"The queue is {queue.get_state_display().lower()}, so new work cannot start.")
@@ -101,9 +114,17 @@ def _warnings(actor: Actor, workspace: Workspace, cluster: Cluster, queue: Queue
     return warnings + [ignored[field] for field in used if field in ignored]
 
 
-def _cards(workloads: QuerySet[Workload]) -> float:
-    return workloads.aggregate(cards=Sum(CARDS))["cards"] or 0
+def _unplaced_cards(workloads: QuerySet[Workload]) -> dict[int, float]:
+    """By workload, the cards of its pods that have no node yet."""
+    cards: dict[int, float] = defaultdict(float)
+    for pod in PodRecord.objects.filter(workload__in=workloads, ended_at=None, node=""):
+        cards[pod.workload_id] += pod.gpus * pod.gpu_fraction
+    return cards
 
 
-def _largest(workloads: QuerySet[Workload]) -> list[Workload]:
-    return list(workloads.order_by(CARDS.desc(), "namespace", "name")[:MOST_LISTED])
+def _cards(parts: list[Part]) -> float:
+    return sum(part.cards for part in parts)
+
+
+def _largest(parts: list[Part]) -> list[Part]:
+    return sorted((part for part in parts if part.cards), key=lambda part: -part.cards)[:MOST_LISTED]
