@@ -120,7 +120,8 @@ def _cards(host: Host) -> list[_Card]:
     elif count and plain >= 2 * count:
         # HAMi multiplies the whole card's resource, and does not change the labels.
         return cards + _divided("vgpu", [(WHOLE_GPU, "")] * plain, rest)
-    return cards + [_Card("whole", 1, (_Part(WHOLE_GPU),))] * plain
+    whole = (resource for resource in host.node.allocatable if gpus_in({resource: 1}).whole)
+    return cards + [_Card("whole", 1, (_Part(resource),)) for resource in whole for _ in range(offered(resource))]
 
 
 def _partitioned(host: Host, slices: Mapping[str, int], resources: Mapping[str, str], likely_cards: int) -> list[_Card]:

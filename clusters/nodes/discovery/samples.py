@@ -87,7 +87,7 @@ def is_as_created(host: Host) -> bool:
 
 def cards_of(host: Host) -> int:
     counted = amounts({"": host.node.labels.get("nvidia.com/gpu.count")}).get("")
-    return int(counted or host.node.allocatable.get(WHOLE_GPU, 0))
+    return int(counted or host.node.allocatable.get(WHOLE_GPU) or gpus_in(host.node.allocatable).whole)
 
 
 def overhead_of(hosts: Iterable[Host]) -> Requests:

@@ -18,11 +18,13 @@ from actions.admission import webhook
 from actions.admission.models import Webhook
 from actions.admission.services import reconcile, why_not_enforced
 from clusters.kube import resources
+from clusters.nodes.models import Node
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from policies.config.scopes import Slot
 from policies.config.services import delete_policy, set_policy
 from portal.sandbox import manifests
+from portal.sandbox.metrics.dcgm import device_series
 from queues.models import Queue
 from tests.actions.admission.test_webhook import OPS, build, create, refusal
 from tests.policies.config.engine.support import forcing, forcing_pods, limits
@@ -131,6 +133,22 @@ def test_gpus_count_under_every_name_and_stay_under_their_queues_cap(work, gate,
             assert f"{total} GPUs" in refusal(
                 work.patch, {"spec": {"canary": [canary]}}, "app", resources.INFERENCE_SERVICE
             )
+
+
+def test_a_card_that_is_named_after_its_model_is_listed_and_found_idle(work, pipeline):
+    node, started = f"{work.namespace}-a100", timezone.now() - timedelta(hours=3)
+    manifests.add_node(work.kube, manifests.node(node, allocatable={"nvidia.com/a100": "8"}))
+    try:
+        options = {"resource": "nvidia.com/a100", "started_at": started, "labels": {"work": "app"}}
+        manifests.apply(work.kube, written(work, manifests.deployment, **options))
+        wait_until(work.running)
+        name, span = work.running()[0]["metadata"]["name"], {"start": started, "end": timezone.now(), "step": 60}
+        work.metrics.write(device_series(work.namespace, name, node=node, **span))
+        pipeline.strategy()
+        pipeline.run_pass()
+        assert (pipeline.action().gpus, Node.objects.get(name=node).gpus) == (1, 8)
+    finally:
+        work.kube.delete(resources.NODE, node)
 
 
 def test_a_workspace_admin_only_tightens_a_limit_and_variables_keep_their_meaning(work, gate, enforce, people):
