@@ -41,7 +41,7 @@ def beyond(name: str, limits: Requests, used: Requests, demand: Demand) -> list[
 
 def started(demand: Demand, capacity: Capacity) -> Capacity | None:
     """The capacity once the demand runs, or None unless it is known that it can."""
-    if any(ask.unchecked_rule for ask in demand.asks) or not _is_let_in(demand, capacity):
+    if any(ask.unchecked_rule for ask in demand.asks) or not _may_be_admitted(demand, capacity):
         return None
     nodes = place(demand.asks, capacity.nodes)
     if nodes is None:
@@ -50,7 +50,7 @@ def started(demand: Demand, capacity: Capacity) -> Capacity | None:
     return replace(capacity, nodes=tuple(nodes)).taking([counted], quotas=not demand.pods_exist)
 
 
-def _is_let_in(demand: Demand, capacity: Capacity) -> bool:
+def _may_be_admitted(demand: Demand, capacity: Capacity) -> bool:
     if over_cap(demand, capacity) or over_quota(demand, capacity):
         return False
     if not demand.queue:
