@@ -118,7 +118,7 @@ def policy_lines(actor: Actor, figures: Figures) -> list[tuple[str, str, str]]:
     saved, enabled = summary_for(actor)
     # Workspace roles see only the policies in their own namespaces, so they cannot be told that none is enabled.
     otherwise = f"{saved} saved, none enabled" if actor.reads_everything else "Set by the platform admins"
-    scheduling = f"In force: {', '.join(enabled)}" if enabled else otherwise
+    scheduling = f"In effect: {', '.join(enabled)}" if enabled else otherwise
     queues, config = Queue.objects.visible_to(actor).count(), count_in_force(actor)
     waiting = f"{figures.jobs_waiting} job{pluralize(figures.jobs_waiting)} waiting"
     recycling = (
@@ -136,6 +136,6 @@ def policy_lines(actor: Actor, figures: Figures) -> list[tuple[str, str, str]]:
         ("Resource recycling", "strategies", recycling),
         ("GPU policies", "gpu-policies", gpu_summary(actor)),
         ("Priority", "priority", priority_summary()),
-        ("Config policies", "config-policies", f"{config} in force" if config else "No limits are set"),
+        ("Config policies", "config-policies", f"{config} in effect" if config else "No limits are set"),
         ("Admission", "admission", admission),
     ]
