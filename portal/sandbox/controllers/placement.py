@@ -1,4 +1,4 @@
-"""Where pods fit. It shares no code with the portal's own answer, so that tests can compare the two."""
+"""Where pods fit, for the stand-ins of Kubernetes' scheduler and Karpenter, and for the words of Volcano's."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -71,7 +71,6 @@ class Room:
     def __init__(self, view: View) -> None:
         self.nodes = {name(node): node for node in view.all(NODE)}
         self.free = {key: amounts(status(node).get("allocatable")) for key, node in self.nodes.items()}
-        self.capacity: Amounts = sum(self.free.values(), Counter())
         for pod in filter(holds_resources, view.all(POD)):
             if pod["spec"]["nodeName"] in self.free:
                 self.free[pod["spec"]["nodeName"]].subtract(requests(pod))

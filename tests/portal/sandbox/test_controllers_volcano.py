@@ -1,9 +1,22 @@
+from functools import partial
+
 import pytest
 
-from clusters.kube.resources import DEPLOYMENT, EVENT, NODE, POD, POD_GROUP, QUEUE, VOLCANO_COMMAND, VOLCANO_JOB
+from clusters.kube.resources import (
+    DEPLOYMENT,
+    EVENT,
+    NODE,
+    POD,
+    POD_GROUP,
+    PRIORITY_CLASS,
+    QUEUE,
+    VOLCANO_COMMAND,
+    VOLCANO_JOB,
+)
 from portal.sandbox import manifests
 from portal.sandbox.cluster import volcano
 from portal.sandbox.manifests import GPU, apply, pod_template, volcano_job
+from tests.policies.scheduling.support import LiveMap
 from tests.support import wait_until
 
 LONG_AGO = "2024-01-02T03:04:05Z"
@@ -105,6 +118,23 @@ def test_a_job_over_its_queue_s_capability_has_no_pods_until_that_is_raised(kube
     assert len(volcano_pods(kube, namespace)) == 1
     kube.patch(QUEUE, queue, "", {"spec": {"capability": {GPU: "4"}}})
     reaches(kube, namespace, "second", "Running")
+
+
+def test_the_scheduler_follows_its_configuration_and_preempts(kube, namespace, request):
+    request.addfinalizer(lambda: [kube.delete(NODE, namespace), kube.delete(PRIORITY_CLASS, namespace)])
+    manifests.add_node(kube, manifests.gpu_node(namespace, gpus=2, labels={"for": namespace}))
+    kube.create(PRIORITY_CLASS, {"metadata": {"name": namespace}, "value": 1000})
+    template = pod_template(gpus=2, nodeSelector={"for": namespace})
+    apply(kube, volcano_job(namespace, "low", template))
+    reaches(kube, namespace, "low", "Running")
+    apply(kube, volcano_job(namespace, "high", template, priorityClassName=namespace))
+    wait_until(lambda: f"Insufficient {GPU}" in str(events(kube, namespace)))
+
+    live = LiveMap(kube)
+    request.addfinalizer(partial(live.edit, live.text))
+    live.edit(volcano.DEFAULT_CONFIGURATION.replace("allocate,", "allocate, preempt,"))
+    reaches(kube, namespace, "high", "Running")
+    assert ("Warning", "Evict", "Pod is evicted, because of preempt") in events(kube, namespace, "Pod")
 
 
 def test_a_job_larger_than_the_cluster_is_not_admitted(kube, namespace):

@@ -1,70 +1,89 @@
-"""Volcano's scheduler: admits PodGroups to their queue, then binds each gang whole or not at all.
-
-It reads no configuration, and neither preempts nor shares by weight.
-"""
+"""Volcano's scheduler. The scheduler model decides each cycle, and this writes what Volcano would write."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 
-from clusters.kube.resources import DEPLOYMENT, POD, POD_GROUP, QUEUE, Manifest
+from clusters.kube.resources import CONFIG_MAP, DEPLOYMENT, NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE, Manifest
+from clusters.objects import Objects
+from clusters.scheduler.config import Config
+from clusters.scheduler.model import predict_one_cycle
+from clusters.scheduler.reading import read_state
+from clusters.scheduler.waiting import Reason, Wait
+from clusters.volcano.scheduler_config import read_config
+from clusters.volcano.schedulers import STOCK_NAMESPACE, Scheduler, read_scheduler
 from portal.sandbox.controllers import placement
-from portal.sandbox.controllers.placement import Amounts, Room, amounts, holds_resources, requests, total_requests
-from portal.sandbox.controllers.pods import count_phases, is_bound, is_finished
-from portal.sandbox.controllers.view import View, is_deleted, labels, name, namespace, status, with_condition
+from portal.sandbox.controllers.placement import Amounts, Room, holds_resources, total_requests, waits_for
+from portal.sandbox.controllers.pods import count_phases, is_active, is_bound, is_finished
+from portal.sandbox.controllers.view import View, is_deleted, labels, name, namespace, status, uid, with_condition
 from portal.sandbox.controllers.volcano.groups import SCHEDULER_NAME, members, queue_of
 from portal.sandbox.controllers.volcano.queues import parent_of
 
-OVERCOMMIT_FACTOR = 1.2
+ON_NODES = (Reason.NO_MATCHING_NODE, Reason.NEVER_FITS, Reason.NO_ROOM)
+NOT_READY = "pod group is not ready"
 
 
 def schedule(view: View) -> None:
     deployments = (item for item in view.all(DEPLOYMENT) if labels(item).get("app") == "volcano-scheduler")
-    if any(deployment["spec"]["replicas"] for deployment in deployments):
-        Session(view).run()
+    if running := [deployment for deployment in deployments if deployment["spec"]["replicas"]]:
+        scheduler = read_scheduler(min(running, key=lambda item: namespace(item) != STOCK_NAMESPACE))
+        place = scheduler.namespace, scheduler.config_map
+        data = next((item.get("data") for item in view.all(CONFIG_MAP) if (namespace(item), name(item)) == place), None)
+        Cycle(view, _config(scheduler, (data or {}).get(scheduler.config_key))).run()
 
 
-class Session:
-    def __init__(self, view: View) -> None:
-        self.view = view
+@lru_cache(maxsize=1)
+def _config(scheduler: Scheduler, text: str | None) -> Config:
+    """The stock configuration stands in for one that is missing or rejected."""
+    config = Config.of(None if text is None else read_config(scheduler, text))
+    return replace(config, is_up=True, names=(SCHEDULER_NAME,))
+
+
+class Cycle:
+    def __init__(self, view: View, config: Config) -> None:
+        self.view, self.members = view, members(view)
         self.queues = {name(queue): queue for queue in view.all(QUEUE)}
         # A group whose queue is missing is passed over without a word.
         self.groups = [item for item in view.all(POD_GROUP) if queue_of(item) in self.queues and not is_deleted(item)]
-        self.members = members(view)
-        self.room = Room(view)
-        self.allocated: dict[str, Amounts] = defaultdict(Counter)
-        self.admitted: dict[str, Amounts] = defaultdict(Counter)
-        for group in self.groups:
-            held = total_requests(filter(holds_resources, self._pods(group)))
-            self.allocated[queue_of(group)] += held
-            if status(group).get("phase") == "Inqueue":
-                self.admitted[queue_of(group)] += _minimum(group) - held
+        self.pods = {
+            uid(pod): pod
+            for pod in view.all(POD)
+            if (is_active(pod) and is_bound(pod)) or waits_for(SCHEDULER_NAME, pod)
+        }
+        listed = {kind: view.all(kind) for kind in (NODE, QUEUE, PRIORITY_CLASS)}
+        listed |= {POD: list(self.pods.values()), POD_GROUP: [self._as_it_stands(group) for group in self.groups]}
+        self.prediction = predict_one_cycle(read_state(Objects(listed if self.groups else {})), config)
 
     def run(self) -> None:
-        self.view.each(sorted(self.groups, key=self._rank), lambda _, group: self._schedule(group))
+        self.view.each(self.groups, lambda _, group: self._schedule(group))
+        for eviction in self.prediction.evictions:
+            self.view.each([self.pods[eviction.pod.uid]], partial(_evict, action=eviction.action))
         self.view.each(self.queues.values(), lambda _, queue: self._publish(queue))
 
     def _pods(self, group: Manifest) -> list[Manifest]:
         return self.members[namespace(group), name(group)]
 
-    def _rank(self, group: Manifest) -> tuple[int, int, str]:
-        queue_priority = self.queues[queue_of(group)].get("spec", {}).get("priority", 0)
-        priority = max((pod["spec"].get("priority", 0) for pod in self._pods(group)), default=0)
-        return -queue_priority, -priority, group["metadata"]["creationTimestamp"]
+    def _as_it_stands(self, group: Manifest) -> Manifest:
+        """Its status may be a round behind its pods."""
+        pods = self._pods(group)
+        phase = status(group).get("phase")
+        phase = "Running" if phase == "Completed" else phase
+        return group | {"status": {"phase": phase, "succeeded": count_phases(pods)["Succeeded"]}}
 
     def _schedule(self, group: Manifest) -> None:
+        for member, node in self.prediction.placements.get(uid(group), ()):
+            self.view.bind(self.pods[member.uid], node)
         pods = [pod for pod in self._pods(group) if not is_deleted(pod)]
-        min_member = group["spec"].get("minMember", 0)
-        phase = status(group).get("phase") or "Pending"
-        is_open = status(self.queues[queue_of(group)]).get("state") == "Open"
-        if phase == "Pending" and is_open and self._admit(group):
-            phase = "Inqueue"
-        cause = self._allocate(group, pods, min_member) if phase != "Pending" and is_open else ""
+        min_member, phase = group["spec"].get("minMember", 0), self.prediction.phases[uid(group)]
+        wait = self.prediction.waiting.get(uid(group))
+        cause = self._explain_pods(pods, wait) if wait and wait.is_admitted else ""
+        if wait and not wait.is_admitted and (refusal := _refusal(wait)):
+            self.view.event(group, "Normal", "Unschedulable", refusal, source=SCHEDULER_NAME)
         counts, conditions = count_phases(pods), status(group).get("conditions", [])
         if (placed := sum(map(is_bound, pods))) >= max(min_member, 1):
             phase = "Completed" if all(map(is_finished, pods)) else "Running"
             conditions = with_condition(conditions, "Scheduled", True, reason="tasks in gang are ready to be scheduled")
         else:
-            if phase != "Pending":
-                phase = "Unknown" if counts["Running"] else "Inqueue"
             message = _unschedulable(len(pods), placed, min_member, cause)
             if pods:
                 fields = {"reason": "NotEnoughResources", "message": message}
@@ -77,51 +96,27 @@ class Session:
             POD_GROUP, group, {"phase": phase, "conditions": conditions or None, **tally}, subresource=""
         )
 
-    def _admit(self, group: Manifest) -> bool:
-        queue, needed = queue_of(group), _minimum(group)
-        promised = sum(self.admitted.values(), needed)
-        free: Amounts = sum(self.room.free.values(), Counter())
-        if short := self._over_capability(queue, needed, self.admitted[queue]):
-            refusal = "queue resource quota insufficient: " + ", ".join(f"insufficient {item}" for item in short)
-        elif any(promised[item] > free[item] + self.room.capacity[item] * (OVERCOMMIT_FACTOR - 1) for item in needed):
-            refusal = "resource in cluster is overused"
-        else:
-            self.admitted[queue] += needed
-            return True
-        self.view.event(group, "Normal", "Unschedulable", refusal, source=SCHEDULER_NAME)
-        return False
+    @cached_property
+    def _room(self) -> Room:
+        return Room(self.view)
 
-    def _over_capability(self, queue: str, needed: Amounts, promised: Amounts) -> list[str]:
-        capability = amounts(self.queues[queue].get("spec", {}).get("capability"))
-        total = self.allocated[queue] + promised + needed
-        return sorted(item for item in needed if item in capability and total[item] > capability[item])
-
-    def _allocate(self, group: Manifest, pods: list[Manifest], min_member: int) -> str:
-        """Bind what fits if that completes the gang. Returns the nodes' objection, if they had one."""
-        queue, cause = queue_of(group), ""
-        placed: list[tuple[Manifest, str]] = []
-        taken: Amounts = Counter()
-        for pod in (pod for pod in pods if placement.waits_for(SCHEDULER_NAME, pod)):
-            if self._over_capability(queue, requests(pod), taken):
-                self._explain(pod, "Unschedulable", "pod group is not ready")
-            elif node := self.room.take(pod):
-                placed.append((pod, node))
-                taken += requests(pod)
+    def _explain_pods(self, pods: list[Manifest], wait: Wait) -> str:
+        """Write each waiting pod's condition. Returns the nodes' objection, if they have one."""
+        lacks_nodes, cause = any(obstacle.reason in ON_NODES for obstacle in wait.obstacles), ""
+        fitting: list[tuple[Manifest, str]] = []
+        for pod in (pod for pod in pods if waits_for(SCHEDULER_NAME, pod)):
+            if not lacks_nodes:
+                self._explain(pod, "Unschedulable", NOT_READY)
+            elif node := self._room.take(pod):
+                fitting.append((pod, node))
             else:
-                objections = f"0/{len(self.room.nodes)} nodes are unavailable: {self.room.objections(pod)}."
+                objections = f"0/{len(self._room.nodes)} nodes are unavailable: {self._room.objections(pod)}."
                 self._explain(pod, "Unschedulable", objections)
                 cause = cause or f"{name(pod)}: {objections}"
-        if sum(map(is_bound, pods)) + len(placed) < min_member:
-            for pod, node in placed:
-                self.room.give_back(pod, node)
-            for pod, node in placed:
-                fits = f"Pod {namespace(pod)}/{name(pod)} can possibly be assigned to {node}"
-                self._explain(pod, "Schedulable", f"{fits}, once minAvailable is satisfied")
-            return cause
-        self.allocated[queue] += taken
-        self.admitted[queue] -= taken
-        for pod, node in placed:
-            self.view.bind(pod, node)
+        for pod, node in fitting:
+            self._room.give_back(pod, node)
+            fits = f"Pod {namespace(pod)}/{name(pod)} can possibly be assigned to {node}"
+            self._explain(pod, "Schedulable", f"{fits}, once minAvailable is satisfied")
         return cause
 
     def _explain(self, pod: Manifest, reason: str, message: str) -> None:
@@ -129,11 +124,18 @@ class Session:
         conditions = with_condition(known, "PodScheduled", False, reason=reason, message=message)
         self.view.each([pod], lambda view, pod: view.set_status(POD, pod, {"conditions": conditions}))
 
+    @cached_property
+    def _allocated(self) -> dict[str, Amounts]:
+        allocated: dict[str, Amounts] = defaultdict(Counter)
+        for group in self.groups:
+            allocated[queue_of(group)] += total_requests(filter(holds_resources, self._pods(group)))
+        return allocated
+
     def _publish(self, queue: Manifest) -> None:
         total = Counter({"cpu": 0, "memory": 0})
         for other in self.queues:
             if name(queue) in self._lineage(other):
-                total.update(self.allocated[other])
+                total.update(self._allocated[other])
         self.view.set_status(QUEUE, queue, {"allocated": placement.quantities(total)})
 
     def _lineage(self, queue: str) -> list[str]:
@@ -145,14 +147,23 @@ class Session:
         return chain
 
 
-def _minimum(group: Manifest) -> Amounts:
-    return +amounts(group.get("spec", {}).get("minResources"))
+def _evict(view: View, pod: Manifest, action: str) -> None:
+    view.event(pod, "Warning", "Evict", f"Pod is evicted, because of {action}", source=SCHEDULER_NAME)
+    view.delete(POD, pod)
+
+
+def _refusal(wait: Wait) -> str:
+    """What the plugin that did not admit it says. The overcommit plugin names no queue, and comes first."""
+    limits = [
+        one for one in wait.obstacles if one.reason in (Reason.QUEUE_CAP, Reason.GUARANTEES, Reason.OVERCOMMITTED)
+    ]
+    if any(not one.name for one in limits):
+        return "resource in cluster is overused"
+    return f"queue resource quota insufficient: insufficient {limits[0].resource}" if limits else ""
 
 
 def _unschedulable(pods: int, placed: int, min_member: int, cause: str) -> str:
     waiting = f"{pods - placed} Pending, " if pods > placed else ""
     missing = min_member - placed if pods else 0
-    message = (
-        f"{missing}/{pods} tasks in gang unschedulable: pod group is not ready, {waiting}{min_member} minAvailable"
-    )
+    message = f"{missing}/{pods} tasks in gang unschedulable: {NOT_READY}, {waiting}{min_member} minAvailable"
     return f"{message}. Origin reason is {cause}" if cause else message
