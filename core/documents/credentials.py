@@ -21,6 +21,7 @@ _SECRET_TEXT = re.compile(
     r"|PRIVATE KEY-----|\b(hf_|gh[pousr]_|github_pat_|glpat-|xox[abp]-|sk-|nvapi-|AKIA|AIza|eyJ)[\w-]{16}"
 )
 _VARIABLE_LISTS = ("environment_variables", "env")
+_NAME = re.compile(r"[\w.-]+")
 _OPTION = re.compile(r"--[\w-]+")
 # A password in YAML text, with the lines that its value goes on over.
 PASSWORD = re.compile(
@@ -51,9 +52,10 @@ def hide_credentials(value: Any, known: Set[str] = frozenset(), name: str = "") 
         return HIDDEN
     variable, _, content = value.partition("=")
     is_secret = _SECRET_TEXT.search(value)
-    if content and (_SECRET_NAME.search(variable) or (is_secret and variable.isidentifier())):
+    # Only a name may stay. Other text before "=", such as an address, can hold a secret too.
+    if content and _NAME.fullmatch(variable) and (is_secret or _SECRET_NAME.search(variable)):
         return f"{variable}={HIDDEN}"
-    return HIDDEN if is_secret else value
+    return HIDDEN if is_secret or (content and _SECRET_NAME.search(variable)) else value
 
 
 def hide_for_storing(value: Any) -> Any:

@@ -17,7 +17,9 @@ from core.db.leases import LEASE
 def sent(db, monkeypatch):
     """The targets of the messages sent so far."""
     names = []
-    monkeypatch.setattr(dispatch, "hint", lambda task, pk: names.append(Action.objects.get(pk=pk).target_name))
+    monkeypatch.setattr(
+        dispatch, "enqueue_on_commit", lambda task, pk: names.append(Action.objects.get(pk=pk).target_name)
+    )
     return names
 
 

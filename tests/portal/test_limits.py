@@ -1,5 +1,6 @@
 """Input past each stated limit is refused, with little memory to do it in."""
 
+import asyncio
 import io
 import json
 import resource
@@ -11,6 +12,7 @@ from types import SimpleNamespace
 from urllib.parse import urlencode
 
 import pytest
+from aiohttp.test_utils import TestClient, TestServer
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from actions.admission import webhook
@@ -191,12 +193,13 @@ def test_a_field_past_its_limit_is_refused(send):
     assert not send.wrong, "\n".join(send.wrong)
 
 
-def test_the_webhook_does_not_read_a_request_past_its_limit():
-    application, statuses = webhook.Application(SimpleNamespace(served={"a": SimpleNamespace(secret="b")})), []
-    body = io.BytesIO(bytes(webhook.MAX_BODY_BYTES + 1))
-    request = {"PATH_INFO": "/admit/a/b", "CONTENT_LENGTH": str(webhook.MAX_BODY_BYTES + 1), "wsgi.input": body}
-    application(request, lambda status, headers: statuses.append(status[:3]))
-    assert (statuses, body.tell()) == (["413"], 0)
+def test_the_webhook_refuses_a_request_past_its_limit():
+    async def statuses(*sizes):
+        application = webhook.application_for(SimpleNamespace(clusters={"a": SimpleNamespace(secret="b")}))
+        async with TestClient(TestServer(application)) as client:
+            return [(await client.post("/admit/a/b", data=io.BytesIO(bytes(size)))).status for size in sizes]
+
+    assert asyncio.run(statuses(webhook.MAX_BODY_BYTES - 1, webhook.MAX_BODY_BYTES + 1)) == [400, 413]
 
 
 @pytest.mark.parametrize(

@@ -183,14 +183,14 @@ def test_a_bad_request_names_its_field(people, api_as, change, field):
 
 def test_replays_run_one_at_a_time_and_outlive_a_dead_worker(people, api_as, time_machine, monkeypatch):
     hints = []
-    monkeypatch.setattr(runs, "hint", lambda task, replay_id: hints.append(replay_id))
+    monkeypatch.setattr(runs, "enqueue_on_commit", lambda task, replay_id: hints.append(replay_id))
     first, second, *_ = (ask() for _ in range(services.MOST_UNFINISHED))
     assert api_as(people.admin).post(API, BODY).status_code == 409
 
     def die(*_):
         raise SystemExit
 
-    monkeypatch.setattr(runs, "work_out", die)
+    monkeypatch.setattr(runs, "calculate", die)
     for state in ("queued", "queued", "failed"):
         with pytest.raises(SystemExit):
             runs.run(first.pk)
@@ -216,7 +216,7 @@ def test_a_worker_that_has_been_replaced_gives_up(db, monkeypatch):
         report(0.5, "Reading")
         went_on.append(True)
 
-    monkeypatch.setattr(runs, "work_out", overtaken)
+    monkeypatch.setattr(runs, "calculate", overtaken)
     assert (finished(replay).state, went_on) == ("running", [])
 
 

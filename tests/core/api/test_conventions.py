@@ -3,9 +3,9 @@
 import pytest
 from django.db import OperationalError
 
-from core.accounts import visibility
 from core.accounts.models import Workspace
 from core.api.views import PortalView
+from portal.admin.accounts.api import UserViewSet
 from tests.portal.routes import RULE, SAMPLES, all_routes, gpu_manifest
 
 
@@ -81,6 +81,6 @@ def test_a_database_that_fails_is_a_503(api, monkeypatch):
     def locked(actor):
         raise OperationalError("database is locked")
 
-    monkeypatch.setattr(visibility, "users", locked)
+    monkeypatch.setattr(UserViewSet, "visible_rows", staticmethod(locked))
     reply = api.get("/api/v1/users/")
     assert reply.status_code == 503 and "database is busy" in reply.json()["detail"]

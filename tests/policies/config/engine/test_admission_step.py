@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from actions.admission.steps import Refusal, Ruling
+from actions.admission.steps import Limit, Refusal, Ruling
 from actions.admission.subject import Classes, Priority, Subject
 from clusters.adapters.base import WorkloadType as Type
 from clusters.kube.resources import DEPLOYMENT, NOTEBOOK, POD, POD_GROUP, STATEFUL_SET, VOLCANO_JOB
@@ -52,7 +52,8 @@ def messages(ruling):
 @pytest.mark.parametrize("policy_type", ["experiments", "tasks"])
 def test_the_kind_decides_which_limit_holds(resource, kind, gpus, cores, counts_as, asked, policy_type):
     ruling = judged(step_with(None, limits(4), policy_type), resource, kind, gpus=gpus, cpu_cores=cores)
-    refusal = Refusal(f"{asked} requested, the limit for {policy_type} in workspace interns is 4", WORKSPACE_SINCE)
+    message = f"{asked} requested, the limit for {policy_type} in workspace interns is 4"
+    refusal = Refusal(message, WORKSPACE_SINCE, Limit.SLOTS)
     assert ruling == Ruling([refusal] if counts_as == policy_type else [])
 
 
@@ -60,7 +61,7 @@ def test_the_kind_decides_which_limit_holds(resource, kind, gpus, cores, counts_
 @pytest.mark.parametrize("workspace", ["interns", ""])
 def test_a_global_limit_holds_everywhere_and_is_named_so(policy, workspace):
     ruling = judged(step_with(policy, limits(16)), gpus=8, workspace=workspace)
-    assert ruling.refusals == [Refusal("8 GPUs requested, the global limit for tasks is 4", GLOBAL_SINCE)]
+    assert ruling.refusals == [Refusal("8 GPUs requested, the global limit for tasks is 4", GLOBAL_SINCE, Limit.SLOTS)]
 
 
 def test_a_tighter_workspace_limit_holds_only_when_that_is_allowed():
