@@ -92,5 +92,7 @@ def _with_claims(kube: KubeClient, snapshot: Snapshot) -> Snapshot:
         for volume in volumes
         if (claim := bound.get(volume["metadata"]["name"]))
     }
-    names = {one: frozenset(name for namespace, name in map(key_of, claims) if namespace == one) for one in namespaces}
+    names: dict[str, set[str]] = {namespace: set() for namespace in namespaces}
+    for namespace, name in map(key_of, claims):
+        names.setdefault(namespace, set()).add(name)
     return replace(snapshot, bound_claims=bound_claims, claim_names=names)

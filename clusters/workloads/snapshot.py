@@ -1,6 +1,6 @@
 """One cluster at one moment: everything that a planner may look at."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -101,7 +101,7 @@ class Snapshot:
     # By namespace and name. They are read only while waiting work may use one.
     bound_claims: Mapping[tuple[str, str], BoundClaim] = field(default_factory=dict)
     # For each namespace whose claims were read, the names of all of them, bound or not.
-    claim_names: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    claim_names: Mapping[str, Collection[str]] = field(default_factory=dict)
 
     @property
     def unread(self) -> Mapping[Resource, str]:

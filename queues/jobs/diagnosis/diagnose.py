@@ -104,7 +104,7 @@ class Diagnoser:
     def _of_volumes(self, gang: Gang) -> Iterator[Cause]:
         existing = self._snapshot.claim_names.get(gang.namespace)
         named = {name for member in gang.members for name in member.claims if name}
-        if existing is not None and (missing := named - existing):
+        if existing is not None and (missing := named.difference(existing)):
             summary = f"Its PersistentVolumeClaim {min(missing)} does not exist in its namespace."
             yield Cause(
                 Code.VOLUME_CLAIM_MISSING, summary, "Create the claim, or correct its name and submit it again."
