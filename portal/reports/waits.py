@@ -9,7 +9,7 @@ from statistics import median
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from core.accounts.actor import Actor
@@ -41,13 +41,13 @@ def tallies(actor: Actor, start: date, end: date, by: str, names: Mapping[str, s
     since = max(datetime.combine(start, time.min, zone), timezone.now() - timedelta(days=settings.KEEP_DAYS["jobs"]))
     until = datetime.combine(min(end, timezone.localdate()), time.max, zone)
     counted = Q(kind=Happened.EVICTED) | Q(kind=Happened.STARTED, waited_seconds__isnull=False)
-    entries = actor.restrict(HistoryEntry.objects.filter(counted, at__range=(since, until)), "job__namespace")
+    entries = HistoryEntry.objects.filter(counted, at__range=(since, until)).annotate(namespace=F("job__namespace"))
     rows = Namespace.objects.values_list("name", "workspace__name", "project__name")
     owners = {name: (workspace, project or "") for name, workspace, project in rows}
 
     total, groups = Tally(), defaultdict[str, Tally](Tally)
-    columns = ("at", "waited_seconds", "job__namespace", "job__queue", "job__cluster__name")
-    for at, waited, namespace, queue, cluster in entries.values_list(*columns).iterator():
+    columns = ("at", "waited_seconds", "namespace", "job__queue", "job__cluster__name")
+    for at, waited, namespace, queue, cluster in actor.restrict(entries).values_list(*columns).iterator():
         workspace, project = owners.get(namespace, ("", ""))
         own = {"workspace": workspace, "project": project, "queue": queue, "cluster": cluster}
         if wanted.items() <= own.items():
