@@ -67,7 +67,7 @@ def seconds(work, *arguments):
 
 
 def main():
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     django.setup()
     from benchmarks.fleet.planning import Planning
 

@@ -65,6 +65,22 @@ def test_reclaim_moves_gpus_to_the_queue_whose_weight_is_raised(version):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
+def test_the_stock_tiers_reclaim_from_jobs_of_one_pod(version):
+    scene, places = hundred_gpus(version=version, actions=RECLAIM), iter([f"n{number // 4}" for number in range(100)])
+    for number, (weight, held) in enumerate([(2, 25), (1, 25), (2, 50)]):
+        scene.queue(f"q{number}", weight=weight)
+        for job in range(held + 30):
+            scene.job(f"j{number}-{job}", 1, 1, on=[next(places)] if job < held else (), made=True, queue=f"q{number}")
+    assert gpus(scene.predict(), "after") == [40, 20, 40]
+
+
+@pytest.mark.parametrize(("version", "is_declined"), [("1.7.0", True), ("1.15.1", False)])
+def test_guarantees_beyond_the_cluster_are_declined_where_they_crash_volcano(version, is_declined):
+    scene = cluster(1, version=version).queue("b", guarantee={"resource": {GPU: "9"}}).job("job")
+    assert ("crashes" in scene.predict().declined) == is_declined
+
+
+@pytest.mark.parametrize("version", VERSIONS)
 def test_two_gangs_that_each_need_more_than_half_block_each_other(version):
     scene = hundred_gpus(version=version).queue("a").queue("b")
     prediction = scene.job("one", 14, 4, queue="a").job("other", 14, 4, queue="b").predict()

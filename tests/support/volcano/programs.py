@@ -65,6 +65,8 @@ class RealVolcano:
             self.scheduler.stop()
         self.write_config(text)
         flags = {"scheduler-conf": self.config_file, "schedule-period": self._period, "leader-elect": "false"}
+        # The Helm chart turns metrics on, and v1.12 crashes without them.
+        flags |= {"enable-metrics": "true", "listen-address": f"{LOOPBACK}:{free_port()}"}
         self.scheduler = self._start("vc-scheduler", flags | {"v": 1, "vmodule": "scheduler=4"})
         self._log, self._cycles, self._loads = self._stack.enter_context(self.scheduler.log.open("rb")), 0, 0
 
@@ -107,7 +109,7 @@ class RealVolcano:
 
     def _start(self, name, flags):
         flags = {"kubeconfig": self.kubeconfig, "logtostderr": "true", "kube-api-qps": 1000, **flags}
-        # Their health and metrics servers are off unless a flag turns them on.
+        # Health and metrics servers are off unless a flag turns them on.
         command = [self.programs / name, *(f"--{flag}={value}" for flag, value in flags.items())]
         env = {"GOGC": "400", "DEBUG_SOCKET_DIR": str(self.folder)}
         return self._stack.enter_context(Child(command, self.folder / f"{name}.log", env=env, grace_seconds=0))

@@ -1,0 +1,151 @@
+"""Records what real Volcano does in drawn scenes, and compares the scheduler model with the recordings.
+
+python -m tests.support.volcano.recordings 1000 1330    # these seeds, divided among the releases in GPUPORTAL_TEST_PROGRAMS
+python -m tests.support.volcano.recordings 5000 6200 --stops    # the same, for stops by only_when_needed
+python -m tests.support.volcano.recordings              # only the figures of the recordings that there are
+"""
+
+import argparse
+import hashlib
+import json
+import math
+import os
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import django
+
+from portal.processes import StartFailed
+from tests.support.volcano.drawing import draw_scene
+from tests.support.volcano.player import Player
+from tests.support.volcano.programs import PROGRAMS, releases, scheduler_alone
+from tests.support.volcano.stops import draw_stops
+
+FOLDER = Path(__file__).parents[2] / "clusters" / "scheduler" / "recordings"
+# Volcano breaks ties at random, so a scene is played again while the model's outcome has not come up.
+MOST_RUNS = 8
+CRASHED = "crashed"
+
+
+def digest(scene):
+    """Shows whether a seed still draws the scene that was recorded."""
+    objects = [items for _, items in sorted(scene.objects.items(), key=lambda item: item[0].plural) if items]
+    return hashlib.sha256(json.dumps([scene.config_text(), objects], sort_keys=True).encode()).hexdigest()[:8]
+
+
+def in_words(started, evicted):
+    return f"started {' '.join(sorted(started)) or 'none'}; evicted {' '.join(sorted(evicted)) or 'none'}"
+
+
+def predicted(scene):
+    """None if the model declines, even for one gang."""
+    prediction = scene.predict()
+    if prediction.declined or any(map(prediction.unchecked, prediction.places)):
+        return None
+    return in_words(prediction.started, {eviction.gang.uid for eviction in prediction.evictions})
+
+
+def read(file):
+    return [json.loads(line) for line in file.read_text().splitlines()] if file.exists() else []
+
+
+def record(version, seeds, file, play):
+    """Adds the seeds that the file lacks."""
+    seeds = sorted(set(seeds) - {row["seed"] for row in read(file)})
+    with tempfile.TemporaryDirectory() as scratch, scheduler_alone(version, Path(scratch)) as volcano:
+        player = Player(volcano)
+        for seed in seeds:
+            if row := play(player, seed, version):
+                with file.open("a") as output:
+                    output.write(json.dumps({"seed": seed, **row}) + "\n")
+
+
+def play_scene(player, seed, version):
+    scene, outcomes = draw_scene(seed, version), []
+    expected = predicted(scene)
+    while not outcomes or (expected and expected not in outcomes and len(outcomes) < MOST_RUNS):
+        outcomes.append(_play(player, scene))
+    return {"scene": digest(scene), "outcomes": outcomes}
+
+
+def play_stops(player, seed, version):
+    """Each scene is played once. None if nothing would be stopped in it."""
+    if not (found := draw_stops(seed, version)):
+        return None
+    player.load(found.scene)
+    before = player.settle()[0]
+    player.stop(found.stopped)
+    return {"scene": digest(found.scene), "stopped": found.stopped, "before": before, "after": player.settle()[0]}
+
+
+def _play(player, scene):
+    player.load(scene)
+    try:
+        return in_words(*player.settle())
+    except StartFailed:
+        if player.volcano.scheduler.process.poll() is None:
+            raise
+        return CRASHED
+
+
+def compare(file):
+    """Counts the scenes by result, and lists the seeds of those in which the model differs."""
+    version, counts, differing = file.stem.removeprefix("volcano-"), Counter(), []
+    for row in read(file):
+        scene = draw_scene(row["seed"], version)
+        if digest(scene) != row["scene"]:
+            raise ValueError(
+                f"Seed {row['seed']} no longer draws the scene in {file.name}. Delete it, and record again."
+            )
+        expected, outcomes = predicted(scene), row["outcomes"]
+        counts.update({"scenes": 1, "declined": expected is None, "agree": expected in outcomes})
+        counts.update({"agree in the first run": expected == outcomes[0]})
+        if not all(outcome.endswith(("evicted none", CRASHED)) for outcome in outcomes):
+            counts.update({"with evictions": 1, "with evictions, agree": expected in outcomes})
+        if expected and expected not in outcomes:
+            differing.append(row["seed"])
+    return counts, differing
+
+
+def compare_stops(file):
+    """Counts the scenes by result, and lists the seeds of those in which a job that a stop was for did not start."""
+    version, counts, differing = file.stem.removeprefix("stops-"), Counter(), []
+    for row in read(file):
+        found = draw_stops(row["seed"], version)
+        if not found or (digest(found.scene), found.stopped) != (row["scene"], row["stopped"]):
+            counts.update(["no longer stops the same"])
+            continue
+        started = set(row["after"]) - set(row["before"])
+        counts.update({"scenes": 1, "a job starts": bool(started), "each named job starts": found.needed_by <= started})
+        if not found.needed_by <= started:
+            differing.append(row["seed"])
+    return counts, differing
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("seeds", type=int, nargs="*", help="the first seed, and the one after the last")
+    parser.add_argument("--release", action="append", help="only this one, such as 1.15.1")
+    parser.add_argument("--stops", action="store_true", help="record what follows a stop")
+    parser.add_argument("--folder", type=Path, default=FOLDER)
+    options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    if options.seeds:
+        found = releases(PROGRAMS[:1])
+        if len(options.seeds) != 2 or not found or not found.keys() >= set(options.release or ()):
+            parser.error("Give two seeds, and put vc-scheduler in $GPUPORTAL_TEST_PROGRAMS/volcano-VERSION.")
+        options.folder.mkdir(parents=True, exist_ok=True)
+        versions, seeds = options.release or list(found), range(*options.seeds)
+        each = math.ceil(len(seeds) / len(versions))
+        kind, play = ("stops", play_stops) if options.stops else ("volcano", play_scene)
+        for place, version in enumerate(versions):
+            record(version, seeds[place * each : (place + 1) * each], options.folder / f"{kind}-{version}.jsonl", play)
+    for file in sorted(options.folder.glob("*.jsonl")):
+        counts, differing = compare_stops(file) if file.name.startswith("stops") else compare(file)
+        print(file.stem, dict(counts), "differs in", differing)  # noqa: T201
+
+
+if __name__ == "__main__":
+    main()
