@@ -13,8 +13,7 @@ from clusters.volcano.config_syntax import (
     flags_of,
     read_scalar,
 )
-from clusters.volcano.schedulers import STOCK_NAMESPACE, LiveConfig, Scheduler, find_schedulers
-from core.accounts.models import Namespace
+from clusters.volcano.schedulers import LiveConfig, Scheduler, find_schedulers
 from core.documents.document import YamlDocument, value_at
 from core.documents.findings import DocumentError, Refused
 from core.documents.reading import read_yaml
@@ -97,8 +96,3 @@ def _tiers(document: dict[str, Any], minor: int) -> tuple[tuple[dict[str, Any], 
         if "proportion" in named and named.get("drf", {}).get("enableHierarchy"):
             raise DocumentError("proportion shares a tier with a drf that has enableHierarchy on.")
     return tuple(tiers)
-
-
-def outside_workspaces(schedulers: list[Scheduler]) -> list[Scheduler]:
-    tenants = set(Namespace.objects.exclude(name=STOCK_NAMESPACE).values_list("name", flat=True))
-    return [one for one in schedulers if one.namespace not in tenants]

@@ -7,8 +7,8 @@ import msgspec
 
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import POD, VOLCANO_JOB
-from clusters.volcano.scheduler_config import outside_workspaces
 from clusters.volcano.schedulers import STOCK_NAME, STOCK_NAMESPACE, Scheduler, find_schedulers
+from core.accounts.models import Namespace
 from core.errors import Conflict
 from core.wording import some_of
 from policies.scheduling.models import Target
@@ -134,3 +134,9 @@ def _scheduler_names_by_namespace(kube: KubeClient) -> defaultdict[str, set[str]
         for item in kube.list(resource, shape=_Scheduled):
             names[item.metadata.namespace].add(item.spec.scheduler_name or usual)
     return names
+
+
+def outside_workspaces(schedulers: list[Scheduler]) -> list[Scheduler]:
+    """Anyone who may create a Deployment can label it as Volcano's scheduler."""
+    tenants = set(Namespace.objects.exclude(name=STOCK_NAMESPACE).values_list("name", flat=True))
+    return [one for one in schedulers if one.namespace not in tenants]

@@ -16,12 +16,12 @@ from clusters.kube.permissions import READING_VERBS, describe, is_installed, mis
 from clusters.kube.resources import CONFIG_MAP, GPU_OPERATOR_POLICY, PRIORITY_CLASS, QUEUE, WEBHOOK_CONFIGURATION
 from clusters.metrics.survey import Survey, survey
 from clusters.pods.pod import Pod
-from clusters.volcano.scheduler_config import outside_workspaces
 from clusters.volcano.schedulers import SCHEDULER_LABEL, Scheduler, find_schedulers
 from clusters.workloads.observe import live_pods
 from clusters.workloads.permissions import all_permissions
 from core.accounts.actor import Actor, require
 from core.errors import Unreachable
+from policies.scheduling.schedulers import outside_workspaces
 
 TITLES = {
     "api_server": "API server",

@@ -1,20 +1,17 @@
 """Records what real Volcano does in drawn scenes, and compares the scheduler model with the recordings.
 
-python -m tests.support.volcano.recordings 1000 1330    # these seeds, divided among the releases in GPUPORTAL_TEST_PROGRAMS
-python -m tests.support.volcano.recordings 5000 6200 --stops    # the same, for stops by only_when_needed
-python -m tests.support.volcano.recordings              # only the figures of the recordings that there are
+python -m tests.support.volcano.recordings 1000 1330           # these seeds, divided among the releases
+python -m tests.support.volcano.recordings 5000 5240 --stops   # the same, for stops by only_when_needed
+python -m tests.support.volcano.recordings                     # only print the figures
 """
 
 import argparse
 import hashlib
 import json
 import math
-import os
 import tempfile
 from collections import Counter
 from pathlib import Path
-
-import django
 
 from portal.processes import StartFailed
 from tests.support.volcano.drawing import draw_scene
@@ -130,8 +127,6 @@ def main():
     parser.add_argument("--stops", action="store_true", help="record what follows a stop")
     parser.add_argument("--folder", type=Path, default=FOLDER)
     options = parser.parse_args()
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
-    django.setup()
     if options.seeds:
         found = releases(PROGRAMS[:1])
         if len(options.seeds) != 2 or not found or not found.keys() >= set(options.release or ()):

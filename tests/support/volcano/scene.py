@@ -10,6 +10,7 @@ from clusters.objects import Objects
 from clusters.scheduler.config import Config
 from clusters.scheduler.model import predict
 from clusters.scheduler.reading import read_state
+from clusters.volcano.scheduler_config import read_config
 from clusters.volcano.schedulers import Scheduler, image_version
 from portal.sandbox import manifests
 from portal.sandbox.cluster.volcano import DEFAULT_CONFIGURATION
@@ -94,9 +95,6 @@ class Scene:
         return yaml.safe_dump({"actions": actions or self.actions, "tiers": deepcopy(self.tiers)}, sort_keys=False)
 
     def live_config(self):
-        # It needs Django, which a command sets up after its imports.
-        from clusters.volcano.scheduler_config import read_config
-
         version = image_version(f"vc-scheduler:v{self.version}")
         scheduler = Scheduler("volcano-system", "volcano-scheduler", "", version, True, "config", "key")
         return read_config(scheduler, self.config_text())
