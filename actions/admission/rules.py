@@ -123,7 +123,7 @@ class Rules:
         subject = self.subject(POD_GROUP, group, namespace)
         if (owner := controller_of(group)) is None:
             return subject
-        if (kind := resource_of(owner)) in ADAPTERS:
+        if (kind := resource_of(owner)) and kind in ADAPTERS:
             return replace(subject, kind_type=ADAPTERS[kind].type_of(Gpus()), has_gpu_pods=True)
         return replace(subject, kind_type=WorkloadType.CONTAINER_INSTANCE)
 
@@ -234,7 +234,7 @@ def resource_of(manifest_or_reference: Manifest) -> Resource | None:
 def vouches_for(owner: Manifest, child: Resource) -> bool:
     """Whether this is a child that such an owner's controller makes."""
     kind = resource_of(owner)
-    children = ADAPTERS[kind].children if kind in ADAPTERS else ()
+    children = ADAPTERS[kind].children if kind and kind in ADAPTERS else ()
     return child in children
 
 

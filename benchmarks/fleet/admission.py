@@ -49,4 +49,11 @@ def run(bench):
     for key, beside in (("over", ""), ("idle", ", with 200 idle connections held open")):
         missed = found[key]["missed"]
         yield Row(f"2,000 pods over a limit, 256 at once{beside}", f"{missed} slipped through", "none", not missed)
+    timeouts = found["do-nothing"]["missed"]
+    yield Row(
+        "Calls to the do-nothing webhook that timed out",
+        str(timeouts),
+        "none, or the machine is too busy",
+        not timeouts,
+    )
     yield Row("Calls that the API server counted as missed", str(found["counted"]), "none", not found["counted"])

@@ -82,11 +82,11 @@ def serve(stack, address, module):
 
 
 def register_do_nothing(kube, address):
-    """Like the portal's in all but its address and namespace."""
+    """Like the portal's in all but its name, address and namespace."""
     from actions.admission.registration import NAME
 
     webhook = kube.get(kinds.WEBHOOK_CONFIGURATION, NAME)["webhooks"][0]
-    webhook["clientConfig"]["url"] = address.tls_url
+    webhook["name"], webhook["clientConfig"]["url"] = f"{UNJUDGED}.benchmark.gpuportal", address.tls_url
     webhook["namespaceSelector"] = {"matchLabels": {"kubernetes.io/metadata.name": UNJUDGED}}
     # So that a pod that it never saw cannot pass for a quick one.
     webhook["failurePolicy"] = "Fail"
@@ -117,13 +117,16 @@ def measure(kube, pods):
 
 
 def burst(kube, side, *, is_over=False):
-    """Returns the seconds that it took, and the number of pods that got past the portal's webhook."""
+    """Returns the seconds that it took, and the number of pods that the webhook missed."""
 
     def is_missed(number):
         team = number % NAMESPACES
         try:
             pod, _ = create_pod(kube, teams.name_of(team) if side == "portal" else UNJUDGED, team, 9 if is_over else 2)
         except ApiError as error:
+            # On an overloaded machine even the do-nothing webhook times out.
+            if side == UNJUDGED and "failed calling webhook" in error.message:
+                return True
             if not (is_over and "9 GPUs requested" in error.message):
                 raise
             return False
