@@ -21,7 +21,7 @@ from actions.runner.handler import RETRY_AFTER, Handler, Postponed
 from actions.store import evidence
 from actions.store.stops import mismatch, outages
 from clusters.adapters.steps.base import Run, Step
-from clusters.adapters.steps.stops import StopStep
+from clusters.adapters.steps.stops import Delete, StopStep
 from clusters.kube.resources import Manifest
 from clusters.workloads.marks import fingerprint
 from clusters.workloads.services import observe
@@ -135,6 +135,8 @@ class StopHandler(Handler):
             return isinstance(undo_error, Conflict), ""
         if undo_error:
             return True, "What had been changed is still in place."
+        if any(isinstance(step, Delete) for step in self.effects.steps[: self.action.steps_sent]):
+            return False, "What it had deleted cannot be brought back."
         return False, "The change was taken back."
 
     def after_done(self) -> None:
