@@ -70,14 +70,13 @@ class Decision:
     needed_by: tuple[str, str] = ("", "")
     # Set only if the stop is for its run time, and not for idleness.
     running_since: datetime | None = None
+    # Set only by the planner of stuck work.
+    stuck: Stuck | None = None
 
     @property
     def is_automatic(self) -> bool:
         """Whether its stop runs without approval."""
         return self.policy.mode == Mode.AUTOMATIC and not self.policy.requires_approval(self.workload)
-
-    # Set only by the planner of stuck work.
-    stuck: Stuck | None = None
 
     @property
     def stuck_cause(self) -> str:
