@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from django.core.exceptions import ValidationError
+from django.db.models import Q
 from django.utils import timezone
 
 from clusters.connections.connect import kube_for
@@ -18,6 +19,7 @@ from queues.preview import what_if_queue
 from queues.spec import CAP, GPU, ROOT
 
 ASK_AN_ADMIN = "A platform admin can see why."
+GONE = "The queue {} no longer exists, or the workspace may no longer use it."
 
 
 class QueueCap(Kind):
@@ -54,7 +56,7 @@ class QueueCap(Kind):
     def preview(self, actor: Actor, request: Request) -> Preview:
         queue, key = _queue_of(request), CAP + request.resource
         if queue is None:
-            return Preview([f"The queue {request.queue} no longer exists."])
+            return Preview([GONE.format(request.queue)])
         old = queue.effective_spec
         new = old.with_overrides(_override_of(request))
         if new == old:
@@ -73,6 +75,8 @@ class QueueCap(Kind):
     def problem(self, actor: Actor, request: Request) -> str:
         has_started = request.granted_from is not None and request.state != RequestState.APPROVED
         queue = _queue_of(request) if has_started else None
+        if queue is None and request.state == RequestState.ACTIVE:
+            return GONE.format(request.queue)
         if queue is None or not queue.override_error:
             return ""
         is_applied = queue.overrides.get(CAP + request.resource) == request.gpus
@@ -98,7 +102,9 @@ def _override_of(request: Request) -> dict[str, int]:
 
 
 def _queue_of(request: Request) -> Queue | None:
-    return Queue.objects.filter(cluster=request.cluster_id, name=request.queue).first()
+    """A queue that has since passed to another team does not get this team's higher cap."""
+    is_usable = Q(workspaces=request.workspace_id) | Q(workspaces=None)
+    return Queue.objects.filter(is_usable, cluster=request.cluster_id, name=request.queue).first()
 
 
 def _usable_queue(request: Request) -> Queue:

@@ -72,6 +72,15 @@ def test_overlapping_requests_give_the_highest_cap_and_then_the_standing_one(tea
     assert events("queue.") == ["queue.created", *["queue.temporary-set"] * 4, "queue.temporary-ended"]
 
 
+def test_a_queue_that_passes_to_another_team_does_not_keep_the_higher_cap(team, desk):
+    url = team.grant()
+    assert after(0, team) == (128, 64)
+    assert team.queues.edit(team.name, workspaces=["vision"]).status_code == 200
+    assert after(0, team) == (64, 64)
+    assert "may no longer use it" in desk.member.get(url).json()["problem"]
+    assert "may no longer use it" in desk.member.get(f"{url}preview/").json()["effects"][0]
+
+
 def test_an_edit_meanwhile_is_kept_in_the_portal_and_with_kubectl(team):
     team.grant()
     run_worker()
