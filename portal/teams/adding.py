@@ -27,8 +27,10 @@ from core.db.versioning import saving
 from core.errors import Conflict
 from core.wording import some_of
 from queues import services as queue_services
+from queues.default_queues import problems_of
 from queues.drafts import draft
 from queues.intents import SaveQueue
+from queues.models import Queue
 from queues.spec import GPU
 
 MAX_GPUS = 1_000_000
@@ -124,9 +126,21 @@ def _check(actor: Actor, team: Team, cluster: Cluster, gpus: int, queue_fields: 
         draft(cluster, None, queue_fields)
     except ValidationError as error:
         problems.by_field = _at_team_fields(error) | problems.by_field
+    if "queue" not in problems.by_field:
+        problems.check("queue", _check_name_is_free, team, queue_fields["name"])
     if "name" in problems.by_field and queue_fields["name"] == team.name:
         problems.by_field.pop("queue", None)
     problems.raise_any()
+
+
+def _check_name_is_free(team: Team, queue: str) -> None:
+    """A default queue's name applies in every cluster, also in those where the team gets no queue."""
+    if others := some_of(Workspace.objects.filter(default_queue=queue).values_list("name", flat=True)):
+        raise ValidationError(f"{queue} is the default queue of {others}. Choose another name.")
+    if Queue.objects.filter(name=queue).exists():
+        workspace = Workspace(uuid=team.uuid, name=team.name, default_queue=queue)
+        if next(problems_of(workspace), None):
+            raise ValidationError(f"Another cluster has a queue {queue} that the team cannot use. Choose another name.")
 
 
 def _create_workspace(actor: Actor, team: Team) -> Workspace:

@@ -71,6 +71,13 @@ def test_each_mistake_is_refused_at_its_field_and_saves_nothing(queues, team):
         assert (reply.status_code, reply.json().keys(), parts(queues, team)) == (400, mistake.keys(), {False})
 
 
+def test_a_name_that_is_another_teams_default_queue_is_refused(queues, team):
+    """That team's work would be sent to the new queue, and be refused there."""
+    Workspace.objects.filter(name="vision").update(default_queue=team["queue"])
+    reply = queues.api.post(TEAMS, team)
+    assert (reply.status_code, list(reply.json()), parts(queues, team)) == (400, ["queue"], {False})
+
+
 @pytest.mark.parametrize(("error", "arrives"), [(Killed(), True), (Killed(), False), (ApiError(403, "No."), False)])
 def test_an_interrupted_add_leaves_all_or_nothing(queues, team, cluster, people, interrupt, error, arrives):
     interrupt(error, arrives=arrives)
