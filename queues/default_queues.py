@@ -108,7 +108,7 @@ def default_queues(cluster: Cluster | None) -> DefaultQueues:
     queues = Queue.objects.filter(cluster=cluster) if cluster else Queue.objects.all()
     workspaces = Workspace.objects.filter(default_queue__in=queues.values("name"))
     rows = workspaces.values_list("name", "default_queue", "require_queue", "updated_at")
-    by_workspace = {name: DefaultQueue(*fields) for name, *fields in rows}
+    by_workspace = {name: DefaultQueue(queue, is_required, since) for name, queue, is_required, since in rows}
     names = QueueSource.objects.filter(cluster=cluster).values_list("scheduler_names", flat=True)
     return DefaultQueues(by_workspace, tuple((by_workspace and names.first()) or [STOCK_NAME]))
 

@@ -136,6 +136,7 @@ class WorkloadTable(Table):
     def render_idle_state(self, record: Workload) -> str:
         # The meters beside it already show why most busy workloads are busy.
         needs_words = record.status == Status.RUNNING and not record.idle_reason.startswith("Busy:")
+        detail: str
         if record.stuck_reason:
             detail = format_html("{}, since {}", record.get_stuck_cause_display(), age(record.stuck_since))
         elif record.exempt_until:

@@ -278,7 +278,8 @@ def _needed(job: Job) -> list[Task]:
     """Each role's minimum first, and then the pods that come first."""
     short = Counter(job.min_by_role)
     short.subtract(task.member.role for task in job.tasks if task.status >= Status.BOUND)
-    first, rest = [], []
+    first: list[Task] = []
+    rest: list[Task] = []
     for task in _unplaced(job):
         short[task.member.role] -= 1
         (first if short[task.member.role] >= 0 else rest).append(task)

@@ -22,11 +22,15 @@ class StopSearch:
     `work` counts nodes and pods, once for each prediction. `fewest` predictions are allowed however large it is.
     """
 
-    def __init__(self, now: Forecast, capacity: Capacity, *, work: int, fewest: int) -> None:
+    def __init__(self, now: Forecast, capacity: Capacity, *, work: int, fewest: int = 0) -> None:
         self._holdings, self._lineage = capacity.holdings, capacity.lineage
         size = len(now.state.nodes) + sum(len(gang.members) for gang in now.state.gangs)
         self.predictions_left = max(work // (size + 50), fewest)
         self._as_it_is = now
+
+    @property
+    def can_confirm(self) -> bool:
+        return self.predictions_left > RUNS_FOR_CERTAINTY
 
     @cached_property
     def now(self) -> Forecast:
@@ -58,7 +62,7 @@ class StopSearch:
         def is_enough(more: Sequence[Workload]) -> bool:
             return self.predictions_left > 0 and wanted <= self.helped_by([*stopped, *more]).keys()
 
-        if self.predictions_left <= RUNS_FOR_CERTAINTY:
+        if not self.can_confirm:
             return None
         chosen = self.guess(wait, candidates, self.nodes)
         if not (chosen and not stopped and is_enough(chosen)):

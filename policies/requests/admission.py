@@ -128,7 +128,8 @@ def approved_requests(cluster: Cluster | None) -> Allowances:
 
 def _what_is_left(refusal: Refusal, subject: Subject, allowances: Sequence[Allowance], now: datetime) -> Refusal | None:
     # A workload without GPUs is limited in CPU cores, which no request raises.
-    asked = subject.gpus or None if refusal.limit is Limit.SLOTS else subject.priority and subject.priority.value
+    priority = subject.priority.value if subject.priority else None
+    asked = (subject.gpus or None) if refusal.limit is Limit.SLOTS else priority
     same = [one for one in allowances if one.limit is refusal.limit]
     if asked is None:
         return refusal

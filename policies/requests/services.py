@@ -172,8 +172,8 @@ def _move(actor: Actor, request: Request, state: RequestState, verb: str, result
     happened = verb if verb in ("started", "ended", "expired") else f"was {verb}"
     summary = f"The request “{request}” of the workspace {request.workspace} {happened}. {result}"
     approved_by = request.decided_by if request.granted_from else ""
-    changes = {"before": before, "after": {"state": state}}
-    audit.record(actor, verb, _subject(request), summary, comment=comment, approved_by=approved_by, **changes)
+    subject, after = _subject(request), {"state": state}
+    audit.record(actor, verb, subject, summary, before=before, after=after, comment=comment, approved_by=approved_by)
     _notify(Q(workspace=request.workspace), request, f"Request {verb}: {request}", summary, comment)
     if request.granted_from and state != RequestState.APPROVED:
         REQUEST_KINDS[request.kind].on_change()

@@ -30,7 +30,7 @@ class TeamSerializer(StrictSerializer):
 
 
 class Hours(serializers.FloatField):
-    def to_representation(self, value: float) -> float:
+    def to_representation(self, value: float) -> Any:
         return round(value, 2)
 
 

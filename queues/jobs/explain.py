@@ -87,4 +87,4 @@ def _remedy_link(actor: Actor, job: Job, code: str, queue_name: str) -> Link | N
     if code == Code.QUEUE_CLOSED:
         return Link("Find the queue", reverse("queues", query=cluster | {"search": queue_name}))
     queue = job.cluster.queues.filter(name=queue_name).first() if queue_name else None
-    return queue and Link(f"Edit the queue {queue.name}", reverse("queue-edit", args=[queue.uuid]))
+    return Link(f"Edit the queue {queue.name}", reverse("queue-edit", args=[queue.uuid])) if queue else None

@@ -51,9 +51,8 @@ class JobTable(Table):
 
     def render_status(self, record: Job) -> str:
         waits = f"{counted(record.pods_waiting, 'pod')} waiting" if record.status == "running" and record.cause else ""
-        detail = ", ".join(
-            filter(None, [waits, record.get_cause_display(), record.place and f"{ordinal(record.place)} in line"])
-        )
+        place = f"{ordinal(record.place)} in line" if record.place else ""
+        detail = ", ".join(filter(None, [waits, record.get_cause_display(), place]))
         return format_html('{}<div class="cell-detail">{}</div>', status_badge(record), detail)
 
     def row_actions(self, record: Job) -> list[Link]:

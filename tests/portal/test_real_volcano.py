@@ -1,15 +1,30 @@
 """The portal against Volcano's own scheduler, controller manager and webhook. These need Volcano's programs."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from actions import services
+from actions.admission.rules import resource_of
 from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.resources import NAMESPACE, POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.kube.resources import NAMESPACE, POD, POD_GROUP, QUEUE, VOLCANO_JOB
 from core.accounts.actor import Actor
 from portal.sandbox import manifests
+from queues.spec import GPU
 from tests.policies.scheduling.support import PLAIN, Policies
 from tests.support import wait_until
 from tests.support.work import Pipeline, Work
+
+# A kind, and its replicas.
+MIXED = [
+    (manifests.pod, 1),
+    (manifests.deployment, 2),
+    (manifests.volcano_job, 2),
+    (manifests.job, 2),
+    (manifests.stateful_set, 1),
+    (manifests.notebook, 1),
+    (manifests.pytorch_job, 2),
+]
 
 
 @pytest.fixture(scope="module")
@@ -73,3 +88,64 @@ def test_an_enabled_policy_is_seen_to_be_loaded(real_volcano, real_volcano_clust
     policy = policies.enabled(config=PLAIN)
     wait_until(lambda: policies.get(policy, "status")["load"] == "loaded")
     assert "actions=[enqueue allocate]," in real_volcano.log().replace("actions: ", "actions=")
+
+
+def routing_of(pod):
+    return f"{pod['metadata']['name']} {pod['spec']['schedulerName']} {pod['metadata'].get('annotations')}"
+
+
+class TestATeamsQueue:
+    @pytest.fixture
+    def cluster(self, real_volcano_cluster):
+        return real_volcano_cluster
+
+    @pytest.fixture
+    def sandbox_cluster(self, real_volcano):
+        """The webhook's fixture is to register it in this cluster."""
+        return real_volcano
+
+    @pytest.fixture(autouse=True)
+    def patient_api_server(self, monkeypatch):
+        """On a busy machine a call could time out, and its pod would pass unchanged."""
+        monkeypatch.setattr("actions.admission.registration.TIMEOUT_SECONDS", 30)
+
+    def test_fifty_workloads_at_once_never_hold_more_than_the_cap(self, kube, real_volcano, gate, people, api_as):
+        namespaces = ["asr", "tts", "voices"]
+        for number, name in enumerate(namespaces, 1):
+            kube.create(NAMESPACE, {"metadata": {"name": name}})
+            manifests.add_node(kube, manifests.gpu_node(f"gpu-{number}", gpus=16))
+        team = {"name": "speech", "namespaces": namespaces, "gpus": 16}
+        assert api_as(people.admin).post("/api/v1/teams/", team).status_code == 201
+        wait_until(lambda: kube.get(QUEUE, "speech").get("status", {}).get("state") == "Open")
+        gate.turn("enforce")
+
+        def submit(number):
+            build, replicas = MIXED[number % len(MIXED)]
+            template = manifests.pod_template(gpus=1 + number % 2, cpu="100m", labels={"work": f"w{number}"})
+            if number % 10 == 0:
+                template["spec"]["nodeName"] = "gpu-1"
+            manifest = build(namespaces[number % 3], f"w{number}", template, replicas=replicas)
+            for field in ("queue", "schedulerName"):
+                manifest["spec"].pop(field, None)
+            return f"w{number}", manifests.apply(kube, manifest)
+
+        with ThreadPoolExecutor(50) as pool:
+            waiting = dict(pool.map(submit, range(50)))
+        held = []
+
+        def holders():
+            """Pods end only when this test deletes them, so a count just before each deletion misses no peak."""
+            pods = [pod for pod in kube.list(POD) if pod["metadata"]["namespace"] in namespaces]
+            pods = [pod for pod in pods if pod["spec"].get("nodeName") and "deletionTimestamp" not in pod["metadata"]]
+            held.append(sum(int(pod["spec"]["containers"][0]["resources"]["limits"][GPU]) for pod in pods))
+            assert held[-1] <= 16, "\n".join(map(routing_of, pods))
+            assert {pod["spec"]["schedulerName"] for pod in pods} <= {"volcano"}, "\n".join(map(routing_of, pods))
+            return {pod["metadata"]["labels"]["work"] for pod in pods}
+
+        while waiting:
+            wait_until(lambda: holders() & waiting.keys(), what="waiting work to start")
+            real_volcano.run_cycles(3)
+            for name in holders() & waiting.keys():
+                done = waiting.pop(name)
+                kube.delete(resource_of(done), name, done["metadata"]["namespace"], propagationPolicy="Background")
+        assert max(held) == 16

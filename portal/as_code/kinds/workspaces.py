@@ -68,7 +68,7 @@ class Workspaces(_Owners):
         return document | {"spec": hide_credentials(document["spec"])}
 
     def read(self, context: Context, key: Key, document: Data) -> Data:
-        defaults = {"namespaces": [], "checkpoint_storage": None} | NO_LIMITS
+        defaults: Data = {"namespaces": [], "checkpoint_storage": None} | NO_LIMITS
         return defaults | base.parse(WorkspaceSerializer, base.mapping(document, "spec"), defaults)
 
     def steps(self, context: Context, wanted: list[Wanted], unwanted: list[Key]) -> Iterator[Step]:

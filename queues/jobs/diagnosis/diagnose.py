@@ -113,7 +113,7 @@ class Diagnoser:
     def _of_model(self, wait: Wait) -> Iterator[Cause]:
         gang, state = wait.gang, self._forecast.state
         is_guessed, leftovers = self._forecast.config_for(gang).unknown, self._forecast.prediction_for(gang).reserving
-        codes = set()
+        codes: set[str] = set()
         for obstacle in wait.obstacles:
             reason = obstacle.reason
             if (is_guessed and reason in NEED_CONFIG) or NEED_LISTING.get(reason) in self._snapshot.unread:

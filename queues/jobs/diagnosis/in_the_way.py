@@ -20,8 +20,8 @@ from clusters.workloads.snapshot import Snapshot, Workload
 from queues.jobs.diagnosis.nodes import suitable_nodes
 
 MOST_NAMED = 50
-# Jobs beyond these limits are told what is in their way, but not whether stopping it is enough.
-SEARCH_WORK, FEWEST_PREDICTIONS = 20_000, 8
+# Jobs beyond this limit are told what is in their way, but not whether stopping it is enough.
+SEARCH_WORK = 50_000
 NEVER_START = frozenset(list(Reason)[: list(Reason).index(Reason.QUEUE_CAP)])
 
 
@@ -130,7 +130,7 @@ class IdleWork:
         idle = (workload for workload in snapshot.workloads if workload.uid in idle_uids)
         self._idle = sorted(idle, key=lambda workload: (bool(workload.spared_because), -workload.gpus.total))
         self._forecast, self._nodes = forecast, nodes
-        self._search = StopSearch(forecast, snapshot.capacity, work=SEARCH_WORK, fewest=FEWEST_PREDICTIONS)
+        self._search = StopSearch(forecast, snapshot.capacity, work=SEARCH_WORK)
         self._known: dict[object, list[Workload]] = {}
 
     def of(self, wait: Wait, short_on_nodes: str) -> tuple[list[str], bool]:
@@ -147,6 +147,8 @@ class IdleWork:
     @cached_property
     def _enough(self) -> dict[str, Sequence[Workload] | None]:
         waiting, search = self._forecast.waiting, self._search
+        if not search.can_confirm:
+            return {}
         return {
             uid: search.stops_for(waiting[uid], self._idle) for uid in search.helped_by(self._idle) if uid in waiting
         }
