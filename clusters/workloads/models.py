@@ -12,7 +12,7 @@ from clusters.pods.pod import rounded_cards
 from clusters.workloads.snapshot import BuiltIn, Status
 from clusters.workloads.symptoms import Cause
 from core.accounts.actor import Actor
-from core.accounts.models import Namespace, WorkspaceRole
+from core.accounts.models import Namespace, User, WorkspaceRole
 from core.options.models import Options
 
 
@@ -105,6 +105,9 @@ class Workload(HoldsGpus):
     name = models.TextField()
     type = models.CharField(max_length=20, choices=TYPE_CHOICES)
     status = models.CharField(max_length=10, choices=STATUS_CHOICES)
+    # The name by which the cluster knows its owner, and the portal's user of that name.
+    owner = models.TextField(blank=True, default="")
+    owner_user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="workloads")
     queue = models.TextField(blank=True)
     priority_class = models.TextField(blank=True)
     priority_value = models.IntegerField(default=0)
