@@ -13,7 +13,7 @@ from actions.steps.base import from_json
 from actions.wording import Wording, of_node_change, of_stop
 from clusters.adapters.steps.base import Step
 from clusters.connections.models import Cluster
-from clusters.workloads.models import STUCK_CHOICES, HoldsGpus, Workload, kind_title, owner_names
+from clusters.workloads.models import STUCK_CHOICES, HoldsGpus, Workload, kind_title, workspace_and_project
 from core.accounts.actor import Actor
 from core.options.modes import Mode
 
@@ -78,7 +78,7 @@ class ActionQuerySet(models.QuerySet["Action"]):
         )
         job = Concat("needed_in", models.Value("/"), "needed_by", output_field=models.TextField())
         rows = actor.restrict(self).select_related("cluster", "workload")
-        return rows.annotate(waiting_job=models.Case(models.When(may_see, then=job)), **owner_names())
+        return rows.annotate(waiting_job=models.Case(models.When(may_see, then=job)), **workspace_and_project())
 
 
 class Progress(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -32,3 +32,13 @@ class Cards(serializers.FloatField):
 
     def to_representation(self, value: float) -> Any:
         return rounded_cards(value)
+
+
+class OwnerField(serializers.CharField):
+    """A workload without an owner stores an empty name, and shows null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def get_attribute(self, instance: Any) -> str | None:
+        return super().get_attribute(instance) or None

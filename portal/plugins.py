@@ -25,7 +25,7 @@ from clusters.nodes.reading import add_bound_claims
 from clusters.workloads import permissions as workload_permissions
 from clusters.workloads.permissions import PERMISSIONS
 from clusters.workloads.priorities import PRIORITY_NAMES
-from clusters.workloads.services import assign_owners
+from clusters.workloads.services import assign_workspaces
 from clusters.writes.intents import INTENTS, LogEntry
 from core.account_services import groups, projects, users, workspaces
 from core.accounts import visibility
@@ -78,7 +78,7 @@ from recycling.services import revert_strategy
 
 # Each annotator sees what the earlier ones added.
 ANNOTATORS.add(
-    assign_owners,
+    assign_workspaces,
     resumes.recall_history,
     spare_unrecyclable,
     spare_exempted,
@@ -86,7 +86,7 @@ ANNOTATORS.add(
     add_bound_claims,
     attach_policies,
 )
-REPLAY_ANNOTATORS.add(assign_owners, spare_unrecyclable)
+REPLAY_ANNOTATORS.add(assign_workspaces, spare_unrecyclable)
 
 # Of two equal proposals for one target, that of the earlier planner wins.
 PLANNERS.load("recycling.services:PLANNER")

@@ -4,7 +4,7 @@ from uuid import uuid4
 from django.db import models
 
 from clusters.connections.models import Cluster
-from clusters.workloads.models import Workload, owner_names
+from clusters.workloads.models import Workload, workspace_and_project
 from core.accounts.actor import Actor
 
 
@@ -36,7 +36,7 @@ class Outcome(models.TextChoices):
 
 class ViolationQuerySet(models.QuerySet["Violation"]):
     def visible_to(self, actor: Actor) -> Self:
-        return actor.restrict(self).select_related("cluster", "workload").annotate(**owner_names())
+        return actor.restrict(self).select_related("cluster", "workload").annotate(**workspace_and_project())
 
 
 class Violation(models.Model):

@@ -4,7 +4,7 @@ from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
 from actions.admission.models import Outcome, Violation
-from core.ui.lists import OwnerFilter, SearchFilter
+from core.ui.lists import NamespacesFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
@@ -15,7 +15,7 @@ TONES = {"refused": "neutral", "warned": "warning", "slipped_through": "danger"}
 class ViolationSearch(FilterSet):
     search = SearchFilter("name", "namespace", "message")
     outcome = ChoiceFilter(choices=Outcome.choices, label="Outcome")
-    workspace = OwnerFilter(label="Workspace")
+    workspace = NamespacesFilter(label="Workspace")
     cluster = CharFilter("cluster__name", label="Cluster")
 
 

@@ -5,14 +5,14 @@ from django.db.models import QuerySet
 from django_filters import CharFilter, ChoiceFilter, FilterSet, MultipleChoiceFilter, UUIDFilter
 
 from actions.models import MODE_CHOICES, Action, Kind, State
-from core.ui.lists import OwnerFilter, SearchFilter
+from core.ui.lists import NamespacesFilter, SearchFilter
 
 
 class ActionSearch(FilterSet):
     search = SearchFilter("target_name", "namespace", "policy_name")
     state = ChoiceFilter(choices=State.choices, label="State")
     kind = ChoiceFilter(choices=Kind.choices, label="Kind")
-    workspace = OwnerFilter(label="Workspace")
+    workspace = NamespacesFilter(label="Workspace")
     cluster = CharFilter("cluster__name", label="Cluster")
     policy = UUIDFilter("policy_uuid", label="Policy UUID")
 

@@ -12,7 +12,7 @@ from actions.approvals.api import ActionSerializer
 from actions.models import Action
 from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import WorkloadFilter
-from clusters.api_fields import Cards
+from clusters.api_fields import Cards, OwnerField
 from clusters.workloads import services
 from clusters.workloads.models import STUCK_CHOICES, IdleState, PodRecord, Workload
 from clusters.workloads.priorities import PriorityLabelField
@@ -57,6 +57,8 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
     cluster = serializers.CharField(source="cluster.name")
     workspace = serializers.CharField(allow_null=True)
     project = serializers.CharField(allow_null=True)
+    owner = OwnerField(help_text="Who created it, by the name that the cluster uses. Null if that is not known.")
+    owner_user = serializers.CharField(source="owner_user.username", allow_null=True, help_text="Its portal user.")
     gpu_kinds = serializers.DictField(child=serializers.IntegerField())
     priority_label = PriorityLabelField()
     idle = IdleSerializer(source="*")
@@ -74,7 +76,7 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
             *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
             *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses", "stuck"),
-            *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at"),
+            *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at", "owner", "owner_user"),
         ]
 
 

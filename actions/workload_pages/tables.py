@@ -7,13 +7,14 @@ from django.utils.html import format_html
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
+from clusters.workloads.filters import ByOwner
 from clusters.workloads.marks import FOREVER
 from clusters.workloads.models import STATUS_CHOICES, TYPE_CHOICES, IdleState, Origin, Workload, may_choose_policy
 from clusters.workloads.priorities import PriorityColumn, may_change_priority
 from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
 from core.options.models import Options
-from core.ui.lists import OwnerFilter, SearchFilter
+from core.ui.lists import NamespacesFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import Table, two_lines
 from core.ui.templatetags.ui import age, badge, meter
@@ -25,11 +26,12 @@ GPU_KINDS = {"mig": "MIG", "time_sliced": "time-sliced", "virtual": "vGPU"}
 class WorkloadSearch(FilterSet):
     search = SearchFilter("name", "namespace", "kind")
     type = ChoiceFilter(choices=TYPE_CHOICES, label="Type")
-    workspace = OwnerFilter(label="Workspace")
+    workspace = NamespacesFilter(label="Workspace")
     namespace = CharFilter(label="Namespace")
+    owner = ByOwner()
     tag = CharFilter(label="Detected workload tag")
     policy = CharFilter("policy_name", "iexact", label="Policy")
-    project = OwnerFilter(label="Project")
+    project = NamespacesFilter(label="Project")
     queue = CharFilter(label="Queue")
     cluster = CharFilter("cluster__name", label="Cluster")
 

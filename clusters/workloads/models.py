@@ -50,7 +50,7 @@ class IdleState(models.TextChoices):
     UNKNOWN = "unknown"
 
 
-def owner_names() -> dict[str, models.Subquery]:
+def workspace_and_project() -> dict[str, models.Subquery]:
     """Annotations for the workspace and project that have a row's namespace today."""
     mapping = Namespace.objects.filter(name=models.OuterRef("namespace"))
     return {name: models.Subquery(mapping.values(f"{name}__name")[:1]) for name in ("workspace", "project")}
@@ -84,7 +84,7 @@ CARDS = models.ExpressionWrapper(models.F("gpus") * models.F("gpu_fraction"), mo
 
 class WorkloadQuerySet(models.QuerySet["Workload"]):
     def visible_to(self, actor: Actor) -> Self:
-        return actor.restrict(self).select_related("cluster").annotate(**owner_names())
+        return actor.restrict(self).select_related("cluster", "owner_user").annotate(**workspace_and_project())
 
     def present(self) -> Self:
         return self.filter(ended_at=None)
@@ -158,6 +158,11 @@ class Workload(HoldsGpus):
     @property
     def kind_title(self) -> str:
         return kind_title(self.api_version, self.kind)
+
+    @property
+    def owner_name(self) -> str | None:
+        """The name that pages and the API show: the portal's user if there is one, or else the cluster's."""
+        return self.owner_user.username if self.owner_user else self.owner or None
 
     @property
     def holds_memory(self) -> bool:

@@ -92,13 +92,13 @@ def usage_from(prometheus: Prometheus, pods: Iterable[Pod], now: datetime, **opt
     return replace(usage, taken_at=now, clock_lead=prometheus.clock_lead)
 
 
-def assign_owners(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
+def assign_workspaces(cluster: Cluster, snapshot: Snapshot) -> Snapshot:
     """An annotator: gives each workload its workspace and project."""
     rows = Namespace.objects.values_list("name", "workspace__name", "project__name")
-    owners = {name: (workspace, project or "") for name, workspace, project in rows}
+    places = {name: (workspace, project or "") for name, workspace, project in rows}
     workloads = (
-        replace(workload, workspace=owner[0], project=owner[1])
-        if (owner := owners.get(workload.ref.namespace))
+        replace(workload, workspace=place[0], project=place[1])
+        if (place := places.get(workload.ref.namespace))
         else workload
         for workload in snapshot.workloads
     )

@@ -80,10 +80,10 @@ def _validate(project: Project, namespaces: Iterable[str]) -> list[str]:
     if "name" not in problems.by_field and workspace.projects.filter(name=project.name).exclude(uuid=project.uuid):
         problems.add("name", f"{workspace} already has a project named {project.name}.")
     names = problems.check("namespaces", clean_namespaces, namespaces) or []
-    owners = {namespace.name: namespace.project for namespace in workspace.namespaces.select_related("project")}
-    if outside := [name for name in names if name not in owners]:
+    projects = {namespace.name: namespace.project for namespace in workspace.namespaces.select_related("project")}
+    if outside := [name for name in names if name not in projects]:
         problems.add("namespaces", f"Not in the workspace {workspace}: {some_of(outside)}. Add them there first.")
-    if taken := [f"{name} ({owners[name]})" for name in names if owners.get(name) not in (None, project)]:
+    if taken := [f"{name} ({projects[name]})" for name in names if projects.get(name) not in (None, project)]:
         problems.add("namespaces", f"Already in another project: {some_of(taken)}.")
     problems.raise_any()
     return names

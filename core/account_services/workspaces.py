@@ -129,11 +129,11 @@ def _validate(workspace: Workspace, namespaces: Iterable[str], before: State) ->
     names = problems.check("namespaces", clean_namespaces, namespaces)
     if names is not None:
         taken = Namespace.objects.filter(name__in=names).exclude(workspace__uuid=workspace.uuid)
-        for name, owner in taken.values_list("name", "workspace__name")[:MOST_NAMED]:
-            problems.add("namespaces", f"{name} already belongs to the workspace {owner}.")
+        for name, other in taken.values_list("name", "workspace__name")[:MOST_NAMED]:
+            problems.add("namespaces", f"{name} already belongs to the workspace {other}.")
         held = Namespace.objects.filter(workspace__uuid=workspace.uuid, project__isnull=False).exclude(name__in=names)
-        for name, owner in held.values_list("name", "project__name")[:MOST_NAMED]:
-            problems.add("namespaces", f"{name} belongs to the project {owner}. Take it out of that project first.")
+        for name, other in held.values_list("name", "project__name")[:MOST_NAMED]:
+            problems.add("namespaces", f"{name} belongs to the project {other}. Take it out of that project first.")
     problems.raise_any()
     return names
 

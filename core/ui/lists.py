@@ -83,8 +83,8 @@ class ListPage(Page):
         return table
 
 
-class OwnerFilter(CharFilter):
-    """Filters by `workspace` or `project`. It looks up their namespaces once, instead of each row's owner."""
+class NamespacesFilter(CharFilter):
+    """Filters by `workspace` or `project`. It looks up their namespaces once, instead of once for each row."""
 
     def filter(self, rows: QuerySet[Any], value: str | None) -> QuerySet[Any]:
         if not value:

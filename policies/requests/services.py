@@ -44,8 +44,8 @@ def create_request(
 ) -> Request:
     require(actor.is_admin or bool(actor.workspace_roles), ONLY_MEMBERS)
     now, problems = timezone.now(), Problems()
-    owner = workspaces_to_ask_for(actor).filter(name=workspace).first()
-    if owner is None:
+    found = workspaces_to_ask_for(actor).filter(name=workspace).first()
+    if found is None:
         problems.add("workspace", "You are in no workspace of this name.")
     if kind not in REQUEST_KINDS:
         problems.add("kind", f"Give one of: {', '.join(REQUEST_KINDS)}.")
@@ -63,8 +63,8 @@ def create_request(
 
     request = Request(kind=kind, reason=reason.strip(), ends_at=ends_at, requester=actor.user, requested_by=actor.name)
     request.starts_at = starts_at if starts_at and starts_at > now else None
-    if owner and problems.by_field.keys() <= {"reason", "ends_at", "starts_at"}:
-        for name, value in (given | {"workspace": owner}).items():
+    if found and problems.by_field.keys() <= {"reason", "ends_at", "starts_at"}:
+        for name, value in (given | {"workspace": found}).items():
             setattr(request, name, value)
         try:
             request.title = REQUEST_KINDS[kind].check(actor, request)

@@ -88,10 +88,10 @@ def _waiting_beside_running(actor: Actor) -> float:
 
 def _held(running: QuerySet[Any]) -> tuple[GpuUse, list[GpuUse]]:
     """Return the total, and the use by workspace, largest first. Summing by namespace saves a query per workload."""
-    owners = dict(Namespace.objects.values_list("name", "workspace__name"))
+    workspaces = dict(Namespace.objects.values_list("name", "workspace__name"))
     sums: dict[str | None, Counter[str]] = defaultdict(Counter)
     for row in running.order_by().values("namespace").annotate(**_use()):
-        sums[owners.get(row.pop("namespace"))].update(row)
+        sums[workspaces.get(row.pop("namespace"))].update(row)
 
     def rounded(workspace: str | None, use: Counter[str]) -> GpuUse:
         return GpuUse(workspace=workspace, **{name: rounded_cards(use[name]) for name in _use()})

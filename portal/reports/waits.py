@@ -43,12 +43,12 @@ def tallies(actor: Actor, start: date, end: date, by: str, names: Mapping[str, s
     counted = Q(kind=Happened.EVICTED) | Q(kind=Happened.STARTED, waited_seconds__isnull=False)
     entries = HistoryEntry.objects.filter(counted, at__range=(since, until)).annotate(namespace=F("job__namespace"))
     rows = Namespace.objects.values_list("name", "workspace__name", "project__name")
-    owners = {name: (workspace, project or "") for name, workspace, project in rows}
+    places = {name: (workspace, project or "") for name, workspace, project in rows}
 
     total, groups = Tally(), defaultdict[str, Tally](Tally)
     columns = ("at", "waited_seconds", "namespace", "job__queue", "job__cluster__name")
     for at, waited, namespace, queue, cluster in actor.restrict(entries).values_list(*columns).iterator():
-        workspace, project = owners.get(namespace, ("", ""))
+        workspace, project = places.get(namespace, ("", ""))
         own = {"workspace": workspace, "project": project, "queue": queue, "cluster": cluster}
         if wanted.items() <= own.items():
             own |= {"day": at.astimezone(zone).date().isoformat(), "project": f"{workspace}/{project}".strip("/")}

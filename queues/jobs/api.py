@@ -6,7 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from clusters.api_fields import Cards
+from clusters.api_fields import Cards, OwnerField
 from clusters.workloads.models import Workload
 from clusters.workloads.priorities import PriorityLabelField
 from core.api.serializers import texts
@@ -21,6 +21,8 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     workspace = serializers.CharField(allow_null=True)
     project = serializers.CharField(allow_null=True)
     workload = serializers.UUIDField(source="workload.uuid", allow_null=True)
+    owner = OwnerField(source="workload.owner", help_text="The owner of its workload.")
+    owner_user = serializers.CharField(source="workload.owner_user.username", allow_null=True)
     cause = serializers.CharField(
         help_text="The code of its main cause of waiting. Empty unless it or one of its pods waits."
     )
@@ -34,7 +36,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "queue"),
             *("status", "phase", "cause", "gpus", "min_members", "priority_class", "resumes_left", "workload"),
             *("priority_value", "priority_label", "gpu_cards", "created_at", "observed_at"),
-            *("place", "pods_waiting", "gpus_waiting"),
+            *("place", "pods_waiting", "gpus_waiting", "owner", "owner_user"),
         ]
 
 

@@ -5,7 +5,7 @@ from uuid import uuid4
 from django.db import models
 
 from clusters.connections.models import Cluster
-from clusters.workloads.models import HoldsGpus, Workload, kind_title, owner_names
+from clusters.workloads.models import HoldsGpus, Workload, kind_title, workspace_and_project
 from core.accounts.actor import Actor
 from queues.jobs.diagnosis.causes import Code
 from queues.jobs.listing import Status
@@ -43,7 +43,9 @@ CAUSE_CHOICES = [(code.value, CAUSE_TITLES[code]) for code in Code]
 
 class JobQuerySet(models.QuerySet["Job"]):
     def visible_to(self, actor: Actor) -> Self:
-        return actor.restrict(self).select_related("cluster", "workload").annotate(**owner_names())
+        return (
+            actor.restrict(self).select_related("cluster", "workload__owner_user").annotate(**workspace_and_project())
+        )
 
 
 class Job(HoldsGpus):

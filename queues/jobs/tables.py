@@ -8,8 +8,9 @@ from django.utils.html import format_html
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
+from clusters.workloads.filters import ByOwner
 from clusters.workloads.priorities import PriorityColumn
-from core.ui.lists import OwnerFilter, SearchFilter
+from core.ui.lists import NamespacesFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, Table, two_lines
 from core.ui.templatetags.ui import badge
@@ -33,12 +34,12 @@ class JobTable(Table):
     created_at = AgeColumn(verbose_name="Created")
 
     def render_name(self, record: Job) -> str:
-        owner = (
+        parent = (
             f" of a {record.workload.kind_title}"
             if record.workload and record.kind not in ("Job", record.workload.kind)
             else ""
         )
-        return two_lines(record.title, record.kind_title + owner, reverse("job-detail", args=[record.uuid]))
+        return two_lines(record.title, record.kind_title + parent, reverse("job-detail", args=[record.uuid]))
 
     def render_gpus(self, record: Job) -> str:
         return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)
@@ -68,6 +69,7 @@ class JobFilter(FilterSet):
     queue = CharFilter(label="Queue")
     cluster = CharFilter("cluster__name", label="Cluster")
     cause = ChoiceFilter(choices=CAUSE_CHOICES, label="Cause of waiting")
-    workspace = OwnerFilter(label="Workspace")
+    workspace = NamespacesFilter(label="Workspace")
     namespace = CharFilter(label="Namespace")
+    owner = ByOwner("workload__owner")
     name = CharFilter(label="Name")

@@ -19,8 +19,8 @@ from portal.as_code.kinds.base import Context, Data, Key, Kind, Step, Wanted
 NO_LIMITS = {field: getattr(Workspace(), field) for field in LIMIT_FIELDS}
 
 
-class _Owners(Kind):
-    """The base class of the two kinds that own namespaces."""
+class _WithNamespaces(Kind):
+    """The base class of the two kinds that have namespaces."""
 
     create: Callable[..., object]
     update: Callable[..., object]
@@ -37,23 +37,23 @@ class _Owners(Kind):
             yield Step(one.key, partial(self._let_go, context.actor, one), is_spare=True)
 
     def _save(self, actor: Actor, one: Wanted) -> None:
-        if owner := self.find(one.key):
-            self.update(actor, owner, **one.fields)
+        if row := self.find(one.key):
+            self.update(actor, row, **one.fields)
         else:
             parent = {"workspace": base.workspace_named(one.key.within)} if self.has_workspace else {}
             self.create(actor, name=one.key.name, **parent, **one.fields)
 
     def _let_go(self, actor: Actor, one: Wanted) -> None:
-        """Release the other namespaces first, so that two owners can swap namespaces."""
-        if owner := self.find(one.key):
-            self.update(actor, owner, namespaces=set(_namespaces(owner)).intersection(one.fields["namespaces"]))
+        """Release the other namespaces first, so that two of them can swap namespaces."""
+        if row := self.find(one.key):
+            self.update(actor, row, namespaces=set(_namespaces(row)).intersection(one.fields["namespaces"]))
 
     def _delete(self, actor: Actor, key: Key) -> None:
-        if owner := self.find(key):
-            self.delete(actor, owner)
+        if row := self.find(key):
+            self.delete(actor, row)
 
 
-class Workspaces(_Owners):
+class Workspaces(_WithNamespaces):
     name = "Workspace"
     create = staticmethod(account_services.create_workspace)
     update = staticmethod(account_services.update_workspace)
@@ -97,7 +97,7 @@ class Workspaces(_Owners):
         return spec | ({} if storage is None else {"checkpoint_storage": storage})
 
 
-class Projects(_Owners):
+class Projects(_WithNamespaces):
     name = "Project"
     has_workspace = True
     create = staticmethod(account_services.create_project)
@@ -119,5 +119,5 @@ class Projects(_Owners):
         return Project.objects.filter(workspace__name=key.within, name=key.name).first()
 
 
-def _namespaces(owner: Workspace | Project) -> list[str]:
-    return sorted(namespace.name for namespace in owner.namespaces.all())
+def _namespaces(row: Workspace | Project) -> list[str]:
+    return sorted(namespace.name for namespace in row.namespaces.all())

@@ -4,7 +4,7 @@ from typing import Self
 from django.db import models
 
 from clusters.connections.models import Cluster
-from clusters.workloads.models import kind_title, owner_names
+from clusters.workloads.models import kind_title, workspace_and_project
 from core.accounts.actor import Actor
 from core.wording import counted, time_span
 from queues.jobs.history.timeline import Happened, Stage
@@ -33,7 +33,7 @@ ENDINGS = {
 
 class JobHistoryQuerySet(models.QuerySet["JobHistory"]):
     def visible_to(self, actor: Actor) -> Self:
-        return actor.restrict(self).select_related("cluster").defer("pod_uids").annotate(**owner_names())
+        return actor.restrict(self).select_related("cluster").defer("pod_uids").annotate(**workspace_and_project())
 
 
 class JobHistory(models.Model):

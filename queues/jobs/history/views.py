@@ -4,7 +4,7 @@ from django.urls import reverse
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
-from core.ui.lists import ListPage, OwnerFilter, SearchFilter
+from core.ui.lists import ListPage, NamespacesFilter, SearchFilter
 from core.ui.parts import Link
 from core.ui.tables import AgeColumn, BadgeColumn, Table, two_lines
 from core.ui.views import Page, formatted
@@ -34,7 +34,7 @@ class HistorySearch(FilterSet):
     stage = ChoiceFilter(choices=STAGE_CHOICES, label="Stage")
     queue = CharFilter(label="Queue")
     cluster = CharFilter("cluster__name", label="Cluster")
-    workspace = OwnerFilter(label="Workspace")
+    workspace = NamespacesFilter(label="Workspace")
     namespace = CharFilter(label="Namespace")
 
 
