@@ -1,5 +1,6 @@
 """What the portal saves about a queue once the cluster has accepted a change to it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.utils import timezone
@@ -86,6 +87,15 @@ class DeleteQueue(Intent, frozen=True, tag="delete-queue"):
 def stored_queue(write: PendingWrite) -> Queue:
     """The row exists, since a sync skips a queue while a write to it is pending."""
     return Queue.objects.select_for_update().get(cluster=write.cluster, uid=write.target.uid)
+
+
+def overrule_pending(queue: Queue, names: Iterable[str]) -> None:
+    """An earlier edit whose answer was lost must not set these portal fields when it is recorded later."""
+    pending = PendingWrite.objects.filter(cluster=queue.cluster, stored_target__uid=queue.uid)
+    for write in pending.filter(intent__type="save-queue").select_for_update():
+        for name in names:
+            write.intent["portal_fields"].pop(name, None)
+        write.save(update_fields=["intent"])
 
 
 def _ids(workspaces: Any) -> list[int]:

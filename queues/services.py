@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -26,7 +26,7 @@ from core.wording import some_of
 from queues import commands, store, sync
 from queues.drafts import Draft, changes_spec, draft, tree_of
 from queues.installation import read_installation
-from queues.intents import DeleteQueue, SaveQueue
+from queues.intents import DeleteQueue, SaveQueue, overrule_pending
 from queues.models import CLOSED_STATES, Queue, QueueState
 from queues.spec import DEFAULT, ROOT, SPEC_FIELDS, Spec, amount, patch_between
 from queues.tree_rules import children_of
@@ -66,7 +66,7 @@ def update_queue(actor: Actor, queue: Queue, *, version: int | None = None, **ch
     with sync.exclusive(cluster):
         queue = _current(queue, version)
         if not changes_spec(queue, changes):
-            return _save_edit(actor, queue, draft(cluster, queue, changes))
+            return _save_edit(actor, queue, draft(cluster, queue, changes), given=changes)
     with sync.writing(cluster) as kube:
         queue = _current(queue, version)
         if why := why_not_editable(queue):
@@ -89,7 +89,7 @@ def stop_recycling(actor: Actor, queue: Queue) -> None:
     actor.require_admin()
     with sync.exclusive(queue.cluster):
         queue = _current(queue)
-        _save_edit(actor, queue, draft(queue.cluster, queue, {"recyclable": False}))
+        _save_edit(actor, queue, draft(queue.cluster, queue, {"recyclable": False}), given=["recyclable"])
 
 
 @reverting()
@@ -176,7 +176,8 @@ def _current(queue: Queue, version: int | None = None) -> Queue:
 
 
 @saving()
-def _save_edit(actor: Actor, queue: Queue, wanted: Draft) -> Queue:
+def _save_edit(actor: Actor, queue: Queue, wanted: Draft, *, given: Iterable[str] = ()) -> Queue:
+    overrule_pending(queue, given)
     return SaveQueue.of(queue, wanted).save_edit(actor, locked(queue))
 
 

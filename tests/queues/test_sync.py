@@ -13,6 +13,8 @@ from django.utils import timezone
 from clusters.connections.models import Cluster, Connection
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import QUEUE
+from clusters.writes.client import settle
+from clusters.writes.models import PendingWrite
 from core.audit.models import Entry
 from core.errors import Unreachable
 from portal.sandbox import manifests, programs
@@ -128,6 +130,24 @@ def test_a_create_whose_answer_is_lost_is_saved_whole_or_not_at_all(queues, monk
     assert queues.post(workspaces=["vision"], capability={"cpu": 4}).status_code == (201 if arrives else 503)
     saved = [row["workspaces"] for name, row in queues.listed().items() if name in queues.names]
     assert saved == [["vision"]] * arrives
+
+
+def test_an_edit_that_is_recorded_late_does_not_undo_a_newer_one(queues, monkeypatch):
+    name, patch = queues.name(), KubeClient.patch
+    assert queues.post(name=name, recyclable=False).status_code == 201
+    url = queues.url(name)
+
+    def unanswered(*_, **__):
+        raise Unreachable("The API server could not be reached: timed out.")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(KubeClient, "patch", lambda *args, **options: unanswered(patch(*args, **options)))
+        outage.setattr(PendingWrite, "read", unanswered)
+        assert queues.api.patch(url, {"weight": 3, "recyclable": True, "alias": "late"}).status_code == 503
+        assert queues.api.patch(url, {"recyclable": False}).status_code == 200
+    settle(PendingWrite.objects.all())
+    queue = Queue.objects.get(name=name)
+    assert (queue.spec.weight, queue.alias, queue.recyclable) == (3, "late", False)
 
 
 def test_a_cluster_that_failed_is_left_alone_for_fifteen_seconds(queues, cluster, dead_end, tmp_path, monkeypatch):
