@@ -210,16 +210,16 @@ class _Reclaim(_Action):
         kind = task.job.account, shape
         nodes = self._lending | (self.hosts.with_gpus_for(shape) if counts_idle else 0)
         nodes &= self.hosts.allowed(shape) & ~self.useless[kind]
-        for host in self.hosts.each(nodes, shuffled=not self.config.since(10)):
+        for host in self.hosts.each(nodes, shuffled=True):
             kept = len(self.session.moves)
             candidates = shape.fits(self._most_free.get(host, host.future)) and self._candidates(host, task.job.account)
             if not candidates or (victims := self.victims_on(host, task, candidates)) is None:
                 self.useless[kind] |= 0 if kept else host.bit
                 continue
-            # Older versions evict as much as the pod needs, however much is idle.
+            # Older versions evict as much as the pod needs, and at least one pod, however much is idle.
             freed = dict(host.future) if counts_idle else {}
             for victim in self.victims.in_order(victims, task) if self.config.since(9) else victims:
-                if within(shape.counted, freed):
+                if freed and within(shape.counted, freed):
                     break
                 self.evict(victim, task)
                 add(freed, victim.shape.needs)
