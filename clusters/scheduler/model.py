@@ -16,8 +16,8 @@ from clusters.scheduler.state import KUBERNETES, Gang, Member, Queue, State
 from clusters.scheduler.waiting import Explainer, Wait, is_waiting
 
 CRASH = "guarantees that add up to more than can be shared, which crashes this version of Volcano"
-# Volcano picks at random among equally good nodes and victims.
-RUNS_FOR_CERTAINTY = 5
+# Volcano picks at random among equally good nodes and victims. The work is counted in nodes and pods.
+FEWEST_RUNS, MOST_RUNS, WORK_FOR_CERTAINTY = 5, 20, 2_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -180,10 +180,15 @@ def predict_one_cycle(state: State, config: Config) -> Prediction:
     return prediction
 
 
+def runs_for_certainty(state: State) -> int:
+    """A small cluster gets more: they are cheap there, and one tie more often decides whether a gang fits."""
+    return min(max(WORK_FOR_CERTAINTY // (state.size + 1), FEWEST_RUNS), MOST_RUNS)
+
+
 def certain_starts(state: State, config: Config) -> dict[str, Gang]:
-    """The gangs that start and lose no pod, however ties are broken. Only these justify stopping or buying anything."""
+    """The gangs that start and lose no pod in runs with different ties. Only these justify a stop or a new node."""
     certain: dict[str, Gang] | None = None
-    for seed in range(RUNS_FOR_CERTAINTY):
+    for seed in range(runs_for_certainty(state)):
         prediction = predict(state, config, seed=seed)
         evicted = {eviction.gang.uid for eviction in prediction.evictions}
         kept = prediction.started if certain is None else certain

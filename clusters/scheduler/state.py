@@ -158,6 +158,11 @@ class State:
     # A kind of object that the model needs, and that could not be listed.
     unread: str = ""
 
+    @property
+    def size(self) -> int:
+        """Its nodes and pods. The cost of a prediction grows with it."""
+        return len(self.nodes) + sum(len(gang.members) for gang in self.gangs)
+
     def with_queue(self, manifest: Manifest) -> Self:
         """With this Queue added or edited. Without a status it keeps its state, and a new one is open."""
         queue = Queue.of(manifest)

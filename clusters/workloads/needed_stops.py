@@ -8,7 +8,7 @@ from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.fit import Node, place
 from clusters.placement.index import NodeIndex
 from clusters.scheduler.forecast import Forecast
-from clusters.scheduler.model import RUNS_FOR_CERTAINTY
+from clusters.scheduler.model import runs_for_certainty
 from clusters.scheduler.state import NO_NODE, Gang
 from clusters.scheduler.waiting import Obstacle, Reason, Wait
 from clusters.workloads.snapshot import Workload
@@ -24,13 +24,12 @@ class StopSearch:
 
     def __init__(self, now: Forecast, capacity: Capacity, *, work: int, fewest: int = 0) -> None:
         self._holdings, self._lineage = capacity.holdings, capacity.lineage
-        size = len(now.state.nodes) + sum(len(gang.members) for gang in now.state.gangs)
-        self.predictions_left = max(work // (size + 50), fewest)
-        self._as_it_is = now
+        self.predictions_left = max(work // (now.state.size + 50), fewest)
+        self._as_it_is, self._runs = now, runs_for_certainty(now.state)
 
     @property
     def can_confirm(self) -> bool:
-        return self.predictions_left > RUNS_FOR_CERTAINTY
+        return self.predictions_left > self._runs
 
     @cached_property
     def now(self) -> Forecast:
@@ -47,7 +46,7 @@ class StopSearch:
         return self._new(self._after(stopped).started)
 
     def certainly_helped_by(self, stopped: Iterable[Workload]) -> dict[str, Gang]:
-        self.predictions_left -= RUNS_FOR_CERTAINTY
+        self.predictions_left -= self._runs
         return self._new(self._after(stopped).certain_starts)
 
     def stops_for(
@@ -70,9 +69,13 @@ class StopSearch:
         # A search that ran out of predictions has kept workloads that it may not need.
         if chosen is None or self.predictions_left <= 0:
             return None
+        if not chosen:
+            return chosen
         # Each gang's stops are approved and carried out on their own, so they must start a gang on their own.
-        alone = self.certainly_helped_by(chosen) if chosen else wanted
-        return chosen if not wanted.isdisjoint(alone) else None
+        if wanted.isdisjoint(alone := self.certainly_helped_by(chosen)):
+            return None
+        together = self.certainly_helped_by([*stopped, *chosen]) if stopped else alone
+        return chosen if wanted <= together.keys() else None
 
     @cached_property
     def nodes(self) -> list[Node]:

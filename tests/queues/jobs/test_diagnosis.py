@@ -296,8 +296,8 @@ def test_only_idle_work_that_holds_what_the_job_needs_is_in_its_way(scene, named
 
 
 def test_once_the_search_budget_is_spent_idle_work_is_named_without_a_promise(monkeypatch):
-    # Enough for eight predictions of this scene, which is one search.
-    monkeypatch.setattr(in_the_way, "SEARCH_WORK", 540)
+    # Enough for 23 predictions of this scene, which is one search.
+    monkeypatch.setattr(in_the_way, "SEARCH_WORK", 1540)
     scene = crowded().job("first", pod=A100, priorityClassName="urgent", pods=2).job("next", pod=A100)
     diagnoser = diagnose.Diagnoser(scene.snapshot(), {"a", "b", "c"}, scene.configs)
 
