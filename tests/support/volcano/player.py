@@ -10,6 +10,7 @@ import yaml
 
 from clusters.kube.resources import NAMESPACE, NODE, POD, POD_GROUP, PRIORITY_CLASS, QUEUE
 from clusters.scheduler.cycles import MOST_REPEATS, MOST_ROUNDS
+from portal.sandbox.manifests import GPU
 from tests.support.volcano.scene import CLASSES, tiers_of
 
 # gang stays, because the PodGroups' phases depend on it.
@@ -23,8 +24,6 @@ class Player:
         self._runs, self.namespaces, self.scene = count(), {}, None
         for name, value in CLASSES.items():
             self.kube.create(PRIORITY_CLASS, {"metadata": {"name": name}, "value": value})
-        volcano.start_scheduler(PAUSED)
-        volcano.run_cycles()
 
     def load(self, scene):
         """Namespaces and nodes get new names each time, so that nothing of the last scene is left in the cache."""
@@ -49,9 +48,7 @@ class Player:
             self.kube.create(POD_GROUP, group | {"metadata": self._metadata(group)})
 
     def clear(self):
-        if self.volcano.scheduler.process.poll() is not None:
-            self.volcano.start_scheduler(PAUSED)
-            self.volcano.run_cycles()
+        self._ensure_scheduler()
         for namespace in self.namespaces.values():
             self._delete_all(f"/apis/{POD_GROUP.api_version}/namespaces/{namespace}/podgroups")
             self._delete_all(f"/api/v1/namespaces/{namespace}/pods", gracePeriodSeconds=0)
@@ -104,6 +101,21 @@ class Player:
             pods = self._pods()
         return sorted(started), sorted(evicted)
 
+    def gpus_by_queue(self):
+        held = Counter()
+        for pod in filter(_is_placed, self._pods()):
+            gpus = pod["spec"]["containers"][0]["resources"]["limits"][GPU]
+            held[self.groups[_job_of(pod)]["spec"]["queue"]] += int(gpus)
+        return dict(sorted(held.items()))
+
+    def _ensure_scheduler(self):
+        if self.volcano.scheduler is None or self.volcano.scheduler.process.poll() is not None:
+            self.volcano.start_scheduler(PAUSED)
+            self.volcano.run_cycles()
+
+    def _phases(self):
+        return {_job_of(group): group["status"].get("phase", "Pending") for group in self.kube.list(POD_GROUP)}
+
     def _round(self, pods):
         """Lets the scheduler run until it changes nothing more."""
         volcano, running = self.volcano, Counter(_job_of(pod) for pod in pods if _is_placed(pod))
@@ -120,8 +132,7 @@ class Player:
         last = None
         while True:
             volcano.run_cycles(quiet_cycles if last else 2)
-            pods, groups = self._pods(), self.kube.list(POD_GROUP)
-            phases = {_job_of(group): group["status"].get("phase", "Pending") for group in groups}
+            pods, phases = self._pods(), self._phases()
             now = phases, [(pod["spec"].get("nodeName"), "deletionTimestamp" in pod["metadata"]) for pod in pods]
             if now == last:
                 volcano.configure(PAUSED)
@@ -134,7 +145,7 @@ class Player:
 
     def _metadata(self, manifest):
         metadata = manifest["metadata"]
-        kept = {key: metadata[key] for key in ("name", "annotations") if key in metadata}
+        kept = {key: metadata[key] for key in ("name", "annotations", "finalizers") if key in metadata}
         return kept | {"namespace": self.namespaces[metadata["namespace"]]}
 
     def _create(self, pod):

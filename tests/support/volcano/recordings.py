@@ -2,6 +2,7 @@
 
 python -m tests.support.volcano.recordings 1000 1330           # these seeds, divided among the releases
 python -m tests.support.volcano.recordings 5000 5240 --stops   # the same, for stops by only_when_needed
+python -m tests.support.volcano.recordings --examples          # the scenes whose figures the docs give
 python -m tests.support.volcano.recordings                     # only print the figures
 """
 
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from portal.processes import StartFailed
 from tests.support.volcano.drawing import draw_scene
+from tests.support.volcano.examples import EXAMPLES, example
 from tests.support.volcano.player import Player
 from tests.support.volcano.programs import PROGRAMS, releases, scheduler_alone
 from tests.support.volcano.stops import draw_stops
@@ -48,32 +50,40 @@ def read(file):
 
 
 def record(version, seeds, file, play):
-    """Adds the seeds that the file lacks."""
-    seeds = sorted(set(seeds) - {row["seed"] for row in read(file)})
+    """Completes the file, so that an interrupted command can be given again. An example's name is its seed."""
+    rows = {row["seed"]: row for row in read(file)}
     with tempfile.TemporaryDirectory() as scratch, scheduler_alone(version, Path(scratch)) as volcano:
         player = Player(volcano)
         for seed in seeds:
-            if row := play(player, seed, version):
-                with file.open("a") as output:
-                    output.write(json.dumps({"seed": seed, **row}) + "\n")
+            if row := play(player, seed, version, rows.get(seed)):
+                rows[seed] = {"seed": seed, **row}
+                file.write_text("".join(json.dumps(one) + "\n" for _, one in sorted(rows.items())))
 
 
-def play_scene(player, seed, version):
-    scene, outcomes = draw_scene(seed, version), []
+def play_scene(player, seed, version, earlier):
+    scene, outcomes = draw_scene(seed, version), earlier["outcomes"] if earlier else []
     expected = predicted(scene)
     while not outcomes or (expected and expected not in outcomes and len(outcomes) < MOST_RUNS):
         outcomes.append(_play(player, scene))
     return {"scene": digest(scene), "outcomes": outcomes}
 
 
-def play_stops(player, seed, version):
+def play_stops(player, seed, version, earlier):
     """Each scene is played once. None if nothing would be stopped in it."""
-    if not (found := draw_stops(seed, version)):
-        return None
+    if earlier or not (found := draw_stops(seed, version)):
+        return earlier
     player.load(found.scene)
     before = player.settle()[0]
     player.stop(found.stopped)
     return {"scene": digest(found.scene), "stopped": found.stopped, "before": before, "after": player.settle()[0]}
+
+
+def play_example(player, name, version, earlier):
+    if earlier:
+        return earlier
+    player.load(scene := example(name, version))
+    player.settle()
+    return {"scene": digest(scene), "gpus": player.gpus_by_queue()}
 
 
 def _play(player, scene):
@@ -98,6 +108,7 @@ def compare(file):
         expected, outcomes = predicted(scene), row["outcomes"]
         counts.update({"scenes": 1, "declined": expected is None, "agree": expected in outcomes})
         counts.update({"agree in the first run": expected == outcomes[0]})
+        counts.update({"nothing happens": set(outcomes) == {in_words((), ())}})
         if not all(outcome.endswith(("evicted none", CRASHED)) for outcome in outcomes):
             counts.update({"with evictions": 1, "with evictions, agree": expected in outcomes})
         if expected and expected not in outcomes:
@@ -125,21 +136,28 @@ def main():
     parser.add_argument("seeds", type=int, nargs="*", help="the first seed, and the one after the last")
     parser.add_argument("--release", action="append", help="only this one, such as 1.15.1")
     parser.add_argument("--stops", action="store_true", help="record what follows a stop")
+    parser.add_argument("--examples", action="store_true", help="record the examples, on each release")
     parser.add_argument("--folder", type=Path, default=FOLDER)
     options = parser.parse_args()
-    if options.seeds:
-        found = releases(PROGRAMS[:1])
-        if len(options.seeds) != 2 or not found or not found.keys() >= set(options.release or ()):
-            parser.error("Give two seeds, and put vc-scheduler in $GPUPORTAL_TEST_PROGRAMS/volcano-VERSION.")
+    found = releases(PROGRAMS[:1])
+    versions = options.release or list(found)
+    if len(options.seeds) not in (0, 2):
+        parser.error("Give two seeds: the first, and the one after the last.")
+    if options.seeds or options.examples:
+        if not versions or not found.keys() >= set(versions):
+            parser.error("Put vc-scheduler in $GPUPORTAL_TEST_PROGRAMS/volcano-VERSION.")
         options.folder.mkdir(parents=True, exist_ok=True)
-        versions, seeds = options.release or list(found), range(*options.seeds)
-        each = math.ceil(len(seeds) / len(versions))
-        kind, play = ("stops", play_stops) if options.stops else ("volcano", play_scene)
-        for place, version in enumerate(versions):
+    for place, version in enumerate(versions):
+        if options.examples:
+            record(version, EXAMPLES, options.folder / f"examples-{version}.jsonl", play_example)
+        if seeds := options.seeds and range(*options.seeds):
+            each = math.ceil(len(seeds) / len(versions))
+            kind, play = ("stops", play_stops) if options.stops else ("volcano", play_scene)
             record(version, seeds[place * each : (place + 1) * each], options.folder / f"{kind}-{version}.jsonl", play)
-    for file in sorted(options.folder.glob("*.jsonl")):
-        counts, differing = compare_stops(file) if file.name.startswith("stops") else compare(file)
-        print(file.stem, dict(counts), "differs in", differing)  # noqa: T201
+    for pattern, compared in (("volcano-*.jsonl", compare), ("stops-*.jsonl", compare_stops)):
+        for file in sorted(options.folder.glob(pattern)):
+            counts, differing = compared(file)
+            print(file.stem, dict(counts), "differs in", differing)  # noqa: T201
 
 
 if __name__ == "__main__":
