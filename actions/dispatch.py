@@ -23,11 +23,9 @@ def fill(cluster_id: int, *, skipping: int | None = None) -> None:
     ready = (running.filter(lease_until__lte=now) | actions.due_to_wake()).exclude(
         Q(hinted_until__gt=now) | Q(pk=skipping)
     )
-    # A cordoned node does not wait behind a heap of stops.
-    drain_first = Case(When(pk__in=actions.draining().values("pk"), then=0), default=1)
-    chosen = dict(
-        ready.order_by(drain_first, Coalesce("lease_until", "wake_at"), "id").values_list("pk", "state")[:free]
-    )
+    # Neither a cordoned node nor a person waits behind a heap of automatic stops.
+    urgency = Case(When(Q(pk__in=actions.draining().values("pk")) | ~Q(by_hand=""), then=0), default=1)
+    chosen = dict(ready.order_by(urgency, Coalesce("lease_until", "wake_at"), "id").values_list("pk", "state")[:free])
     # A message expires when its place does, so an action never has two that count.
     actions.filter(pk__in=chosen).update(hinted_until=now + LEASE)
     for action_id, state in chosen.items():

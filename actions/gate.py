@@ -125,7 +125,7 @@ def check_alarm(cluster: Cluster, snapshot: Snapshot, proposed: set[str], now: d
     since = max(now - ALARM_WINDOW, cluster.alarm_cleared_at or now - ALARM_WINDOW)
     running = {item.uid for item in snapshot.workloads if item.gpus.total and item.status == Status.RUNNING}
     # A recommendation changes nothing. It counts as new on the day that its policy is allowed to act.
-    stops = cluster.actions.stops().filter(gpus__gt=0, stuck_cause="").exclude(mode=Mode.RECOMMEND)
+    stops = cluster.actions.stops_by_policies().filter(gpus__gt=0, stuck_cause="").exclude(mode=Mode.RECOMMEND)
     targets = stops.values_list("target_uid", flat=True)
     # These were candidates already, and the admin who cleared the alarm has seen them.
     earlier = targets.filter(Q(finished_at=None) | Q(finished_at__gte=since), created_at__lt=since)

@@ -43,6 +43,14 @@ class Kind(models.TextChoices):
     DRAIN = "drain"
 
 
+class ByHand(models.TextChoices):
+    """What a person asked for. Each is an action of the kind `stop`."""
+
+    STOP = "stop"
+    HOLD = "hold"
+    CANCEL = "cancel"
+
+
 RESIZES = (Kind.ADD_NODES, Kind.LIMIT_NODES)
 SHARING = (Kind.REPARTITION, Kind.TIME_SLICE)
 WORDINGS = dict.fromkeys(Kind.values, of_node_change) | {Kind.STOP.value: of_stop}
@@ -56,6 +64,9 @@ OPEN = (*WAITING, State.RUNNING)
 class ActionQuerySet(models.QuerySet["Action"]):
     def stops(self) -> Self:
         return self.filter(kind=Kind.STOP)
+
+    def stops_by_policies(self) -> Self:
+        return self.stops().filter(by_hand="")
 
     def on_nodes(self) -> Self:
         return self.exclude(kind=Kind.STOP)
@@ -105,6 +116,8 @@ class Action(HoldsGpus):
     cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="actions")
     workload = models.ForeignKey(Workload, models.SET_NULL, null=True, related_name="actions")
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.STOP)
+    # Empty if a policy proposed it. Otherwise `decided_by` asked for it, and it is `running` from the start.
+    by_hand = models.CharField(max_length=10, choices=ByHand, blank=True, default="")
     # Only a change to nodes has a title.
     title = models.TextField(blank=True)
     state = models.CharField(max_length=12, choices=State)
@@ -159,6 +172,10 @@ class Action(HoldsGpus):
     stop_from = models.DateTimeField()
     notice_until = models.DateTimeField(null=True)
     snoozed_until = models.DateTimeField(null=True)
+    snoozed_by = models.CharField(max_length=150, blank=True, default="")
+    # The time that snoozes have added, with those on earlier actions for the same idle period, and its policy's cap.
+    snoozed_for = models.DurationField(default=timedelta)
+    max_snooze = models.DurationField(null=True)
     notice = models.DurationField(default=timedelta)
     # Whether its owners have been told. Until then it does not run, whatever `notice_until` says.
     notice_started = models.BooleanField(default=False)
@@ -207,7 +224,7 @@ class Action(HoldsGpus):
         indexes = [models.Index(fields=["state", "cluster"]), models.Index(fields=["in_effect", "cluster"])]
 
     def __str__(self) -> str:
-        return self.title or f"Stop {self.target}"
+        return self.title or f"{self.wording.verb} {self.target}"
 
     @property
     def wording(self) -> Wording:
@@ -216,6 +233,11 @@ class Action(HoldsGpus):
     @property
     def noun(self) -> str:
         return self.wording.noun
+
+    @property
+    def author(self) -> Actor:
+        """Return who makes the change, for the audit log."""
+        return Actor(self.decided_by, "user") if self.by_hand else Actor.policy(self.policy_name)
 
     @property
     def progress(self) -> Progress:

@@ -17,7 +17,8 @@ def record(actor: Actor, verb: str, action: Action, summary: str, **details: Any
     workspace = Workspace.objects.filter(namespaces__name=action.namespace).first()
     subject = audit.Subject(OBJECT_TYPE, action.uuid, action.target, workspace, action.cluster.name, action.namespace)
     # The approval was for making the change, and says nothing of a snooze or a resume.
-    approved_by = action.decided_by if action.approved_at and verb in ("approved", "done", "failed") else ""
+    was_approved = action.approved_at and not action.by_hand and verb in ("approved", "done", "failed")
+    approved_by = action.decided_by if was_approved else ""
     audit.record(actor, verb, subject, summary, approved_by=approved_by, **details)
 
 

@@ -26,6 +26,19 @@ DEFAULT_SNOOZE_HOURS = 24
 MAY_NOT_DECIDE = "Your role may not approve or reject this."
 
 
+def may_act_on(actor: Actor, namespace: str, workload: Workload | None) -> bool:
+    """Say whether the actor may stop, hold and release the workload by hand."""
+    is_owner = workload is not None and actor.user is not None and workload.owner_user_id == actor.user.pk
+    return actor.can_decide(namespace) or (is_owner and actor.can_keep_running(namespace))
+
+
+def may_revert(actor: Actor, action: Action) -> bool:
+    """Any member may undo what a policy did, but not what a teammate or an admin chose."""
+    if action.by_hand:
+        return may_act_on(actor, action.namespace, action.workload)
+    return actor.can_keep_running(action.namespace)
+
+
 def approve(actor: Actor, action: Action, comment: str = "") -> None:
     require(actor.can_decide(action.namespace), MAY_NOT_DECIDE)
     with _locked(action):
@@ -69,7 +82,7 @@ def snooze(actor: Actor, action: Action, hours: float = DEFAULT_SNOOZE_HOURS, co
 
 def revert(actor: Actor, action: Action, comment: str = "") -> None:
     """Check now, so that the caller hears of a conflict, and leave the writing to a worker."""
-    require(actor.can_keep_running(action.namespace), f"Your role may not {action.wording.revert_phrase}.")
+    require(may_revert(actor, action), f"Your role may not {action.wording.revert_phrase}.")
     action.refresh_from_db()
     check_revertible(action)
     check_revert(action)
@@ -107,7 +120,10 @@ def resume(actor: Actor, workload: Workload, comment: str = "") -> Action:
 
 
 def may_revert_entry(actor: Actor, entry: Entry) -> bool:
-    return actor.can_keep_running(entry.namespace)
+    if entry.actor_kind == "policy" or actor.can_decide(entry.namespace):
+        return actor.can_keep_running(entry.namespace)
+    action = Action.objects.select_related("workload").filter(uuid=entry.object_uuid).first()
+    return may_revert(actor, action) if action else actor.can_keep_running(entry.namespace)
 
 
 def revert_entry(actor: Actor, entry: Entry) -> None:

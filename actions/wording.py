@@ -9,6 +9,9 @@ if TYPE_CHECKING:
 
 
 class Wording(NamedTuple):
+    verb: str
+    # Such as "Stopped".
+    past: str
     # A list shows the heading, with the place under it.
     heading: str
     place: str
@@ -30,31 +33,42 @@ class Wording(NamedTuple):
     reverting: str
 
 
+# By `Action.by_hand`: the verb and its past, and the three forms of the verb that undoes it.
+_STOP = "stop", "Stopped", "resume", "Resumed", "Resuming"
+_VERBS = {"hold": ("hold", "Held", "release", "Released", "Releasing"), "cancel": ("cancel", "Cancelled", *_STOP[2:])}
+
+
 def of_stop(action: "Action") -> Wording:
     target = action.target
+    verb, did, undo, undid, undoing = _VERBS.get(action.by_hand, _STOP)
+    noun = "cancellation" if verb == "cancel" else verb
     freed = f", freeing {gpus_in_words(action.gpu_cards)}" if action.gpus else ""
     return Wording(
-        heading=f"Stop {action.target_name}",
+        verb=verb.capitalize(),
+        past=did,
+        heading=f"{verb.capitalize()} {action.target_name}",
         place=f"{action.kind_title} in {action.namespace}",
         name=action.target_name,
-        noun=f"the stop of {target}",
-        short_noun="a stop",
+        noun=f"the {noun} of {target}",
+        short_noun=f"a {noun}",
         subject="Its stop",
         target_label="Workload",
-        done=f"Stopped {target}{freed}.",
-        failed=f"Could not stop {target}.",
-        reverted=f"Resumed {target}.",
-        not_reverted=f"Could not resume {target}.",
+        done=f"{did} {target}{freed}.",
+        failed=f"Could not {verb} {target}.",
+        reverted=f"{undid} {target}.",
+        not_reverted=f"Could not {undo} {target}.",
         failed_until="Stopping it failed, and is not tried again before",
-        revert_label="Resume",
-        revert_phrase=f"resume {target}",
-        reverting="Resuming.",
+        revert_label=undo.capitalize(),
+        revert_phrase=f"{undo} {target}",
+        reverting=f"{undoing}.",
     )
 
 
 def of_node_change(action: "Action") -> Wording:
     title = action.title
     return Wording(
+        verb="Change",
+        past="Changed",
         heading=title,
         place="",
         name=f"“{title}”",

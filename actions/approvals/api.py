@@ -53,6 +53,9 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     stuck_cause = serializers.CharField(
         help_text="Empty unless it stops stuck work. Then `idle_since` is when the workload became stuck."
     )
+    by_hand = serializers.CharField(
+        help_text="`stop`, `hold` or `cancel` if `decided_by` asked for it. Then it has no evidence. Otherwise empty."
+    )
     evidence = serializers.DictField()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
@@ -64,7 +67,7 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
             "gpu_cards",
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
-            *("losses", "running_since", "stuck_cause"),
+            *("losses", "running_since", "stuck_cause", "by_hand"),
         ]
 
 

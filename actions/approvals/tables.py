@@ -6,6 +6,7 @@ from django_tables2 import Column
 
 from actions.approvals.charts import evidence_chart
 from actions.models import WAITING, Action, State
+from actions.services import may_revert
 from clusters.workloads.models import Workload
 from core.accounts.actor import Actor
 from core.ui.parts import Link
@@ -36,7 +37,7 @@ def decision_links(actor: Actor, action: Action) -> list[Link]:
         links.append(link("Reject", "reject", "x"))
     if action.is_waiting and action.is_runnable and actor.can_keep_running(action.namespace):
         links.append(link("Snooze", "snooze", "alarm-clock", visible=not links))
-    if action.is_revertible and actor.can_keep_running(action.namespace):
+    if action.is_revertible and may_revert(actor, action):
         links.append(link(action.wording.revert_label, "revert", "undo-2", visible=True))
     return links
 

@@ -15,7 +15,7 @@ from actions.approvals.charts import evidence_chart
 from actions.approvals.filters import ActionSearch
 from actions.approvals.forms import CommentForm, SnoozeForm
 from actions.approvals.tables import STATE_TONES, ActionTable, decision_links
-from actions.models import OPEN, QUEUED, Action, Kind, State
+from actions.models import OPEN, QUEUED, Action, ByHand, Kind, State
 from core.audit.models import Entry
 from core.errors import Conflict, Unreachable
 from core.options.models import Options
@@ -72,7 +72,7 @@ class ActionDetail(Page):
 
     @property
     def title(self) -> str:
-        return self.object.title or f"Stop {self.object.target_name}"
+        return self.object.wording.heading
 
     @property
     def buttons(self) -> list[Link]:
@@ -261,9 +261,17 @@ class Revert(Decide):
         "on no persistent volume. Policies then skip it for 24 hours.",
     )
 
+    of_holds = Question(
+        "Release {}?", "Releasing {}. A worker does it in a moment.", "It waits in its queue again, as a new job would."
+    )
+
+    @property
+    def wording(self) -> Question:
+        return self.of_holds if all(action.by_hand == ByHand.HOLD for action in self.ticked) else super().wording
+
     @property
     def submit_label(self) -> str:
-        return "Resume" if self.wording is self.of_stops else "Revert"
+        return self.wording.question.split()[0]
 
 
 def _standing(stop: Action) -> str:

@@ -56,15 +56,17 @@ def notice(action: Action) -> Message:
 
 def stopped(action: Action) -> Message:
     wake = f" It is resumed at {when(action.wake_at)}." if action.wake_at else ""
-    link_label = "To resume it" if action.undoable else "This cannot be undone. Details"
+    link_label = f"To {action.wording.revert_label.lower()} it" if action.undoable else "This cannot be undone. Details"
+    who = plain(action.decided_by, 150) if action.by_hand else f"The policy {_policy(action)}"
+    did = action.wording.past.lower()
     return Message(
         Topic.STOPPED,
-        f"{plain(action.target, 150)} was stopped",
+        f"{plain(action.target, 150)} was {did}",
         [
-            f"The policy {_policy(action)} stopped {_target(action)}.{wake}",
+            f"{who} {did} {_target(action)}.{wake}",
             f"{link_label}: {link_to(action)}",
             *_losses(action),
-            plain(action.reason),
+            plain((action.by_hand and action.comment) or action.reason),
         ],
     )
 

@@ -15,6 +15,7 @@ from django.utils import timezone
 
 from actions import gate, records
 from actions.models import Action, Kind, State
+from actions.runner.by_hand import ByHandHandler
 from actions.runner.handler import RETRY_AFTER, Handler, Postponed, error_message
 from actions.runner.nodes import NodeHandler
 from actions.runner.stops import StopHandler
@@ -72,7 +73,7 @@ def check_revert(action: Action) -> None:
 class Runner:
     def __init__(self, action: Action, lease_id: UUID | None) -> None:
         self.action, self.lease_id = action, lease_id
-        self.handler = HANDLERS[action.kind](action, self._save)
+        self.handler = (ByHandHandler if action.by_hand else HANDLERS[action.kind])(action, self._save)
 
     def carry_out(self) -> None:
         action, handler = self.action, self.handler
@@ -163,7 +164,8 @@ class Runner:
             if self._is_final(error, action.progress.step_began_at if has_deadline else None):
                 return error
             now = timezone.now()
-            if action.steps_begun or action.revert_requested_at:
+            # What a person asked for never goes back to waiting, where a pass or a pause would decide about it.
+            if action.steps_begun or action.revert_requested_at or action.by_hand:
                 silent = {} if isinstance(error, ApiError) else {"memory": action.memory | {SILENT_AT: now.isoformat()}}
                 self._save(detail=str(error), lease_id=None, lease_until=now + RETRY_AFTER, **silent)
             else:
@@ -194,8 +196,7 @@ class Runner:
         with self._committing(state=State.DONE, detail="", in_effect=lasts, finished_at=timezone.now()):
             action.cluster.actions.filter(uuid__in=action.repays).update(in_effect=False)
             summary, changes = f"{action.wording.done} {action.reason}", records.changes(action)
-            policy = Actor.policy(action.policy_name)
-            records.record(policy, "done", action, summary, reversible=action.is_revertible, **changes)
+            records.record(action.author, "done", action, summary, reversible=action.is_revertible, **changes)
         self.handler.after_done()
 
     def _fail(self, why: str, *, in_effect: bool) -> None:
@@ -203,7 +204,7 @@ class Runner:
         until = now + COOLDOWN_AFTER_FAILURE
         cooldown = {"quiet_until": until, "quiet_because": f"{action.wording.failed_until} {records.when(until)}."}
         with self._committing(state=State.FAILED, detail=why, in_effect=in_effect, finished_at=now, **cooldown):
-            self._record_failure(Actor.policy(action.policy_name), "failed", f"{action.wording.failed} {why}")
+            self._record_failure(action.author, "failed", f"{action.wording.failed} {why}")
             self.handler.on_failure()
 
     def _record_failure(self, actor: Actor, verb: str, summary: str) -> None:

@@ -144,7 +144,10 @@ class StopHandler(Handler):
         way_back = f"To resume it: {link_to(action)}" if action.undoable else link_to(action)
         if action.wake_at:
             way_back = f"It is resumed at {records.when(action.wake_at)}. {way_back}"
-        post_event(action, "IdleStopped", f"Stopped by the policy {action.policy_name}. {action.reason} {way_back}")
+        if action.by_hand:
+            post_event(action, "StoppedByHand", f"{action.reason} {way_back}")
+        else:
+            post_event(action, "IdleStopped", f"Stopped by the policy {action.policy_name}. {action.reason} {way_back}")
         # If this fails, the next pass finds the resume.
         with suppress(Unreachable):
             if self.effects.was_overridden():

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -7,9 +8,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from actions import by_hand
 from actions import services as actions
 from actions.approvals.api import ActionSerializer
-from actions.models import Action
+from actions.models import Action, ByHand
+from actions.proposals.by_hand import WouldLose
 from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import WorkloadFilter
 from clusters.api_fields import Cards, OwnerField
@@ -18,6 +21,7 @@ from clusters.workloads.models import STUCK_CHOICES, IdleState, PodRecord, Workl
 from clusters.workloads.priorities import PriorityLabelField
 from core.api.serializers import CommentSerializer, Number, StrictSerializer, parsed, texts
 from core.api.views import ReadOnlyViewSet
+from core.errors import Conflict
 
 
 class IdleSerializer(serializers.Serializer[Any]):
@@ -76,7 +80,16 @@ class WorkloadSerializer(serializers.ModelSerializer[Workload]):
             *("uuid", "cluster", "workspace", "project", "namespace", "name", "api_version", "kind", "uid", "type"),
             *("status", "gpus", "gpu_kinds", "queue", "idle", "policies", "spared_because", "irreversible_because"),
             *("priority_class", "priority_value", "priority_label", "policy", "tags", "losses", "stuck"),
-            *("gpu_cards", "exempt_until", "first_seen_at", "ended_at", "observed_at", "owner", "owner_user"),
+            *(
+                "gpu_cards",
+                "exempt_until",
+                "first_seen_at",
+                "ended_at",
+                "observed_at",
+                "stop_obstacle",
+                "owner",
+                "owner_user",
+            ),
         ]
 
 
@@ -120,6 +133,17 @@ class UsageSerializer(serializers.Serializer[Any]):
     points = UsagePointSerializer(many=True)
 
 
+class StopSerializer(CommentSerializer):
+    accept_losses = serializers.BooleanField(
+        default=False, help_text="Without it, a stop that loses something or cannot be undone gets 409, which says why."
+    )
+
+
+def starts_action(request: type[CommentSerializer] = CommentSerializer) -> Callable[[Any], Any]:
+    schema = extend_schema(request=request, responses=ActionSerializer)
+    return lambda method: schema(action(detail=True, methods=["post"])(method))
+
+
 class WorkloadViewSet(ReadOnlyViewSet):
     queryset = Workload.objects.all()
     filterset_class = WorkloadFilter
@@ -141,9 +165,39 @@ class WorkloadViewSet(ReadOnlyViewSet):
             UsageSerializer({"points": services.usage_of(self.actor, workload, timedelta(hours=hours))}).data
         )
 
-    @extend_schema(request=CommentSerializer, responses=ActionSerializer)
-    @action(detail=True, methods=["post"])
+    @starts_action(StopSerializer)
+    def stop(self, request: Request, uuid: str) -> Response:
+        """Stop it now, even if it is busy. The action is `running` until a worker has finished, and then `done`."""
+        workload, body = self.get_object(), parsed(StopSerializer, request.data)
+        accepted = None if body["accept_losses"] else ()
+        try:
+            return self._reply(by_hand.request(self.actor, ByHand.STOP, workload, body["comment"], accepted))
+        except WouldLose as refusal:
+            raise Conflict(f"{refusal} To stop it anyway, send accept_losses: true.") from None
+
+    @starts_action()
     def resume(self, request: Request, uuid: str) -> Response:
         """Revert the action that stopped the workload."""
-        stop = actions.resume(self.actor, self.get_object(), **parsed(CommentSerializer, request.data))
+        return self._reply(actions.resume(self.actor, self.get_object(), self._comment))
+
+    @starts_action()
+    def hold(self, request: Request, uuid: str) -> Response:
+        """Take waiting work out of its queue until it is released. Work that has started is refused."""
+        return self._reply(by_hand.request(self.actor, ByHand.HOLD, self.get_object(), self._comment))
+
+    @starts_action()
+    def release(self, request: Request, uuid: str) -> Response:
+        """Let held work wait in its queue again."""
+        return self._reply(by_hand.release(self.actor, self.get_object(), self._comment))
+
+    @starts_action()
+    def cancel(self, request: Request, uuid: str) -> Response:
+        """Delete a job, with everything that it owns. This cannot be undone. Only admins may."""
+        return self._reply(by_hand.request(self.actor, ByHand.CANCEL, self.get_object(), self._comment))
+
+    @property
+    def _comment(self) -> str:
+        return parsed(CommentSerializer, self.request.data)["comment"]
+
+    def _reply(self, stop: Action) -> Response:
         return Response(ActionSerializer(Action.objects.visible_to(self.actor).get(pk=stop.pk)).data)

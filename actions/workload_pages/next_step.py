@@ -55,6 +55,12 @@ def outlook(workload: Workload) -> Outlook:
 
 
 def _of_action(action: Action) -> Outlook:
+    if action.by_hand and not action.revert_requested_at:
+        did, undo = action.wording.past.lower(), action.wording.revert_label.lower()
+        if action.state == State.RUNNING:
+            return Outlook(f"It is being {did}.")
+        stays = f"It stays {did} until someone {undo}s it." if action.undoable else "This cannot be undone."
+        return Outlook(f"{action.decided_by} {did} it. {stays} {action.detail}".strip())
     texts: dict[str, str] = {
         State.RECOMMENDED: f"{action.policy_name} recommends stopping it. Nothing happens unless someone approves.",
         State.PENDING: f"{action.policy_name} proposes to stop it, and waits for approval.",

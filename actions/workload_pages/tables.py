@@ -7,6 +7,7 @@ from django.utils.html import format_html
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
+from actions.workload_pages.by_hand import by_hand_links
 from clusters.workloads.filters import ByOwner
 from clusters.workloads.marks import FOREVER
 from clusters.workloads.models import STATUS_CHOICES, TYPE_CHOICES, IdleState, Origin, Workload, may_choose_policy
@@ -161,4 +162,5 @@ class WorkloadTable(Table):
             *([change] if not record.ended_at and may_change_priority(self.actor, record.namespace) else []),
             *policy_links(self.actor, record, self.options),
             history_link(record),
+            *by_hand_links(self.actor, record),
         ]

@@ -8,7 +8,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from actions.approvals.tables import STATE_TONES, decision_links, stop_in_effect
+from actions.models import State
 from actions.store.evidence import thinned
+from actions.workload_pages.by_hand import by_hand_links
 from actions.workload_pages.next_step import outlook
 from actions.workload_pages.tables import (
     WorkloadSearch,
@@ -95,7 +97,11 @@ class WorkloadDetail(WorkloadPage):
         latest = self.workload.actions.first()
         decisions = decision_links(self.actor, latest)[::-1] if latest else []
         links = [history_link(self.workload), *waiting_links(self.workload), *self.policy_links]
-        return [*links, *self.request_links, *decisions]
+        by_hand = by_hand_links(self.actor, self.workload)[::-1]
+        if latest and (latest.in_effect or latest.state == State.RUNNING):
+            # Its row shows the stop only after the next pass.
+            by_hand = [link for link in by_hand if link.danger and latest.is_revertible]
+        return [*links, *self.request_links, *by_hand, *decisions]
 
     @property
     def request_links(self) -> list[Link]:

@@ -6,7 +6,7 @@ import msgspec
 
 from clusters.adapters.steps.base import Step
 from clusters.kube.manifests import annotation, field_at
-from clusters.kube.resources import POD, Manifest, Resource
+from clusters.kube.resources import CRON_JOB, POD, Manifest, Resource
 from clusters.pods.pod import Gpus
 from clusters.pods.requests import MOST_GPUS, gpus_in, requests_of
 
@@ -108,8 +108,13 @@ class Adapter:
     # People work in its containers, whatever type it is labelled with.
     is_notebook = False
 
+    @property
+    def is_job(self) -> bool:
+        """Whether it runs once, to an end. Only a job can be cancelled, which deletes it."""
+        return getattr(self, "type", None) == WorkloadType.TRAINING_JOB and self.resource != CRON_JOB
+
     def permissions(self) -> list[tuple[Resource, str]]:
-        return [(self.resource, verb) for verb in ("get", "list", "patch")]
+        return [(self.resource, verb) for verb in ("get", "list", "patch", *["delete"] * self.is_job)]
 
     def type_of(self, gpus: Gpus) -> WorkloadType:
         return self.type

@@ -70,11 +70,13 @@ def assemble(
         if (is_system or ref.resource.kind in ("DaemonSet", "Node")) and not workload.gpus.total:
             continue
         if is_system:
-            workload = replace(workload, spared_because=f"{ref.namespace} is a system namespace.")
+            workload = replace(workload, spared_because=marks.SYSTEM_NAMESPACE.format(ref.namespace))
         elif POD_GROUP in objects.unread and any(group_key(pod)[1] for pod in family.pods):
             workload = replace(workload, spared_because=GROUP_UNREAD)
         elif SCALED_OBJECT in objects.unread and isinstance(ADAPTERS.get(ref.resource), Scaled):
             workload = replace(workload, spared_because=SCALERS_UNREAD)
+        if workload.spared_because:
+            workload = replace(workload, stop_obstacle=workload.spared_because)
         if trust_users:
             workload = marks.with_type_and_exemption(workload, family.marked, now)
         workload = _with_loss(workload, family)
@@ -88,7 +90,8 @@ def _with_loss(workload: Workload, family: _Family) -> Workload:
     try:
         loss = loss_of(family.pods, Owned(family.ref.resource, family.top), workload.type, stop=True)
     except ODD_OBJECT:
-        return replace(workload, spared_because="What a stop would lose could not be read from its manifest.")
+        why = "What a stop would lose could not be read from its manifest."
+        return replace(workload, spared_because=why, stop_obstacle=workload.stop_obstacle or why)
     return replace(workload, stop=replace(workload.stop, loss=loss)) if loss.parts else workload
 
 

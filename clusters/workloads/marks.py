@@ -26,6 +26,7 @@ SYSTEM_NAMESPACES = frozenset(
 )
 # The `app` label of Deployments that show where Volcano and the GPU operator are installed.
 SYSTEM_APPS = ("volcano-scheduler", "gpu-operator")
+SYSTEM_NAMESPACE = "{} is a system namespace."
 BEING_DELETED = "It is being deleted."
 FOREVER = datetime(9999, 1, 1, tzinfo=UTC)
 _TYPES = {member.value: member for member in WorkloadType}

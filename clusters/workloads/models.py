@@ -121,6 +121,7 @@ class Workload(HoldsGpus):
     matched_rules = models.JSONField(default=list)
     exempt_until = models.DateTimeField(null=True)
     spared_because = models.TextField(blank=True)
+    stop_obstacle = models.TextField(blank=True, default="")
     irreversible_because = models.TextField(blank=True)
     # The two fields of its stop's `Loss`, from when it last had pods.
     losses = models.JSONField(default=list)

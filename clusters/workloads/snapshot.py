@@ -70,6 +70,8 @@ class Workload:
     matched_rules: tuple[str, ...] = ()
     # Why no policy may act on it.
     spared_because: str = ""
+    # Why not even a person can stop it through the portal. It is then spared too.
+    stop_obstacle: str = ""
 
     @property
     def uid(self) -> str:

@@ -98,6 +98,7 @@ def _workload_fields(workload: Workload, assessment: Assessment, row: models.Wor
         "matched_rules": list(workload.matched_rules),
         "exempt_until": workload.exempt_until,
         "spared_because": workload.spared_because,
+        "stop_obstacle": workload.stop_obstacle,
         "irreversible_because": workload.stop.irreversible_because,
         **({"losses": list(loss.parts), "loss_may_be_scratch": loss.may_be_scratch} if workload.pods else {}),
         "idle_state": verdict.shown_state,

@@ -3,19 +3,19 @@ workloads:
   - {apiGroups: ["apps"], resources: [deployments], verbs: [get, list, patch]}
   - {apiGroups: ["apps"], resources: [replicasets], verbs: [get, list, patch]}
   - {apiGroups: ["apps"], resources: [statefulsets], verbs: [get, list, patch]}
-  - {apiGroups: ["batch"], resources: [jobs], verbs: [get, list, patch]}
+  - {apiGroups: ["batch"], resources: [jobs], verbs: [get, list, patch, delete]}
   - {apiGroups: ["batch"], resources: [cronjobs], verbs: [get, list, patch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, list, delete]}
-  - {apiGroups: ["batch.volcano.sh"], resources: [jobs], verbs: [get, list, patch]}
+  - {apiGroups: ["batch.volcano.sh"], resources: [jobs], verbs: [get, list, patch, delete]}
   - {apiGroups: ["bus.volcano.sh"], resources: [commands], verbs: [get, create, delete]}
   - {apiGroups: ["kubeflow.org"], resources: [notebooks], verbs: [get, list, patch]}
-  - {apiGroups: ["kubeflow.org"], resources: [pytorchjobs], verbs: [get, list, patch]}
+  - {apiGroups: ["kubeflow.org"], resources: [pytorchjobs], verbs: [get, list, patch, delete]}
   - {apiGroups: ["kubeflow.org"], resources: [workspaces], verbs: [get, list, patch]}
-  - {apiGroups: ["kubeflow.org"], resources: [tfjobs], verbs: [get, list, patch]}
-  - {apiGroups: ["kubeflow.org"], resources: [mpijobs], verbs: [get, list, patch]}
-  - {apiGroups: ["trainer.kubeflow.org"], resources: [trainjobs], verbs: [get, list, patch]}
-  - {apiGroups: ["jobset.x-k8s.io"], resources: [jobsets], verbs: [get, list, patch]}
+  - {apiGroups: ["kubeflow.org"], resources: [tfjobs], verbs: [get, list, patch, delete]}
+  - {apiGroups: ["kubeflow.org"], resources: [mpijobs], verbs: [get, list, patch, delete]}
+  - {apiGroups: ["trainer.kubeflow.org"], resources: [trainjobs], verbs: [get, list, patch, delete]}
+  - {apiGroups: ["jobset.x-k8s.io"], resources: [jobsets], verbs: [get, list, patch, delete]}
   - {apiGroups: ["serving.kserve.io"], resources: [inferenceservices], verbs: [get, list, patch]}
   - {apiGroups: ["leaderworkerset.x-k8s.io"], resources: [leaderworkersets], verbs: [get, list, patch]}
   - {apiGroups: ["ray.io"], resources: [rayclusters], verbs: [get, list, patch]}
-  - {apiGroups: ["ray.io"], resources: [rayjobs], verbs: [get, list, patch]}
+  - {apiGroups: ["ray.io"], resources: [rayjobs], verbs: [get, list, patch, delete]}

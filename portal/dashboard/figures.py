@@ -68,7 +68,7 @@ def figures(actor: Actor) -> Figures:
         gpus_waiting=rounded_cards(_cards(workloads.filter(status=Status.WAITING)) + _waiting_beside_running(actor)),
         jobs_waiting=actor.restrict(Job.objects.filter(status="pending")).count(),
         slipped_through=actor.restrict(Violation.objects.filter(outcome=Outcome.SLIPPED, resolved_at=None)).count(),
-        gpus_reclaimed=_cards(actions.stops().filter(in_effect=True)),
+        gpus_reclaimed=_cards(actions.stops_by_policies().filter(in_effect=True)),
         **actions.filter(state__in=[State.PENDING, State.RECOMMENDED, *QUEUED]).aggregate(
             pending=Count("id", filter=Q(state=State.PENDING)),
             recommended=Count("id", filter=Q(state=State.RECOMMENDED)),

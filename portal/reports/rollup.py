@@ -131,7 +131,8 @@ def _store(cluster: Cluster, totals: _Totals) -> None:
 
 def _stops(cluster: Cluster, stretch: Stretch) -> QuerySet[Action, Any]:
     lasting = Q(in_effect=True) | Q(ended_at__gt=stretch.start)
-    stops = cluster.actions.stops().filter(lasting, finished_at__lt=stretch.end, gpus__gt=0).exclude(state=State.FAILED)
+    stops = cluster.actions.stops_by_policies().exclude(state=State.FAILED)
+    stops = stops.filter(lasting, finished_at__lt=stretch.end, gpus__gt=0)
     return stops.values("namespace", "gpus", "gpu_fraction", "node_names", "finished_at", "ended_at", "workload__queue")
 
 

@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from django_filters import CharFilter, ChoiceFilter, FilterSet
 from django_tables2 import Column
 
+from actions.workload_pages.by_hand import by_hand_links
 from clusters.workloads.filters import ByOwner
 from clusters.workloads.priorities import PriorityColumn
 from core.ui.lists import NamespacesFilter, SearchFilter
@@ -60,6 +61,7 @@ class JobTable(Table):
         links = [Link("Why it waits" if record.cause else "Details", reverse("job-detail", args=[record.uuid]), "eye")]
         if record.workload:
             links.append(Link("Workload", reverse("workload-detail", args=[record.workload.uuid]), "boxes"))
+            links += by_hand_links(self.actor, record.workload)
         return links
 
 

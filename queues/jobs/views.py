@@ -4,7 +4,9 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from actions.approvals.tables import stop_in_effect
+from actions.approvals.tables import decision_links, stop_in_effect
+from actions.models import Action
+from actions.workload_pages.by_hand import by_hand_links
 from clusters.connections.models import oldest_observation
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -42,6 +44,17 @@ class JobDetail(Page):
         return self.job.title
 
     @cached_property
+    def stop(self) -> Action | None:
+        return stop_in_effect(self.job.workload) if self.job.workload else None
+
+    @property
+    def buttons(self) -> list[Link]:
+        links = by_hand_links(self.actor, self.job.workload)[::-1] if self.job.workload else []
+        if self.stop:
+            return [*(link for link in links if link.danger), *decision_links(self.actor, self.stop)]
+        return links
+
+    @cached_property
     def history(self) -> JobHistory | None:
         return JobHistory.objects.visible_to(self.actor).filter(uuid=self.kwargs["uuid"]).first()
 
@@ -54,5 +67,5 @@ class JobDetail(Page):
         context["history"] = self.history
         why = explain(self.actor, self.job)
         others = [(CAUSE_TITLES[other["cause"]], other) for other in why.other_causes]
-        context["stop"] = self.job.workload and stop_in_effect(self.job.workload)
+        context["stop"] = self.stop
         return super().get_context_data(job=self.job, status=status_badge(self.job), why=why, others=others, **context)

@@ -12,11 +12,14 @@ from actions import records
 from actions.models import Action
 from actions.replay.services import request_replay
 from actions.steps.base import to_json
+from clusters.adapters.base import Stop
 from clusters.adapters.steps.base import Ref
 from clusters.adapters.steps.stops import SetField
 from clusters.connections.models import Cluster, Connection, Pass
-from clusters.kube.resources import DEPLOYMENT
+from clusters.kube.resources import DEPLOYMENT, JOB
 from clusters.nodes.models import Node, NodeGroup
+from clusters.pods.pod import Gpus
+from clusters.workloads import snapshot
 from clusters.workloads.models import PodRecord, Workload
 from core.accounts.actor import Actor
 from core.accounts.models import GroupMapping, Membership, Namespace, Project, Token, User, Workspace, WorkspaceRole
@@ -300,6 +303,17 @@ SAMPLES = {
     "api/v1/workloads": READS,
     "api/v1/workloads/<uuid>": Sample("workload"),
     "api/v1/workloads/<uuid>/resume": Sample("stopped", writers=OWNERS),
+    # The member does not own these workloads. tests/actions/test_by_hand.py has an owner.
+    "api/v1/workloads/<uuid>/release": Sample("held", writers=DECIDERS),
+    **{
+        f"{root}/workloads/<uuid>/{verb}": sample
+        for root in ("admin/ai", "api/v1")
+        for verb, sample in {
+            "stop": Sample("workload", writers=DECIDERS),
+            "hold": Sample("waiting", writers=DECIDERS),
+            "cancel": Sample("waiting", writers=("workspace_admin",)),
+        }.items()
+    },
     "api/v1/workloads/<uuid>/usage": Sample("workload"),
     "api/v1/job-history": READS,
     "api/v1/job-history/<uuid>": Sample("job_history"),
@@ -392,6 +406,14 @@ def all_routes():
 
     walk(get_resolver().url_patterns, "")
     return list(found.values())
+
+
+def planted_workload(cluster, namespace, uid, kind):
+    """Stands in for reading a planted workload from its cluster."""
+    row = Workload.objects.get(uid=uid)
+    ref = Ref(JOB if row.kind == "Job" else DEPLOYMENT, namespace, row.name, uid)
+    stop = Stop((SetField(ref, ("spec", "replicas"), 1, 0),))
+    return snapshot.Workload(ref, row.type, row.status, (), Gpus(whole=row.gpus), stop, "read"), timezone.now()
 
 
 def plant_history(job):
@@ -515,7 +537,10 @@ def plant(name, cluster):
     pending, done = stop("pending", "running"), stop("done", "stopped")
     stop("recommended", "running", "busy")
     stop("blocked", "running", "unknown")
-    stop("rejected", "waiting")
+    waiting = stop("rejected", "waiting").workload
+    held = stop("failed", "stopped")
+    Workload.objects.filter(pk=waiting.pk).update(api_version="batch/v1", kind="Job")
+    Action.objects.filter(pk=held.pk).update(by_hand="hold", in_effect=True, decided_by=user.username)
     stop("withdrawn", "ended")
     records.record(Actor.person(user), "done", done, f"Stopped {done.target}.", comment=name, reversible=True)
     queue = Queue.objects.create(cluster=cluster, name=name, uid=name, alias=name, creator=user.username, state="open")
@@ -545,6 +570,8 @@ def plant(name, cluster):
         "disabled_strategy": strategy("fine_tuning_job", False),
         "workload": pending.workload,
         "stopped": done.workload,
+        "waiting": waiting,
+        "held": held.workload,
         "job": (job := plant_job(name, pending.workload)),
         "job_history": plant_history(job),
         "violation": cluster.violations.create(

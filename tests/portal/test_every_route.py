@@ -21,7 +21,7 @@ from clusters.connections.models import Cluster, Connection, Pass
 from core.accounts.models import Token, Workspace
 from core.audit.models import Entry
 from core.options.models import Options
-from tests.portal.routes import SAMPLES, all_routes, plant
+from tests.portal.routes import SAMPLES, all_routes, plant, planted_workload
 
 MARKER = "zzhidden"
 FORM = "application/x-www-form-urlencoded"
@@ -78,6 +78,7 @@ def world(people, monkeypatch, tmp_path):
     monkeypatch.setattr(timezone, "now", lambda: now)
     # Otherwise the unreachable cluster would refuse a resume that the role should have.
     monkeypatch.setattr(action_services, "check_revert", lambda action: None)
+    monkeypatch.setattr("actions.by_hand.read_workload", planted_workload)
     absent = {"connection": Connection.FILE, "kubeconfig_path": str(tmp_path / "absent")}
     cluster = Cluster.objects.create(name="east", alarm_raised_at=now, **absent)
     paused = Cluster.objects.create(name="north", automation_paused=True, **absent)
@@ -230,7 +231,7 @@ BAD_VALUES = [*BAD_TEXTS, "\ud800", None, True, 10**30, 1e308, 1e-320, [], [[1]]
 BAD_BODIES = [b"[]", b"null", b'"a"', b"7", b"{", b"\xff", b'{"hours": NaN}', b'{"unknown": 1}', b'{"\\ud800": 1}']
 MAIN_JOB = [route for route in ROUTES if re.search("recycle|actions|approvals|workloads|passes|v1.*alarm", route.key)]
 # These parse their fields with the same code as another route.
-SAME_PARSING = re.compile("preview|edit|reject|revert|enable|disable|delete")
+SAME_PARSING = re.compile("preview|edit|reject|revert|hold|release|cancel|enable|disable|delete")
 
 
 def is_clear(route, reply):

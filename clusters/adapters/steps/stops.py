@@ -161,7 +161,9 @@ class Delete(StopStep, frozen=True, tag="delete"):
         return self.holds(seen)
 
     def apply(self, run: Run, seen: Manifest) -> None:
-        run.kube.delete(self.target.resource, self.target.name, self.target.namespace, uid=self.target.uid)
+        target = self.target
+        # By default Kubernetes leaves the pods of a deleted Job running.
+        run.kube.delete(target.resource, target.name, target.namespace, uid=target.uid, propagationPolicy="Background")
 
     def holds(self, seen: Manifest) -> bool:
         return "deletionTimestamp" in seen["metadata"]

@@ -160,7 +160,8 @@ def _table(found: list[Json]) -> str:
 
 
 def _idle_since(action: Json) -> str | None:
-    return local_time(None if action.get("running_since") or action.get("stuck_cause") else action["idle_since"])
+    has_other_cause = any(map(action.get, ("running_since", "stuck_cause", "by_hand")))
+    return local_time(None if has_other_cause else action["idle_since"])
 
 
 def _remark(action: Json) -> str:

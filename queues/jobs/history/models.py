@@ -7,7 +7,7 @@ from clusters.connections.models import Cluster
 from clusters.workloads.models import kind_title, workspace_and_project
 from core.accounts.actor import Actor
 from core.wording import counted, time_span
-from queues.jobs.history.timeline import Happened, Stage
+from queues.jobs.history.timeline import BY_HAND, Happened, Stage
 
 STAGE_CHOICES = [(member.value, member.capitalize()) for member in Stage]
 HAPPENED_CHOICES = [(member.value, member.capitalize()) for member in Happened]
@@ -104,6 +104,8 @@ class HistoryEntry(models.Model):
                 return EVICTED_BY[self.cause].format(counted(self.pods, "pod"))
             case Happened.INTERRUPTED:
                 return "It lost pods and waited again. The cause is unknown: no Event reports an eviction."
+            case Happened.STOPPED if self.cause == BY_HAND:
+                return "By hand, in the portal."
             case Happened.STOPPED:
                 return f"By the policy {self.policy_name}." if self.policy_name else "By whom is unknown."
             case Happened.ENDED:

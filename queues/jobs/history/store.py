@@ -60,7 +60,7 @@ def record_history(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[s
             pods,
             workload_uid in stopped,
             evictions.get(uid, ()),
-            stops.get(workload_uid, ""),
+            stops.get(workload_uid),
         )
         before = Before(Stage(history.stage), history.started_at) if history else None
         stage, entries[uid] = timeline.follow(before, seen, now)
@@ -136,10 +136,11 @@ def _only_evictions(page: list[Manifest]) -> list[Manifest]:
     return list(filter(timeline.eviction_cause, page))
 
 
-def _stops(cluster: Cluster) -> dict[str, str]:
-    """Return the policy that has stopped each workload, by its UID."""
+def _stops(cluster: Cluster) -> dict[str, tuple[str, str]]:
+    """Return the cause of each workload's stop and the name of its policy, by the workload's UID."""
     stops = cluster.actions.stops().filter(Q(in_effect=True) | Q(state=State.RUNNING, steps_begun__gt=0))
-    return dict(stops.order_by("id").values_list("target_uid", "policy_name"))
+    rows = stops.order_by("id").values_list("target_uid", "by_hand", "policy_name")
+    return {uid: (timeline.BY_HAND, "") if by_hand else ("policy", name) for uid, by_hand, name in rows}
 
 
 def _save(

@@ -14,6 +14,7 @@ from clusters.objects import ODD_OBJECT
 from queues.jobs.listing import Status, status_of
 
 UNKNOWN = "unknown"
+BY_HAND = "by_hand"
 # Volcano posts the Event `Evict` on a pod, with the name of its action after these words. It names no other job.
 VOLCANO_SAYS = "Pod is evicted, because of "
 VOLCANO_CAUSES = {
@@ -80,8 +81,8 @@ class Sighting:
     workload_is_stopped: bool = False
     # The evictions of its pods since the previous pass.
     evictions: Sequence[Eviction] = ()
-    # The policy whose stop of its workload is in effect.
-    stopped_by: str = ""
+    # If a stop of its workload is in effect: its cause, and the name of its policy.
+    stopped_by: tuple[str, str] | None = None
 
 
 def follow(before: Before | None, seen: Sighting, now: datetime) -> tuple[Stage, list[Entry]]:
@@ -113,8 +114,9 @@ def follow(before: Before | None, seen: Sighting, now: datetime) -> tuple[Stage,
     return stage, entries
 
 
-def stop_entry(at: datetime, policy_name: str) -> Entry:
-    return Entry(Happened.STOPPED, at, "policy" if policy_name else UNKNOWN, policy_name=policy_name)
+def stop_entry(at: datetime, stopped_by: tuple[str, str] | None) -> Entry:
+    cause, policy_name = stopped_by or (UNKNOWN, "")
+    return Entry(Happened.STOPPED, at, cause, policy_name=policy_name)
 
 
 def eviction_entries(evictions: Iterable[Eviction]) -> Iterator[Entry]:
