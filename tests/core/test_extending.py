@@ -50,7 +50,8 @@ def test_the_charts_rules_for_workloads_are_those_of_the_adapters():
 def test_permissions_and_admission_follow_from_the_adapter(db, extensions):
     rule = '{apiGroups: ["lab.example.org"], resources: [simulations], verbs: [get, list, patch, delete]}'
     assert rule in call_command("workload_rules", stdout=StringIO())
-    assert [verb for resource, verb in all_permissions() if resource == SIMULATION] == ["get", "list", "patch"]
+    verbs = [verb for resource, verb in all_permissions() if resource == SIMULATION]
+    assert verbs == ["get", "list", "patch", "delete"]
     assert [one["resources"] for one in registration._rules() if one["apiGroups"] == [SIMULATION.group]] == [
         ["simulations"]
     ]
