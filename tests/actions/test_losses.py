@@ -17,7 +17,7 @@ SCRATCH = "gpuportal/scratch"
 
 def with_files(namespace, name, template, **options):
     template["spec"]["volumes"] = [{"name": volume, "emptyDir": {}} for volume in ("work", "istio-data")]
-    template["metadata"]["annotations"] = {"sidecar.istio.io/status": "{}"}
+    template["metadata"]["annotations"] |= {"sidecar.istio.io/status": "{}"}
     return manifests.deployment(namespace, name, template, **options)
 
 
