@@ -50,6 +50,7 @@ OIDC_CLIENT_SECRET = env.str("OIDC_CLIENT_SECRET", default="")
 OIDC_SCOPES = env.str("OIDC_SCOPES", default="") or "openid profile email"
 OIDC_GROUPS_CLAIM = env.str("OIDC_GROUPS_CLAIM", default="") or "groups"
 OIDC_ADMIN_GROUP = env.str("OIDC_ADMIN_GROUP", default="")
+OIDC_TRUST_EMAIL = env.bool("OIDC_TRUST_EMAIL", default=False)
 # Groups are read only at sign-in. These bound how long sessions and tokens work on the strength of the last one.
 OIDC_SESSION_HOURS = env.int("OIDC_SESSION_HOURS", default=12)
 OIDC_TOKEN_DAYS = env.int("OIDC_TOKEN_DAYS", default=7)

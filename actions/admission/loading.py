@@ -20,6 +20,7 @@ from clusters.adapters.steps.stops import SetField
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Admission, Cluster
 from clusters.kube.resources import PRIORITY_CLASS
+from clusters.workloads.owners import signer_for
 from clusters.workloads.services import system_namespaces
 from core.accounts.models import Namespace
 from core.errors import Unreachable
@@ -49,6 +50,7 @@ def rules_for(cluster: Cluster | None, classes: Classes) -> Rules:
         trust_users=not Options.current().ignore_user_exemptions,
         stops=stops,
         gpus_before_stops=gpus_before_stops,
+        owner_signer=signer_for(cluster) if cluster else None,
     )
 
 

@@ -17,7 +17,7 @@ from clusters.adapters.steps.base import Ref
 from clusters.connections.models import Cluster, Connection
 from clusters.kube.client import KubeClient
 from clusters.kube.manifests import annotation, field_at
-from clusters.kube.resources import CLUSTER_ROLE, POD, POD_GROUP, PRIORITY_CLASS, WEBHOOK_CONFIGURATION, Manifest
+from clusters.kube.resources import CLUSTER_ROLE, POD_GROUP, PRIORITY_CLASS, WEBHOOK_CONFIGURATION, Manifest
 from clusters.kube.writing import content_of
 from clusters.workloads.marks import SYSTEM_NAMESPACES
 from clusters.workloads.services import system_namespaces
@@ -120,13 +120,10 @@ def _webhooks(cluster: Cluster) -> list[Manifest]:
 def _rules() -> list[Manifest]:
     plurals: dict[str, list[str]] = defaultdict(list)
     for resource in (*ADAPTERS, POD_GROUP):
-        if resource != POD:
-            plurals[resource.api_version].append(resource.plural)
-            if resource in ADAPTERS and ADAPTERS[resource].scale_path:
-                plurals[resource.api_version].append(f"{resource.plural}/scale")
-    owners = (_rule(api_version, names, ["CREATE", "UPDATE"]) for api_version, names in plurals.items())
-    # A running pod's GPUs and priority cannot be edited.
-    return [_rule(POD.api_version, [POD.plural], ["CREATE"]), *owners]
+        plurals[resource.api_version].append(resource.plural)
+        if resource in ADAPTERS and ADAPTERS[resource].scale_path:
+            plurals[resource.api_version].append(f"{resource.plural}/scale")
+    return [_rule(api_version, names, ["CREATE", "UPDATE"]) for api_version, names in plurals.items()]
 
 
 def _rule(api_version: str, resources: list[str], operations: list[str]) -> Manifest:

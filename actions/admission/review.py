@@ -8,7 +8,8 @@ from typing import Protocol
 
 import msgspec
 
-from actions.admission.patches import mapping_at, patch_between
+from actions.admission.owners import stamp_owner
+from actions.admission.patches import copy_of, mapping_at, patch_between
 from actions.admission.rules import Rules, resource_of, reviewed_resources, vouches_for, workload_above
 from actions.admission.steps import Ruling
 from actions.admission.subject import Classes
@@ -64,6 +65,9 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
 
     if request.get("subResource") == "scale":
         return _on_scale(request, resource, rules, lookups)
+    if resource == POD and request["operation"] == "UPDATE":
+        # A running pod's GPUs and priority cannot be edited, but its owner's stamp could be.
+        return Answer(patch=_patch(request, resource, copy_of(new), rules))
     if rules.subject(resource, new, namespace).unknown_classes:
         # The PriorityClass may have been created a moment ago, in the same `kubectl apply`.
         with suppress(Unreachable):
@@ -78,7 +82,13 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
             ruling = Ruling()
         elif resource == REPLICA_SET and request["operation"] == "UPDATE" and resource_of(workload) == DEPLOYMENT:
             ruling, shaped = _without_growth(request["oldObject"], shaped, namespace, rules, ruling)
-    return replace(_from(ruling, rules, resource, new), patch=tuple(patch_between(new, shaped)))
+    return replace(_from(ruling, rules, resource, new), patch=_patch(request, resource, shaped, rules))
+
+
+def _patch(request: Manifest, resource: Resource, shaped: Manifest, rules: Rules) -> tuple[Manifest, ...]:
+    if rules.owner_signer:
+        stamp_owner(request, resource, shaped, rules.owner_signer)
+    return tuple(patch_between(request["object"], shaped))
 
 
 def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Lookups) -> Answer:

@@ -18,6 +18,7 @@ from clusters.kube.resources import POD, POD_GROUP, Manifest, Resource
 from clusters.pods.pod import Gpus
 from clusters.volcano.schedulers import STOCK_NAME
 from clusters.workloads.marks import is_system_namespace
+from clusters.workloads.owner_stamp import Signer
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Rules:
     stops: Mapping[str, SetField] = field(default_factory=dict)
     # By UID, the GPUs of workloads that the portal has stopped or has just resumed.
     gpus_before_stops: Mapping[str, int] = field(default_factory=dict)
+    # None in rules that are for no one cluster.
+    owner_signer: Signer | None = None
 
     def skips(self, namespace: str) -> bool:
         return is_system_namespace(namespace, self.system_namespaces)

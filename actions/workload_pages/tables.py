@@ -29,8 +29,8 @@ class WorkloadSearch(FilterSet):
     type = ChoiceFilter(choices=TYPE_CHOICES, label="Type")
     workspace = NamespacesFilter(label="Workspace")
     namespace = CharFilter(label="Namespace")
-    owner = ByOwner()
     tag = CharFilter(label="Detected workload tag")
+    owner = ByOwner()
     policy = CharFilter("policy_name", "iexact", label="Policy")
     project = NamespacesFilter(label="Project")
     queue = CharFilter(label="Queue")
@@ -105,7 +105,7 @@ class WorkloadTable(Table):
         return Options.current()
 
     def render_name(self, record: Workload) -> str:
-        detail = f"{record.kind_title} · {record.get_type_display()}"
+        detail = " · ".join(filter(None, [record.kind_title, record.get_type_display(), record.owner_name]))
         return two_lines(record.name, detail, reverse("workload-detail", args=[record.uuid]))
 
     def render_namespace(self, record: Any) -> str:

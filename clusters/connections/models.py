@@ -33,6 +33,13 @@ class Cluster(Editable):
     encrypted_credentials = models.TextField(blank=True, editable=False)
     automation_paused = models.BooleanField("pause automation in this cluster", default=False)
     admission = models.CharField(max_length=10, choices=Admission, default=Admission.OFF)
+    user_prefix = models.CharField(
+        max_length=253, blank=True, default="", help_text="What the cluster puts before users' names, such as oidc:."
+    )
+    trust_owner_annotations = models.BooleanField(
+        default=False,
+        help_text="For workloads that were created while admission was off. Whoever can edit one can name its owner.",
+    )
 
     # The rest is written by passes, without a new version.
     observed_at = models.DateTimeField(null=True, editable=False)

@@ -27,6 +27,8 @@ FIELDS = (
     "prometheus_selector",
     "automation_paused",
     "admission",
+    "user_prefix",
+    "trust_owner_annotations",
 )
 PROMETHEUS_SECRETS: dict[str, Callable[[Any], Any]] = {
     "prometheus_token": validators.clean_token,
@@ -61,7 +63,7 @@ def update_cluster(actor: Actor, cluster: Cluster, *, version: int | None = None
 def revert_cluster(actor: Actor, entry: Entry) -> None:
     cluster, before = to_revert(entry, Cluster, _state)
     assert cluster
-    update_cluster(actor, cluster, **{field: before[field] for field in FIELDS})
+    update_cluster(actor, cluster, **{field: before[field] for field in FIELDS if field in before})
 
 
 @saving()

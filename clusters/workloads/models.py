@@ -108,6 +108,8 @@ class Workload(HoldsGpus):
     # The name by which the cluster knows its owner, and the portal's user of that name.
     owner = models.TextField(blank=True, default="")
     owner_user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="workloads")
+    # The signature of the stamp that named its owner. A stamp counts for one workload only.
+    owner_stamp = models.CharField(max_length=32, blank=True, default="")
     queue = models.TextField(blank=True)
     priority_class = models.TextField(blank=True)
     priority_value = models.IntegerField(default=0)

@@ -12,6 +12,7 @@ from clusters.connections.models import Cluster
 from clusters.metrics.idle import IdleRule, Verdict
 from clusters.pods.pod import Gpus, Pod
 from clusters.workloads import models
+from clusters.workloads.owners import owner_fields
 from clusters.workloads.snapshot import Snapshot, Status, Workload
 from clusters.workloads.symptoms import Stuck
 from core.db.bulk_write import Changes, batches, insert
@@ -39,10 +40,11 @@ def store(cluster: Cluster, snapshot: Snapshot, assessments: Mapping[str, Assess
     for unseen in batches([workload.uid for workload in snapshot.workloads if workload.uid not in rows]):
         rows |= {row.uid: row for row in cluster.workloads.filter(uid__in=unseen)}
 
+    owners = owner_fields(cluster, snapshot, rows)
     present, created, changes = {}, [], Changes()
     for workload in snapshot.workloads:
         row = rows.pop(workload.uid, None)
-        fields = _workload_fields(workload, assessments[workload.uid], row)
+        fields = _workload_fields(workload, assessments[workload.uid], row) | owners[workload.uid]
         if row is None:
             created.append(row := models.Workload(cluster=cluster, uid=workload.uid, **fields))
         else:
@@ -162,7 +164,7 @@ class RecordedPod(NamedTuple):
 
 
 def pods_between(records: QuerySet[models.PodRecord], since: datetime, until: datetime) -> list[RecordedPod]:
-    """Returns each pod once. A pod that was recorded under two owners belongs to the later one."""
+    """Returns each pod once. A pod that was recorded under two workloads belongs to the later one."""
     running = records.filter(running_since__lt=until).exclude(ended_at__lte=since).order_by("pk")
     rows = running.values_list(
         *("uid", "workload__namespace", "name", "node", "running_since", "gpu_kinds", "gpu_fraction"),

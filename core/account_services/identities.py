@@ -57,6 +57,7 @@ def sign_in_user(person: "Person") -> User | None:
     if identity is None:
         return _create(person, roles) if roles else None
     identity.groups, identity.confirmed_at = person.groups, timezone.now()
+    identity.verified_email = _verified_email(person)
     identity.save()
     user = apply_roles(ACTOR, identity.user, roles, _valid_email(person.email))
     return user if roles else None
@@ -81,8 +82,9 @@ def _create(person: "Person", roles: Roles) -> User:
         role=roles.platform,
     )
     _give(user, roles)
-    Identity.objects.create(user=user, issuer=person.issuer, subject=person.subject, groups=person.groups)
-    after = users.state_of(user) | {"issuer": person.issuer, "subject": person.subject}
+    identity = {"issuer": person.issuer, "subject": person.subject}
+    Identity.objects.create(user=user, **identity, groups=person.groups, verified_email=_verified_email(person))
+    after = users.state_of(user) | identity
     summary = f"Created the user {user} at their first sign-in."
     audit.record(ACTOR, "created", users.subject_of(user), summary, after=after)
     return user
@@ -112,6 +114,10 @@ def _free_name(wanted: str) -> str:
         for name in names
         if name.lower() != RESERVED_NAME and not User.objects.filter(username__iexact=name).exists()
     )
+
+
+def _verified_email(person: "Person") -> str:
+    return _valid_email(person.email) if person.is_email_verified else ""
 
 
 def _valid_email(email: str) -> str:

@@ -177,6 +177,8 @@ class Identity(models.Model):
     issuer = models.TextField()
     subject = models.CharField(max_length=255)
     groups = models.JSONField(default=list)
+    # At some providers people can type any address, so only one that the provider has verified identifies them.
+    verified_email = models.EmailField(blank=True, default="")
     confirmed_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -41,6 +41,7 @@ class Person:
     name: str
     email: str
     groups: list[str]
+    is_email_verified: bool = False
 
 
 def redirect_to_provider(request: HttpRequest, callback_url: str) -> HttpResponse:
@@ -73,7 +74,9 @@ def person_from(claims: Mapping[str, Any]) -> Person:
         raise ValueError(f"The claim {claim} is not a list of names.")
     email = claims["email"] if _is_text(claims.get("email")) else ""
     name = claims["preferred_username"] if _is_text(claims.get("preferred_username")) else email or subject
-    return Person(claims["iss"], subject, name, email, sorted(set(filter(_is_text, groups))))
+    # Some providers send this claim as text.
+    is_verified = claims.get("email_verified", settings.OIDC_TRUST_EMAIL) in (True, "true")
+    return Person(claims["iss"], subject, name, email, sorted(set(filter(_is_text, groups))), is_verified)
 
 
 def _is_text(value: Any) -> bool:

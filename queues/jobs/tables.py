@@ -40,7 +40,8 @@ class JobTable(Table):
             if record.workload and record.kind not in ("Job", record.workload.kind)
             else ""
         )
-        return two_lines(record.title, record.kind_title + parent, reverse("job-detail", args=[record.uuid]))
+        owner = f" · {record.workload.owner_name}" if record.workload and record.workload.owner else ""
+        return two_lines(record.title, record.kind_title + parent + owner, reverse("job-detail", args=[record.uuid]))
 
     def render_gpus(self, record: Job) -> str:
         return two_lines(record.gpus, record.part_of_cards) if record.part_of_cards else str(record.gpus)

@@ -78,6 +78,8 @@ class ClusterForm(forms.Form):
         required=False,
         help_text="What you enter above replaces them.",
     )
+    user_prefix = Cluster._meta.get_field("user_prefix").formfield(widget=forms.TextInput(_CODE))
+    trust_owner_annotations = Cluster._meta.get_field("trust_owner_annotations").formfield()
 
     def __init__(self, *args: Any, cluster: Cluster | None = None, **options: Any) -> None:
         super().__init__(*args, **options)

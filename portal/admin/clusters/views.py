@@ -119,6 +119,11 @@ class ClusterFormPage(ChecksImpact, FormPage):
             ["prometheus_token", ("prometheus_username", "prometheus_password"), "prometheus_headers", "forget"],
             "A token, or a user name and password. They are stored encrypted and never shown again.",
         ),
+        Section(
+            "Owners",
+            ["user_prefix", "trust_owner_annotations"],
+            "Admission records who creates each workload. The portal finds its user by name, address or identity.",
+        ),
     ]
 
 
