@@ -20,7 +20,7 @@ from priority.models import DEFAULTED_TYPES, LEVELS_BY_CLASS, Level, PriorityPol
 from priority.ranking import rankings
 
 EXAMPLES = {
-    "container_instance": "Notebooks, StatefulSets and pods with no owner",
+    "container_instance": "Notebooks, StatefulSets and pods with no controller",
     "inference_service": "Deployments with GPUs",
     "custom_service": "Deployments without GPUs",
 }

@@ -21,4 +21,4 @@ class BarePod(Adapter):
         return False
 
     def stop(self, manifest: Manifest, owned: Sequence[Owned]) -> Stop:
-        return Stop((Delete(Ref.to(POD, manifest)),), "A pod with no owner can only be deleted.")
+        return Stop((Delete(Ref.to(POD, manifest)),), "A pod with no controller can only be deleted.")

@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('workloads', '0006_owner'),
+        ('workloads', '0007_stop_obstacle'),
     ]
 
     operations = [
