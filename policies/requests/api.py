@@ -16,7 +16,7 @@ from policies.requests.models import Request, RequestState
 from policies.requests.tables import RequestFilter
 
 
-@extend_schema_serializer(component_name="WorkspaceRequest")
+@extend_schema_serializer(component_name="MemberRequest")
 class RequestSerializer(StrictSerializer):
     uuid = serializers.UUIDField(read_only=True)
     kind = serializers.CharField(max_length=30, help_text="queue_cap, job_limit, high_priority or exemption.")

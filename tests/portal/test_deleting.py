@@ -81,4 +81,4 @@ def test_deleting_a_workspace_says_that_its_storage_keys_do_not_come_back(people
         OPS, name="speech", checkpoint_storage={"type": "s3", "bucket": "b", "secret_key": "s3cret"}
     )
     page = client_as(people.admin).get(reverse("workspace-delete", args=[speech.uuid])).text
-    assert "checkpoint storage is lost" in page
+    assert "checkpoint storage is permanently lost" in page

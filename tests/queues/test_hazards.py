@@ -6,9 +6,10 @@ from clusters.volcano import schedulers
 from queues.scheduler_hazards import Hazards, has_hazards
 from queues.spec import GPU, Spec
 from queues.tree_rules import refusals
-from tests.queues.jobs.scenes import CAPACITY, SCHEDULER, STOCK
+from tests.queues.jobs.scenes import CAPACITY as HIERARCHY
+from tests.queues.jobs.scenes import SCHEDULER, STOCK
 
-HIERARCHY = replace(CAPACITY, hierarchical=frozenset({"capacity"}))
+CAPACITY = replace(HIERARCHY, hierarchical=frozenset())
 FLAT = {"root": Spec(), "a": Spec(), "b": Spec()}
 
 
