@@ -73,7 +73,7 @@ def test_each_bad_file_is_refused_with_its_line_and_the_old_policy_stays(sign_in
 
 
 def test_a_workspace_admin_tries_a_workload_and_restores_a_version(sign_in, page, admin):
-    admin.save(RESEARCH, slots(8))
+    admin.save(RESEARCH, slots(2))
     admin.save(RESEARCH, slots(4))
     sign_in("workspace-admin")
     expect(page.get_by_role("button", name="Apply")).to_have_count(0)
@@ -91,10 +91,10 @@ def test_a_workspace_admin_tries_a_workload_and_restores_a_version(sign_in, page
         expect(page.locator("#verdict")).to_contain_text(said)
 
     page.get_by_role("link", name="Restore version 1").click()
-    expect(page.get_by_label("Changed lines")).to_contain_text("max_slots: 8")
+    expect(page.get_by_label("Changed lines")).to_contain_text("max_slots: 2")
     press(page, "Restore")
-    expect(editor(page)).to_have_value(as_yaml(slots(8)))
+    expect(editor(page)).to_have_value(as_yaml(slots(2)))
     editor(page).fill(as_yaml(forcing(bind_mounts=[MOUNT])))
     press(page, "Apply")
     expect(page.get_by_label("Errors")).to_contain_text("Only a platform admin")
-    assert admin.get(RESEARCH).json() == slots(8)
+    assert admin.get(RESEARCH).json() == slots(2)
