@@ -21,11 +21,18 @@ def start(running: ExitStack, flavor: str, data_dir: Path) -> tuple[Sandbox, boo
         cluster = connect_file(SANDBOX_ACTOR, "default", sandbox.kubeconfig, sandbox.prometheus_url)
         if is_new:
             seed.seed(SANDBOX_ACTOR)
+            update_cluster(SANDBOX_ACTOR, cluster, trust_owner_annotations=True)
     if is_new:
         # These call the cluster, so they must not run in the transaction.
         seed.describe_queues(SANDBOX_ACTOR, cluster)
         seed.price_groups(SANDBOX_ACTOR, cluster)
     return sandbox, is_new
+
+
+def add_members() -> str:
+    """Return the line that says how to sign in as a member. Call it after `ensure_admin`, which expects no users."""
+    password = seed.add_members(SANDBOX_ACTOR)
+    return password and f"  Member:   {seed.MEMBER}, with the password {password} (shown only this once)"
 
 
 def enforce_admission() -> None:

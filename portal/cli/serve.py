@@ -107,6 +107,8 @@ def _start(
             sandbox.tick()
 
     password = startup.ensure_admin()
+    member = sandbox_setup.add_members() if has_new_examples else ""
+    sign_in = "\n".join(filter(None, [sign_in_help(password, data_dir), member]))
     try:
         click.echo("Starting the worker and the web server")
         supervisor.start_background()
@@ -123,11 +125,11 @@ def _start(
         supervisor.check()
     except BaseException:
         # The password is shown only once, so show it even if the start fails.
-        if password:
-            click.echo(sign_in_help(password, data_dir))
+        if password or member:
+            click.echo(sign_in)
         raise
 
-    lines = [f"\nGPU Policy Portal is running at {address.url}", sign_in_help(password, data_dir)]
+    lines = [f"\nGPU Policy Portal is running at {address.url}", sign_in]
     if sandbox:
         lines.append(f"  Sandbox kubeconfig: {sandbox.kubeconfig}")
     click.echo("\n".join([*lines, f"  Logs: {supervisor.log_dir}", "Press Ctrl-C to stop."]))

@@ -9,6 +9,7 @@ from itertools import groupby
 
 from clusters.kube.client import KubeClient
 from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
+from clusters.workloads.owner_stamp import OWNER
 from portal.processes import StartFailed
 from portal.sandbox import demo_nodes, manifests
 from portal.sandbox.cluster import gpu_operator
@@ -46,6 +47,17 @@ DAILY_PAUSE_HOURS = {
 }
 # Pods that had the cards before, and that only the metrics know of. The first has a certain owner.
 EARLIER_PODS = {"ablation-plots": "ablation-plots-0", "lora-support-bot": "hparam-search-x7k2p"}
+
+# The owner of the examples in each namespace. Those in other namespaces have none.
+OWNERS = {
+    "llm-training": "language-engineer",
+    "llm-serving": "language-engineer",
+    "llm-notebooks": "language-researcher",
+    "vision-training": "vision-researcher",
+    "vision-serving": "vision-engineer",
+    "speech": "speech-researcher",
+    "sandbox-scratch": "speech-researcher",
+}
 
 
 @dataclass(frozen=True)
@@ -152,22 +164,29 @@ def populate(kube: KubeClient, now: datetime) -> None:
         manifests.apply_if_missing(kube, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
     manifests.apply_if_missing(kube, *_nodes(), *QUEUES)
     gpu_operator.install(kube)
-    manifests.apply_if_missing(kube, *demo_nodes.sharing_nodes(), *demo_nodes.sharing_workloads(now))
+    manifests.apply_if_missing(kube, *demo_nodes.sharing_nodes(), *map(_owned, demo_nodes.sharing_workloads(now)))
     expected = Counter(namespace for _, namespace, *_ in demo_nodes.SHARING_WORKLOADS)
     # The largest first, before small pods are spread over every node.
     for _, examples in groupby(sorted(RUNNING, key=lambda one: -one.gpus), key=lambda one: one.gpus):
         for example in examples:
-            manifests.apply_if_missing(kube, example.manifest(now))
+            manifests.apply_if_missing(kube, _owned(example.manifest(now)))
             if example.build is cron_job:
                 _run_once(kube, example)
             expected[example.namespace] += example.replicas
         _wait_for_pods(kube, expected)
     for stage, starting in demo_nodes.stages(now):
-        manifests.apply_if_missing(kube, *stage)
+        manifests.apply_if_missing(kube, *map(_owned, stage))
         expected.update(starting)
         _wait_for_pods(kube, expected)
     for example in WAITING:
-        manifests.apply_if_missing(kube, example.manifest(now))
+        manifests.apply_if_missing(kube, _owned(example.manifest(now)))
+
+
+def _owned(manifest: Manifest) -> Manifest:
+    """The examples are created before admission is on, so the sandbox's cluster trusts this annotation."""
+    if owner := OWNERS.get(manifest["metadata"].get("namespace", "")):
+        manifest["metadata"].setdefault("annotations", {})[OWNER] = owner
+    return manifest
 
 
 def _nodes() -> list[Manifest]:

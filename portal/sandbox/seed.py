@@ -1,5 +1,6 @@
-"""The example workspaces, queues, prices and recycling strategies that a new sandbox starts with."""
+"""The example workspaces, members, queues, prices and recycling strategies that a new sandbox starts with."""
 
+import secrets
 from decimal import Decimal
 from typing import Any
 
@@ -11,8 +12,10 @@ from clusters.kube.client import TIMEOUT_SECONDS
 from clusters.nodes.groups import store_groups
 from clusters.nodes.reading import read_fleet
 from clusters.workloads.services import observe
-from core.account_services import create_project, create_workspace
+from core.account_services import create_project, create_user, create_workspace
 from core.accounts.actor import Actor
+from core.accounts.models import Namespace, User, WorkspaceRole
+from portal.sandbox.demo import OWNERS
 from portal.sandbox.seed_policies import seed_config_policies, seed_gpu_policies, seed_policy_rules, seed_scheduling
 from queues.services import update_queue
 from queues.sync import sync
@@ -24,6 +27,8 @@ WORKSPACES = {
     "vision": {"perception": "vision-training", "products": "vision-serving"},
     "speech": {"recognition": "speech", "scratch": "sandbox-scratch"},
 }
+# The one owner who can sign in. Their work is busy, idle, waiting and about to be stopped.
+MEMBER = "speech-researcher"
 # The alias and workspaces of each example queue.
 QUEUES = {
     "language": ("Language models", ["language"]),
@@ -82,6 +87,17 @@ def seed(actor: Actor) -> None:
         workspace=workspaces["speech"],
         project=projects["scratch"],
     )
+
+
+def add_members(actor: Actor) -> str:
+    """Create a user for each owner of the examples. Return MEMBER's password, or "" if that user already existed."""
+    workspaces = {OWNERS[one.name]: one.workspace for one in Namespace.objects.filter(name__in=OWNERS)}
+    missing = [name for name in workspaces if not User.objects.filter(username__iexact=name).exists()]
+    password = secrets.token_hex(10) if MEMBER in missing else ""
+    for name in missing:
+        role = {"workspace": workspaces[name], "role": WorkspaceRole.MEMBER}
+        create_user(actor, username=name, password=password if name == MEMBER else "", memberships=[role])
+    return password
 
 
 def describe_queues(actor: Actor, cluster: Cluster) -> None:

@@ -19,11 +19,11 @@ def assert_refused(portal, message):
     assert message in portal.output and "Traceback" not in portal.output
 
 
-def sign_in(portal, password):
+def sign_in(portal, password, username="admin"):
     with httpx.Client(base_url=portal.url, follow_redirects=True, trust_env=False) as browser:
         form = browser.get("/")
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', form.text)[1]
-        return browser.post(form.url, data={"csrfmiddlewaretoken": token, "username": "admin", "password": password})
+        return browser.post(form.url, data={"csrfmiddlewaretoken": token, "username": username, "password": password})
 
 
 def idle_states_after_a_pass(portal):
@@ -42,7 +42,7 @@ def test_the_sandbox_opens_on_work_to_approve_and_is_the_same_after_ctrl_c(serve
     assert Counter(actions.values()) == Counter(pending=10 - blocked, blocked=blocked, recommended=1, scheduled=1)
     on_nodes = {one["policy"]["name"]: one["kind"] for one in first.results("actions/") if "node" in one["kind"]}
     assert on_nodes == {"grow-on-spot": "add-nodes", "pack-serving-nodes": "remove-node", "burst-to-cloud": "add-nodes"}
-    assert [user["username"] for user in first.results("users/")] == ["admin"]
+    assert {user["username"] for user in first.results("users/")} == {"admin", *demo.OWNERS.values()}
     states = idle_states_after_a_pass(first)
     assert set(states) >= {example.name for example in (*demo.RUNNING, *demo.WAITING)}
     assert (states["pretrain-13b"], states["image-captioner"], states["upscaler"]) == ("busy", "idle", "unknown")
@@ -53,6 +53,10 @@ def test_the_sandbox_opens_on_work_to_approve_and_is_the_same_after_ctrl_c(serve
     assert first.url in first.output
     password = re.search(r"Password: (\S+)", first.output)[1]
     assert "made-up nodes" in sign_in(first, password).text
+    member, members_password = re.search(r"Member: +(\S+), with the password (\S+)", first.output).groups()
+    assert "Sign out" in sign_in(first, members_password, member).text
+    assert {"cuda-tutorial", "tts-distillation"} <= {row["name"] for row in first.results("workloads/", owner=member)}
+    assert {row["namespace"] for row in first.results("workloads/") if not row["owner_user"]} == {"data-platform"}
     assert_refused(serve(wait=False), "is in use by another gpuportal")
 
     children = first.descendants()
