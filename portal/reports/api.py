@@ -35,7 +35,7 @@ class ReportLineSerializer(serializers.Serializer[Any]):
     unpriced_hours = serializers.FloatField(help_text="Allocated hours without a price. The costs leave them out.")
     unpriced_reclaimed_hours = serializers.FloatField()
     jobs_started = serializers.IntegerField(
-        allow_null=True, help_text="Those whose wait is known. This and the next three are null with a GPU model."
+        allow_null=True, help_text="Those whose wait is known. This and the next three are null by GPU model or owner."
     )
     wait_median_seconds = serializers.IntegerField(allow_null=True, help_text="From submission to the first start.")
     wait_p95_seconds = serializers.IntegerField(allow_null=True)

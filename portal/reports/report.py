@@ -6,10 +6,12 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import Min, Sum
+from django.db.models import F, Min, Sum, TextField
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils import timezone
 
+from clusters.workloads.owner_stamp import MAX_OWNER_LENGTH
 from core.accounts.actor import Actor
 from core.audit.export import as_text
 from core.wording import time_span
@@ -20,11 +22,17 @@ GROUPINGS = {
     "day": "Day",
     "workspace": "Workspace",
     "project": "Project",
+    "owner": "Owner",
     "queue": "Queue",
     "gpu_model": "GPU model",
     "cluster": "Cluster",
 }
-NAME_FILTERS = ("workspace", "project", "queue", "gpu_model", "cluster")
+NAME_FILTERS = ("workspace", "project", "queue", "gpu_model", "cluster", "owner")
+# A workspace and a user go by the names that they have today, so that a rename does not split their history.
+_NAMES = {f"{name}_name": F(name) for name in ("project", "queue", "gpu_model", "cluster")} | {
+    "workspace_name": Coalesce("workspace_ref__name", "workspace", output_field=TextField()),
+    "owner_name": Coalesce("owner_user__username", "owner", output_field=TextField()),
+}
 DEFAULT_DAYS = 14
 MAX_DAYS = 731
 EARLIEST_DAY = date(2000, 1, 1)
@@ -42,6 +50,7 @@ class ReportForm(forms.Form):
     queue = forms.CharField(required=False, max_length=253)
     gpu_model = forms.CharField(label="GPU model", required=False, max_length=253)
     cluster = forms.CharField(required=False, max_length=253)
+    owner = forms.CharField(required=False, max_length=MAX_OWNER_LENGTH)
 
     def clean(self) -> dict[str, Any]:
         asked = self.cleaned_data
@@ -72,7 +81,7 @@ class Line:
     estimated_reclaimed_dollars: float | None
     unpriced_hours: float
     unpriced_reclaimed_hours: float
-    # A job has no GPU model, so these are None in a report that is filtered or grouped by one.
+    # A job's history has no GPU model or owner, so these are None in a report that is filtered or grouped by one.
     jobs_started: int | None = None
     wait_median_seconds: int | None = None
     wait_p95_seconds: int | None = None
@@ -98,20 +107,23 @@ class Report:
 
 
 def report_for(actor: Actor, *, start: date, end: date, by: str, **names: str) -> Report:
-    chosen = UsageDay.objects.visible_to(actor).filter(day__range=(start, end))
-    chosen = chosen.filter(**{name: value for name, value in names.items() if value})
+    wanted = {name: value for name, value in names.items() if value}
+    involved, stored = {by, *wanted}, UsageDay.objects
+    visible = stored.with_owners_visible_to(actor) if "owner" in involved else stored.visible_to(actor)
+    chosen = visible.annotate(**_NAMES)
+    chosen = chosen.filter(day__range=(start, end), **{f"{name}_name": value for name, value in wanted.items()})
     sums = {f"sum_{name}": Sum(name, default=0.0) for name in _SUMMED}
     by_day: dict[date, Any] = {row["day"]: row for row in chosen.values("day").annotate(**sums)}
     every_day = (start + timedelta(days=offset) for offset in range((end - start).days + 1))
     rows = days = [_line(day.isoformat(), by_day.get(day, {})) for day in every_day]
     if by != "day":
         # Two workspaces may each have a project of one name.
-        keys = ("workspace", "project") if by == "project" else (by,)
+        keys = ("workspace_name", "project_name") if by == "project" else (f"{by}_name",)
         summed = chosen.values(*keys).annotate(**sums)
         lines = (_line("/".join(row[key] for key in keys if row[key]), row) for row in summed)
         rows = sorted(lines, key=lambda line: (-line.allocated_hours, line.name))
     total = _line("Total", {name: sum(row[name] for row in by_day.values()) for name in sums})
-    if by != "gpu_model" and not names.get("gpu_model"):
+    if involved.isdisjoint({"gpu_model", "owner"}):
         whole, groups = tallies(actor, start, end, by, names)
         # A queue can have evictions or starts, and no GPU-hours.
         rows = [*rows, *(_line(name, {}) for name in sorted(groups.keys() - {line.name for line in rows}))]

@@ -31,22 +31,28 @@ GPU_HOURS_AT_ONCE = 12_000
 
 class _Key(NamedTuple):
     day: date
-    owner_id: int | None
+    workspace_ref_id: int | None
     workspace: str
     project: str
     queue: str
     gpu_model: str
+    owner: str
+    owner_user_id: int | None
 
 
 class _Totals:
-    def __init__(self) -> None:
+    def __init__(self, cluster: Cluster, since: datetime) -> None:
         self.amounts: dict[_Key, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         rows = Namespace.objects.values_list("name", "workspace_id", "workspace__name", "project__name")
-        self._owners = {name: (pk, workspace, project or "") for name, pk, workspace, project in rows}
+        self._places = {name: (pk, workspace, project or "") for name, pk, workspace, project in rows}
+        owned = cluster.workloads.exclude(owner="").exclude(ended_at__lt=since).order_by()
+        self._owners = {pk: (owner, user) for pk, owner, user in owned.values_list("pk", "owner", "owner_user")}
 
-    def add(self, day: date, namespace: str, queue: str, rate: Rate, state: str, hours: float) -> None:
-        owner, workspace, project = self._owners.get(namespace, (None, "", ""))
-        amounts = self.amounts[_Key(day, owner, workspace, project, queue, rate.model)]
+    def add(
+        self, day: date, namespace: str, workload_id: int, queue: str, rate: Rate, state: str, hours: float
+    ) -> None:
+        place, owner = self._places.get(namespace, (None, "", "")), self._owners.get(workload_id, ("", None))
+        amounts = self.amounts[_Key(day, *place, queue, rate.model, *owner)]
         amounts[f"{state}_hours"] += hours
         if (price := rate.dollars_per_card_hour) is not None:
             amounts[f"{state}_dollars"] += hours * price
@@ -77,7 +83,7 @@ def count_next_stretch(survey: Survey) -> bool:
 
     present, stops = gpu_hour_prices(cluster), list(_stops(cluster, stretch))
     rates = {name: Rate(*fields) for name, fields in survey.rates.items()} | present
-    totals = _Totals()
+    totals = _Totals(cluster, stretch.start)
     _add_held(totals, pods, usage, stretch, rates)
     _add_reclaimed(totals, stops, stretch, rates)
     needed = {*present, *(one.pod.node for one in pods), *(name for stop in stops for name in stop["node_names"])}
@@ -98,10 +104,10 @@ def _add_held(
     stretch: Stretch,
     rates: Mapping[str, Rate],
 ) -> None:
-    for pod, _, ended_at, _, queue in pods:
+    for pod, _, ended_at, workload_id, queue in pods:
         rate = rates.get(pod.node, Rate())
         for (day, state), hours in held_hours(pod, ended_at, usage, stretch).items():
-            totals.add(day, pod.namespace, queue, rate, state, hours)
+            totals.add(day, pod.namespace, workload_id, queue, rate, state, hours)
 
 
 def _add_reclaimed(totals: _Totals, stops: list[Any], stretch: Stretch, rates: Mapping[str, Rate]) -> None:
@@ -113,10 +119,16 @@ def _add_reclaimed(totals: _Totals, stops: list[Any], stretch: Stretch, rates: M
         for day, hours in by_day.items():
             for node in nodes:
                 rate = rates.get(node, Rate())
-                totals.add(day, stop["namespace"], queue, rate, "reclaimed", hours / len(nodes))
+                totals.add(day, stop["namespace"], stop["workload"], queue, rate, "reclaimed", hours / len(nodes))
 
 
 def _store(cluster: Cluster, totals: _Totals) -> None:
+    # People often run work before they first sign in. Those hours join their later ones.
+    users = {(key.workspace_ref_id, key.owner): key.owner_user_id for key in totals.amounts if key.owner_user_id}
+    unmatched = UsageDay.objects.filter(cluster=cluster.name, owner_user=None).exclude(owner="")
+    for workspace, owner in users.keys() & set(unmatched.values_list("workspace_ref", "owner").distinct()):
+        unmatched.filter(workspace_ref=workspace, owner=owner).update(owner_user=users[workspace, owner])
+
     stored = UsageDay.objects.filter(cluster=cluster.name, day__in={key.day for key in totals.amounts})
     rows = {_Key(*(getattr(row, name) for name in _Key._fields)): row for row in stored}
     created, changes = [], Changes()
@@ -133,7 +145,8 @@ def _stops(cluster: Cluster, stretch: Stretch) -> QuerySet[Action, Any]:
     lasting = Q(in_effect=True) | Q(ended_at__gt=stretch.start)
     stops = cluster.actions.stops_by_policies().exclude(state=State.FAILED)
     stops = stops.filter(lasting, finished_at__lt=stretch.end, gpus__gt=0)
-    return stops.values("namespace", "gpus", "gpu_fraction", "node_names", "finished_at", "ended_at", "workload__queue")
+    columns = ("namespace", "gpus", "gpu_fraction", "node_names", "finished_at", "ended_at")
+    return stops.values(*columns, "workload", "workload__queue")
 
 
 def _gpu_pods(cluster: Cluster) -> QuerySet[PodRecord]:

@@ -9,6 +9,7 @@ from core.ui.filter_bar import filter_bar
 from core.ui.parts import Link
 from core.ui.views import Page, PortalView
 from portal.reports.chart import daily_columns, segments_of
+from portal.reports.models import may_see_owners
 from portal.reports.report import GROUPINGS, NAME_FILTERS, ReportForm, download, report_for
 
 MAX_ROWS_SHOWN = 200
@@ -39,7 +40,11 @@ class Reports(Page):
             **self._filter_bar(ReportForm(initial=self.form.cleaned_data)),
             report=report,
             heading=GROUPINGS[report.by],
-            groupings=[(key, label, self._url("reports", by=key)) for key, label in GROUPINGS.items()],
+            groupings=[
+                (key, label, self._url("reports", by=key))
+                for key, label in GROUPINGS.items()
+                if key != "owner" or may_see_owners(self.actor)
+            ],
             is_narrowed=any(self.form.cleaned_data[name] for name in NAME_FILTERS),
             chart=daily_columns(report.days),
             legend=segments_of(report.total),
@@ -51,6 +56,8 @@ class Reports(Page):
     def _filter_bar(self, form: ReportForm) -> dict[str, Any]:
         # The tabs above the table choose it.
         form.fields["by"].widget = HiddenInput()
+        if not may_see_owners(self.actor):
+            form.fields["owner"].widget = HiddenInput()
         return filter_bar(self.request, form, main=4)
 
     def _url(self, route: str, **changes: str) -> str:

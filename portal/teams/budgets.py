@@ -29,11 +29,12 @@ from queues.spec import WEIGHT
 def months_of(workspaces: Collection[Workspace]) -> dict[Workspace, Month]:
     """Return the present month of each workspace, over all clusters, in one query."""
     now, zone = timezone.now(), timezone.get_default_timezone()
-    days = UsageDay.objects.filter(owner__in=workspaces, day__gte=first_day_needed(now.astimezone(zone).date()))
+    first_day = first_day_needed(now.astimezone(zone).date())
+    days = UsageDay.objects.filter(workspace_ref__in=workspaces, day__gte=first_day)
     held = Sum(F("used_hours") + F("idle_hours") + F("unknown_hours"))
     hours: dict[int | None, dict[date, float]] = defaultdict(dict)
-    for owner, day, total in days.values_list("owner", "day").annotate(total=held).filter(total__gt=0):
-        hours[owner][day] = total
+    for workspace, day, total in days.values_list("workspace_ref", "day").annotate(total=held).filter(total__gt=0):
+        hours[workspace][day] = total
     return {one: month_of(hours[one.pk], one.gpu_hours_per_month, now, zone) for one in workspaces}
 
 

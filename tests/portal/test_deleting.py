@@ -63,10 +63,10 @@ def test_disconnecting_a_cluster_names_what_was_typed_in_and_logs_its_prices(own
 
 def test_a_restored_workspace_has_its_reports_and_its_namesake_does_not(db):
     def owners():
-        return list(UsageDay.objects.values_list("owner__uuid", flat=True))
+        return list(UsageDay.objects.values_list("workspace_ref__uuid", flat=True))
 
     first = create_workspace(OPS, name="speech")
-    UsageDay.objects.create(day=timezone.now(), cluster="east", owner=first, workspace="speech")
+    UsageDay.objects.create(day=timezone.now(), cluster="east", workspace_ref=first, workspace="speech")
     delete_workspace(OPS, first)
     deletion = Entry.objects.first()
     namesake = create_workspace(OPS, name="speech")

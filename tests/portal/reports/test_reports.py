@@ -6,13 +6,18 @@ from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from actions.models import Action
+from clusters.connections.models import Cluster
+from clusters.connections.services import update_cluster
 from clusters.nodes.models import Node, NodeGroup
 from clusters.workloads.models import PodRecord, Workload
-from core.accounts.models import Namespace
+from core.account_services import create_project, delete_workspace, update_project, update_user, update_workspace
+from core.accounts.actor import Actor
+from core.accounts.models import Membership, Namespace
 from portal.reports.counting import Stretch
 from portal.reports.models import Survey
 from portal.reports.rollup import count_next_stretch
@@ -23,6 +28,7 @@ MIDNIGHT = datetime.combine(datetime.now(UTC).date() - timedelta(days=1), time()
 BEFORE, AFTER = (MIDNIGHT - timedelta(days=1)).date().isoformat(), MIDNIGHT.date().isoformat()
 HOURS = ("allocated_hours", "used_hours", "idle_hours", "unknown_hours", "estimated_reclaimed_hours")
 DOLLARS = ("estimated_allocated_dollars", "estimated_idle_dollars", "estimated_reclaimed_dollars")
+OPS = Actor.system("ops")
 
 
 def at(hours):
@@ -112,7 +118,7 @@ def test_hours_are_counted_once_and_wait_for_prometheus(history, people, api_as)
     assert rows(api_as(people.viewer), "workspace")["research"] == (11, 7, 2, 2, 3)
 
 
-def test_a_pod_that_was_seen_under_two_owners_is_counted_once(history, people, api_as):
+def test_a_pod_that_was_seen_under_two_workloads_is_counted_once(history, people, api_as):
     record = PodRecord.objects.get(name="train-0")
     PodRecord.objects.filter(pk=record.pk).update(ended_at=at(-1))
     record.pk = None
@@ -120,6 +126,53 @@ def test_a_pod_that_was_seen_under_two_owners_is_counted_once(history, people, a
     record.save()
     count_until(history, 6)
     assert rows(api_as(people.viewer), "workspace")["research"] == (11, 7, 2, 2, 3)
+
+
+def test_an_owners_hours_are_one_row_that_only_admins_of_their_workspace_see(history, people, api_as, client_as):
+    odd = "=cmd()\n<b>x</b>"
+    Workload.objects.filter(uid="train").update(owner="oidc:member")
+    Workload.objects.filter(uid="other").update(owner=odd)
+    count_until(history, -1)
+    Workload.objects.filter(uid="train").update(owner_user=people.member)
+    count_until(history, 6)
+    update_user(OPS, people.member, username="renamed")
+    Membership.objects.create(user=people.workspace_admin, workspace=people.vision, role="workspace_member")
+
+    theirs, viewer = {"renamed": (11, 7, 2, 2, 3)}, api_as(people.viewer)
+    assert rows(viewer, "owner") == theirs | {odd: (0.58, 0, 0.58, 0, 0)}
+    assert rows(api_as(people.workspace_admin), "owner") == theirs
+    assert viewer.get("/api/v1/reports/", {"owner": "renamed"}).json()["total"]["allocated_hours"] == 11
+    assert api_as(people.workspace_admin).get("/api/v1/reports/", {"owner": odd}).json()["total"]["idle_hours"] == 0
+    for query in ({"by": "owner"}, {"owner": "renamed"}):
+        for path in ("reports/", "reports/export/"):
+            assert api_as(people.member).get(f"/api/v1/{path}", query).status_code == 403
+        for route in ("reports", "reports-export"):
+            assert client_as(people.member).get(reverse(route), query).status_code == 403
+    assert "by=owner" not in client_as(people.member).get(reverse("reports")).text
+
+    page = client_as(people.viewer).get(reverse("reports"), {"by": "owner"}).text
+    assert "&lt;b&gt;x" in page and "<b>x" not in page
+    exported = viewer.get("/api/v1/reports/export/", {"by": "owner"}).content.decode("utf-8-sig")
+    assert [row["owner"] for row in csv.DictReader(exported.splitlines(keepends=True))] == ["renamed", f"'{odd}"]
+
+
+def test_what_is_renamed_keeps_its_history_in_one_row(history, people, api_as):
+    namespace, api, hours = Workload.objects.get(uid="train").namespace, api_as(people.member), (11, 7, 2, 2, 3)
+    project = create_project(OPS, name="asr", workspace=people.research, namespaces=[namespace])
+    count_until(history, -1)
+    workspace = update_workspace(OPS, people.research, name="speech")
+    project = update_project(OPS, project, name="voices")
+    Cluster.objects.update(connection="service_account")
+    update_cluster(OPS, history.cluster, name="east")
+    history.cluster.refresh_from_db()
+    count_until(history, 6)
+    for by, name in (("workspace", "speech"), ("project", "speech/voices"), ("cluster", "east")):
+        assert rows(api, by) == {name: hours}
+    assert api.get("/api/v1/reports/", {"workspace": "speech"}).json()["total"]["allocated_hours"] == 11
+
+    project.delete()
+    delete_workspace(OPS, workspace)
+    assert rows(api_as(people.viewer), "workspace")["speech"] == hours
 
 
 def test_a_name_that_begins_like_a_formula_stays_text(history, people, api_as):

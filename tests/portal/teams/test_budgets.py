@@ -50,7 +50,7 @@ def use(people, time_machine):
 
     def add(hours, day=date(2030, 4, 10), owner=people.research):
         parts = {"used_hours": hours / 2, "idle_hours": hours / 4, "unknown_hours": hours / 4, "reclaimed_hours": 999}
-        UsageDay.objects.create(day=day, cluster="default", owner=owner, **parts)
+        UsageDay.objects.create(day=day, cluster="default", workspace_ref=owner, **parts)
 
     return add
 

@@ -176,7 +176,9 @@ def test_a_team_is_added_in_the_browser_and_its_page_shows_its_work(live_server,
     )
     wait_until(lambda: len(work.running("inside")) == 2 and len(work.kube.list(POD, work.namespace)) == 4)
     manifests.apply(work.kube, manifests.volcano_job(work.namespace, "waits", manifests.pod_template(), queue=name))
-    UsageDay.objects.create(day=timezone.localdate(), owner=Workspace.objects.get(name="speech"), used_hours=850)
+    UsageDay.objects.create(
+        day=timezone.localdate(), workspace_ref=Workspace.objects.get(name="speech"), used_hours=850
+    )
     pipeline.run_pass()
     [usage] = queues.api.get("/api/v1/workspaces/speech/usage/").json()["clusters"]
     assert [usage[key] for key in ("gpu_cap", "held_gpus", "outside_gpus", "waiting_gpus")] == [2, 3, 1, 2]
