@@ -16,6 +16,7 @@ from clusters.connections.models import Cluster
 from clusters.workloads.models import STUCK_CHOICES, HoldsGpus, Workload, kind_title, workspace_and_project
 from core.accounts.actor import Actor
 from core.options.modes import Mode
+from core.wording import time_span
 
 MODE_CHOICES = [(member.value, member.capitalize()) for member in Mode]
 
@@ -303,6 +304,23 @@ class Action(HoldsGpus):
     @property
     def is_snoozed(self) -> bool:
         return self.is_waiting and self.snoozed_until is not None and self.snoozed_until > timezone.now()
+
+    @property
+    def snooze_left(self) -> timedelta | None:
+        """Return how much more snoozes may add, or None if its policy sets no limit."""
+        if self.max_snooze is None:
+            return None
+        left = self.max_snooze - self.snoozed_for
+        # Hours are rounded when they are typed, so the last moments would never be used up.
+        return left if left >= timedelta(minutes=1) else timedelta()
+
+    @property
+    def snooze_left_in_words(self) -> str:
+        return time_span(timedelta(minutes=self.snooze_left // timedelta(minutes=1))) if self.snooze_left else "None"
+
+    @property
+    def may_be_snoozed(self) -> bool:
+        return self.is_waiting and self.snooze_left != timedelta()
 
     @property
     def awaits_decision(self) -> bool:

@@ -19,10 +19,13 @@ from core.accounts.actor import Actor, require
 from core.audit.models import Entry, Outcome
 from core.db.versioning import saving
 from core.errors import Conflict
+from core.wording import time_span
 
 QUIET_AFTER_REJECTION = timedelta(hours=24)
 MAX_SNOOZE_HOURS = 72
 DEFAULT_SNOOZE_HOURS = 24
+SNOOZE_SLACK_HOURS = 0.25
+ASK_FOR_EXEMPTION = "To keep it running for longer, ask for an exemption."
 MAY_NOT_DECIDE = "Your role may not approve or reject this."
 
 
@@ -64,20 +67,37 @@ def reject(actor: Actor, action: Action, comment: str = "") -> None:
         records.record(actor, "rejected", action, f"Rejected {action.noun}.", comment=comment)
 
 
-def snooze(actor: Actor, action: Action, hours: float = DEFAULT_SNOOZE_HOURS, comment: str = "") -> None:
+def snooze(actor: Actor, action: Action, hours: float | None = None, comment: str = "") -> None:
+    """`hours` count from now. Without them it is a day, or as long as the policy allows."""
     require(actor.can_keep_running(action.namespace), "Your role may not snooze this.")
-    if not 0 < hours <= MAX_SNOOZE_HOURS:
+    if hours is not None and not 0 < hours <= MAX_SNOOZE_HOURS:
         raise ValidationError({"hours": f"Snooze for more than 0 and at most {MAX_SNOOZE_HOURS} hours."})
     with _locked(action):
-        check_waiting(action)
-        asked = timezone.now() + timedelta(hours=hours)
+        check_snoozable(action)
+        now, most = timezone.now(), most_snooze_hours(action)
+        # The limit falls while a snooze runs, and so while its page is open.
+        if hours is not None and hours > most + SNOOZE_SLACK_HOURS:
+            raise ValidationError({"hours": f"Its policy allows at most {most:g} hours from now. {ASK_FOR_EXEMPTION}"})
+        asked = now + timedelta(hours=min(hours or DEFAULT_SNOOZE_HOURS, most))
+        until = max(now, action.snoozed_until or now)
         # Someone else may be counting on the longer one.
-        action.snoozed_until = max(asked, action.snoozed_until or asked)
-        action.save()
-        kept = ", as an earlier snooze already did" if action.snoozed_until > asked else ""
-        summary = f"Snoozed {action.noun} until {records.when(action.snoozed_until)}{kept}."
+        if asked > until:
+            action.snoozed_for += asked - until
+            action.snoozed_until, action.snoozed_by = asked, actor.name
+            action.save()
+        kept = ", as an earlier snooze already did" if until > asked else ""
+        summary = f"Snoozed {action.noun} until {records.when(max(asked, until))}{kept}."
         records.record(actor, "snoozed", action, summary, comment=comment)
         gate.release(action.cluster_id)
+
+
+def most_snooze_hours(action: Action) -> float:
+    """Return the longest snooze that is allowed, counted from now and rounded down to two decimals."""
+    if action.snooze_left is None:
+        return MAX_SNOOZE_HOURS
+    now = timezone.now()
+    from_now = max(now, action.snoozed_until or now) - now + action.snooze_left
+    return min(MAX_SNOOZE_HOURS, from_now // timedelta(hours=0.01) / 100)
 
 
 def revert(actor: Actor, action: Action, comment: str = "") -> None:
@@ -148,6 +168,14 @@ def withdraw_for_policy(policy_uuid: UUID, why: str) -> None:
 def check_waiting(action: Action) -> None:
     if not action.is_waiting:
         raise Conflict(f"{capfirst(action.noun)} no longer waits: it is {action.state}. {action.detail}".strip())
+
+
+def check_snoozable(action: Action) -> None:
+    check_waiting(action)
+    if not action.may_be_snoozed:
+        total = action.max_snooze
+        allows = f"{time_span(total)} of snoozes in all, which are used up" if total else "no snoozes"
+        raise Conflict(f"The policy {action.policy_name} allows {allows}. {ASK_FOR_EXEMPTION}")
 
 
 def check_approvable(action: Action) -> None:

@@ -59,6 +59,11 @@ class StrategyForm(forms.Form):
         initial=30,
         help_text="Owners are warned this long before, and can snooze. 0 for none.",
     )
+    max_snooze_hours = forms.FloatField(
+        label="Snoozes in all (hours)",
+        required=False,
+        help_text="Beyond this, owners must ask for an exemption. Leave it empty for no limit.",
+    )
     name = forms.CharField(required=False, help_text="Made from the type and scope if left empty.")
     enabled = forms.BooleanField(required=False, initial=True)
 

@@ -40,6 +40,11 @@ def validate_run_time(hours: float) -> None:
         raise ValidationError(f"Give from {MIN_DURATION_HOURS} to {MAX_RUN_HOURS:,} hours (a year), or no limit.")
 
 
+def validate_snooze_total(hours: float) -> None:
+    if not 0 <= hours <= MAX_DURATION_HOURS:
+        raise ValidationError(f"Give from 0 to {MAX_DURATION_HOURS} hours (14 days), or no limit.")
+
+
 class Level(models.TextChoices):
     PLATFORM = "platform"
     WORKSPACE = "workspace"
@@ -79,6 +84,7 @@ class Strategy(Editable):
     max_run_hours = models.FloatField(null=True, blank=True, validators=[validate_run_time])
     mode = models.CharField(max_length=10, choices=MODE_CHOICES, default=Mode.AUTOMATIC.value)
     notice_minutes = models.PositiveIntegerField(default=30, validators=[MaxValueValidator(7 * 24 * 60)])
+    max_snooze_hours = models.FloatField(null=True, blank=True, validators=[validate_snooze_total])
     include_cpu_workloads = models.BooleanField(default=False)
     only_when_needed = models.BooleanField(default=False)
     local_data_is_scratch = models.BooleanField(default=False)
@@ -126,4 +132,5 @@ class Strategy(Editable):
             self.only_when_needed,
             local_data_is_scratch=self.local_data_is_scratch,
             max_run=timedelta(hours=self.max_run_hours) if self.max_run_hours else None,
+            max_snooze=None if self.max_snooze_hours is None else timedelta(hours=self.max_snooze_hours),
         )

@@ -28,6 +28,7 @@ FIELDS = (
     "max_run_hours",
     "mode",
     "notice_minutes",
+    "max_snooze_hours",
     "include_cpu_workloads",
     "only_when_needed",
     "local_data_is_scratch",

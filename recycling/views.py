@@ -59,7 +59,7 @@ class EditStrategy(StrategyPage):
             "The peak stays below both thresholds, on every GPU, for the whole duration.",
         ),
         Section("Run time", ["max_run_hours"], "Also stops work that has run this long, even if it is busy."),
-        Section("Then", ["mode", "notice_minutes", "only_when_needed", "local_data_is_scratch"]),
+        Section("Then", ["mode", "notice_minutes", "max_snooze_hours", "only_when_needed", "local_data_is_scratch"]),
         Section("Saved as", ["name", "enabled"]),
     ]
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -34,6 +35,11 @@ class ActionPolicySerializer(serializers.Serializer[Any]):
     version = serializers.IntegerField(source="policy_version")
 
 
+class Hours(serializers.FloatField):
+    def to_representation(self, value: Any) -> float:
+        return round(value / timedelta(hours=1), 2)
+
+
 class ActionSerializer(serializers.ModelSerializer[Action]):
     cluster = serializers.CharField(source="cluster.name")
     workspace = serializers.CharField(allow_null=True)
@@ -56,6 +62,8 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
     by_hand = serializers.CharField(
         help_text="`stop`, `hold` or `cancel` if `decided_by` asked for it. Then it has no evidence. Otherwise empty."
     )
+    snoozed_hours = Hours(source="snoozed_for", help_text="What all its snoozes have added together.")
+    snooze_hours_left = Hours(source="snooze_left", allow_null=True, help_text="Null if its policy sets no limit.")
     evidence = serializers.DictField()
     gpu_cards = Cards(help_text="`gpus` counts devices. Here a slice or a share is its part of a card.")
 
@@ -67,12 +75,16 @@ class ActionSerializer(serializers.ModelSerializer[Action]):
             "gpu_cards",
             *("runs_at", "notice_until", "notice_error", "snoozed_until", "approved_at", "decided_by", "comment"),
             *("title", "window", "wake_schedule", "wake_at", "created_at", "started_at", "finished_at", "ended_at"),
-            *("losses", "running_since", "stuck_cause", "by_hand"),
+            *("losses", "running_since", "stuck_cause", "by_hand", "snoozed_by", "snoozed_hours", "snooze_hours_left"),
         ]
 
 
 class SnoozeSerializer(CommentSerializer):
-    hours = Number(default=services.DEFAULT_SNOOZE_HOURS, help_text=f"At most {services.MAX_SNOOZE_HOURS}.")
+    hours = Number(
+        required=False,
+        help_text=f"From now, at most {services.MAX_SNOOZE_HOURS}. By default {services.DEFAULT_SNOOZE_HOURS}, "
+        "or as many as its policy still allows.",
+    )
 
 
 def decision(request: type[CommentSerializer] = CommentSerializer) -> Callable[[Any], Any]:

@@ -1,6 +1,8 @@
+from typing import Any
+
 from django import forms
 
-from actions.services import DEFAULT_SNOOZE_HOURS, MAX_SNOOZE_HOURS
+from actions.services import DEFAULT_SNOOZE_HOURS
 
 
 class CommentForm(forms.Form):
@@ -8,7 +10,10 @@ class CommentForm(forms.Form):
 
 
 class SnoozeForm(CommentForm):
-    hours = forms.FloatField(
-        initial=DEFAULT_SNOOZE_HOURS, help_text=f"From now, up to {MAX_SNOOZE_HOURS}. A longer snooze stays as it is."
-    )
+    hours = forms.FloatField()
     field_order = ["hours"]
+
+    def __init__(self, *args: Any, most_hours: float, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["hours"].initial = f"{min(DEFAULT_SNOOZE_HOURS, most_hours):g}"
+        self.fields["hours"].help_text = f"From now, up to {most_hours:g}. A longer snooze stays as it is."

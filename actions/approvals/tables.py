@@ -36,10 +36,20 @@ def decision_links(actor: Actor, action: Action) -> list[Link]:
         links += [link("Approve", "approve", "check", primary=True, visible=True)] if action.is_runnable else []
         links.append(link("Reject", "reject", "x"))
     if action.is_waiting and action.is_runnable and actor.can_keep_running(action.namespace):
-        links.append(link("Snooze", "snooze", "alarm-clock", visible=not links))
+        if action.may_be_snoozed:
+            links.append(link("Snooze", "snooze", "alarm-clock", visible=not links))
+        elif action.workload and (workspace := vars(action).get("workspace")):
+            links += exemption_links(actor, action.workload, workspace, visible=not links)
     if action.is_revertible and may_revert(actor, action):
         links.append(link(action.wording.revert_label, "revert", "undo-2", visible=True))
     return links
+
+
+def exemption_links(actor: Actor, workload: Workload, workspace: str, *, visible: bool = False) -> list[Link]:
+    if workload.ended_at or workload.spared_because or workload.namespace not in actor.namespace_roles:
+        return []
+    url = reverse("request-create", query={"kind": "exemption", "workspace": workspace, "workload": workload.uuid})
+    return [Link("Ask for an exemption", url, "hand", returns=True, visible=visible)]
 
 
 def stop_in_effect(workload: Workload) -> Action | None:

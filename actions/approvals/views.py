@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q
 from django.http import Http404
 from django.urls import reverse, reverse_lazy
@@ -175,6 +175,8 @@ class Decide(ConfirmPage):
         if self.actions:
             return self.wording.question.format(_named(self.actions))
         action = self.successor or self.ticked[0]
+        if len(self.ticked) == 1 and action.is_waiting and not action.may_be_snoozed and isinstance(self, Snooze):
+            return f"The stop of {action.target_name} cannot be snoozed"
         standing = _standing(action) if len(self.ticked) == 1 and self.wording is self.of_stops else ""
         return f"{action.target_name} {standing}" if standing else "This can no longer be done"
 
@@ -191,11 +193,11 @@ class Decide(ConfirmPage):
             try:
                 type(self).service(self.actor, action, **fields)
                 done.append(action)
-            except (Conflict, Unreachable, PermissionDenied) as refusal:
+            except (Conflict, Unreachable, PermissionDenied, ValidationError) as refusal:
                 refusals.append(refusal)
         if not done:
             raise refusals[0]
-        for reason in dict.fromkeys(map(str, refusals)):
+        for reason in dict.fromkeys(" ".join(getattr(one, "messages", [str(one)])) for one in refusals):
             messages.error(self.request, reason)
         return self.result(done)
 
@@ -236,7 +238,7 @@ class Reject(Decide):
 
 
 class Snooze(Decide):
-    service, check = services.snooze, services.check_waiting
+    service, check = services.snooze, services.check_snoozable
     form_class = SnoozeForm
     submit_label = "Snooze"
     of_stops = Question(
@@ -245,6 +247,9 @@ class Snooze(Decide):
         "It keeps running until then. If it was idle and gets back to work, the stop is withdrawn.",
     )
     of_changes = Question("Snooze {}?", "Snoozed {}.", "It does not start before then.")
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        return {"most_hours": min(map(services.most_snooze_hours, self.actions), default=services.MAX_SNOOZE_HOURS)}
 
 
 class Revert(Decide):

@@ -34,6 +34,8 @@ class Policy:
     local_data_is_scratch: bool = False
     # It also stops a workload that has run this long, even a busy one.
     max_run: timedelta | None = None
+    # The most that snoozes may add together, while the workload stays idle or keeps running.
+    max_snooze: timedelta | None = None
 
     @property
     def shortest_run(self) -> timedelta:

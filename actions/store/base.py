@@ -1,7 +1,7 @@
 """Updates the waiting actions from a pass's proposals: opens new ones, refreshes the rest, or withdraws them."""
 
 from collections.abc import Callable, Collection, Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Generic, TypeVar
 from uuid import UUID
 
@@ -57,11 +57,24 @@ class Store(Generic[Proposal]):
                 self.refresh(action, proposals.pop(action.target_uid))
                 self.changes.note(action, before)
         opened = [self.open(proposal) for proposal in proposals.values()]
-        snoozes = snoozes_in(self.cluster, self.now) if opened else {}
-        for action in opened:
-            action.snoozed_until = snoozes.get(action.target_uid)
+        if opened:
+            self._carry_snoozes(opened)
         self.changes.save()
         insert(opened)
+
+    def _carry_snoozes(self, opened: list[Action]) -> None:
+        """A snooze lasts longer than its action, and the total counts on until the cause of the stop has ended."""
+        since = {action.target_uid: min(self.now, action.running_since or action.idle_since) for action in opened}
+        snoozed = self.cluster.actions.filter(snoozed_until__gt=min(since.values())).order_by("snoozed_until", "id")
+        latest = {
+            row[0]: row[1:] for row in snoozed.values_list("target_uid", "snoozed_until", "snoozed_by", "snoozed_for")
+        }
+        for action in opened:
+            until, by, total = latest.get(action.target_uid, (None, "", timedelta()))
+            if until and until > since[action.target_uid]:
+                action.snoozed_for = total
+                if until > self.now:
+                    action.snoozed_until, action.snoozed_by = until, by
 
     def new_action(self, target: Ref, policy: Policy | Grant, **fields: Any) -> Action:
         return Action(

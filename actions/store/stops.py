@@ -110,6 +110,7 @@ class StopStore(Store[Decision]):
             workload=row,
             namespace=workload.ref.namespace,
             window=policy.window,
+            max_snooze=policy.max_snooze,
             wake_schedule="" if workload.stop.irreversible_because else policy.wake,
             reason=proposal.reason,
             evidence=evidence.gather(proposal, usage, {}),

@@ -24,7 +24,7 @@ def outlook(workload: Workload) -> Outlook:
     if workload.status == Status.ENDED:
         return Outlook("Nothing: it has ended.")
     if latest and (latest.state in OPEN or latest.in_effect):
-        return _of_action(latest)
+        return outlook_of_action(latest)
     if workload.spared_because:
         return Outlook(f"No policy will stop it. {workload.spared_because}")
     if not workload.policies:
@@ -54,7 +54,7 @@ def outlook(workload: Workload) -> Outlook:
     return Outlook(text, next_open(policy.get("window", ""), due))
 
 
-def _of_action(action: Action) -> Outlook:
+def outlook_of_action(action: Action) -> Outlook:
     if action.by_hand and not action.revert_requested_at:
         did, undo = action.wording.past.lower(), action.wording.revert_label.lower()
         if action.state == State.RUNNING:
@@ -74,4 +74,5 @@ def _of_action(action: Action) -> Outlook:
         )
     text = texts.get(action.state, f"{action.policy_name} stopped it. It stays stopped until someone resumes it.")
     detail = "" if action.state == State.RUNNING else action.detail
-    return Outlook(f"{text} {detail}".strip(), action.runs_at)
+    snoozed = f"{action.snoozed_by} snoozed the stop." if action.is_snoozed and action.snoozed_by else ""
+    return Outlook(" ".join(filter(None, [text, detail, snoozed])), action.runs_at)

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
 
-from actions.approvals.tables import STATE_TONES, decision_links, stop_in_effect
+from actions.approvals.tables import STATE_TONES, decision_links, exemption_links, stop_in_effect
 from actions.models import State
 from actions.store.evidence import thinned
 from actions.workload_pages.by_hand import by_hand_links
@@ -101,15 +101,8 @@ class WorkloadDetail(WorkloadPage):
         if latest and (latest.in_effect or latest.state == State.RUNNING):
             # Its row shows the stop only after the next pass.
             by_hand = [link for link in by_hand if link.danger and latest.is_revertible]
-        return [*links, *self.request_links, *by_hand, *decisions]
-
-    @property
-    def request_links(self) -> list[Link]:
-        workload = self.workload
-        if workload.ended_at or workload.spared_because or workload.namespace not in self.actor.namespace_roles:
-            return []
-        query = {"kind": "exemption", "workspace": vars(workload)["workspace"], "workload": workload.uuid}
-        return [Link("Ask for an exemption", reverse("request-create", query=query), "hand", returns=True)]
+        exemption = exemption_links(self.actor, self.workload, vars(self.workload)["workspace"])
+        return [*links, *exemption, *by_hand, *decisions]
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         workload = self.workload

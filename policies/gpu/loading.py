@@ -59,6 +59,7 @@ def policy_of(row: GpuPolicy) -> Policy:
         Mode(mode_of(spec).lower()),
         IdleRule(spec.idle.below_percent, None, spec.idle.duration),
         notice=spec.idle.notice,
+        max_snooze=spec.idle.max_snooze,
         window=spec.window,
         wake=spec.wake.schedule,
         local_data_is_scratch=spec.local_data_is_scratch,

@@ -29,7 +29,10 @@ _OWN = {
         Group(
             "Idleness",
             "When a workload is stopped.",
-            [[Text("spec.idle.for"), Number("spec.idle.gpuUtilizationBelow")], [Text("spec.idle.notice")]],
+            [
+                [Text("spec.idle.for"), Number("spec.idle.gpuUtilizationBelow")],
+                [Text("spec.idle.notice"), Text("spec.idle.maxSnooze")],
+            ],
         ),
         Group(
             "After a stop",

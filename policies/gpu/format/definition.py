@@ -104,6 +104,11 @@ class Idle(Part):
         title="Notice",
         description="How long before the stop its owner is warned. None by default.",
     )
+    max_snooze: values.Duration | None = Field(
+        default=None,
+        title="Snoozes in all",
+        description="Beyond this, such as 48h, owners must ask for an exemption. No limit by default.",
+    )
 
 
 class Wake(Part):

@@ -121,7 +121,8 @@ def _keep(
 
 def _without_our_additions(spec: Manifest) -> Manifest:
     """Remove the fields that only the portal knows, since another CRD's schema would refuse them."""
-    idle = {"idle": {key: value for key, value in spec["idle"].items() if key != "notice"}} if "idle" in spec else {}
+    theirs = {key: value for key, value in spec.get("idle", {}).items() if key not in ("notice", "maxSnooze")}
+    idle = {"idle": theirs} if "idle" in spec else {}
     return {key: value for key, value in spec.items() if key not in ("clusters", "localDataIsScratch")} | idle
 
 

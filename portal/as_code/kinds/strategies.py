@@ -34,7 +34,7 @@ def _spec(strategy: Strategy) -> Data:
     spec = {}
     for field in FIELDS:
         value = getattr(strategy, field)
-        if field == "max_run_hours" and value is None:
+        if field in ("max_run_hours", "max_snooze_hours") and value is None:
             continue
         if field not in PARENTS:
             spec[field] = int(value) if isinstance(value, float) and value.is_integer() else value

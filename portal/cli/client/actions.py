@@ -198,6 +198,7 @@ def _facts(action: Json) -> list[tuple[str, Any]]:
         ("Notice until", local_time(action.get("notice_until"))),
         ("Notice failed", action.get("notice_error")),
         ("Snoozed until", local_time(action["snoozed_until"])),
+        ("Snoozed by", action.get("snoozed_by")),
         ("Runs from", local_time(action["runs_at"])),
         ("Decided by", action.get("decided_by")),
         ("Comment", action.get("comment")),

@@ -192,7 +192,7 @@ def test_an_outdated_crd_of_the_portals_own_is_brought_up_to_date(kube):
 def test_under_someone_elses_crd_a_resource_has_none_of_the_portals_own_fields(kube, cluster):
     # This CRD would store all three fields, so the API server does not hide one that is sent.
     install_foreign(kube)
-    idle = SPECS["ScaleToZero"]["idle"] | {"notice": "10m"}
+    idle = SPECS["ScaleToZero"]["idle"] | {"notice": "10m", "maxSnooze": "48h"}
     save(clusters=[cluster.name], localDataIsScratch=True, idle=idle)
     sync_all()
     spec = kube.get(GPU_POLICY, "idle")["spec"]

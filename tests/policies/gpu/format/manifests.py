@@ -25,7 +25,7 @@ COMMON = {
 }
 OWN = {
     "ScaleToZero": {
-        "idle": {"gpuUtilizationBelow": 2.5, "for": "1h30m", "notice": "15m"},
+        "idle": {"gpuUtilizationBelow": 2.5, "for": "1h30m", "notice": "15m", "maxSnooze": "48h"},
         "wake": {"schedule": "Mon-Fri 07:00 UTC"},
         "removeEmptyNodes": True,
     },
