@@ -67,13 +67,14 @@ def disposable(wheel, tmp_path):
 @pytest.fixture
 def main_job(work):
     """Through a portal's API: an idle Deployment is proposed, approved, stopped and reverted."""
-    work.start(replicas=2)
 
     def run(api):
         def action(state):
             listed = lambda: api.get("actions/", params={"state": state}).raise_for_status().json()["results"]  # noqa: E731
             return wait_until(listed, what=f"an action to be {state}")[0]
 
+        # Only now, since a stop needs a sample of the last two minutes, and installing the portal can take longer.
+        work.start(replicas=2)
         api.post("recycle-strategies/", json=STRATEGY).raise_for_status()
         api.post(f"actions/{action('pending')['uuid']}/approve/").raise_for_status()
         action("done")

@@ -22,6 +22,7 @@ from schemathesis.specs.openapi import checks
 from actions.notifications.services import create_channel
 from clusters.connections.models import Cluster, Connection
 from clusters.kube.resources import GPU_POLICY
+from clusters.writes.client import AuditedClient
 from core.account_services import create_token
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
@@ -89,7 +90,7 @@ def world(people, hook, sandbox_flavor, sandbox_cluster, sandbox_metrics, monkey
         pipeline = Pipeline(east)
         pipeline.strategy()
         assert pipeline.stop("stopped").state == "done"
-        ensure_definition(east, own.kube)
+        ensure_definition(AuditedClient(Actor.system(), east, own.kube))
         own.kube.create(GPU_POLICY, gpu_manifest("fresh"))
         Workspace.objects.create(name="spare")
         Cluster.objects.create(name="spare", connection=Connection.FILE, kubeconfig_path=tmp_path / "absent")

@@ -66,9 +66,9 @@ def test_in_the_browser_an_idle_deployment_is_proposed_approved_and_reverted(wor
 def test_through_the_api_it_does_the_same_and_writes_nothing_before_an_action_runs(
     work, serve, portal_account, sandbox_metrics, tmp_path, hook
 ):
-    work.start(replicas=3)
     with recording_proxy(portal_account, tmp_path) as (kubeconfig, requests):
         portal = serve("--kubeconfig", kubeconfig, "--prometheus", sandbox_metrics.url)
+        work.start(replicas=3)
         api = portal.api
         assert [row["name"] for row in portal.results("clusters/")] == ["default"]
         assert portal.results("recycle-strategies/") == portal.results("workspaces/") == []

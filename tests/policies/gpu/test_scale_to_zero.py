@@ -148,9 +148,9 @@ def test_what_a_strategy_and_a_policy_both_reach_gets_one_action(work, pipeline,
 def test_a_served_portal_that_was_down_at_the_wake_time_wakes_it_on_starting(
     work, serve, portal_account, sandbox_metrics
 ):
-    work.start(replicas=3)
     arguments = ("--kubeconfig", portal_account.kubeconfig, "--prometheus", sandbox_metrics.url)
     portal = serve(*arguments)
+    work.start(replicas=3)
     wake = {"schedule": f"Mon-Sun {clock(hours=5)} UTC"}
     portal.api.post("gpu-policies/", json=manifest(work, mode="Automatic", wake=wake)).raise_for_status()
     wait_until(lambda: portal.results("actions/", state="done"), what="the stop")

@@ -11,7 +11,13 @@ from portal.sandbox import demo
 from tests.support import wait_until
 from tests.support.served import still_running
 
-WAITING = {"pretrain-34b": "queue_cap", "video-diffusion": "gang_does_not_fit", "tts-distillation": "no_matching_node"}
+WAITING = {
+    "pretrain-34b": "queue_cap",
+    "video-diffusion": "gang_does_not_fit",
+    "tts-distillation": "no_matching_node",
+    "speaker-indexing": "no_matching_node",
+    "synthetic-dialogues": "gang_does_not_fit",
+}
 
 
 def assert_refused(portal, message):
@@ -46,7 +52,9 @@ def test_the_sandbox_opens_on_work_to_approve_and_is_the_same_after_ctrl_c(serve
     states = idle_states_after_a_pass(first)
     assert set(states) >= {example.name for example in (*demo.RUNNING, *demo.WAITING)}
     assert (states["pretrain-13b"], states["image-captioner"], states["upscaler"]) == ("busy", "idle", "unknown")
-    assert {job["name"]: job["cause"] for job in first.results("jobs/", status="pending")} == WAITING
+    # A pod that waits for Kubernetes' own scheduler is listed under its own name.
+    pending = first.results("jobs/", status="pending")
+    assert {"-".join(job["name"].split("-")[:2]): job["cause"] for job in pending} == WAITING
     crowded_out = first.results("jobs/", name="video-diffusion")[0]["uuid"]
     in_its_way = first.api.get(f"jobs/{crowded_out}/diagnosis/").json()["idle_workloads"]
     assert [workload["name"] for workload in in_its_way] == ["segmentation-sweep", "asr-multilingual"]
