@@ -5,14 +5,13 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 
-from actions import gate
+from actions import audience, gate
 from actions.models import Action, ActionQuerySet, State
 from actions.records import when
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.manifests import timestamp
 from clusters.kube.resources import EVENT
-from core.accounts.models import Namespace
 from core.errors import Unreachable
 from core.options.models import Options
 
@@ -26,11 +25,12 @@ def under_notice(cluster: Cluster) -> ActionQuerySet:
 
 
 def deliver(cluster: Cluster) -> None:
-    """Post each notice as an Event. Where the workspace has no channel, that starts it. The next pass tries again."""
+    """Post each notice as an Event. Where no message can carry it, that starts it. The next pass tries again."""
     untold = list(under_notice(cluster).exclude(notice_started=True, notice_delivered=True))
-    with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values_list("name", flat=True)
+    owing = cluster.actions.owing_notice().filter(audience.notice_goes_by_message())
+    by_message = set(owing.values_list("pk", flat=True)) if untold else set()
     for action in untold:
-        is_the_only_way = action.owes_notice and action.namespace not in with_channels
+        is_the_only_way = action.owes_notice and action.pk not in by_message
         if action.notice_delivered and not is_the_only_way:
             continue
         message = (
@@ -54,10 +54,11 @@ def start(action: Action) -> None:
     )
 
 
-@transaction.atomic
 def leave_to_a_person(action: Action, why: str) -> None:
     detail = f"Its notice has not reached its owners, so it needs approval until it does. {why}"
-    _locked(action).update(state=State.PENDING, detail=detail)
+    if (action.state, action.detail) != (State.PENDING, detail):
+        with transaction.atomic():
+            _locked(action).update(state=State.PENDING, detail=detail)
 
 
 def _locked(action: Action) -> ActionQuerySet:

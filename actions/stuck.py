@@ -1,12 +1,10 @@
-"""Loads the planner of stuck work, and tells each workspace once about each of its stuck workloads."""
-
-from collections import defaultdict
+"""Loads the planner of stuck work, and tells the workspace and the owner once about each stuck workload."""
 
 from django.db.models import F
 from django.utils import timezone
 
-from actions.notifications import messages, outbox
-from actions.notifications.models import Channel, Delivery
+from actions.notifications import messages, outbox, personal
+from actions.notifications.models import Delivery, Topic
 from actions.plugins import PlannerPlugin
 from actions.proposals.stuck import StuckPlanner
 from clusters.connections.models import Cluster
@@ -29,17 +27,16 @@ def announce_stuck(cluster: Cluster) -> None:
     untold = cluster.workloads.stuck().exclude(stuck_announced_at__gte=F("stuck_since"))
     if not (workloads := list(untold)):
         return
-    channels = defaultdict(list)
-    for channel_id, namespace in Channel.objects.filter(enabled=True).values_list("pk", "workspace__namespaces__name"):
-        channels[namespace].append(channel_id)
-    told = [workload for workload in workloads if workload.namespace in channels]
-    deliveries = []
-    for workload in told:
-        message = messages.stuck(workload)
-        fields = {"topic": message.topic, "title": message.title, "body": message.body}
-        deliveries += [Delivery(channel_id=channel_id, **fields) for channel_id in channels[workload.namespace]]
+    channels = outbox.channels_by_namespace()
+    deliveries = [
+        Delivery(channel_id=channel_id, **messages.stuck(workload).fields)
+        for workload in workloads
+        for channel_id in channels.get(workload.namespace, ())
+    ]
     insert(deliveries)
+    mailed = personal.tell_owners(untold, Topic.STUCK, lambda workload: [messages.stuck(workload)])
+    told = {*mailed, *(workload for workload in workloads if workload.namespace in channels)}
     for batch in batches([workload.pk for workload in told]):
         Workload.objects.filter(pk__in=batch).update(stuck_announced_at=timezone.now())
-    if deliveries:
+    if told:
         enqueue_on_commit(outbox.SEND)

@@ -11,6 +11,7 @@ from actions import services as action_services
 from actions.admission import services as admission
 from actions.admission import violations
 from actions.admission.loading import ADMISSION_STEPS
+from actions.evictions import announce_drains
 from actions.node_pages import services as node_groups
 from actions.notifications import outbox
 from actions.notifications.services import revert_channel
@@ -164,7 +165,7 @@ workspaces.STORAGE_CHECKS.add(validate_storage)
 RENAME_CHECKS.add(gpu_policies.refuse_cluster_rename)
 
 ON_ADMISSION_CHANGED.add(admission.reconcile_on_commit)
-ON_PROPOSALS_STORED.add(outbox.announce_proposals, announce_stuck)
+ON_PROPOSALS_STORED.add(outbox.announce_proposals, announce_stuck, announce_drains)
 gpu_policies.ON_POLICY_RESTORED.add(choices.choose_again)
 
 

@@ -2,11 +2,13 @@
 
 import base64
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import parse_qs, urlencode, urlsplit
+from typing import NamedTuple
+from urllib.parse import parse_qs, unquote, urlencode, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -35,6 +37,46 @@ def with_tls_checks(redis_url: str) -> str:
     is_off = given.get("ssl_cert_reqs") in ("none", "CERT_NONE")
     checks = {} if is_off else {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
     return parts._replace(query=urlencode(checks | given)).geturl()
+
+
+class MailServer(NamedTuple):
+    host: str = ""
+    port: int = 0
+    user: str = ""
+    password: str = ""
+    uses_starttls: bool = False
+    uses_tls: bool = False
+    sender: str = ""
+
+
+def mail_server(url: str) -> MailServer:
+    """Read the SMTP address. No error quotes it, since it holds a password."""
+    if not url:
+        return MailServer()
+    form = "write smtp://USER:PASSWORD@HOST:PORT?from=ADDRESS or smtps://…, and percent-encode the password."
+    try:
+        parts = urlsplit(url)
+        port = parts.port
+    except ValueError:
+        raise ImproperlyConfigured(form) from None
+    # In an address, "+" is not a space.
+    options = {name: values[-1] for name, values in parse_qs(parts.query.replace("+", "%2B")).items()}
+    if parts.scheme not in ("smtp", "smtps") or not parts.hostname or parts.path.strip("/") or parts.fragment:
+        raise ImproperlyConfigured(form)
+    is_implicit, is_local = parts.scheme == "smtps", parts.hostname in LOOPBACK_NAMES
+    starttls = options.get("starttls", "off" if is_local or is_implicit else "on")
+    if options.keys() - {"from", "starttls"} or starttls not in ("on", "off") or (is_implicit and starttls == "on"):
+        raise ImproperlyConfigured("its options are from=ADDRESS and, for smtp://, starttls=on or starttls=off.")
+    user, password = unquote(parts.username or ""), unquote(parts.password or "")
+    if bool(user) != bool(password) or not (user + password).isascii():
+        raise ImproperlyConfigured("give both a user and a password, in ASCII, or neither.")
+    if password and starttls == "off" and not (is_local or is_implicit):
+        raise ImproperlyConfigured("with starttls=off, the password would cross the network in clear text.")
+    if not re.fullmatch(r"[\w+-]+(\.[\w+-]+)*@[\w.-]+", sender := options.get("from", user), re.ASCII):
+        raise ImproperlyConfigured("add the sender's mail address, as in ?from=portal@example.com.")
+    port = port or (465 if is_implicit else 587 if starttls == "on" else 25)
+    sender = f"GPU Policy Portal <{sender}>"
+    return MailServer(parts.hostname, port, user, password, starttls == "on", is_implicit, sender)
 
 
 def check_single_sign_on(issuer: str, client_id: str, scopes: str, public_url: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 import environ
 from csp.constants import NONE, SELF
 
-from portal.setting_checks import check_single_sign_on, days, one_of, stored_key, with_tls_checks
+from portal.setting_checks import check_single_sign_on, days, mail_server, one_of, stored_key, with_tls_checks
 
 env = environ.Env()
 env.prefix = "GPUPORTAL_"
@@ -56,6 +56,10 @@ OIDC_SESSION_HOURS = env.int("OIDC_SESSION_HOURS", default=12)
 OIDC_TOKEN_DAYS = env.int("OIDC_TOKEN_DAYS", default=7)
 if OIDC_ISSUER:
     check_single_sign_on(OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_SCOPES, PUBLIC_URL)
+# Personal mail is off without a host.
+_mail = mail_server(env.str("SMTP_URL", default=""))
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL, DEFAULT_FROM_EMAIL = _mail
+EMAIL_TIMEOUT = 15
 # Lets Prometheus read /metrics.
 METRICS_TOKEN = env.str("METRICS_TOKEN", default="").strip()
 # Idleness is judged from up to 15 days of pods and resumes, and a message is tried for a day.
@@ -285,6 +289,7 @@ CELERY_BEAT_SCHEDULE = {
     "deliveries": {"task": "core.notifications.tasks.send_deliveries", "schedule": 10, "options": {"expires": 10}},
     "replays": {"task": "core.replay.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "retention": {"task": "portal.monitoring.tasks.prune", "schedule": 600, "options": {"expires": 600}},
+    "outages": {"task": "portal.monitoring.tasks.announce_outages", "schedule": 30, "options": {"expires": 30}},
     "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "requests": {"task": "policies.requests.tasks.advance", "schedule": 10, "options": {"expires": 10}},
     "overrides": {"task": "queues.tasks.apply_overrides", "schedule": 10, "options": {"expires": 10}},

@@ -5,7 +5,7 @@ from rest_framework.routers import SimpleRouter
 from actions.admission.api import ViolationViewSet
 from actions.approvals import api as actions_api
 from actions.node_pages.api import NodeGroupViewSet, NodeViewSet
-from actions.notifications.api import ChannelViewSet, DeliveryViewSet
+from actions.notifications.api import ChannelViewSet, DeliveryViewSet, OwnMailView, TestMailView
 from actions.replay.api import ReplayViewSet
 from actions.workload_pages.api import WorkloadViewSet
 from core.api.errors import UnknownRouteView
@@ -88,6 +88,8 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/impact/", ImpactView.as_view()),
     path("api/v1/status/", StatusView.as_view()),
     path("api/v1/me/", accounts_api.MeView.as_view()),
+    path("api/v1/me/mail/", OwnMailView.as_view()),
+    path("api/v1/me/mail/test/", TestMailView.as_view()),
     path("api/v1/me/password/", accounts_api.OwnPasswordView.as_view()),
     path("api/v1/settings/", SettingsView.as_view()),
     # Keep this last.

@@ -15,6 +15,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from actions import gate
+from actions.audience import notice_goes_by_message
 from actions.models import QUEUED, State
 from actions.planning.nodes import NodePlan, load_node_planners
 from actions.planning.stops import Plan, Planners, annotate
@@ -31,7 +32,6 @@ from clusters.pods.pod import rounded_cards
 from clusters.workloads.services import observe
 from clusters.workloads.snapshot import Snapshot
 from core.accounts.actor import Actor
-from core.accounts.models import Namespace
 from core.audit.models import Entry
 from core.db.trial import Trial
 from core.errors import Unreachable
@@ -221,9 +221,8 @@ class _Records:
         self.failed_policies = node_store.policies_that_failed(cluster)
         stops = cluster.actions.stops()
         self.blocked = set(stops.filter(state=State.BLOCKED).values_list("target_uid", flat=True))
-        # No channel delivered their notice, so these stops need approval while the workspace has an enabled channel.
-        with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values("name")
-        undelivered = stops.owing_notice().filter(state=State.PENDING, namespace__in=with_channels)
+        # No message delivered their notice, so these stops need approval for as long as a message is to carry it.
+        undelivered = stops.owing_notice().filter(notice_goes_by_message(), state=State.PENDING)
         self.notice_failed = set(undelivered.values_list("target_uid", flat=True))
         self.with_notice = {
             one.target_uid: one for one in stops.filter(state__in=QUEUED, notice_started=True).defer("evidence")

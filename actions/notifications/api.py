@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from actions.models import Action
 from actions.notifications import services
-from actions.notifications.models import Channel, Delivery
+from actions.notifications.models import Channel, Delivery, MailChoices
 from core.accounts.models import Workspace
 from core.api.serializers import ByName, EditableSerializer, StrictSerializer, parsed
-from core.api.views import EditableViewSet, ReadOnlyViewSet
+from core.api.views import EditableViewSet, PortalView, ReadOnlyViewSet
 
 
 class ChannelSerializer(EditableSerializer):
@@ -30,13 +30,26 @@ class ChannelSerializer(EditableSerializer):
 
 
 class DeliverySerializer(serializers.ModelSerializer[Delivery]):
-    channel = serializers.CharField(source="channel.name")
+    channel = serializers.CharField(source="channel.name", allow_null=True, help_text="Null for a personal mail.")
+    user = serializers.CharField(source="user.username", allow_null=True, help_text="The reader of a personal mail.")
     actions: Any = serializers.SlugRelatedField("uuid", many=True, read_only=True)
 
     class Meta:
         model = Delivery
-        fields = ["uuid", "channel", "topic", "actions", "title", "body", "state", "attempts", "error"]
+        fields = ["uuid", "channel", "user", "topic", "actions", "title", "body", "state", "attempts", "error"]
         fields += ["created_at", "next_attempt_at", "sent_at"]
+
+
+class MailChoicesSerializer(StrictSerializer, serializers.ModelSerializer[MailChoices]):
+    address = serializers.CharField(source="user.email", read_only=True)
+    problem = serializers.SerializerMethodField(help_text="Why you get no mail at all. Empty if you do.")
+
+    class Meta:
+        model = MailChoices
+        fields = [*services.MAIL_TOPICS, "address", "problem"]
+
+    def get_problem(self, choices: MailChoices) -> str:
+        return services.why_no_mail(choices.user)
 
 
 class ChannelFilter(FilterSet):
@@ -49,6 +62,7 @@ class ChannelFilter(FilterSet):
 
 class DeliveryFilter(FilterSet):
     channel = CharFilter("channel__name")
+    user = CharFilter("user__username")
     action = UUIDFilter("actions__uuid")
 
     class Meta:
@@ -78,7 +92,7 @@ class ChannelViewSet(EditableViewSet):
 
 
 class DeliveryViewSet(ReadOnlyViewSet):
-    """Each delivery is one message to one channel. Workspace roles see those of their own workspaces."""
+    """Each is one message to one channel or user. Workspace roles see their workspaces' channels' and their own."""
 
     queryset = Delivery.objects.all()
     serializer_class = DeliverySerializer
@@ -88,3 +102,24 @@ class DeliveryViewSet(ReadOnlyViewSet):
     def visible(self) -> QuerySet[Delivery]:
         actions = Prefetch("actions", Action.objects.only("uuid"))
         return Delivery.objects.visible_to(self.actor).prefetch_related(actions)
+
+
+class OwnMailView(PortalView):
+    """Which personal mail the caller gets."""
+
+    @extend_schema(responses=MailChoicesSerializer)
+    def get(self, request: Request) -> Response:
+        return Response(MailChoicesSerializer(services.mail_choices(self.actor)).data)
+
+    @extend_schema(request=MailChoicesSerializer, responses=MailChoicesSerializer)
+    def patch(self, request: Request) -> Response:
+        changes = parsed(MailChoicesSerializer, request.data, partial=True)
+        return Response(MailChoicesSerializer(services.choose_mail(self.actor, **changes)).data)
+
+
+class TestMailView(PortalView):
+    @extend_schema(request=None, responses={202: DeliverySerializer})
+    def post(self, request: Request) -> Response:
+        """Queue a test mail to the caller. Read the returned delivery later for the result."""
+        parsed(StrictSerializer, request.data)
+        return Response(DeliverySerializer(services.send_test_mail(self.actor)).data, status.HTTP_202_ACCEPTED)

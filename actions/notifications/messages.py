@@ -31,6 +31,10 @@ class Message(NamedTuple):
     def body(self) -> str:
         return "\n\n".join(self.paragraphs)
 
+    @property
+    def fields(self) -> dict[str, str]:
+        return {"topic": self.topic, "title": self.title, "body": self.body}
+
 
 def plain(text: object, limit: int = 400) -> str:
     """Return the text as one line without markup, mentions or links."""
@@ -46,7 +50,7 @@ def notice(action: Action) -> Message:
         f"{plain(action.target, 150)} {cause} and will be stopped",
         [
             f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless {action.way_out}.",
-            f"To keep it, snooze the stop: {_address('actions-snooze')}?selected={action.uuid}",
+            f"To keep it, snooze the stop: {address('actions-snooze')}?selected={action.uuid}",
             *_losses(action),
             # This is not `shown_reason`, which can mention another workspace's job.
             plain(action.reason),
@@ -79,10 +83,22 @@ def stuck(workload: Workload) -> Message:
         f"{name} is stuck",
         [
             f"{name} in {workload.cluster} has been stuck{since}. The portal does not stop it without approval.",
-            f"Details: {_address('workload-detail', str(workload.uuid))}",
+            f"Details: {address('workload-detail', str(workload.uuid))}",
             plain(workload.stuck_reason, 700),
         ],
     )
+
+
+def evicted(work: object, cluster: object, why: str, link: str) -> Message:
+    name = plain(work, 150)
+    return Message(
+        Topic.EVICTED, f"{name} was evicted", [f"{name} in {cluster} has lost pods. {why}", f"Details: {link}"]
+    )
+
+
+def drained(workload: Workload) -> Message:
+    why = "The portal evicted them to drain or change a node."
+    return evicted(workload, workload.cluster, why, address("workload-detail", str(workload.uuid)))
 
 
 def put_back(action: Action) -> Message:
@@ -103,7 +119,7 @@ def waiting(actions: Sequence[Action]) -> Message:
         Topic.WAITING,
         f"{count:,} new {'action waits' if count == 1 else 'actions wait'} for approval in {actions[0].cluster}",
         [
-            f"To decide: {link_to(actions[0]) if count == 1 else _address('approvals')}",
+            f"To decide: {link_to(actions[0]) if count == 1 else address('approvals')}",
             "\n".join([*lines, *([f"and {rest:,} more"] if rest > 0 else [])]),
         ],
     )
@@ -122,7 +138,7 @@ def alarm(entry: Entry) -> Message:
     return Message(
         Topic.ALARM,
         f"The alarm was raised in {entry.cluster}",
-        [plain(entry.summary), f"Check its metrics, then clear it: {_address('cluster-detail', entry.cluster)}"],
+        [plain(entry.summary), f"Check its metrics, then clear it: {address('cluster-detail', entry.cluster)}"],
     )
 
 
@@ -131,8 +147,12 @@ def channel_test(channel: Channel) -> Message:
     return Message(
         Topic.TEST,
         "A test from GPU Policy Portal",
-        [f"The channel {channel} works. It carries the messages for {audience}.", _address("approvals")],
+        [f"The channel {channel} works. It carries the messages for {audience}.", address("approvals")],
     )
+
+
+def mail_test() -> Message:
+    return Message(Topic.TEST, "A test from GPU Policy Portal", ["The portal's mail reaches you."])
 
 
 def _losses(action: Action, limit: int = 400) -> list[str]:
@@ -147,5 +167,5 @@ def _policy(action: Action) -> str:
     return f"“{plain(action.policy_name, 100)}”"
 
 
-def _address(route: str, *arguments: str) -> str:
+def address(route: str, *arguments: str) -> str:
     return settings.PUBLIC_URL + reverse(route, args=arguments)

@@ -1,17 +1,20 @@
 """Decides who is notified of what, and queues the deliveries. A worker sends them, so no pass waits for a channel."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.conf import settings
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from actions import notices
-from actions.models import Action, State
-from actions.notifications import messages
+from actions.models import Action, ActionQuerySet, State
+from actions.notifications import messages, personal
 from actions.notifications.models import Channel, Delivery, Progress, Topic
 from clusters.connections.models import Cluster
+from clusters.workloads.models import Workload
 from core.audit.models import Entry
 from core.db.leases import enqueue_on_commit
 
@@ -19,18 +22,35 @@ SEND = "core.notifications.tasks.send_deliveries"
 BATCH = 500
 # A notice that no worker has tried for this long counts as failed.
 UNTRIED_FOR = timedelta(minutes=5)
+NO_CHANNEL = "None of its workspace's channels has taken it."
+NO_MAIL = "The mail to its owner could not be sent."
+
+
+class Way(NamedTuple):
+    """A channel, or mail to a user about a workspace."""
+
+    channel_id: int | None
+    user_id: int | None = None
+    workspace_id: int | None = None
+
+
+# Each way has its delivery of the current notice, once that is queued.
+Ways = dict[Way, Delivery | None]
 
 
 def announce_proposals(cluster: Cluster, **_: Any) -> None:
     """Queue a notice for each workload's owners, and one summary of new pending actions for the approvers."""
-    if not _enabled().exists():
+    if not settings.EMAIL_HOST and not _enabled().exists():
         return
     actions = cluster.actions.defer("evidence", "steps", "undo_steps", "memory")
     written = []
-    for action in notices.under_notice(cluster).owing_notice():
-        tried = _notices_of(action).values("channel")
-        written += write(_of_owners(action).exclude(pk__in=tried), messages.notice(action), [action])
-        follow_notice(action)
+    for action, ways in _notices(notices.under_notice(cluster).owing_notice()).items():
+        if untried := [way for way, tried in ways.items() if tried is None]:
+            message = messages.notice(action)
+            new = {way: Delivery(**way._asdict(), **message.fields) for way in untried}
+            written += _save(list(new.values()), [action])
+            ways |= new
+        _follow(action, ways)
     for channel in _of_approvers():
         told = Delivery.actions.through.objects.filter(delivery__channel=channel, delivery__topic=Topic.WAITING)
         if new := list(actions.filter(state=State.PENDING).exclude(pk__in=told.values("action")).order_by("-gpus")):
@@ -39,13 +59,19 @@ def announce_proposals(cluster: Cluster, **_: Any) -> None:
         enqueue_on_commit(SEND)
 
 
-def follow_notice(action: Action) -> None:
-    """Start the notice period once a channel has delivered it. While all channels fail, the stop needs approval."""
-    tried, late = list(_notices_of(action)), timezone.now() - UNTRIED_FOR
+def follow_notices(actions: ActionQuerySet) -> None:
+    for action, ways in _notices(actions.owing_notice()).items():
+        _follow(action, ways)
+
+
+def _follow(action: Action, ways: Ways) -> None:
+    """Start the notice period once one way has delivered it. While all ways fail, the stop needs approval."""
+    tried, late = [delivery for delivery in ways.values() if delivery], timezone.now() - UNTRIED_FOR
     if any(delivery.state == Progress.SENT for delivery in tried):
         notices.start(action)
     elif tried and all(delivery.error or delivery.created_at < late for delivery in tried):
-        notices.leave_to_a_person(action, "None of its workspace's channels has taken it.")
+        failed = sorted({NO_MAIL if delivery.user_id else NO_CHANNEL for delivery in tried})
+        notices.leave_to_a_person(action, " ".join(failed))
 
 
 def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
@@ -55,8 +81,18 @@ def announce_entry(instance: Entry, raw: bool = False, **_: Any) -> None:
 
 
 def write(channels: Iterable[Channel], message: messages.Message, actions: Sequence[Action] = ()) -> list[Delivery]:
-    fields = {"topic": message.topic, "title": message.title, "body": message.body}
-    deliveries = [channel.deliveries.create(**fields) for channel in channels]
+    return _save([Delivery(channel=channel, **message.fields) for channel in channels], actions)
+
+
+def channels_by_namespace() -> dict[str, list[int]]:
+    channels = defaultdict(list)
+    for channel_id, namespace in _enabled().values_list("pk", "workspace__namespaces__name"):
+        channels[namespace].append(channel_id)
+    return channels
+
+
+def _save(deliveries: list[Delivery], actions: Sequence[Action]) -> list[Delivery]:
+    Delivery.objects.bulk_create(deliveries)
     link = Delivery.actions.through
     link.objects.bulk_create([link(delivery=one, action=action) for one in deliveries for action in actions], BATCH)
     return deliveries
@@ -73,16 +109,42 @@ def _write_outcome(entry: Entry) -> list[Delivery]:
     if entry.event.endswith("failed"):
         return write(_of_approvers(), messages.failure(action, entry), [action])
     if entry.event == "action.done":
-        return write(_of_owners(action), messages.stopped(action), [action]) if action.namespace else []
+        return _tell_of_stop(action) if action.namespace else []
     return write(_of_owners(action), messages.put_back(action), [action]) if action.quiet_because else []
 
 
-def _notices_of(action: Action) -> QuerySet[Delivery]:
-    """Return the deliveries of the current notice. An action that is scheduled again gets a new notice."""
-    began = action.notice_until and action.notice_until - action.notice
-    written = action.deliveries.filter(topic=Topic.NOTICE, created_at__gte=began, channel__in=_of_owners(action))
-    # A failed or dropped delivery is queued again, since the channel may recover.
-    return written.exclude(state__in=(Progress.DROPPED, Progress.FAILED))
+def _tell_of_stop(action: Action) -> list[Delivery]:
+    message = messages.stopped(action)
+    owners = personal.owners(Workload.objects.filter(actions=action), Topic.STOPPED).values()
+    mails = _save([personal.delivery_to(owner, message) for owner in owners], [action])
+    return write(_of_owners(action), message, [action]) + mails
+
+
+def _notices(owing: ActionQuerySet) -> dict[Action, Ways]:
+    """Return each action's ways to its owners as they are now, in a number of queries that does not grow."""
+    if not (actions := {action.pk: action for action in owing}):
+        return {}
+    channels = channels_by_namespace()
+    workloads = Workload.objects.filter(pk__in=owing.values("workload"))
+    owners = {workload.pk: owner for workload, owner in personal.owners(workloads, Topic.NOTICE).items()}
+    found: dict[Action, Ways] = {}
+    for action in actions.values():
+        found[action] = {Way(channel_id): None for channel_id in channels.get(action.namespace, ())}
+        if action.workload_id and (owner := owners.get(action.workload_id)):
+            found[action][Way(None, *owner)] = None
+    # A failed or dropped delivery is queued again, since its way may recover.
+    alive = Delivery.objects.filter(topic=Topic.NOTICE, state__in=(Progress.QUEUED, Progress.SENT))
+    for delivery in alive.filter(actions__in=owing.values("pk")).defer("body").annotate(about=F("actions")):
+        way = Way(delivery.channel_id, delivery.user_id, delivery.workspace_id)
+        # An action that is scheduled again gets a new notice.
+        if (
+            (one := actions.get(delivery.about))
+            and way in found[one]
+            and one.notice_until
+            and delivery.created_at >= one.notice_until - one.notice
+        ):
+            found[one][way] = delivery
+    return found
 
 
 def _of_owners(action: Action) -> QuerySet[Channel]:

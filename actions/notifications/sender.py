@@ -1,4 +1,7 @@
-"""Sends queued deliveries. One worker process sends, with a thread per channel, so a slow one delays no other."""
+"""Sends queued deliveries. One worker process sends, with a thread per channel, so a slow one delays no other.
+
+Personal mail has no channel, and all of it shares one more thread.
+"""
 
 import logging
 import threading
@@ -10,13 +13,14 @@ from datetime import timedelta
 from uuid import uuid4
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from actions.models import State
 from actions.notices import under_notice
-from actions.notifications import messages, outbox, transport
-from actions.notifications.models import Channel, Delivery, Progress, SenderLease, Topic
+from actions.notifications import mail, messages, outbox, personal, transport
+from actions.notifications.mail import Result
+from actions.notifications.models import Channel, Delivery, Destination, MailServer, Progress, SenderLease, Topic
 from core.db.encryption import decrypt
 from core.db.leases import LEASE, renewing
 from core.errors import Unreachable
@@ -28,6 +32,7 @@ POLL_SECONDS = 0.5
 FIRST_RETRY = timedelta(seconds=30)
 LONGEST_RETRY = timedelta(minutes=15)
 GIVEN_UP_AFTER = timedelta(hours=24)
+TIMED_OUT = "The service did not answer in time."
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +40,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Attempt:
     delivery: Delivery
-    outcome: Future[str]
+    outcome: Future[Result]
     deadline: float
 
 
@@ -56,7 +61,7 @@ def send_due() -> None:
 
 def _take_turn(held: QuerySet[SenderLease]) -> None:
     ends = time.monotonic() + TURN_SECONDS
-    by_channel: dict[int, Attempt] = {}
+    by_channel: dict[int | None, Attempt] = {}
     while True:
         if time.monotonic() < ends and held.exists():
             by_channel |= {one.channel_id: _start(one) for one in _next_of_each_channel(busy=list(by_channel))}
@@ -67,20 +72,22 @@ def _take_turn(held: QuerySet[SenderLease]) -> None:
             if attempt.outcome.done():
                 _record(attempt.delivery, attempt.outcome.result())
             elif time.monotonic() > attempt.deadline:
-                _record(attempt.delivery, "The service did not answer in time.")
+                _record(attempt.delivery, Result(TIMED_OUT if channel_id else mail.TIMED_OUT))
             else:
                 continue
             del by_channel[channel_id]
             if attempt.delivery.topic == Topic.NOTICE:
-                for action in attempt.delivery.actions.owing_notice():
-                    outbox.follow_notice(action)
+                outbox.follow_notices(attempt.delivery.actions.all())
 
 
-def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
-    due = Delivery.objects.due().exclude(channel__in=busy)
+def _next_of_each_channel(busy: list[int | None]) -> Iterator[Delivery]:
+    due = Delivery.objects.due()
     for channel_id in due.order_by("channel_id").values_list("channel_id", flat=True).distinct():
+        if channel_id in busy:
+            continue
         # Fewest attempts go first, so that a message which the service refuses does not block the others.
-        line = due.filter(channel=channel_id).select_related("channel").order_by("attempts", "id")
+        line = due.filter(channel=channel_id).alias(can_wait=Q(topic=Topic.SUMMARY))
+        line = line.select_related("channel", "user").order_by("can_wait", "attempts", "id")
         while (delivery := line.first()) and not _bring_up_to_date(delivery):
             line.filter(pk=delivery.pk).update(
                 state=Progress.DROPPED, next_attempt_at=None, error="It was out of date before it could be sent."
@@ -90,7 +97,9 @@ def _next_of_each_channel(busy: list[int]) -> Iterator[Delivery]:
 
 
 def _bring_up_to_date(delivery: Delivery) -> bool:
-    """Return False if the message is about an action that is no longer open."""
+    """Return False if the message is about an action that is no longer open, or its reader no longer gets it."""
+    if delivery.channel_id is None and not personal.may_be_sent(delivery):
+        return False
     if delivery.topic == Topic.WAITING:
         return delivery.actions.filter(state=State.PENDING).exists()
     if delivery.topic == Topic.NOTICE:
@@ -104,42 +113,62 @@ def _bring_up_to_date(delivery: Delivery) -> bool:
 
 
 def _start(delivery: Delivery) -> Attempt:
-    outcome: Future[str] = Future()
+    outcome: Future[Result] = Future()
 
     def send() -> None:
         try:
-            error = transport.send(decrypt(delivery.channel.encrypted_url), delivery.title, delivery.body)
+            if channel := delivery.channel:
+                result = Result(transport.send(decrypt(channel.encrypted_url), delivery.title, delivery.body))
+            else:
+                result = mail.send(mail.compose(delivery))
         except Unreachable:
-            error = "Its URL was encrypted with a key that the portal no longer has. Enter the URL again."
+            result = Result("Its URL was encrypted with a key that the portal no longer has. Enter the URL again.")
         except Exception as unexpected:
             # Its text could quote the URL.
-            error = f"Sending failed with an unexpected {type(unexpected).__name__}."
-        outcome.set_result(error)
+            result = Result(f"Sending failed with an unexpected {type(unexpected).__name__}.")
+        outcome.set_result(result)
 
     threading.Thread(target=send, daemon=True).start()
     return Attempt(delivery, outcome, time.monotonic() + ATTEMPT_SECONDS)
 
 
 @transaction.atomic
-def _record(delivery: Delivery, error: str) -> None:
-    channel = Channel.objects.select_for_update(no_key=True).filter(pk=delivery.channel_id).first()
-    if channel is None or (error and channel.version != delivery.channel.version):
-        return  # It was deleted or edited meanwhile, so the failure is out of date.
-    now, row = timezone.now(), Delivery.objects.filter(pk=delivery.pk)
-    row.update(attempts=F("attempts") + 1, error=error)
-    channel.error, channel.failures_in_a_row = error, channel.failures_in_a_row + 1 if error else 0
-    if error:
-        logger.warning("The channel %s failed. %s", channel, error)
-        # A test is not retried, since an admin is waiting for the result.
-        row.filter(topic=Topic.TEST).update(state=Progress.FAILED, next_attempt_at=None)
-        backlog = channel.deliveries.queued().exclude(topic=Topic.TEST)
-        backlog.update(error=error, next_attempt_at=now + _pause_after(channel.failures_in_a_row))
-        backlog.filter(created_at__lt=now - GIVEN_UP_AFTER).update(state=Progress.FAILED, next_attempt_at=None)
+def _record(delivery: Delivery, result: Result) -> None:
+    destination: Destination
+    if delivery.channel_id is None:
+        destination, name = MailServer.objects.get_or_create(pk=1)[0], "Personal mail"
     else:
-        channel.last_sent_at = now
+        channel = Channel.objects.select_for_update(no_key=True).filter(pk=delivery.channel_id).first()
+        if channel is None or (result.error and delivery.channel and channel.version != delivery.channel.version):
+            return  # It was deleted or edited meanwhile, so the failure is out of date.
+        destination, name = channel, f"The channel {channel}"
+    now, row, error = timezone.now(), Delivery.objects.filter(pk=delivery.pk), result.error
+    queued = Delivery.objects.queued().filter(channel=delivery.channel_id)
+    row.update(attempts=F("attempts") + 1, error=error)
+    if error:
+        logger.warning("%s failed. %s", name, error)
+        # A test is not retried, since someone is waiting for the result. A notice is, since its stop waits for it.
+        if delivery.topic == Topic.TEST or (result.is_permanent and delivery.topic != Topic.NOTICE):
+            row.update(state=Progress.FAILED, next_attempt_at=None)
+    if result.is_refusal:
+        _retry_later(row.queued(), error, delivery.attempts + 1)
+        return
+    if error:
+        destination.failures_in_a_row += 1
+        _retry_later(queued.exclude(topic=Topic.TEST), error, destination.failures_in_a_row)
+    else:
         row.update(state=Progress.SENT, sent_at=now, next_attempt_at=None)
-        channel.deliveries.queued().filter(next_attempt_at__gt=now).update(next_attempt_at=now)
-    channel.save(update_fields=["error", "failures_in_a_row", "last_sent_at"])
+        if destination.error:
+            queued.filter(next_attempt_at__gt=now).update(next_attempt_at=now)
+        destination.failures_in_a_row, destination.last_sent_at = 0, now
+    destination.error = error
+    destination.save(update_fields=["error", "failures_in_a_row", "last_sent_at"])
+
+
+def _retry_later(deliveries: QuerySet[Delivery], error: str, failures: int) -> None:
+    now = timezone.now()
+    deliveries.update(error=error, next_attempt_at=now + _pause_after(failures))
+    deliveries.filter(created_at__lt=now - GIVEN_UP_AFTER).update(state=Progress.FAILED, next_attempt_at=None)
 
 
 def _pause_after(failures: int) -> timedelta:

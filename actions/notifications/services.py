@@ -1,15 +1,21 @@
-"""Every write to channels. Only platform admins may write: a URL is a secret, and decides where the portal connects."""
+"""Every write to channels and to a user's choices of mail.
 
+Only platform admins may write channels: a URL is a secret, and decides where the portal connects.
+"""
+
+from datetime import timedelta
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 from django.views.decorators.debug import sensitive_variables
 
 from actions.notifications import messages, outbox, transport
-from actions.notifications.models import Channel, Delivery, Progress, Topic
+from actions.notifications.models import Channel, Delivery, MailChoices, Progress, Topic
+from core.account_services.users import subject_of
 from core.accounts.actor import Actor
-from core.accounts.models import Workspace
+from core.accounts.models import User, Workspace
 from core.audit import services as audit
 from core.audit.audited_edits import Problems, State, assign, commit_edit, reverting, to_revert
 from core.audit.models import Entry
@@ -17,6 +23,9 @@ from core.db.encryption import encrypt
 from core.db.leases import enqueue_on_commit
 from core.db.versioning import locked, saving
 from core.errors import Conflict
+
+MAIL_TOPICS = [field.name for field in MailChoices._meta.fields if field.name in Topic.values]
+TEST_MAIL_EVERY = timedelta(minutes=1)
 
 
 def channels_for(actor: Actor) -> QuerySet[Channel]:
@@ -96,6 +105,51 @@ def send_test(actor: Actor, channel: Channel) -> Delivery:
     audit.record(actor, "tested", _subject(channel), f"Asked for a test message to the channel {channel}.")
     enqueue_on_commit(outbox.SEND)
     return delivery
+
+
+def mail_choices(actor: Actor) -> MailChoices:
+    assert actor.user
+    return MailChoices.objects.filter(user=actor.user.pk).first() or MailChoices(user_id=actor.user.pk)
+
+
+def why_no_mail(user: User) -> str:
+    if not settings.EMAIL_HOST:
+        return "This portal sends no personal mail. Ask a platform admin to set GPUPORTAL_SMTP_URL."
+    if not user.email:
+        source = "your identity provider's admin" if user.has_identity else "a platform admin"
+        return f"You get no mail, because your account has no mail address. Ask {source} to add one."
+    return ""
+
+
+@saving()
+def choose_mail(actor: Actor, **changes: bool) -> MailChoices:
+    user, choices = _locked_user(actor), mail_choices(actor)
+    before = {topic: getattr(choices, topic) for topic in MAIL_TOPICS}
+    assign(choices, changes, MAIL_TOPICS)
+    if (after := before | changes) != before:
+        choices.save()
+        summary = f"Changed which mail {user} gets."
+        audit.record(actor, "mail-chosen", subject_of(user), summary, before=before, after=after)
+    return choices
+
+
+@saving()
+def send_test_mail(actor: Actor) -> Delivery:
+    user = _locked_user(actor)
+    if why := why_no_mail(user):
+        raise Conflict(why)
+    if user.deliveries.filter(topic=Topic.TEST, created_at__gt=timezone.now() - TEST_MAIL_EVERY).exists():
+        raise Conflict("You asked for a test mail less than a minute ago.")
+    delivery = user.deliveries.create(**messages.mail_test().fields)
+    audit.record(actor, "mail-tested", subject_of(user), f"Asked for a test mail to {user}.")
+    enqueue_on_commit(outbox.SEND)
+    return delivery
+
+
+def _locked_user(actor: Actor) -> User:
+    assert actor.user
+    # A page's user is a lazy proxy, not a model.
+    return locked(User(pk=actor.user.pk, username=actor.name))
 
 
 def _stored_url(url: str, problems: Problems) -> State:

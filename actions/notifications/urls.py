@@ -10,4 +10,6 @@ urlpatterns = [
     page(f"{ROOT}/<uuid:uuid>/edit", views.EditChannel.as_view(), "channel-edit"),
     page(f"{ROOT}/<uuid:uuid>/delete", views.DeleteChannel.as_view(), "channel-delete"),
     page(f"{ROOT}/<uuid:uuid>/test", views.SendTest.as_view(), "channel-test"),
+    page("admin/ai/settings/mail", views.OwnMail.as_view(), "own-mail"),
+    page("admin/ai/settings/mail/test", views.SendTestMail.as_view(), "own-mail-test"),
 ]

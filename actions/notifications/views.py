@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.urls import reverse
+from django.urls import reverse, reverse_lazy
 from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.views.decorators.debug import sensitive_post_parameters
@@ -12,7 +12,7 @@ from django_tables2 import Column
 
 from actions.impact.views import ChecksImpact
 from actions.notifications import services
-from actions.notifications.models import Channel, Topic
+from actions.notifications.models import Channel, Delivery, MailChoices, Topic
 from core.accounts.models import Workspace
 from core.ui.lists import ListPage, SearchFilter
 from core.ui.parts import Link
@@ -22,6 +22,7 @@ from core.ui.views import ConfirmPage, FormPage, Page, PortalView, PostAction, f
 
 LIST = Link("Notifications", "/admin/ai/settings/channels")
 RECENT = 50
+RECENT_MAIL = 10
 URL_HELP = (
     "An apprise URL, such as mailtos://USER:PASSWORD@example.com?to=team@example.com, a Slack webhook's address, "
     "or jsons://HOST/PATH. It is stored encrypted, and never shown again."
@@ -166,3 +167,34 @@ class SendTest(OneChannel, PostAction):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         super().post(request, *args, **kwargs)
         return HttpResponseRedirect(self.url_to("detail"))
+
+
+class OwnMail(FormPage):
+    template_name = "notifications/own_mail.html"
+    section = "mail"
+    title = "Your mail"
+    subtitle = "What the portal tells you about your own work."
+    form_class = forms.modelform_factory(MailChoices, fields=services.MAIL_TOPICS)
+    back_url = reverse_lazy("own-mail")
+
+    def get_object(self) -> MailChoices:
+        return services.mail_choices(self.actor)
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        user = self.object.user
+        latest = list(Delivery.objects.visible_to(self.actor).filter(user=user)[:RECENT_MAIL])
+        testing = any(one.topic == Topic.TEST and one.next_attempt_at for one in latest)
+        problem = services.why_no_mail(user)
+        return super().get_context_data(deliveries=latest, testing=testing, problem=problem, **context)
+
+    def save(self, **fields: Any) -> str:
+        services.choose_mail(self.actor, **fields)
+        return "Saved which mail you get."
+
+
+class SendTestMail(PostAction):
+    back_url = reverse_lazy("own-mail")
+
+    def run(self) -> str:
+        services.send_test_mail(self.actor)
+        return "Queued a test mail. The result appears under Latest mail."

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from actions.notifications import outbox
+from actions.notifications import outbox, personal
 from actions.notifications.messages import Message, plain
 from actions.notifications.models import Channel, Topic
 from actions.records import when
@@ -174,15 +174,19 @@ def _move(actor: Actor, request: Request, state: RequestState, verb: str, result
     approved_by = request.decided_by if request.granted_from else ""
     subject, after = _subject(request), {"state": state}
     audit.record(actor, verb, subject, summary, before=before, after=after, comment=comment, approved_by=approved_by)
-    _notify(Q(workspace=request.workspace), request, f"Request {verb}: {request}", summary, comment)
+    message = _notify(Q(workspace=request.workspace), request, f"Request {verb}: {request}", summary, comment)
+    if request.requester_id and not request.is_from(actor):
+        personal.tell(personal.Reader(request.requester_id, request.workspace_id), message)
     if request.granted_from and state != RequestState.APPROVED:
         REQUEST_KINDS[request.kind].on_change()
 
 
-def _notify(audience: Q, request: Request, title: str, summary: str, comment: str) -> None:
+def _notify(audience: Q, request: Request, title: str, summary: str, comment: str) -> Message:
     link = settings.PUBLIC_URL + reverse("request-detail", args=[request.uuid])
     paragraphs = [plain(summary), *([f"“{plain(comment)}”"] if comment else []), f"Details: {link}"]
-    outbox.write(Channel.objects.filter(audience, enabled=True), Message(Topic.REQUEST, plain(title, 200), paragraphs))
+    message = Message(Topic.REQUEST, plain(title, 200), paragraphs)
+    outbox.write(Channel.objects.filter(audience, enabled=True), message)
+    return message
 
 
 def _require_decider(actor: Actor) -> None:

@@ -82,6 +82,8 @@ class DatabaseCollector(Collector):
         yield from _clusters(status.clusters, names)
         yield from _actions(names)
         yield from _channels()
+        meaning = "1 if the last attempt to reach the mail server failed."
+        yield GaugeMetricFamily("gpuportal_mail_failing", meaning, bool(status.mail_error))
 
 
 def _gauge(name: str, meaning: str, labels: str, values: Mapping[Any, float | None]) -> GaugeMetricFamily:

@@ -3,6 +3,8 @@ from datetime import timedelta
 from django.db import models
 from django.utils import timezone
 
+from clusters.connections.models import Cluster
+
 HEARTBEAT_TIMEOUT = timedelta(minutes=1)
 
 
@@ -27,3 +29,20 @@ class Heartbeat(models.Model):
     @property
     def is_alive(self) -> bool:
         return timezone.now() - self.seen_at <= HEARTBEAT_TIMEOUT
+
+
+class Part(models.TextChoices):
+    PASSES = "passes"
+    METRICS = "metrics"
+
+
+class Outage(models.Model):
+    """A part that is failing now. The row is deleted when it works again."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="+")
+    part = models.CharField(max_length=10, choices=Part)
+    since = models.DateTimeField()
+    is_announced = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["cluster", "part"], name="one_outage_per_part")]

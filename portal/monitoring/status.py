@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
 
-from actions.notifications.models import Channel
+from actions.notifications.models import Channel, MailServer
 from clusters.connections.models import Cluster, Pass, PassState
 from core.accounts.actor import Actor, require
 from core.wording import some_of
@@ -82,11 +82,12 @@ class Status:
     processes: list[Heartbeat]
     clusters: list[ClusterStatus]
     failing_channels: list[str]
+    mail_error: str
 
     @classmethod
     def read(cls) -> "Status":
         failing = Channel.objects.filter(enabled=True).exclude(error="").values_list("name", flat=True)
-        return cls(list(Heartbeat.objects.all()), cluster_statuses(), list(failing))
+        return cls(list(Heartbeat.objects.all()), cluster_statuses(), list(failing), MailServer.current_error())
 
     def alive(self, role: str) -> int:
         return sum(process.role == role and process.is_alive for process in self.processes)
@@ -107,6 +108,8 @@ class Status:
                 found.append(f"The metrics of {one.cluster} cannot be read, so nothing is stopped there.")
         if self.failing_channels:
             found.append(f"Messages are not getting through to {some_of(self.failing_channels)}.")
+        if self.mail_error:
+            found.append(f"Personal mail is not getting through. {self.mail_error}")
         return found
 
 

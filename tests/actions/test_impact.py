@@ -418,6 +418,7 @@ UNCHECKED = {
     "It is about who may sign in": r"sign_in|views\.(users|groups|tokens)",
     "It allows no action": r"CreateChannel|SendTest|replay|\.config\.",
     "It changes how Volcano schedules, not what the portal may do": r"scheduling|^priority|(Open|Close|Delete)Queue",
+    "It changes only how a person is told, and the whole notice still runs": r"OwnMail",
     "It is a person's own decision on an action": r"^actions\.approvals\.views",
     "It asks for or decides on a request, which never widens a policy's scope": r"(Create|Approve|Reject)Request",
     "It saves nothing, or only ends automation": r"Preview|RunPass|DisconnectCluster|^django\.",

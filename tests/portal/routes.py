@@ -287,6 +287,8 @@ SAMPLES = {
         ("admin/ai/reports", "admin/ai/reports/export.csv", "api/v1/reports", "api/v1/reports/export"), READS
     ),
     "api/v1/me": READS,
+    **dict.fromkeys(["api/v1/me/mail", f"{SETTINGS}/mail"], Sample(body={"notice": False}, writers=EVERYONE)),
+    **dict.fromkeys(["api/v1/me/mail/test", f"{SETTINGS}/mail/test"], Sample(writers=EVERYONE)),
     "api/v1/me/password": Sample(body=NEW_PASSWORD, writers=EVERYONE),
     "api/v1/settings": Sample(body=BRAKES),
     "api/v1/audit": READS,
@@ -488,6 +490,9 @@ def plant_channel(workspace, action):
     channel = workspace.channels.create(name=workspace.name, service="Webhook", encrypted_url="unreadable")
     delivery = channel.deliveries.create(topic="notice", title=workspace.name, body=workspace.name)
     delivery.actions.add(action)
+    for user in User.objects.filter(memberships__workspace=workspace):
+        mail = user.deliveries.create(workspace=workspace, topic="notice", title=workspace.name, body=workspace.name)
+        mail.actions.add(action)
     return {"channel": channel, "delivery": delivery}
 
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 from actions import services as action_services
 from actions.models import Action
 from clusters.connections.models import Cluster, Connection, Pass
-from core.accounts.models import Token, Workspace
+from core.accounts.models import Token, User, Workspace
 from core.audit.models import Entry
 from core.options.models import Options
 from tests.portal.routes import SAMPLES, all_routes, plant, planted_workload
@@ -72,7 +72,7 @@ def send(client, method, address, body="", content_type="application/json"):
 
 
 @pytest.fixture
-def world(people, monkeypatch, tmp_path):
+def world(people, monkeypatch, tmp_path, settings):
     """`research` is the workspace roles' own. No cluster is reached: their kubeconfig file does not exist."""
     now = timezone.now()
     monkeypatch.setattr(timezone, "now", lambda: now)
@@ -83,6 +83,9 @@ def world(people, monkeypatch, tmp_path):
     cluster = Cluster.objects.create(name="east", alarm_raised_at=now, **absent)
     paused = Cluster.objects.create(name="north", automation_paused=True, **absent)
     Options.current()
+    # Nothing is sent: no worker runs.
+    settings.EMAIL_HOST = "127.0.0.1"
+    User.objects.update(email="someone@example.org")
     Workspace.objects.create(name="spare")
 
     def add(name):

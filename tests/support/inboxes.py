@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import threading
+from contextlib import contextmanager
 from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
@@ -15,22 +16,61 @@ from portal.processes import LOOPBACK, free_port
 SECRET = "s3cret-of-the-url"
 
 
-@pytest.fixture
-def mail():
+@contextmanager
+def mail_server(**options):
+    """A server on loopback. It keeps each mail in `received`, and answers `refusals[address]` to an address there."""
     from aiosmtpd.controller import Controller
 
-    received = []
+    received, refusals = [], {}
 
     class Keep:
+        async def handle_RCPT(self, server, session, envelope, address, _):
+            if address not in refusals:
+                envelope.rcpt_tos.append(address)
+            return refusals.get(address, "250 OK")
+
         async def handle_DATA(self, server, session, envelope):
             received.append(message_from_bytes(envelope.content, policy=policy.default))
+            received[-1].recipients = envelope.rcpt_tos
             return "250 OK"
 
-    server = Controller(Keep(), LOOPBACK, free_port(), server_hostname="mail.test", ready_timeout=60)
+    server = Controller(Keep(), LOOPBACK, free_port(), server_hostname="mail.test", ready_timeout=60, **options)
     server.start()
-    url = f"mailto://{LOOPBACK}:{server.port}?from=portal@example.org&to={SECRET}@example.org"
-    yield SimpleNamespace(url=url, received=received)
-    server.stop()
+    try:
+        yield SimpleNamespace(
+            url=f"mailto://{LOOPBACK}:{server.port}?from=portal@example.org&to={SECRET}@example.org",
+            smtp_url=f"smtp://{LOOPBACK}:{server.port}?from=portal@example.org",
+            port=server.port,
+            received=received,
+            refusals=refusals,
+        )
+    finally:
+        server.stop()
+
+
+def use_smtp(settings, url):
+    """What GPUPORTAL_SMTP_URL does at the start."""
+    from portal.setting_checks import mail_server
+
+    names = "EMAIL_HOST EMAIL_PORT EMAIL_HOST_USER EMAIL_HOST_PASSWORD EMAIL_USE_TLS EMAIL_USE_SSL DEFAULT_FROM_EMAIL"
+    for name, value in zip(names.split(), mail_server(url), strict=True):
+        setattr(settings, name, value)
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+
+
+@pytest.fixture
+def mail():
+    """`url` is for a channel, and `smtp_url` for GPUPORTAL_SMTP_URL."""
+    with mail_server() as server:
+        yield server
+
+
+@pytest.fixture
+def smtp(mail, settings):
+    """The same server, with this process's personal mail turned on."""
+    use_smtp(settings, mail.smtp_url)
+    settings.PUBLIC_URL = settings.PUBLIC_URL or "http://testserver"
+    return mail
 
 
 class Hook(ThreadingHTTPServer):

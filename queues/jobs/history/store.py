@@ -3,14 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
 
+from actions.evictions import drained_pods
 from actions.models import State
-from actions.steps.drain import pods_chosen
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Cluster
 from clusters.kube.manifests import field_at, key_of
@@ -19,7 +19,7 @@ from clusters.objects import group_key
 from clusters.workloads.snapshot import Snapshot, Status
 from core.db.bulk_write import Changes, batches, insert
 from core.errors import Unreachable
-from queues.jobs.history import timeline
+from queues.jobs.history import mail, timeline
 from queues.jobs.history.models import HistoryEntry, JobHistory
 from queues.jobs.history.timeline import Before, Entry, Eviction, Happened, Sighting, Stage
 from queues.jobs.listing import job_uid, jobs_among
@@ -28,7 +28,6 @@ from queues.jobs.models import Job
 # A field selector cannot list the reasons that are wanted, so it leaves out the most common others.
 COMMON_REASONS = ("Scheduled", "FailedScheduling", "Pulling", "Pulled", "Created", "Started", "Killing", "BackOff")
 POD_EVENTS = ",".join(["involvedObject.kind=Pod", *(f"reason!={reason}" for reason in COMMON_REASONS)])
-RECENT = timedelta(minutes=10)
 _COPIED = ("uuid", "api_version", "kind", "namespace", "queue", "gpus")
 
 
@@ -88,7 +87,7 @@ def record_history(cluster: Cluster, snapshot: Snapshot, idle_uids: Collection[s
         if history.stage != Stage.ENDED:
             entries[uid].append(Entry(Happened.ENDED, now, "deleted"))
         changes.set(history, {"stage": Stage.ENDED, "deleted_at": now, "pod_uids": []})
-    _save(cluster, histories, created, changes, entries)
+    _save(cluster, histories, created, changes, entries, now)
 
 
 def _histories(cluster: Cluster, present: Collection[str]) -> dict[str, JobHistory]:
@@ -117,11 +116,8 @@ def _evictions(cluster: Cluster, snapshot: Snapshot, histories: Collection[JobHi
     lost = {(one.namespace, uid): one.uid for one in histories for uid in one.pod_uids if uid not in live}
     if not lost:
         return {}
-    now, since = snapshot.taken_at, snapshot.taken_at - RECENT
-    recent = Q(state=State.RUNNING) | Q(finished_at__gt=since) | Q(ended_at__gt=since)
-    # The eviction API posts no Event.
-    memories = cluster.actions.on_nodes().filter(recent, steps_begun__gt=0).values_list("memory", flat=True)
-    of_pods = {pod: Eviction("drain", now) for memory in memories for pod in pods_chosen(memory)}
+    now = snapshot.taken_at
+    of_pods = {pod: Eviction("drain", now) for pod in drained_pods(cluster, now)}
     # Without the Events the history says that the cause is unknown.
     with suppress(Unreachable):
         events = kube_for(cluster).list(EVENT, slim=_only_evictions, fieldSelector=POD_EVENTS)
@@ -149,6 +145,7 @@ def _save(
     created: list[JobHistory],
     changes: Changes,
     entries: Mapping[str, list[Entry]],
+    now: datetime,
 ) -> None:
     ids = {uid: history.pk for uid, history in histories.items()}
     with transaction.atomic():
@@ -157,3 +154,5 @@ def _save(
         for new in batches([history.uid for history in created]):
             ids |= dict(JobHistory.objects.filter(cluster=cluster, uid__in=new).order_by().values_list("uid", "pk"))
         insert([HistoryEntry(job_id=ids[uid], **entry._asdict()) for uid, own in entries.items() for entry in own])
+        jobs = {**histories, **{history.uid: history for history in created}}
+        mail.tell_owners(cluster, ((jobs[uid], entry) for uid, own in entries.items() for entry in own), now)
