@@ -15,6 +15,8 @@ x-portal: &portal
     GPUPORTAL_REDIS_URL: redis://redis/0
     GPUPORTAL_PUBLIC_URL: ${GPUPORTAL_PUBLIC_URL:-http://127.0.0.1:8000}
     GPUPORTAL_WEBHOOK_URL: ${GPUPORTAL_WEBHOOK_URL:-https://127.0.0.1:8443}
+    # Personal mail is off while this is empty. See docs/guides/mail.md.
+    GPUPORTAL_SMTP_URL: ${GPUPORTAL_SMTP_URL:-}
     GPUPORTAL_ALIVE_FILE: /tmp/alive
   volumes:
     # Holds the generated keys and the webhook's certificate, which all of them must share.

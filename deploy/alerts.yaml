@@ -65,4 +65,10 @@ groups:
         expr: max by (channel) (gpuportal_channel_backlog_seconds) > 600
         labels: {severity: warning}
         annotations:
-          summary: "Messages for the channel {{ $labels.channel }} have waited for over 10 minutes. Stops go ahead without them."
+          summary: "Messages for the channel {{ $labels.channel }} have waited for over 10 minutes. Stops whose notice is not delivered need approval."
+      - alert: GpuPortalMailFailing
+        expr: max(gpuportal_mail_failing) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Personal mail is not getting through. Stops whose notice is not delivered need approval."

@@ -7,7 +7,7 @@ image:
   pullSecrets: []
 
 # A Secret that you make. It must hold GPUPORTAL_DATABASE_URL, _REDIS_URL, _SECRET_KEY, _ENCRYPTION_KEYS and
-# _ADMIN_PASSWORD. Any other setting in it is passed on too.
+# _ADMIN_PASSWORD. Any other setting in it is passed on too, such as GPUPORTAL_SMTP_URL for personal mail.
 existingSecret: gpuportal
 
 # Where people reach the portal, such as https://gpu.example.com. If empty, use kubectl port-forward.

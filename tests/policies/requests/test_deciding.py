@@ -5,6 +5,7 @@ from uuid import uuid4
 import pytest
 
 from actions.notifications.models import Channel
+from actions.notifications.sender import send_due
 from clusters.connections.models import Cluster, Connection
 from core.audit.models import Entry
 from policies.requests import services
@@ -127,3 +128,17 @@ def test_a_workspace_has_a_limit_on_open_requests(desk, monkeypatch):
     desk.ask("exemption")
     assert desk.post("exemption").status_code == 409
     assert desk.member.get(API).json()["count"] == 1
+
+
+def test_its_author_is_mailed_what_others_decide_while_in_the_workspace(desk, queues, people, smtp):
+    people.member.email = "member@example.org"
+    people.member.save()
+    desk.member.post(f"{desk.ask('queue_cap', **CAP)}revoke/")
+    desk.admin.post(f"{desk.ask('queue_cap', **CAP)}reject/", {"comment": "Not this week."})
+    last = desk.ask("queue_cap", **CAP)
+    send_due()
+    people.member.memberships.update(workspace=people.vision)
+    assert desk.admin.post(f"{last}reject/").status_code == 200
+    send_due()
+    [mail] = smtp.received
+    assert mail["Subject"].startswith("Request rejected") and "Not this week." in mail.get_content()

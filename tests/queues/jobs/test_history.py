@@ -11,6 +11,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from actions.notifications.sender import send_due
 from clusters.connections.models import Cluster, Connection
 from clusters.kube.manifests import timestamp
 from clusters.kube.resources import POD, POD_GROUP, VOLCANO_JOB
@@ -81,6 +82,28 @@ def record(cluster, scene, minutes):
 def story():
     entries = JobHistory.objects.get().latest_entries
     return [(one.kind, (one.at - SUBMITTED) / MINUTE, *filter(None, [one.cause, one.pods])) for one in entries]
+
+
+@pytest.mark.parametrize(
+    ("started", "seen", "subjects"),
+    [(20, 21, ["Your job research/train has started"]), (14, 15, []), (20, 90, [])],
+)
+def test_the_owner_is_mailed_of_a_late_start_and_an_eviction(east, events, people, smtp, started, seen, subjects):
+    people.member.email = "member@example.org"
+    people.member.save()
+    record(east, job(), 1)
+    east.workloads.create(uid="train", namespace="research", name="train", owner_user=people.member)
+    JobHistory.objects.update(workload_uid="train")
+    record(east, job(started), seen)
+    events.items = [event("train-worker-0", 100, "Preempted by pod vision/secret") | {"reason": "Preempted"}]
+    for minutes in (101, 102):
+        record(east, job(made=True, attempt="b"), minutes)
+    record(east, job(130, attempt="b"), 131)
+    send_due()
+    assert [mail["Subject"] for mail in smtp.received] == [*subjects, "research/train was evicted"]
+    text = "".join(mail.get_content() for mail in smtp.received)
+    assert "for a pod of higher priority" in text and "vision" not in text and "secret" not in text
+    assert ("It waited 20 minutes." in text) == bool(subjects)
 
 
 def test_a_whole_life_is_kept_after_the_job_is_deleted(east, events, people, api_as, client_as, time_machine):
