@@ -1,4 +1,4 @@
-"""How the scheduler model's time grows with the waiting gangs, and what a what-if costs beside a pass.
+"""How the scheduler model's time grows with the waiting gangs, and what a what-if and a largest gang cost.
 
 python -m benchmarks.scheduler_model
 """
@@ -10,9 +10,11 @@ from random import Random
 import django
 
 from benchmarks.fleet import teams
+from clusters.scheduler.config import Config
 from clusters.what_if.compare import compare
 from core.gc_tuning import gc_paused
 from portal.sandbox import manifests
+from queues.availability.largest_gang import GangSearch
 from tests.support.volcano import sizes
 from tests.support.volcano.scene import CLASSES, Scene
 
@@ -66,12 +68,28 @@ def seconds(work, *arguments):
     return min(times)
 
 
+def availability(state):
+    from queues.availability.store import packed
+
+    config, searches = Config(), []
+
+    def search():
+        searches.append(GangSearch(state, config))
+        searches[-1].in_queue(max(state.queues))
+
+    size = len(packed(state, config)) / 1024
+    print(f"What is free: a pass packs {size:.0f} KiB in {seconds(packed, state, config):.2f} s")
+    print(f"What is free: one queue takes {seconds(search):.2f} s, for {searches[-1].work:,} nodes, queues and pods")
+
+
 def main():
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     django.setup()
     from benchmarks.fleet.planning import Planning
 
-    one_pass = seconds(Planning(NODES // teams.NODES).run)
+    planning = Planning(NODES // teams.NODES)
+    availability(planning.snapshot().scheduler_state)
+    one_pass = seconds(planning.run)
     print(f"The planning of one pass on {8 * NODES:,} GPUs, without reading or storing: {one_pass:.2f} s")
     for name, actions in ACTIONS.items():
         few, many = (seconds(explain, busy_cluster(waiting, actions)) for waiting in (300, 3000))

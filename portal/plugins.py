@@ -66,6 +66,7 @@ from priority.admission import default_priority
 from priority.models import level_names
 from queues import sync as queue_sync
 from queues.admission import queue_access
+from queues.availability import store as availability
 from queues.commands import SendCommand
 from queues.default_queues import default_queues, problems_of
 from queues.installation import add_scheduler_configs
@@ -104,6 +105,7 @@ RECORDERS.add(
     queue_sync.record_pass,
     job_store.record,
     record_history,
+    availability.record,
     admission.keep_up,
     violations.record_slips,
     request_survey,

@@ -25,6 +25,7 @@ from portal.impact_api import ImpactView
 from portal.monitoring.api import StatusView
 from portal.monitoring.views import StatusPage
 from queues.api import QueueViewSet
+from queues.availability.api import AvailabilityView
 from queues.jobs.api import JobViewSet
 from queues.jobs.history.api import JobHistoryViewSet
 from recycling.api import StrategyViewSet
@@ -83,6 +84,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include((api.urls, "api"))),
     path("api/v1/clusters/<slug:name>/passes/", actions_api.StartPassView.as_view()),
     path("api/v1/overview/", OverviewView.as_view()),
+    path("api/v1/availability/", AvailabilityView.as_view()),
     path("api/v1/export/", ExportView.as_view()),
     path("api/v1/apply/", ApplyView.as_view()),
     path("api/v1/impact/", ImpactView.as_view()),

@@ -140,3 +140,17 @@ class QueueSource(models.Model):
     @property
     def is_stale(self) -> bool:
         return bool(self.error)
+
+
+class SchedulerInput(models.Model):
+    """What the last pass gave the scheduler model. It holds every team's names. See `queues.availability.store`."""
+
+    cluster = models.OneToOneField(Cluster, models.CASCADE, related_name="scheduler_input")
+    observed_at = models.DateTimeField()
+    # The counts by GPU model, which are read without `data`.
+    gpus = models.JSONField(default=list)
+    data = models.BinaryField()
+    digest = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return f"The scheduler's input in {self.cluster}"

@@ -1,5 +1,6 @@
 from core.ui.views import page
 from queues import views
+from queues.availability.views import Availability
 
 ROOT = views.LIST_URL.lstrip("/")
 
@@ -12,4 +13,5 @@ urlpatterns = [
     page(f"{ROOT}/<uuid:uuid>/open", views.OpenQueue.as_view(), "queue-open"),
     page(f"{ROOT}/<uuid:uuid>/close", views.CloseQueue.as_view(), "queue-close"),
     page(f"{ROOT}/<uuid:uuid>/delete", views.DeleteQueue.as_view(), "queue-delete"),
+    page("admin/ai/availability", Availability.as_view(), "availability"),
 ]

@@ -1,14 +1,18 @@
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from uuid import uuid4
 
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from core.accounts.models import Namespace
 from core.db.encryption import decrypt, encrypt
 from core.db.versioning import Editable, validate_dns_label
 from core.errors import Unreachable
+
+MISSED_PASSES = 5
 
 
 class Connection(models.TextChoices):
@@ -110,6 +114,11 @@ class Pass(models.Model):
                 name="one_queued_and_one_running_pass",
             )
         ]
+
+
+def stale_before() -> datetime:
+    """A cluster that was last read before this time has missed too many passes."""
+    return timezone.now() - MISSED_PASSES * timedelta(seconds=settings.PASS_INTERVAL_SECONDS)
 
 
 def oldest_observation() -> datetime | None:

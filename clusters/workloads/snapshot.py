@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
 from clusters.adapters.base import Stop, WorkloadType
 from clusters.adapters.steps.base import Ref
@@ -12,6 +13,8 @@ from clusters.metrics.history import Usage
 from clusters.objects import Objects
 from clusters.placement.capacity import Capacity
 from clusters.pods.pod import Gpus, Pod
+from clusters.scheduler.reading import state_of
+from clusters.scheduler.state import State
 from clusters.volcano.schedulers import LiveConfig
 
 NO_STOP = Stop(())
@@ -88,7 +91,7 @@ class BoundClaim:
     is_shared: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Snapshot:
     cluster: str
     taken_at: datetime
@@ -108,3 +111,7 @@ class Snapshot:
     @property
     def unread(self) -> Mapping[Resource, str]:
         return self.objects.unread
+
+    @cached_property
+    def scheduler_state(self) -> State:
+        return state_of(self)

@@ -1,33 +1,25 @@
 """Whether the portal itself is working. The banner, the status page, its API and /metrics all read it here."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from functools import cache
 from typing import Any
 
-from django.conf import settings
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
-from django.utils import timezone
 
 from actions.notifications.models import Channel, MailServer
-from clusters.connections.models import Cluster, Pass, PassState
+from clusters.connections.models import Cluster, Pass, PassState, stale_before
 from core.accounts.actor import Actor, require
 from core.wording import some_of
 from portal.monitoring.models import Heartbeat, Role
 
-MISSED_PASSES = 5
 ENDED = (PassState.DONE, PassState.FAILED)
-
-
-def stale_after() -> timedelta:
-    return MISSED_PASSES * timedelta(seconds=settings.PASS_INTERVAL_SECONDS)
 
 
 def unread_clusters() -> QuerySet[Cluster]:
     """Return the clusters that no pass has read for too long, because passes fail or never start."""
-    return Cluster.objects.alias(at=Coalesce("observed_at", "created_at")).filter(at__lt=timezone.now() - stale_after())
+    return Cluster.objects.alias(at=Coalesce("observed_at", "created_at")).filter(at__lt=stale_before())
 
 
 def banner(request: HttpRequest) -> dict[str, Any]:

@@ -192,6 +192,7 @@ SAMPLES = {
     "api/v1/node-groups/import": Sample(body={"csv": PRICES}),
     "admin/ai/job-history": READS,
     "admin/ai/job-history/<uuid>": Sample("job_history"),
+    **dict.fromkeys(["admin/ai/availability", "api/v1/availability"], READS),
     "admin/ai/jobs": READS,
     "admin/ai/jobs/<uuid>": Sample("job"),
     "admin/ai/admission": READS,

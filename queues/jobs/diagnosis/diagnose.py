@@ -8,7 +8,6 @@ from clusters.kube.resources import POD_GROUP, PRIORITY_CLASS, QUEUE
 from clusters.placement.fit import place
 from clusters.scheduler.amounts import gpus_of
 from clusters.scheduler.forecast import Forecast
-from clusters.scheduler.reading import state_of
 from clusters.scheduler.state import KUBERNETES, Gang
 from clusters.scheduler.waiting import Reason, Wait
 from clusters.volcano.schedulers import STOCK_NAME, LiveConfig
@@ -55,7 +54,7 @@ class Diagnoser:
 
     def __init__(self, snapshot: Snapshot, idle_uids: Collection[str], configs: Sequence[LiveConfig] | None) -> None:
         self._snapshot, self._configs = snapshot, configs
-        self._forecast = forecast = Forecast.under(state_of(snapshot), configs or ())
+        self._forecast = forecast = Forecast.under(snapshot.scheduler_state, configs or ())
         self._gangs = {gang.uid: gang for gang in forecast.state.gangs}
         self._nodes = UsableNodes(forecast)
         self._priority = HigherPriority(forecast, self._nodes)

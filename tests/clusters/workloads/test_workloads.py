@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, timedelta
 
 from django.db import connection
@@ -99,7 +100,7 @@ def test_a_pass_that_finds_nothing_new_rewrites_no_workload_or_action(work, pipe
     with CaptureQueriesContext(connection) as queries:
         pipeline.run_pass()
     writes = [query["sql"] for query in queries if query["sql"].startswith(("UPDATE", "INSERT"))]
-    assert writes and all("clusters_" in sql.split("SET")[0] for sql in writes)
+    assert writes and all(re.search("clusters_|queues_schedulerinput", sql.split("SET")[0]) for sql in writes)
 
 
 def test_an_ended_workload_and_its_pods_are_kept_for_15_days(work, pipeline):
