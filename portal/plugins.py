@@ -19,7 +19,7 @@ from actions.plugins import ANNOTATORS, NODE_PLANNERS, ON_PROPOSALS_STORED, PLAN
 from actions.replay.kinds import REPLAY_KINDS
 from actions.runner import resumes
 from actions.stuck import announce_stuck
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from clusters.connections.services import ON_ADMISSION_CHANGED, RENAME_CHECKS, revert_cluster
 from clusters.nodes import permissions as node_permissions
 from clusters.nodes.reading import add_bound_claims
@@ -160,7 +160,7 @@ PRIORITY_NAMES.add(level_names)
 SUGGESTIONS.add(
     Suggestions("workspace", Actor.workspaces),
     Suggestions("project", visibility.projects),
-    Suggestions("cluster", lambda actor: Cluster.objects.all()),
+    Suggestions("cluster", visible_clusters),
 )
 workspaces.QUEUE_CHECKS.add(problems_of)
 workspaces.STORAGE_CHECKS.add(validate_storage)

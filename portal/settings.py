@@ -213,7 +213,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = "sign-in"
-LOGIN_REDIRECT_URL = "/admin/ai/schedule"
+LOGIN_REDIRECT_URL = "/"
 
 USE_I18N = False
 TIME_ZONE = env.str("TIME_ZONE", default="UTC")

@@ -1,5 +1,4 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
-from django.views.generic import RedirectView
 from rest_framework.routers import SimpleRouter
 
 from actions.admission.api import ViolationViewSet
@@ -24,6 +23,8 @@ from portal.dashboard.views import Overview
 from portal.impact_api import ImpactView
 from portal.monitoring.api import StatusView
 from portal.monitoring.views import StatusPage
+from portal.my_work.api import MyWorkView
+from portal.my_work.views import Home, MyWork
 from queues.api import QueueViewSet
 from queues.availability.api import AvailabilityView
 from queues.jobs.api import JobViewSet
@@ -57,8 +58,8 @@ api.register("group-mappings", accounts_api.GroupMappingViewSet)
 api.register("tokens", accounts_api.TokenViewSet)
 
 urlpatterns: list[URLPattern | URLResolver] = [
-    path("", RedirectView.as_view(url="/admin/ai/schedule")),
-    page("admin", RedirectView.as_view(url="/admin/ai/schedule")),
+    path("", Home.as_view()),
+    page("admin", Home.as_view()),
     path("", include("portal.admin.urls")),
     path("", include("actions.workload_pages.urls")),
     path("", include("actions.approvals.urls")),
@@ -80,11 +81,13 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("portal.teams.urls")),
     path("", include("queues.jobs.urls")),
     page("admin/ai/schedule", Overview.as_view(), "overview"),
+    page("admin/ai/my-work", MyWork.as_view(), "my-work"),
     page("admin/ai/status", StatusPage.as_view(), "status"),
     path("api/v1/", include((api.urls, "api"))),
     path("api/v1/clusters/<slug:name>/passes/", actions_api.StartPassView.as_view()),
     path("api/v1/overview/", OverviewView.as_view()),
     path("api/v1/availability/", AvailabilityView.as_view()),
+    path("api/v1/my-work/", MyWorkView.as_view()),
     path("api/v1/export/", ExportView.as_view()),
     path("api/v1/apply/", ApplyView.as_view()),
     path("api/v1/impact/", ImpactView.as_view()),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from actions.admission.loading import read_classes
 from actions.admission.subject import Classes
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from core.accounts.actor import Actor
 from core.errors import Unreachable
 from priority.models import Level, PriorityPolicy
@@ -33,7 +33,7 @@ class Ranking:
 
 def rankings(actor: Actor) -> list[Ranking]:
     """Clusters that rank alike share one. Workspace roles see only the two levels and work without a class."""
-    policy, clusters = PriorityPolicy.current(), list(Cluster.objects.all())
+    policy, clusters = PriorityPolicy.current(), list(visible_clusters(actor))
     with ThreadPoolExecutor() as pool:
         found = list(pool.map(_read, clusters))
     alike: dict[tuple[bool, tuple[Rank, ...]], list[str]] = {}

@@ -27,6 +27,8 @@ class QueueQuerySet(models.QuerySet["Queue"]):
         """For workspace roles, the queues that their workspaces may use."""
         if actor.reads_everything:
             return self.all()
+        if not actor.has_access:
+            return self.none()
         grants = Grant.objects.filter(queue=models.OuterRef("pk"))
         own = grants.filter(workspace__in=actor.workspace_roles)
         return self.filter(~models.Exists(grants) | models.Exists(own)).exclude(name=ROOT)

@@ -10,7 +10,7 @@ from django.utils.html import format_html
 from django_filters import BooleanFilter, CharFilter, ChoiceFilter, FilterSet, ModelChoiceFilter
 from django_tables2 import Column
 
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from core.accounts.actor import Actor
 from core.ui.lists import SearchFilter
 from core.ui.parts import Link
@@ -143,7 +143,9 @@ class QueueSearch(FilterSet):
     search = SearchFilter("name", "alias", placeholder="Search by name or alias")
     state = ChoiceFilter(choices=QueueState.choices, label="Status")
     recyclable = ChoiceFilter(choices=[(True, "Yes"), (False, "No")], label="Recyclable")
-    cluster = ModelChoiceFilter(queryset=Cluster.objects.all(), to_field_name="name", label="Cluster")
+    cluster = ModelChoiceFilter(
+        queryset=lambda request: visible_clusters(Actor.of(request)), to_field_name="name", label="Cluster"
+    )
 
 
 class QueueFilter(QueueSearch):

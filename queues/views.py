@@ -12,7 +12,7 @@ from django.urls import reverse, reverse_lazy
 
 from actions.impact.views import ChecksImpact
 from clusters.connections.connect import kube_for
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from clusters.kube.client import KubeClient
 from clusters.what_if.services import opened_at
 from core.errors import Unreachable
@@ -58,7 +58,8 @@ class Queues(ListPage):
 
     @cached_property
     def sources(self) -> list[QueueSource]:
-        return list(QueueSource.objects.select_related("cluster").order_by("cluster__name"))
+        sources = QueueSource.objects.filter(cluster__in=visible_clusters(self.actor))
+        return list(sources.select_related("cluster").order_by("cluster__name"))
 
 
 class QueueView(PortalView):

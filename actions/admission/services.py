@@ -14,7 +14,7 @@ from actions.admission.loading import steps_for
 from actions.admission.missed_calls import count_missed_calls
 from actions.admission.models import Webhook
 from clusters.connections.connect import kube_for
-from clusters.connections.models import Admission, Cluster
+from clusters.connections.models import Admission, Cluster, visible_clusters
 from clusters.workloads.snapshot import Snapshot
 from clusters.writes.client import AuditedClient, WriteConflict
 from core.accounts.actor import Actor
@@ -42,14 +42,16 @@ class Gap:
         return self.why == ONLY_WARNS
 
 
-def gaps() -> list[Gap]:
-    found = (Gap(cluster, why_not_enforced(cluster)) for cluster in Cluster.objects.select_related("webhook"))
+def gaps(actor: Actor) -> list[Gap]:
+    found = (Gap(cluster, why_not_enforced(cluster)) for cluster in visible_clusters(actor).select_related("webhook"))
     return [gap for gap in found if gap.why]
 
 
 def enforcement_warnings(actor: Actor) -> list[str]:
     """Return the warnings to show after a policy is saved."""
-    return [f"Not enforced in {gap.cluster}" + (f": {gap.why}" if actor.reads_everything else ".") for gap in gaps()]
+    return [
+        f"Not enforced in {gap.cluster}" + (f": {gap.why}" if actor.reads_everything else ".") for gap in gaps(actor)
+    ]
 
 
 def why_not_enforced(cluster: Cluster) -> str:

@@ -8,7 +8,7 @@ from actions.admission.models import Violation
 from actions.admission.services import why_not_enforced
 from actions.admission.tables import ViolationSearch, ViolationTable
 from actions.impact.views import ChecksImpact
-from clusters.connections.models import Admission, Cluster
+from clusters.connections.models import Admission, Cluster, visible_clusters
 from clusters.connections.services import update_cluster
 from core.ui.lists import ListPage
 from core.ui.parts import Link
@@ -27,7 +27,9 @@ class Violations(ListPage):
 
     @property
     def clusters(self) -> list[tuple[Cluster, str]]:
-        return [(cluster, why_not_enforced(cluster)) for cluster in Cluster.objects.select_related("webhook")]
+        return [
+            (cluster, why_not_enforced(cluster)) for cluster in visible_clusters(self.actor).select_related("webhook")
+        ]
 
 
 class ModeForm(forms.Form):

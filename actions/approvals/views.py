@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import Q
 from django.http import Http404
-from django.urls import reverse, reverse_lazy
+from django.urls import reverse
 from django.utils import timezone
 
 from actions import gate, services
@@ -105,7 +105,6 @@ class Decide(ConfirmPage):
 
     template_name = "actions/decide.html"
     form_class: Callable[..., Any] = CommentForm
-    back_url = reverse_lazy("approvals")
     danger = False
     service: ClassVar[Callable[..., None]]
     # Raises the conflict that the service would, without calling the cluster.
@@ -113,6 +112,10 @@ class Decide(ConfirmPage):
     # `of_stops` is used if all selected actions are stops, and `of_changes` otherwise.
     of_stops: ClassVar[Question]
     of_changes: ClassVar[Question]
+
+    @property
+    def back_url(self) -> str:
+        return reverse("approvals" if self.actor.reads_everything or self.actor.is_workspace_admin else "my-work")
 
     @cached_property
     def ticked(self) -> list[Action]:

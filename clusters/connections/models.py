@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from core.db.encryption import decrypt, encrypt
 from core.db.versioning import Editable, validate_dns_label
@@ -119,6 +120,10 @@ class Pass(models.Model):
 def stale_before() -> datetime:
     """A cluster that was last read before this time has missed too many passes."""
     return timezone.now() - MISSED_PASSES * timedelta(seconds=settings.PASS_INTERVAL_SECONDS)
+
+
+def visible_clusters(actor: Actor) -> models.QuerySet[Cluster]:
+    return Cluster.objects.all() if actor.has_access else Cluster.objects.none()
 
 
 def oldest_observation() -> datetime | None:

@@ -52,6 +52,15 @@ class Actor:
     def reads_everything(self) -> bool:
         return bool(self.role)
 
+    @property
+    def has_access(self) -> bool:
+        """Say whether it has any role. Without one it sees no queue or cluster."""
+        return self.reads_everything or bool(self.workspace_roles)
+
+    @property
+    def is_workspace_admin(self) -> bool:
+        return WorkspaceRole.ADMIN in self.workspace_roles.values()
+
     @cached_property
     def workspace_roles(self) -> dict[int, str]:
         return dict(self.user.memberships.values_list("workspace_id", "role")) if self.user else {}

@@ -27,6 +27,8 @@ class PolicyQuerySet(models.QuerySet["GpuPolicy"]):
         """Workspace roles see those that can apply to one of their namespaces."""
         if actor.reads_everything:
             return self.all()
+        if not actor.has_access:
+            return self.none()
         scopes = ((pk, manifest["spec"].get("namespaces")) for pk, manifest in self.values_list("pk", "manifest"))
         return self.filter(pk__in=[pk for pk, named in scopes if not named or actor.namespace_roles.keys() & named])
 

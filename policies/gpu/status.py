@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce
 
 from actions.gate import ALARM
 from actions.models import Action, PolicyNotes, State
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from core.accounts.actor import Actor
 from policies.gpu.models import Copy, GpuPolicy, SyncState
 
@@ -59,7 +59,7 @@ def _latest_first(actor: Actor) -> QuerySet[Action]:
 def _sync_states(actor: Actor, policies: Collection[GpuPolicy]) -> dict[UUID, list[dict[str, Any]]]:
     states: dict[UUID, list[dict[str, Any]]] = {policy.uuid: [] for policy in policies}
     copies = {(copy.policy_uuid, copy.cluster_id): copy for copy in Copy.objects.filter(policy_uuid__in=states)}
-    for cluster in Cluster.objects.all():
+    for cluster in visible_clusters(actor):
         for policy in policies:
             if (copy := copies.get((policy.uuid, cluster.pk))) or policy.is_for(cluster):
                 copy = copy or Copy(state=SyncState.PENDING.value)

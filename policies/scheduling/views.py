@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from clusters.connections.connect import kube_for
-from clusters.connections.models import Cluster
+from clusters.connections.models import visible_clusters
 from clusters.volcano.scheduler_config import live_configs
 from clusters.volcano.schedulers import config_in_effect
 from core.accounts.visibility import text_for
@@ -94,7 +94,7 @@ class InForce(Page):
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         name = request.GET.get("cluster")
-        clusters = [one for one in Cluster.objects.all() if not name or one.name == name]
+        clusters = [one for one in visible_clusters(self.actor) if not name or one.name == name]
         if name and not clusters:
             raise Http404
         if len(clusters) != 1:

@@ -126,7 +126,7 @@ def policy_lines(actor: Actor, figures: Figures) -> list[tuple[str, str, str]]:
         if figures.strategies
         else "Idle GPUs are not taken back yet"
     )
-    unenforced = ", ".join(gap.cluster.name for gap in gaps())
+    unenforced = ", ".join(gap.cluster.name for gap in gaps(actor))
     admission = f"Not enforced in {unenforced}" if unenforced else "Enforced in every cluster"
     if figures.slipped_through:
         admission += f"; {figures.slipped_through} slipped through"

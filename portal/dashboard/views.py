@@ -46,7 +46,7 @@ class Overview(Page):
             scheduled=[(action, self._offered(action, "Snooze")) for action in scheduled[:ROWS]],
             findings=findings(actor),
             entries=Entry.objects.visible_to(actor)[:ROWS],
-            clusters=[(one.cluster, *one.health) for one in cluster_statuses()],
+            clusters=[(one.cluster, *one.health) for one in cluster_statuses() if actor.has_access],
             paused=Options.current().automation_paused,
             connect=Link("Connect Cluster", reverse("cluster-create")) if actor.is_admin else None,
             **context,

@@ -97,7 +97,7 @@ SAMPLES = {
     "sign-in/sso": Sample(public=True, saves=False),
     "sign-in/sso/callback": Sample(public=True, saves=False),
     "sign-out": Sample(saves=False),
-    "admin/ai/schedule": READS,
+    **dict.fromkeys(["admin/ai/schedule", "admin/ai/my-work", "api/v1/my-work"], READS),
     SETTINGS: Sample(body=BRAKES),
     f"{SETTINGS}/clusters": READS,
     f"{SETTINGS}/clusters/create": Sample(body=CLUSTER),

@@ -4,6 +4,7 @@ import json
 import re
 from copy import deepcopy
 from dataclasses import dataclass
+from datetime import timedelta
 from types import SimpleNamespace
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -12,16 +13,22 @@ import pytest
 from django.apps import apps
 from django.contrib.messages import get_messages
 from django.db import connection, transaction
+from django.db.models import Value
+from django.db.models.functions import Concat
 from django.test import Client
 from django.utils import timezone
 
 from actions import services as action_services
 from actions.models import Action
 from clusters.connections.models import Cluster, Connection, Pass
+from core.accounts.actor import Actor
 from core.accounts.models import Token, User, Workspace
 from core.audit.models import Entry
 from core.options.models import Options
-from tests.portal.routes import SAMPLES, all_routes, plant, planted_workload
+from policies.gpu.format import manifest_from
+from policies.gpu.services import create_policy
+from policies.requests.kinds import REQUEST_KINDS
+from tests.portal.routes import SAMPLES, all_routes, gpu_manifest, plant, planted_workload
 
 MARKER = "zzhidden"
 FORM = "application/x-www-form-urlencoded"
@@ -218,6 +225,29 @@ def test_another_workspaces_object_is_the_same_as_a_missing_one(world, caller, r
             assert hidden.status in (403, 404, 405) and not hidden.changes, (method, route.key, hidden.status)
             expected = missing.text.replace(str(absent.uuid), str(other[kind].uuid))
             assert (hidden.status, hidden.text) == (missing.status, expected), (method, route.key)
+
+
+def test_a_user_with_no_workspace_sees_no_queue_or_cluster(world, caller, people):
+    people.outsider = User.objects.create(username="outsider")
+    call, cluster = caller("outsider"), world.own["cluster"]
+    Cluster.objects.update(name=Concat(Value("zzcluster-"), "name"), created_at=timezone.now() - timedelta(days=1))
+    cluster.refresh_from_db()
+    # No workspace is named on this queue, so every workspace may use it.
+    world.own["queue"] = cluster.queues.create(name="zzqueue", uid="open", state="open")
+    manifest = gpu_manifest("everywhere")
+    manifest["spec"] = {"kind": "ScaleToZero", "idle": {"for": "1h"}, "clusters": [cluster.name]}
+    world.own["gpu_policy"] = create_policy(Actor.system(), manifest_from(manifest)).policy
+    wrong = []
+    for route in DATA_ROUTES:
+        more = [f"kind={kind}" for kind in REQUEST_KINDS] if route.key.endswith("requests/create") else []
+        for method, query in [("POST", ""), *(("GET", query) for query in ["", *more])]:
+            reply = call(route, method, world.own, query)
+            text = reply.text.replace(route.address(world.own), "")
+            if reply.status == 500 or re.search("zzcluster|zzqueue|research", text):
+                wrong.append(
+                    (method, route.key, reply.status, re.findall(".{0,40}(?:zzcluster|zzqueue|research)", text)[:1])
+                )
+    assert not wrong, "\n".join(map(str, wrong))
 
 
 def test_a_platform_role_sees_the_marker_in_every_list_and_tab(world, caller):

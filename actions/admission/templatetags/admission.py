@@ -10,4 +10,5 @@ register = template.Library()
 @register.inclusion_tag("admission/notice.html", takes_context=True)
 def not_enforced(context: template.Context, consequence: str) -> dict[str, Any]:
     """Show in which clusters a page's policy is not enforced, with a link to turn admission on."""
-    return {"gaps": gaps(), "consequence": consequence, "actor": context["actor"], "request": context["request"]}
+    actor = context["actor"]
+    return {"gaps": gaps(actor), "consequence": consequence, "actor": actor, "request": context["request"]}

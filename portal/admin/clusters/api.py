@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from actions.admission.services import why_not_enforced
 from clusters.connections import services
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from core.api.serializers import EditableSerializer, StrictSerializer, parsed, texts
 from core.api.views import EditableViewSet
 from portal.admin.clusters.connection_check import Health, check_connection
@@ -114,7 +114,7 @@ class ClusterViewSet(EditableViewSet):
     delete_service = services.delete_cluster
 
     def visible(self) -> Any:
-        return Cluster.objects.select_related("webhook")
+        return visible_clusters(self.actor).select_related("webhook")
 
     def get_serializer_class(self) -> Any:
         whole = getattr(self, "swagger_fake_view", False) or self.actor.reads_everything

@@ -11,7 +11,7 @@ from actions.admission.services import why_not_enforced
 from actions.impact.views import ChecksImpact
 from actions.passes import request_pass
 from clusters.connections import services
-from clusters.connections.models import Cluster
+from clusters.connections.models import Cluster, visible_clusters
 from core.options.models import Options
 from core.ui.lists import ListPage
 from core.ui.parts import Link, Section
@@ -35,7 +35,7 @@ class Clusters(ListPage):
     empty_text = "A platform admin connects one with a kubeconfig. Read-only credentials are enough to start."
 
     def get_queryset(self) -> QuerySet[Cluster]:
-        return Cluster.objects.all()
+        return visible_clusters(self.actor)
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         if self.actor.reads_everything:
@@ -46,7 +46,7 @@ class Clusters(ListPage):
 class OneCluster(PortalView):
     @cached_property
     def cluster(self) -> Cluster:
-        return get_object_or_404(Cluster, name=self.kwargs["name"])
+        return get_object_or_404(visible_clusters(self.actor), name=self.kwargs["name"])
 
     @property
     def back_url(self) -> Any:

@@ -234,7 +234,7 @@ def test_a_deactivated_user_stays_out(sign_in):
 
 def test_sign_in_leads_on_only_within_the_portal(sign_in):
     assert sign_in(["ops"], query=f"?next={PAGE}")[1]["Location"] == PAGE
-    assert sign_in(["ops"], query="?next=//example.com/")[1]["Location"] == "/admin/ai/schedule"
+    assert sign_in(["ops"], query="?next=//example.com/")[1]["Location"] == "/"
 
 
 def test_their_roles_and_password_cannot_be_set_by_hand(sign_in, people, api_as, client_as, client):

@@ -1,0 +1,1 @@
+"""One person's workloads, requests and teams: the page on which workspace roles land."""
