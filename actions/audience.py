@@ -23,10 +23,14 @@ def subscribers_in(workspace_id: int | None, topic: str) -> QuerySet[User]:
     return subscribers(topic).filter(Q(role__in=EVERYWHERE) | Q(pk__in=members))
 
 
+def owner_subscribes(topic: str, **membership: OuterRef) -> Q:
+    """Match the rows whose `owner_user` gets this topic about them. `membership` picks the row's workspace."""
+    is_member = Exists(Membership.objects.filter(user=OuterRef("owner_user"), **membership))
+    return Q(owner_user__in=subscribers(topic)) & (Q(owner_user__role__in=EVERYWHERE) | is_member)
+
+
 def with_subscriber(workloads: QuerySet[Workload], topic: str) -> QuerySet[Workload]:
-    """Keep the workloads whose owner gets mail of this topic about them."""
-    roles = Membership.objects.filter(user=OuterRef("owner_user"), workspace__namespaces__name=OuterRef("namespace"))
-    return workloads.filter(Q(owner_user__role__in=EVERYWHERE) | Exists(roles), owner_user__in=subscribers(topic))
+    return workloads.filter(owner_subscribes(topic, workspace__namespaces__name=OuterRef("namespace")))
 
 
 def notice_goes_by_message() -> Q:

@@ -290,6 +290,7 @@ CELERY_BEAT_SCHEDULE = {
     "replays": {"task": "core.replay.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "retention": {"task": "portal.monitoring.tasks.prune", "schedule": 600, "options": {"expires": 600}},
     "outages": {"task": "portal.monitoring.tasks.announce_outages", "schedule": 30, "options": {"expires": 30}},
+    "summaries": {"task": "portal.reports.tasks.send_summaries", "schedule": 600, "options": {"expires": 600}},
     "writes": {"task": "clusters.writes.tasks.sweep", "schedule": 10, "options": {"expires": 10}},
     "requests": {"task": "policies.requests.tasks.advance", "schedule": 10, "options": {"expires": 10}},
     "overrides": {"task": "queues.tasks.apply_overrides", "schedule": 10, "options": {"expires": 10}},

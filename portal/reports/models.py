@@ -98,3 +98,9 @@ class Survey(models.Model):
     # By node name, a `Rate`'s fields. A node that has gone is kept while a stop still names it.
     rates = models.JSONField(default=dict)
     scheduler_risks = models.JSONField(default=list)
+
+
+class SummaryWeek(models.Model):
+    """A week whose summaries have been queued, so that they are sent once."""
+
+    start = models.DateField(unique=True)

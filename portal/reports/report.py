@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from django import forms
-from django.db.models import F, Min, Sum, TextField
+from django.db.models import F, Min, QuerySet, Sum, TextField
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils import timezone
@@ -39,6 +39,7 @@ EARLIEST_DAY = date(2000, 1, 1)
 _STATES = ("used", "idle", "unknown", "reclaimed")
 _SUMMED = [f"{state}_{unit}" for state in _STATES for unit in ("hours", "dollars")]
 _SUMMED += ["unpriced_hours", "unpriced_reclaimed_hours"]
+_SUMS = {f"sum_{name}": Sum(name, default=0.0) for name in _SUMMED}
 
 
 class ReportForm(forms.Form):
@@ -112,17 +113,15 @@ def report_for(actor: Actor, *, start: date, end: date, by: str, **names: str) -
     visible = stored.with_owners_visible_to(actor) if "owner" in involved else stored.visible_to(actor)
     chosen = visible.annotate(**_NAMES)
     chosen = chosen.filter(day__range=(start, end), **{f"{name}_name": value for name, value in wanted.items()})
-    sums = {f"sum_{name}": Sum(name, default=0.0) for name in _SUMMED}
-    by_day: dict[date, Any] = {row["day"]: row for row in chosen.values("day").annotate(**sums)}
+    by_day: dict[date, Any] = {row["day"]: row for row in chosen.values("day").annotate(**_SUMS)}
     every_day = (start + timedelta(days=offset) for offset in range((end - start).days + 1))
     rows = days = [_line(day.isoformat(), by_day.get(day, {})) for day in every_day]
     if by != "day":
         # Two workspaces may each have a project of one name.
         keys = ("workspace_name", "project_name") if by == "project" else (f"{by}_name",)
-        summed = chosen.values(*keys).annotate(**sums)
-        lines = (_line("/".join(row[key] for key in keys if row[key]), row) for row in summed)
+        lines = (replace(line, name="/".join(filter(None, key))) for key, line in lines_by(chosen, *keys).items())
         rows = sorted(lines, key=lambda line: (-line.allocated_hours, line.name))
-    total = _line("Total", {name: sum(row[name] for row in by_day.values()) for name in sums})
+    total = _line("Total", {name: sum(row[name] for row in by_day.values()) for name in _SUMS})
     if involved.isdisjoint({"gpu_model", "owner"}):
         whole, groups = tallies(actor, start, end, by, names)
         # A queue can have evictions or starts, and no GPU-hours.
@@ -131,6 +130,11 @@ def report_for(actor: Actor, *, start: date, end: date, by: str, **names: str) -
         total = replace(total, **whole.figures())
     counted_until = Survey.objects.aggregate(until=Min("counted_until"))["until"]
     return Report(start, end, by, counted_until, total, days, rows)
+
+
+def lines_by(days: QuerySet[UsageDay], *keys: str) -> dict[tuple[Any, ...], Line]:
+    """Sum the rows for each set of values of these fields. The lines have no names."""
+    return {tuple(row[key] for key in keys): _line("", row) for row in days.values(*keys).annotate(**_SUMS)}
 
 
 def download(report: Report) -> HttpResponse:
