@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import islice
+from uuid import UUID
 
 from actions.proposals.stops import WAITING_JOB, Decision
 from clusters.kube.resources import POD_GROUP, QUEUE, RESOURCE_QUOTA
@@ -28,16 +29,25 @@ def keep_needed(decisions: Sequence[Decision], snapshot: Snapshot) -> list[Decis
     conditional.sort(key=lambda d: (not d.is_due, d.verdict.idle_since or snapshot.taken_at, d.workload.uid))
     is_known = snapshot.unread.keys().isdisjoint([POD_GROUP, QUEUE, RESOURCE_QUOTA])
     why = "No waiting job needs what it holds." if is_known else "What waits could not be read."
-    changed = {decision.workload.uid: _unneeded(decision, why) for decision in conditional}
+    changed = {_key(decision): _unneeded(decision, why) for decision in conditional}
     if is_known and snapshot.capacity.demands:
-        offered = {d.workload.uid: d for d in (*certain, *conditional) if not d.workload.snoozed}
+        offered: dict[str, Decision] = {}
+        for decision in (*certain, *conditional):
+            if not decision.workload.snoozed:
+                offered.setdefault(decision.workload.uid, decision)
         chooser = _Chooser(snapshot, offered.values())
         chooser.choose()
-        changed |= {uid: _unneeded(offered[uid], doubt) for uid, doubt in chooser.doubts() if uid in changed}
+        doubted = (_unneeded(offered[uid], doubt) for uid, doubt in chooser.doubts() if uid in offered)
+        changed |= {_key(d): d for d in doubted if _key(d) in changed}
         for gang, stopped in chooser.chosen.values():
             if together := [offered[workload.uid] for workload in stopped]:
-                changed |= {d.workload.uid: d for d in _needed(together, gang, snapshot.taken_at)}
-    return [changed.get(decision.workload.uid, decision) for decision in decisions]
+                changed |= {_key(d): d for d in _needed(together, gang, snapshot.taken_at)}
+    return [changed.get(_key(decision), decision) for decision in decisions]
+
+
+def _key(decision: Decision) -> tuple[str, UUID]:
+    """One strategy may propose to stop a workload for idleness, and another for its run time."""
+    return decision.workload.uid, decision.policy.uuid
 
 
 class _Chooser:

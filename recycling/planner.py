@@ -1,7 +1,7 @@
 """Which idle workloads the recycling strategies stop. Pure: no Django, I/O or clock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from actions.proposals.stops import Decision, Policy, decide_stop
@@ -36,14 +36,24 @@ class RecyclingPlanner:
     def rules(self) -> Sequence[IdleRule]:
         return [strategy.rule for strategy in self.strategies.values()]
 
-    def strategy_for(self, workload: Workload) -> Policy | None:
-        """The most specific strategy decides alone."""
-        return next((self.strategies[reach] for reach in reaches_of(workload) if reach in self.strategies), None)
+    def strategies_for(self, workload: Workload) -> list[Policy]:
+        """Return the most specific strategy. If it sets no longest run time, add the most specific one that does."""
+        found = [self.strategies[reach] for reach in reaches_of(workload) if reach in self.strategies]
+        if not found or found[0].max_run:
+            return found[:1]
+        return [found[0], *[strategy for strategy in found if strategy.max_run][:1]]
 
     def plan(self, snapshot: Snapshot, now: datetime) -> list[Decision]:
-        decisions = [
-            decide_stop(workload, strategy, snapshot, now)
-            for workload in snapshot.workloads
-            if (strategy := self.strategy_for(workload))
-        ]
+        decisions = [decision for workload in snapshot.workloads for decision in self._decide(workload, snapshot, now)]
         return keep_needed(decisions, snapshot)
+
+    def _decide(self, workload: Workload, snapshot: Snapshot, now: datetime) -> list[Decision]:
+        decisions = [decide_stop(workload, strategy, snapshot, now) for strategy in self.strategies_for(workload)]
+        if len(decisions) < 2 or workload.spared_because:
+            return decisions
+        own, broader = decisions
+        if broader.running_since:
+            # The run time comes first, as it does within one strategy.
+            return [broader, own]
+        reason = f"Only its longest run time applies. The more specific strategy {own.policy.name} checks for idleness."
+        return [own, replace(broader, reason=reason, stop_from=None, is_due=False)]

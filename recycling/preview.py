@@ -52,11 +52,11 @@ def _preview_cluster(cluster: Cluster, strategy: Strategy, result: Preview) -> N
     snapshot = annotate(cluster, observe(cluster))
     own = []
     for workload in snapshot.workloads:
-        if reach in reaches_of(workload) and (decider := planner.strategy_for(workload)):
-            if decider is policy:
+        if reach in reaches_of(workload) and (deciders := planner.strategies_for(workload)):
+            if policy in deciders:
                 own.append(workload)
             else:
-                why = f"The more specific strategy {decider.name} decides."
+                why = f"The more specific strategy {deciders[0].name} decides."
                 result.add(cluster, workload, Outcome.SPARED, why)
     # Whether a stop is needed depends on what the other strategies offer too.
     judged, rules = (snapshot.workloads, planner.rules) if policy.only_when_needed else (tuple(own), [policy.rule])

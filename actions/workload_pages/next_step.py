@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from actions.gate import pause_reason
 from actions.models import OPEN, Action, State
@@ -30,18 +31,18 @@ def outlook(workload: Workload) -> Outlook:
     if not workload.policies:
         return Outlook("Nothing: no policy applies to it.")
     policy = workload.policies[0]
-    # The times at which the policy may act, each with its condition.
-    causes: list[tuple[datetime, str]] = []
+    # The times at which a policy may act, each with its condition.
+    causes: list[tuple[datetime, str, dict[str, Any]]] = []
     if workload.idle_since and (workload.idle_state != "idle" or workload.holds_memory):
-        causes.append(
-            (workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"]), "If it stays quiet")
-        )
-    if ends_at := policy.get("run_ends_at"):
-        causes.append((datetime.fromisoformat(ends_at), "If it reaches its longest run time"))
+        idle_at = workload.idle_since + timedelta(hours=workload.idle_rule["duration_hours"])
+        causes.append((idle_at, "If it stays quiet", policy))
+    for one in workload.policies:
+        if ends_at := one.get("run_ends_at"):
+            causes.append((datetime.fromisoformat(ends_at), "If it reaches its longest run time", one))
     if not causes:
         is_spared = workload.holds_memory and workload.idle_since is None
         return Outlook(f"Nothing for now. {workload.spared_by_memory if is_spared else policy['outcome']}")
-    due, condition = min(causes)
+    due, condition, policy = min(causes, key=lambda cause: cause[0])
     cluster = workload.cluster
     needs_approval = policy.get("must_ask") or cluster.alarm_raised_at
     mode = "approve" if policy["mode"] == "automatic" and needs_approval else policy["mode"]

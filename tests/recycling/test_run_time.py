@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
@@ -11,11 +12,13 @@ from actions.models import Action
 from actions.workload_pages.next_step import outlook
 from clusters.pods.pod import Gpus, Pod
 from core.accounts.actor import Actor
+from core.accounts.models import Namespace
 from core.options.modes import Mode
+from recycling.planner import Reach, RecyclingPlanner
 from tests.actions.replay.pasts import past_of, row
 from tests.actions.replay.test_engine import stops
 from tests.recycling.test_planner import decide
-from tests.support.snapshots import NOW, policy, workload
+from tests.support.snapshots import NOW, policy, snapshot, workload
 from tests.support.work import STRATEGY
 
 HOUR = timedelta(hours=1)
@@ -59,6 +62,41 @@ def test_busy_work_is_stopped_at_its_longest_run_time(item, strategy, stops_in_h
     decision = decide(item, strategy, quiet_minutes={"a": 0})
     assert (decision.stop_from and (decision.stop_from - NOW) / HOUR) == stops_in_hours
     assert decision.is_due == (stops_in_hours == 0)
+
+
+@pytest.mark.parametrize(
+    ("hours", "quiet_minutes", "narrow", "stopped_by"),
+    [
+        (30, 0, policy(), ["platform"]),
+        (30, 0, policy(only_when_needed=True), ["platform"]),
+        (30, 600, policy(only_when_needed=True), ["platform"]),
+        (30, 0, limited(48), []),
+        (20, 0, limited(12), ["lab"]),
+        (20, 600, policy(), ["lab"]),
+        # The platform's strategy would find it idle.
+        (20, 120, policy(hours=8), []),
+    ],
+)
+def test_only_a_limit_of_its_own_lifts_a_broader_strategys(hours, quiet_minutes, narrow, stopped_by):
+    item = running((hours, 1), workspace="lab")
+    named = {"platform": (Reach(item.type), limited(24, hours=1)), "lab": (Reach(item.type, "lab"), narrow)}
+    planner = RecyclingPlanner({reach: replace(one, name=name, uuid=uuid4()) for name, (reach, one) in named.items()})
+    decisions = planner.plan(snapshot(item, quiet_minutes={"a": quiet_minutes}), NOW)
+    assert [decision.policy.name for decision in decisions if decision.stop_from] == stopped_by
+
+
+def test_a_broader_strategys_limit_is_shown_previewed_and_carried_out(work, pipeline, people, api_as):
+    Namespace.objects.create(name=work.namespace, workspace=people.research)
+    work.start(use={"compute": 90})
+    api, fields = api_as(people.admin), STRATEGY | {"mode": "approve"}
+    assert api.post(API, fields | {"name": "own", "type": "workspace", "workspace": "research"}).status_code == 201
+    url = f"{API}{api.post(API, fields | {'name': 'broad', 'max_run_hours': 5}).json()['uuid']}/"
+    pipeline.run_pass()
+    assert "longest run time, broad asks" in outlook(pipeline.workload()).text
+    previewed = api.post(f"{url}preview/", {"max_run_hours": 2}).json()["workloads"]
+    assert [one["outcome"] for one in previewed if one["namespace"] == work.namespace] == ["stop"]
+    api.patch(url, {"max_run_hours": 2})
+    assert (pipeline.stop().policy_name, work.replicas()) == ("broad", 0)
 
 
 def test_idle_work_is_still_stopped_before_its_longest_run_time():

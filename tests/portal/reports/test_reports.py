@@ -84,6 +84,13 @@ def count_until(survey, hours):
         pass
 
 
+def test_a_stop_at_the_longest_run_time_reclaims_nothing(history, people, api_as):
+    Action.objects.update(running_since=at(-3))
+    count_until(history, 5)
+    assert {hours[-1] for hours in rows(api_as(people.admin), "day").values()} == {0}
+    assert sum(hours[0] for hours in rows(api_as(people.admin), "day").values()) > 0
+
+
 def rows(api, by, fields=HOURS):
     reply = api.get("/api/v1/reports/", {"start": BEFORE, "end": AFTER, "by": by}).json()
     return {row["name"]: tuple(row[field] for field in fields) for row in reply["rows"]}
