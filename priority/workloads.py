@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from django.core.exceptions import ValidationError
 
+from actions.admission.kinds import resource_of
 from actions.admission.loading import rehearsal_rules
 from actions.admission.patches import mapping_at
-from actions.admission.rules import resource_of
 from actions.admission.stamps import stamp_on
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from actions.admission.routes import gpu_resources_in
 from actions.admission.steps import Refusal, Ruling, Step
 from actions.admission.subject import Subject
 from clusters.connections.models import Cluster
 from clusters.pods.requests import gpus_in
 from queues.models import DeletedQueue, Queue
-from queues.spec import GPU, Spec
+from queues.spec import Spec
 from queues.tree_rules import lineage
 
 
@@ -17,7 +18,7 @@ from queues.tree_rules import lineage
 class QueueAccess(Step):
     # By queue: the workspaces that may use it, and since when. A queue that is not here is open to all.
     reserved: Mapping[str, tuple[frozenset[str], datetime]]
-    # By queue with a cap on GPUs: the resources that it and the queues above it cap, and since when.
+    # By queue with a cap on GPUs: the GPU resources that it and the queues above it cap, and since when.
     capped: Mapping[str, tuple[frozenset[str], datetime]] = field(default_factory=dict)
 
     def guards(self, added_resources: frozenset[str]) -> bool:
@@ -36,8 +37,9 @@ class QueueAccess(Step):
         asked = {(route.queue, name) for route in subject.routes for name in route.gpu_resources}
         for queue, name in sorted(asked):
             if queue in self.capped and name not in self.capped[queue][0]:
-                message = f"the queue {queue} has a cap on {GPU}, so an admin must give it one on {name} too"
-                ruling.refusals.append(Refusal(message, self.capped[queue][1]))
+                resources, since = self.capped[queue]
+                message = f"the queue {queue} has a cap on {min(resources)}, so an admin must give it one on {name} too"
+                ruling.refusals.append(Refusal(message, since))
 
 
 def queue_access(cluster: Cluster | None) -> QueueAccess:
@@ -56,7 +58,6 @@ def _capped(cluster: Cluster | None) -> dict[str, tuple[frozenset[str], datetime
     changed_at, capped = {name: updated_at for name, _, updated_at in rows}, {}
     for name in tree:
         line = lineage(tree, name)
-        resources = frozenset(resource for queue in line for resource in tree[queue].capability)
-        if GPU in resources:
+        if resources := gpu_resources_in({resource: 1 for queue in line for resource in tree[queue].capability}):
             capped[name] = resources, max(changed_at[queue] for queue in line)
     return capped

@@ -1,21 +1,24 @@
 """A workspace's default queue: the check of that setting, and the admission step that sends work to the queue."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+
+from django.db.models import QuerySet
 
 from actions.admission.patches import mapping_at
 from actions.admission.steps import Refusal, Ruling, Step
 from actions.admission.subject import Subject
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import QUEUE_ANNOTATION
-from clusters.connections.models import Cluster
+from clusters.connections.models import Admission, Cluster
 from clusters.kube.manifests import annotation, field_at
-from clusters.kube.resources import POD, POD_GROUP, Manifest, Resource
+from clusters.kube.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
 from clusters.objects import GROUP_ANNOTATION
 from clusters.pods.requests import gpus_in, requests_of
 from clusters.volcano.schedulers import STOCK_NAME
 from core.accounts.models import Workspace
+from queues.jobs.models import Job
 from queues.models import Queue, QueueSource
 from queues.spec import DEFAULT, ROOT
 
@@ -66,31 +69,47 @@ class DefaultQueues(Step):
     by_workspace: Mapping[str, DefaultQueue]
     # The names that pods give for Volcano's scheduler. Work for other schedulers gets the first.
     schedulers: tuple[str, ...] = (STOCK_NAME,)
+    # If False, admission only warns, so work that names another queue is not moved either.
+    enforces: bool = True
+    # By workload UID, the queue of a PodGroup that is outside its workspace's required queue.
+    outside: Mapping[str, str] = field(default_factory=dict)
+
+    def default_queue(self, workspace: str) -> str:
+        return queue.name if (queue := self.by_workspace.get(workspace)) else ""
 
     def judge(self, subject: Subject, ruling: Ruling) -> None:
         queue = self.by_workspace.get(subject.workspace)
         if queue is None:
             return
-        unnamed = [route for route in subject.routes if route.named_queue in ("", DEFAULT) and not route.joins_group]
+        unnamed = [route for route in subject.routes if route.named_queue in ("", DEFAULT) and not route.group]
         if any(self._goes_to_volcano(queue, route.scheduler, bool(route.gpu_resources)) for route in unnamed):
             ruling.warnings.append(f"it goes to the queue {queue.name}, the default of workspace {subject.workspace}")
         for other in sorted(subject.queues - {queue.name}) if queue.is_required else ():
             message = f"workspace {subject.workspace} must use the queue {queue.name}, and this names the queue {other}"
+            ruling.refusals.append(Refusal(message, queue.since))
+        # Volcano adds a workload's new pods to the PodGroup that it has, whatever queue they name.
+        if (other := self.outside.get(subject.uid, "")) and other not in subject.queues:
+            message = (
+                f"workspace {subject.workspace} must use the queue {queue.name}, and this workload's PodGroup is in "
+                f"the queue {other}. Create the workload again to move it"
+            )
             ruling.refusals.append(Refusal(message, queue.since))
 
     def route(self, resource: Resource, manifest: Manifest, workspace: str) -> None:
         queue = self.by_workspace.get(workspace)
         if queue is None:
             return
+        # Refusing a controller's object would stop older work, and admitting it would let a CronJob avoid the cap.
+        moves = queue.is_required and self.enforces and resource in (POD, VOLCANO_JOB) and _has_controller(manifest)
         if resource == POD:
-            self._route_pod(manifest, queue)
+            self._route_pod(manifest, queue, moves=moves)
         elif path := ("spec", "queue") if resource == POD_GROUP else ADAPTERS[resource].queue_path:
-            _fill_in(manifest, path, queue.name)
+            _fill_in(manifest, path, queue.name, moves=moves)
 
     def _goes_to_volcano(self, queue: DefaultQueue, scheduler: str | None, has_gpus: bool) -> bool:
         return scheduler in self.schedulers or (queue.is_required and has_gpus)
 
-    def _route_pod(self, pod: Manifest, queue: DefaultQueue) -> None:
+    def _route_pod(self, pod: Manifest, queue: DefaultQueue, *, moves: bool) -> None:
         spec = mapping_at(pod, ("spec",))
         has_gpus = bool(gpus_in(requests_of(spec)).total)
         if field_at(pod, MIRROR) or not self._goes_to_volcano(queue, spec.get("schedulerName"), has_gpus):
@@ -98,7 +117,7 @@ class DefaultQueues(Step):
         if spec.get("schedulerName") not in self.schedulers:
             spec["schedulerName"] = self.schedulers[0]
         if not field_at(pod, GROUP_ANNOTATION):
-            _fill_in(pod, QUEUE_ANNOTATION, queue.name)
+            _fill_in(pod, QUEUE_ANNOTATION, queue.name, moves=moves)
         if queue.is_required and has_gpus and spec.get("nodeName"):
             _require_node(spec, spec.pop("nodeName"))
 
@@ -110,11 +129,27 @@ def default_queues(cluster: Cluster | None) -> DefaultQueues:
     rows = workspaces.values_list("name", "default_queue", "require_queue", "updated_at")
     by_workspace = {name: DefaultQueue(queue, is_required, since) for name, queue, is_required, since in rows}
     names = QueueSource.objects.filter(cluster=cluster).values_list("scheduler_names", flat=True)
-    return DefaultQueues(by_workspace, tuple((by_workspace and names.first()) or [STOCK_NAME]))
+    schedulers = tuple((by_workspace and names.first()) or [STOCK_NAME])
+    enforces = cluster is None or cluster.admission == Admission.ENFORCE
+    is_required = any(queue.is_required for queue in by_workspace.values())
+    outside = _outside(cluster, workspaces.filter(require_queue=True)) if cluster and is_required else {}
+    return DefaultQueues(by_workspace, schedulers, enforces, outside)
 
 
-def _fill_in(manifest: Manifest, path: tuple[str, ...], queue: str) -> None:
-    if field_at(manifest, path) in (None, "", DEFAULT):
+def _outside(cluster: Cluster, workspaces: QuerySet[Workspace]) -> dict[str, str]:
+    required = dict(workspaces.values_list("namespaces__name", "default_queue"))
+    groups = Job.objects.filter(cluster=cluster, kind=POD_GROUP.kind, namespace__in=required, workload__isnull=False)
+    rows = groups.exclude(phase="Completed").order_by().values_list("workload__uid", "namespace", "queue")
+    return {uid: queue for uid, namespace, queue in rows if queue != required[namespace]}
+
+
+def _has_controller(manifest: Manifest) -> bool:
+    """A pod template may have no metadata."""
+    return any(owner.get("controller") for owner in field_at(manifest, ("metadata", "ownerReferences")) or ())
+
+
+def _fill_in(manifest: Manifest, path: tuple[str, ...], queue: str, *, moves: bool) -> None:
+    if moves or field_at(manifest, path) in (None, "", DEFAULT):
         mapping_at(manifest, path[:-1])[path[-1]] = queue
 
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
+from actions.admission.kinds import resource_of
 from actions.admission.patches import mapping_at
-from actions.admission.rules import resource_of
 from clusters.adapters import ADAPTERS
 from clusters.kube.manifests import annotation, controller_of, field_at
 from clusters.kube.resources import POD, Manifest, Resource

@@ -4,30 +4,21 @@ import base64
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import msgspec
 
+from actions.admission.kinds import resource_of, reviewed_resources
+from actions.admission.lookups import Lookups, older_gpus, refusals_of_groups, workload_of
 from actions.admission.owners import stamp_owner
 from actions.admission.patches import copy_of, mapping_at, patch_between
-from actions.admission.rules import Rules, resource_of, reviewed_resources, vouches_for, workload_above
+from actions.admission.rules import Rules
 from actions.admission.steps import Ruling
-from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
-from clusters.kube.manifests import controller_of
 from clusters.kube.resources import DEPLOYMENT, POD, PRIORITY_CLASS, REPLICA_SET, Manifest, Resource
 from core.errors import Unreachable
 
 # The probe is a dry run of a PriorityClass with this label. The webhook answers by adding this annotation.
 PROBE = "gpuportal/admission-probe"
-
-
-class Lookups(Protocol):
-    """Each method returns within a second, or raises Unreachable."""
-
-    def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None: ...
-
-    def classes(self) -> Classes: ...
 
 
 @dataclass(frozen=True)
@@ -72,16 +63,18 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
         # The PriorityClass may have been created a moment ago, in the same `kubectl apply`.
         with suppress(Unreachable):
             rules = replace(rules, classes=lookups.classes())
-    if request["operation"] == "CREATE":
+    old = None if request["operation"] == "CREATE" else request["oldObject"]
+    if old is None:
         ruling, shaped = rules.on_create(resource, new, namespace)
     else:
-        ruling, shaped = rules.on_update(resource, request["oldObject"], new, namespace)
-    if ruling.refusals and (workload := _workload_of(resource, new, namespace, lookups)):
+        ruling, shaped = _on_update(resource, old, new, namespace, rules, lookups)
+    if ruling.refusals and (workload := workload_of(resource, new, namespace, lookups)):
         # A workload older than the policy may still create its children again after a restart or a stop.
         if rules.leaves_room_for(resource, shaped, workload, ruling):
             ruling = Ruling()
-        elif resource == REPLICA_SET and request["operation"] == "UPDATE" and resource_of(workload) == DEPLOYMENT:
-            ruling, shaped = _without_growth(request["oldObject"], shaped, namespace, rules, ruling)
+        elif resource == REPLICA_SET and old and resource_of(workload) == DEPLOYMENT:
+            ruling, shaped = _without_growth(old, shaped, namespace, rules, ruling)
+    ruling.refusals += refusals_of_groups(resource, old, shaped, namespace, rules, lookups)
     return replace(_from(ruling, rules, resource, new), patch=_patch(request, resource, shaped, rules))
 
 
@@ -89,6 +82,17 @@ def _patch(request: Manifest, resource: Resource, shaped: Manifest, rules: Rules
     if rules.owner_signer:
         stamp_owner(request, resource, shaped, rules.owner_signer)
     return tuple(patch_between(request["object"], shaped))
+
+
+def _on_update(
+    resource: Resource, old: Manifest, new: Manifest, namespace: str, rules: Rules, lookups: Lookups
+) -> tuple[Ruling, Manifest]:
+    extra = older_gpus(resource, old, new, namespace, rules, lookups)
+    ruling, shaped = rules.on_update(resource, old, new, namespace, extra)
+    if extra and ruling.refusals:
+        note = "its pods of an older template count at their own size"
+        ruling.refusals = [replace(one, message=f"{one.message} ({note})") for one in ruling.refusals]
+    return ruling, shaped
 
 
 def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Lookups) -> Answer:
@@ -105,24 +109,11 @@ def _on_scale(request: Manifest, resource: Resource, rules: Rules, lookups: Look
     old, new, path = deepcopy(parent), parent, ADAPTERS[resource].scale_path
     for manifest, count in ((old, before), (new, after)):
         mapping_at(manifest, path[:-1])[path[-1]] = count
-    ruling, _ = rules.on_update(resource, old, new, request["namespace"])
-    workload = _workload_of(resource, new, request["namespace"], lookups) if ruling.refusals else None
+    ruling, _ = _on_update(resource, old, new, request["namespace"], rules, lookups)
+    workload = workload_of(resource, new, request["namespace"], lookups) if ruling.refusals else None
     if workload and rules.leaves_room_for(resource, new, workload, ruling):
         return Answer()
     return _from(ruling, rules, resource, parent)
-
-
-def _workload_of(resource: Resource, child: Manifest, namespace: str, lookups: Lookups) -> Manifest | None:
-    """Anyone can write an owner reference, so the owner is read from the cluster."""
-    owner, above = controller_of(child), workload_above(child)
-    if owner is None or above is None or (resource == POD and not vouches_for(owner, POD)):
-        return None
-    try:
-        workload = lookups.get(*above, namespace)
-    except Unreachable:
-        return None  # Its controller will ask again.
-    is_another = workload and resource_of(owner) == above[0] and workload["metadata"]["uid"] != owner["uid"]
-    return None if is_another else workload
 
 
 def _without_growth(

@@ -21,15 +21,15 @@ class Route:
     scheduler: str
     # The queue that the manifest names, in a place that is read. Empty if it names none.
     named_queue: str = ""
-    # The pods join an existing PodGroup, which has the queue.
-    joins_group: bool = False
+    # The name of the PodGroup that the pods join, which has the queue.
+    group: str = ""
     # The names of the GPU resources that the pods request.
     gpu_resources: frozenset[str] = frozenset()
 
     @property
     def queue(self) -> str:
         """A named queue counts under any scheduler, since an operator may set Volcano's, and it may have any name."""
-        falls_to_default = self.scheduler == STOCK_NAME and not self.joins_group
+        falls_to_default = self.scheduler == STOCK_NAME and not self.group
         return self.named_queue or (DEFAULT_QUEUE if falls_to_default else "")
 
 
@@ -56,13 +56,13 @@ def _routes(resource: Resource, manifest: Manifest, own: str, pods: PodSet) -> l
     scheduler = pods.spec.get("schedulerName")
     if resource == VOLCANO_JOB:
         # Its controller creates the PodGroup from the Job's own fields, which Volcano's webhook fills in.
-        return [Route(scheduler or field_at(manifest, ("spec", "schedulerName")) or STOCK_NAME, own, False, gpus)]
-    joins_group = bool(field_at(pods.template, GROUP_ANNOTATION))
+        return [Route(scheduler or field_at(manifest, ("spec", "schedulerName")) or STOCK_NAME, own, "", gpus)]
+    group = field_at(pods.template, GROUP_ANNOTATION) or ""
     # Volcano reads this annotation on the pod only, never on its owner.
-    annotated = "" if joins_group else field_at(pods.template, QUEUE_ANNOTATION) or ""
+    annotated = "" if group else field_at(pods.template, QUEUE_ANNOTATION) or ""
     # The operator's settings decide which of the two is used, so both count.
     named = sorted({own, annotated} - {""}) or [""]
-    return [Route(scheduler or DEFAULT_SCHEDULER, queue, joins_group, gpus) for queue in named]
+    return [Route(scheduler or DEFAULT_SCHEDULER, queue, group, gpus) for queue in named]
 
 
 def _inheriting(pods: PodSet, manifest: Manifest) -> PodSet:

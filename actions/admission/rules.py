@@ -1,21 +1,23 @@
 """All that admission knows about one cluster, and what it makes of a workload. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 from actions.admission import stamps
+from actions.admission.kinds import resource_of, vouches_for
 from actions.admission.patches import copy_of, mapping_at
 from actions.admission.routes import Route, pod_sets_as_created
-from actions.admission.steps import Ruling, Stamp, Step, rule_on
+from actions.admission.steps import REQUESTED_PRIORITY, REQUESTED_SIZE, Limit, Ruling, Stamp, Step, rule_on
 from actions.admission.subject import Classes, Priority, Subject, subject_of
 from clusters.adapters import ADAPTERS
 from clusters.adapters.base import PodSet, WorkloadType
 from clusters.adapters.steps.stops import STOPPED_BY, SetField
 from clusters.kube.manifests import annotation, controller_of, field_at
-from clusters.kube.resources import POD, POD_GROUP, Manifest, Resource
+from clusters.kube.resources import CRON_JOB, POD, POD_GROUP, VOLCANO_JOB, Manifest, Resource
 from clusters.pods.pod import Gpus
+from clusters.pods.requests import amounts, gpus_in
 from clusters.volcano.schedulers import STOCK_NAME
 from clusters.workloads.marks import is_system_namespace
 from clusters.workloads.owner_stamp import Signer
@@ -47,12 +49,12 @@ class Rules:
     def as_admitted(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
         """Return the object with the settings that its stamp forces on its pods, other than their priority."""
         manifest = self._as_resumed(manifest)
-        return self._subject(resource, manifest, namespace, self._shaped_pods(resource, manifest, namespace))
+        return self._subject(resource, manifest, namespace, self.shaped_pods(resource, manifest, namespace))
 
     def as_stamped(self, resource: Resource, manifest: Manifest, namespace: str) -> Subject:
         """Return an object that is past being shaped, with all that its stamp gives its pods."""
         manifest = self._as_resumed(manifest)
-        pod_sets, defaults = self._shaped_pods(resource, manifest, namespace), []
+        pod_sets, defaults = self.shaped_pods(resource, manifest, namespace), []
         for pods in pod_sets or ():
             stamp, given = stamps.stamp_on(pods.template), {"class": pods.spec.get("priorityClassName")}
             if stamps.set_priority_class(given, "class", stamp, self.classes) and stamp.get("forcedPriority"):
@@ -77,7 +79,7 @@ class Rules:
             mapping_at(manifest, stop.path[:-1])[stop.path[-1]] = stop.before
         return manifest
 
-    def _shaped_pods(self, resource: Resource, manifest: Manifest, namespace: str) -> list[PodSet] | None:
+    def shaped_pods(self, resource: Resource, manifest: Manifest, namespace: str) -> list[PodSet] | None:
         """A pod is shaped before it is checked, and a PodGroup has no templates."""
         if resource in (POD, POD_GROUP):
             return None
@@ -103,14 +105,16 @@ class Rules:
             return rule_on(self._group(shaped, namespace), self.steps), shaped
         if maker and resource == POD:
             # Its top owner has been shaped, or is older than the policy. Under any other owner a stamp is only a claim.
-            if stamp := stamps.stamp_on(manifest):
-                stamps.shape_pod(shaped, stamp, self.steps, self.classes)
+            stamps.shape_child_pod(shaped, self.workspaces.get(namespace, ""), self.steps, self.classes)
             self._route(resource, shaped, namespace)
             subject = replace(self._part(POD, shaped, namespace), kind_type=ADAPTERS[maker].type_of(Gpus()))
             return rule_on(subject, self.steps), shaped
         if owner and resource != POD:
             # A parent that finds its child changed may replace it without end. No controller checks its pods so.
-            subject = self.as_stamped(resource, manifest, namespace)
+            if resource == VOLCANO_JOB:
+                # Its parent must expect changes, since Volcano's own webhook fills in its queue too.
+                self._route(resource, shaped, namespace)
+            subject = self.as_stamped(resource, shaped, namespace)
             is_claimed = any(stamps.written_stamps(resource, manifest))
             return rule_on(_as_chosen(subject) if is_claimed else subject, self.steps), shaped
 
@@ -122,20 +126,21 @@ class Rules:
         return self._shape(resource, shaped, subject), shaped
 
     def _group(self, group: Manifest, namespace: str) -> Subject:
-        """A PodGroup with an owner has the owner's type. The pods of an unknown kind are tasks."""
+        """A PodGroup has its owner's type. Under an unknown kind it is a task, and only it shows the gang's size."""
         subject = self.subject(POD_GROUP, group, namespace)
         if (owner := controller_of(group)) is None:
             return subject
         if (kind := resource_of(owner)) and kind in ADAPTERS:
             return replace(subject, kind_type=ADAPTERS[kind].type_of(Gpus()), has_gpu_pods=True)
-        return replace(subject, kind_type=WorkloadType.CONTAINER_INSTANCE)
+        gpus = gpus_in(amounts(field_at(group, ("spec", "minResources")))).total
+        return replace(subject, kind_type=WorkloadType.CONTAINER_INSTANCE, gpus=gpus)
 
     def _part(self, resource: Resource, child: Manifest, namespace: str) -> Subject:
         """The CPUs of a child pod are not counted, since sidecars and a LimitRange add to those of its template."""
         subject = self.as_stamped(resource, child, namespace)
         return replace(subject, cpu_cores=0) if resource == POD else subject
 
-    def _shape(self, resource: Resource, shaped: Manifest, subject: Subject) -> Ruling:
+    def _shape(self, resource: Resource, shaped: Manifest, subject: Subject, older_gpus: int = 0) -> Ruling:
         ruling = rule_on(subject, self.steps)
         # Called a second time, it finds the default that it gave, which has now passed as a choice too.
         earlier = [stamps.stamp_on(item) for item in ADAPTERS[resource].pod_metadata_holders(shaped)]
@@ -148,8 +153,10 @@ class Rules:
         self._route(resource, shaped, subject.namespace)
 
         # Forced settings can change its scheduler, its queue and its size, so what will run is what is checked.
+        admitted = self.as_admitted(resource, shaped, subject.namespace)
         admitted = replace(
-            self.as_admitted(resource, shaped, subject.namespace),
+            admitted,
+            gpus=admitted.gpus + older_gpus,
             priority=subject.priority,
             fallback_priority=subject.fallback_priority,
         )
@@ -167,19 +174,24 @@ class Rules:
             if stamps.set_priority_class(group, path[-1], stamp, self.classes):
                 mapping_at(shaped, path[:-1]).update(group)
 
-    def on_update(self, resource: Resource, old: Manifest, new: Manifest, namespace: str) -> tuple[Ruling, Manifest]:
+    def on_update(
+        self, resource: Resource, old: Manifest, new: Manifest, namespace: str, older_gpus: int = 0
+    ) -> tuple[Ruling, Manifest]:
+        """`older_gpus` is what pods of an older template will hold, beyond what the new one shows."""
         shaped = copy_of(new)
         owner = controller_of(old)
+        if resource == POD_GROUP:
+            subject, earlier = self._group(new, namespace), self._group(old, namespace)
+            return rule_on(subject, self.steps if subject.asks_more_than(earlier) else ()), shaped
         earlier = self.as_stamped(resource, old, namespace)
-        if resource != POD_GROUP and owner is None:
+        if owner is None:
             fresh = self.subject(resource, new, namespace)
             # Otherwise a workload could be admitted without GPUs, and be given them once it is past the policy.
             if fresh.has_gpu_pods and not earlier.has_gpu_pods:
-                return self._shape(resource, shaped, fresh), shaped
+                return self._shape(resource, shaped, fresh, older_gpus), shaped
             stamps.write_stamp(resource, shaped, next(filter(None, stamps.written_stamps(resource, old)), None))
-        subject = self._group(new, namespace) if resource == POD_GROUP else self.as_stamped(resource, shaped, namespace)
-        if resource == POD_GROUP:
-            return rule_on(subject, self.steps if subject.asks_more_than(earlier) else ()), shaped
+        subject = self.as_stamped(resource, shaped, namespace)
+        subject = replace(subject, gpus=subject.gpus + older_gpus)
         if owner and owner == controller_of(new) and vouches_for(owner, resource) and (maker := resource_of(owner)):
             # A RayJob's cluster is part of an experiment, though a RayCluster by itself is a task.
             subject = replace(subject, kind_type=ADAPTERS[maker].type_of(Gpus()))
@@ -187,7 +199,13 @@ class Rules:
         if subject.has_gpu_pods == earlier.has_gpu_pods and not subject.asks_more_than(earlier):
             added = subject.resources - earlier.resources
             return rule_on(subject, [step for step in self.steps if step.guards(added)]), shaped
-        return rule_on(_as_chosen(subject) if subject.rank > earlier.rank else subject, self.steps), shaped
+        is_raised = subject.rank > earlier.rank
+        ruling = rule_on(_as_chosen(subject) if is_raised else subject, self.steps)
+        # These restart no more pods: only a CronJob gets the first, and a new priority changes the template anyway.
+        if owner is None:
+            keys = (REQUESTED_SIZE, REQUESTED_PRIORITY) if is_raised else (REQUESTED_SIZE,)
+            stamps.add_to_stamp(resource, shaped, ruling.stamp, keys)
+        return ruling, shaped
 
     def leaves_room_for(self, resource: Resource, child: Manifest, workload: Manifest, ruling: Ruling) -> bool:
         """Return whether a workload shows, or held before the portal's stop, all that its refused child asks for."""
@@ -196,6 +214,9 @@ class Rules:
             return False
         part, whole = self._part(resource, child, namespace), self.as_stamped(kind, workload, namespace)
         adapter = ADAPTERS[kind]
+        is_too_large = any(refusal.limit is Limit.SLOTS for refusal in ruling.refusals)
+        if kind == CRON_JOB and is_too_large and REQUESTED_SIZE in stamps.stamp_of(kind, workload):
+            return False
         surge = sum(pods.gpus.total for pods in adapter.surge_pod_sets(workload))
         gpus = max(whole.gpus + surge, self.gpus_before_stops.get(workload["metadata"]["uid"], 0))
         if resource == POD_GROUP:
@@ -209,6 +230,9 @@ class Rules:
         elif adapter.queue(workload):
             # Its operator puts these pods into the workload's own PodGroup.
             part = replace(part, routes=tuple(route for route in part.routes if route.named_queue))
+        # The portal may have moved it from the queue that its workload names.
+        moved_to = {step.default_queue(part.workspace) for step in self.steps} - {""}
+        part = replace(part, routes=tuple(route for route in part.routes if route.queue not in moved_to))
         is_guarded = any(step.guards(part.resources - whole.resources) for step in self.steps)
         return not (is_guarded or part.asks_more_than(replace(whole, gpus=gpus)))
 
@@ -223,47 +247,12 @@ class Rules:
         return ruling, shaped
 
 
-def reviewed_resources() -> Iterator[Resource]:
-    """Of two versions of one kind, the one that was registered later comes first."""
-    return reversed((*ADAPTERS, POD_GROUP))
-
-
-def resource_of(manifest_or_reference: Manifest) -> Resource | None:
-    """The version is ignored, because a CRD may be served under several."""
-    group, kind = _group_and_kind(manifest_or_reference)
-    return next((one for one in reviewed_resources() if one.kind == kind and one.group == group), None)
-
-
-def vouches_for(owner: Manifest, child: Resource) -> bool:
-    """Whether this is a child that such an owner's controller makes."""
-    kind = resource_of(owner)
-    children = ADAPTERS[kind].children if kind and kind in ADAPTERS else ()
-    return child in children
-
-
-def workload_above(child: Manifest) -> tuple[Resource, str] | None:
-    """The kind and name of the workload that made this, also through owners that the portal doesn't read."""
-    if (owner := controller_of(child)) is None:
-        return None
-    labels = field_at(child, ("spec", "template", "metadata", "labels")) or {}
-    for resource, adapter in ADAPTERS.items():
-        if (gap := adapter.gap) and (gap.group, gap.kind) == _group_and_kind(owner) and labels.get(gap.label):
-            return resource, labels[gap.label]
-    kind = resource_of(owner)
-    is_workload = kind in ADAPTERS and (kind != POD or resource_of(child) == POD_GROUP)
-    return (kind, owner["name"]) if kind and is_workload else None
-
-
 def _is_written_in(manifest: Manifest, pod_set: PodSet) -> bool:
     """Some kinds hold no pod template, and their adapters only make one up."""
     found: Any = manifest
     for key in pod_set.path:
         found = found[key] if isinstance(key, int) else field_at(found, (key,))
     return found is pod_set.template
-
-
-def _group_and_kind(manifest_or_reference: Manifest) -> tuple[str, str]:
-    return manifest_or_reference["apiVersion"].rpartition("/")[0], manifest_or_reference["kind"]
 
 
 def _as_chosen(subject: Subject) -> Subject:

@@ -38,6 +38,9 @@ class CachedCluster:
     def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).get(resource, name, namespace)
 
+    def find(self, resource: Resource, namespace: str, **selectors: str) -> list[Manifest]:
+        return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).list(resource, namespace, **selectors)
+
     def classes(self) -> Classes:
         self.known_classes = read_classes(self.cluster)
         return self.known_classes

@@ -4,7 +4,7 @@ Its later pods are mutated by those versions, so editing a policy does not chang
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from actions.admission.patches import mapping_at
@@ -12,7 +12,7 @@ from actions.admission.steps import Ruling, Stamp, Step
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
 from clusters.kube.manifests import annotation, field_at
-from clusters.kube.resources import Manifest, Resource
+from clusters.kube.resources import POD, Manifest, Resource
 
 STAMP = "gpuportal/admitted"
 
@@ -34,6 +34,15 @@ def stamp_on(pod: Manifest) -> Stamp:
 def written_stamps(resource: Resource, manifest: Manifest) -> list[str | None]:
     holders = ADAPTERS[resource].pod_metadata_holders(manifest)
     return [field_at(holder, annotation(STAMP)) for holder in holders]
+
+
+def stamp_of(resource: Resource, manifest: Manifest) -> Stamp:
+    return next(filter(None, map(stamp_on, ADAPTERS[resource].pod_metadata_holders(manifest))), {})
+
+
+def add_to_stamp(resource: Resource, manifest: Manifest, source: Stamp, keys: Collection[str]) -> None:
+    if added := {key: value for key, value in source.items() if key in keys}:
+        write_stamp(resource, manifest, as_text({**stamp_of(resource, manifest), **added}))
 
 
 def write_stamp(resource: Resource, manifest: Manifest, text: str | None) -> None:
@@ -60,6 +69,17 @@ def shape_pod(pod: Manifest, stamp: Stamp, steps: Sequence[Step], classes: Class
         # The API server filled these in for the old class, and refuses a mismatch. It fills them in again.
         spec.pop("priority", None)
         spec.pop("preemptionPolicy", None)
+
+
+def shape_child_pod(pod: Manifest, workspace: str, steps: Sequence[Step], classes: Classes) -> None:
+    """Shape a pod by the stamp that it got from its workload's template."""
+    stamp = written = stamp_on(pod)
+    if stamp:
+        for step in steps:
+            stamp = step.current_stamp(pod, stamp, workspace)
+        if stamp != written:
+            write_stamp(POD, pod, as_text(stamp))
+        shape_pod(pod, stamp, steps, classes)
 
 
 def set_priority_class(holder: Manifest, key: str, stamp: Stamp, classes: Classes) -> bool:

@@ -10,6 +10,10 @@ from actions.admission.subject import Classes, Priority, Subject
 from clusters.kube.resources import Manifest, Resource
 
 Stamp = Mapping[str, Any]
+# In a stamp: only an approved request allowed this CronJob's size, so each of its runs is checked as new work.
+REQUESTED_SIZE = "requestedSize"
+# In a stamp: the class that an approved request allowed, and the stamp's priority once that request has ended.
+REQUESTED_PRIORITY = "requestedPriority"
 
 
 class Limit(Enum):
@@ -83,6 +87,14 @@ class Step:
 
     def route(self, resource: Resource, manifest: Manifest, workspace: str) -> None:
         """Set the scheduler or queue of a new pod, PodGroup or workload, in place. It runs last, without a stamp."""
+
+    def default_queue(self, workspace: str) -> str:
+        """Return the queue to which `route` sends the workspace's work."""
+        return ""
+
+    def current_stamp(self, pod: Manifest, stamp: Stamp, workspace: str) -> Stamp:
+        """Return the stamp of a workload's new pod, without what has expired since the workload was admitted."""
+        return stamp
 
     def shape_workload(self, resource: Resource, manifest: Manifest, stamp: Stamp) -> None:
         """Change a new workload's own fields in place, as the stamp says. Doing so twice must change nothing more."""

@@ -67,6 +67,8 @@ class Subject:
     resources: frozenset[str] = frozenset()
     # False for an edit, another controller's object, or a kind with no place for a stamp. These are only checked.
     can_be_shaped: bool = True
+    # Empty until the object is stored.
+    uid: str = ""
 
     def asks_more_than(self, earlier: "Subject") -> bool:
         more_cpu = not self.gpus and self.cpu_cores > earlier.cpu_cores
@@ -78,6 +80,11 @@ class Subject:
         # A Volcano Job always has a PodGroup, whichever scheduler it names.
         unnamed = DEFAULT_QUEUE if self.resource == VOLCANO_JOB else ""
         return frozenset(filter(None, (route.queue or unnamed for route in self.routes)))
+
+    @property
+    def groups(self) -> frozenset[str]:
+        """The PodGroups that its pods ask to join."""
+        return frozenset(route.group for route in self.routes if route.group)
 
     @property
     def rank(self) -> int:
@@ -122,6 +129,7 @@ def subject_of(
         routes=routes_of(resource, manifest, pod_sets),
         resources=frozenset(name for item in pod_sets for name in requests_of(item.spec)),
         can_be_shaped=bool(adapter.pod_metadata_holders(manifest)),
+        uid=field_at(manifest, ("metadata", "uid")) or "",
     )
 
 

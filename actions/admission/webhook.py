@@ -12,8 +12,9 @@ import msgspec
 from aiohttp import web
 from django.utils import timezone
 
+from actions.admission.lookups import Lookups
 from actions.admission.models import Outcome, Violation
-from actions.admission.review import Answer, Lookups, answer
+from actions.admission.review import Answer, answer
 from actions.admission.rules_cache import CachedCluster, RulesCache
 from actions.admission.violations import as_message
 from clusters.kube.resources import Manifest
@@ -41,6 +42,9 @@ class NoLookups:
     error: type[Exception]
 
     def get(self, *_: object) -> NoReturn:
+        raise self.error
+
+    def find(self, *_: object, **__: str) -> NoReturn:
         raise self.error
 
     def classes(self) -> NoReturn:

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -91,6 +91,16 @@ class Gap:
     label: str
 
 
+@dataclass(frozen=True, slots=True)
+class OlderPods:
+    """The pods that an edit of a workload's template does not replace."""
+
+    # All of the workload's pods have these labels.
+    labels: Mapping[str, str]
+    # This many pods are also created from the older template.
+    partition: int = 0
+
+
 class Adapter:
     """All that the portal knows about one kind of workload. It reads manifests and returns data."""
 
@@ -133,6 +143,10 @@ class Adapter:
     def surge_pod_sets(self, manifest: Manifest) -> list[PodSet]:
         """Return the extra pods that one of its children may hold during a rollout."""
         return []
+
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        """None if its controller replaces every pod after an edit of a template, or if none can be edited."""
+        return None
 
     def is_stopped(self, manifest: Manifest) -> bool:
         raise NotImplementedError

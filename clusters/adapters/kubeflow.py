@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from clusters.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
+from clusters.adapters.base import Adapter, OlderPods, Owned, PodSet, Stop, WorkloadType
 from clusters.adapters.steps.stops import NOW, SetField
 from clusters.adapters.suspended import Suspended
 from clusters.kube.manifests import annotation, field_at, has_condition
@@ -47,6 +47,9 @@ class PyTorchJob(Suspended):
             PodSet.at(manifest, (*self.roles_path, role, "template"), spec.get("replicas"))
             for role, spec in (field_at(manifest, self.roles_path) or {}).items()
         ]
+
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        return OlderPods({"training.kubeflow.org/job-name": manifest["metadata"]["name"]})
 
     def is_finished(self, manifest: Manifest) -> bool:
         return has_condition(manifest, "Succeeded", "Failed")

@@ -1,13 +1,14 @@
 from dataclasses import replace
 from math import ceil
 
-from clusters.adapters.base import QUEUE_ANNOTATION, Gap, PodSet, WorkloadType
+from clusters.adapters.base import QUEUE_ANNOTATION, Gap, OlderPods, PodSet, WorkloadType
 from clusters.adapters.replicas import REPLICAS, Scaled
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import LEADER_WORKER_SET, STATEFUL_SET, Manifest
 
 GROUP = ("spec", "leaderWorkerTemplate")
-MAX_SURGE = ("spec", "rolloutStrategy", "rollingUpdateConfiguration", "maxSurge")
+ROLLOUT = ("spec", "rolloutStrategy", "rollingUpdateConfiguration")
+NAME_LABEL = "leaderworkerset.sigs.k8s.io/name"
 
 
 class LeaderWorkerSet(Scaled):
@@ -18,7 +19,7 @@ class LeaderWorkerSet(Scaled):
     children = (STATEFUL_SET,)
     queue_path = QUEUE_ANNOTATION
     # Workers outlive a leader that is terminating.
-    gap = Gap("", "Pod", "leaderworkerset.sigs.k8s.io/name")
+    gap = Gap("", "Pod", NAME_LABEL)
 
     def pod_sets(self, manifest: Manifest) -> list[PodSet]:
         groups, size = field_at(manifest, REPLICAS), field_at(manifest, (*GROUP, "size")) or 1
@@ -32,10 +33,15 @@ class LeaderWorkerSet(Scaled):
 
     def surge_pod_sets(self, manifest: Manifest) -> list[PodSet]:
         # The leaders' StatefulSet grows by maxSurge, which is never more than the number of groups.
-        leaders, surge = self.pod_sets(manifest)[0], field_at(manifest, MAX_SURGE) or 0
+        leaders, surge = self.pod_sets(manifest)[0], field_at(manifest, (*ROLLOUT, "maxSurge")) or 0
         groups = field_at(manifest, REPLICAS) or 1
         extra = ceil(groups * int(surge.removesuffix("%")) / 100) if isinstance(surge, str) else surge
         return [replace(leaders, count=min(extra, groups))]
+
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        partition = (field_at(manifest, (*ROLLOUT, "partition")) or 0) * (field_at(manifest, (*GROUP, "size")) or 1)
+        partition = min(partition, sum(pods.count for pods in self.pod_sets(manifest)))
+        return OlderPods({NAME_LABEL: manifest["metadata"]["name"]}, partition) if partition else None
 
     def irreversible_because(self, manifest: Manifest) -> str:
         # The leaders' StatefulSet is scaled and the workers' are deleted, so either policy counts.

@@ -1,4 +1,4 @@
-from clusters.adapters.base import Loss, PodSet, WorkloadType
+from clusters.adapters.base import Loss, OlderPods, PodSet, WorkloadType
 from clusters.adapters.suspended import Suspended
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import JOB, RAY_CLUSTER, RAY_JOB, Manifest
@@ -24,6 +24,9 @@ class RayCluster(Suspended):
             for index, group in enumerate(field_at(manifest, groups_path) or ())
         ]
         return [PodSet.at(manifest, (*self.cluster_path, "headGroupSpec", "template"), 1), *workers]
+
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        return OlderPods({"ray.io/cluster": manifest["metadata"]["name"]}) if self.resource == RAY_CLUSTER else None
 
 
 class RayJob(RayCluster):

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from clusters.adapters.base import Adapter, Owned, PodSet, Stop, WorkloadType
+from clusters.adapters.base import Adapter, OlderPods, Owned, PodSet, Stop, WorkloadType
 from clusters.adapters.steps.stops import SetField
 from clusters.kube.manifests import field_at
 from clusters.kube.resources import DEPLOYMENT, POD, REPLICA_SET, STATEFUL_SET, Manifest, Resource
 from clusters.pods.pod import Gpus
 
 REPLICAS = ("spec", "replicas")
+LABELS = ("spec", "selector", "matchLabels")
 
 
 class Scaled(Adapter):
@@ -36,10 +37,19 @@ class ReplicaSet(Deployment):
     resource = REPLICA_SET
     children = (POD,)
 
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        return OlderPods(field_at(manifest, LABELS) or {})
+
 
 class StatefulSet(Scaled):
     resource = STATEFUL_SET
     type = WorkloadType.CONTAINER_INSTANCE
+
+    def older_pods(self, manifest: Manifest) -> OlderPods | None:
+        strategy = field_at(manifest, ("spec", "updateStrategy"))
+        partition = min(field_at(strategy, ("rollingUpdate", "partition")) or 0, self.pod_sets(manifest)[0].count)
+        keeps_pods = partition or field_at(strategy, ("type",)) == "OnDelete"
+        return OlderPods(field_at(manifest, LABELS) or {}, partition) if keeps_pods else None
 
     def irreversible_because(self, manifest: Manifest) -> str:
         when_scaled = field_at(manifest, ("spec", "persistentVolumeClaimRetentionPolicy", "whenScaled"))

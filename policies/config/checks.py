@@ -5,8 +5,8 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
+from actions.admission.kinds import resource_of
 from actions.admission.loading import rehearsal_rules
-from actions.admission.rules import resource_of
 from clusters.adapters import ADAPTERS
 from clusters.connections.models import Cluster
 from clusters.kube.resources import Manifest, Resource

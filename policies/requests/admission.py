@@ -10,12 +10,14 @@ from django.db.models import Count, Max, Sum
 from django.utils import timezone
 
 from actions.admission.services import enforcement_warnings
-from actions.admission.steps import Limit, Refusal, Ruling, Step, rule_on
+from actions.admission.steps import REQUESTED_PRIORITY, REQUESTED_SIZE, Limit, Refusal, Ruling, Stamp, Step, rule_on
 from actions.admission.subject import Priority, Subject
 from actions.records import when
+from clusters.adapters import ADAPTERS
 from clusters.adapters.base import WorkloadType
 from clusters.connections.models import Cluster
-from clusters.kube.resources import JOB
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import CRON_JOB, JOB, POD, Manifest
 from clusters.workloads.models import Workload
 from clusters.workloads.snapshot import Status
 from core.accounts.actor import Actor
@@ -40,7 +42,7 @@ class JobLimit(Kind):
         return Preview(
             [
                 f"A workload of {request.workspace} may ask for up to {request.gpus} GPUs. Its queue's cap still "
-                "applies. A workload that is admitted keeps its size after the end.",
+                "applies. A workload keeps its size after the end, but a CronJob's later runs must fit the limit.",
                 *(f"This is no longer refused: {message}." for message in _refusals_of_size(request)),
             ]
         )
@@ -61,7 +63,7 @@ class HighPriority(Kind):
         high = PriorityPolicy.current().priority_class(Level.HIGH)
         effects = [
             f"New GPU workloads of {request.workspace} get {high.name} ({high.value}), unless they name a class. "
-            "They keep it after the end. Workloads that exist already keep their priority."
+            "Pods that exist at the end keep it. Workloads that exist already keep their priority."
         ]
         if actor.reads_everything:
             lower = Workload.objects.present().filter(status=Status.RUNNING, gpus__gt=0, priority_value__lt=high.value)
@@ -89,6 +91,7 @@ class Allowances(Step):
 
     by_workspace: Mapping[str, Sequence[Allowance]]
     high: Priority
+    low: Priority
     # The webhook keeps its last rules while the database is down, and a request must end then too.
     clock: Callable[[], datetime] = timezone.now
 
@@ -96,10 +99,30 @@ class Allowances(Step):
         if not (allowances := self.by_workspace.get(subject.workspace)):
             return
         now = self.clock()
-        kept = (_what_is_left(refusal, subject, allowances, now) for refusal in ruling.refusals)
-        ruling.refusals = [refusal for refusal in kept if refusal]
-        if any(one.limit is Limit.PRIORITY and one.until > now for one in allowances):
+        left = [(refusal.limit, _what_is_left(refusal, subject, allowances, now)) for refusal in ruling.refusals]
+        ruling.refusals = [refusal for _, refusal in left if refusal]
+        lifted = {limit for limit, refusal in left if refusal is None}
+        if Limit.SLOTS in lifted and subject.resource == CRON_JOB:
+            ruling.stamp[REQUESTED_SIZE] = True
+        if Limit.PRIORITY in lifted and subject.priority:
+            standing = (ruling.default_priority or self.low).class_name
+            _note_priority(subject, ruling, subject.priority.class_name, {"forcedPriority": standing})
+        if self._allows_high(subject.workspace):
             self._give_high(subject, ruling)
+
+    def current_stamp(self, pod: Manifest, stamp: Stamp, workspace: str) -> Stamp:
+        match stamp.get(REQUESTED_PRIORITY):
+            case {"named": str(named), "after": dict(after)} if not self._allows_high(workspace):
+                # A class that the template has been given since then was checked by itself.
+                if named in ("", field_at(pod, ("spec", "priorityClassName"))):
+                    return {
+                        key: value for key, value in {**stamp, **after}.items() if value and key != REQUESTED_PRIORITY
+                    }
+        return stamp
+
+    def _allows_high(self, workspace: str) -> bool:
+        allowances, now = self.by_workspace.get(workspace, ()), self.clock()
+        return any(one.limit is Limit.PRIORITY and one.until > now for one in allowances)
 
     def _give_high(self, subject: Subject, ruling: Ruling) -> None:
         default = subject.fallback_priority and (ruling.default_priority or subject.fallback_priority)
@@ -107,8 +130,10 @@ class Allowances(Step):
         if not (subject.can_be_shaped and subject.has_gpu_pods and otherwise and otherwise.value < self.high.value):
             return
         if ruling.forced_priority:
+            _note_priority(subject, ruling, "", {"forcedPriority": otherwise.class_name})
             ruling.forced_priority = self.high
         else:
+            _note_priority(subject, ruling, "", {"defaultPriority": otherwise.class_name})
             ruling.default_priority = self.high
         ruling.warnings.append(f"An approved request raises its priority to {self.high.value} ({self.high.class_name})")
 
@@ -123,7 +148,14 @@ def approved_requests(cluster: Cluster | None) -> Allowances:
             by_workspace[workspace].append(Allowance(Limit.SLOTS, gpus, until))
         elif policy.gpu_priority:
             by_workspace[workspace].append(Allowance(Limit.PRIORITY, policy.high_value, until))
-    return Allowances(dict(by_workspace), policy.priority_class(Level.HIGH).priority)
+    return Allowances(dict(by_workspace), *(policy.priority_class(one).priority for one in (Level.HIGH, Level.LOW)))
+
+
+def _note_priority(subject: Subject, ruling: Ruling, named: str, after: Stamp) -> None:
+    """`named` is the manifest's own class, if that needed the request. A gang keeps its priority until it ends."""
+    adapter = ADAPTERS.get(subject.resource)
+    if adapter and subject.resource != POD and not adapter.group_priority_path:
+        ruling.stamp[REQUESTED_PRIORITY] = {"named": named, "after": after}
 
 
 def _what_is_left(refusal: Refusal, subject: Subject, allowances: Sequence[Allowance], now: datetime) -> Refusal | None:

@@ -53,7 +53,7 @@ class ClusterUsage:
     @property
     def cap_in_words(self) -> str:
         if self.gpu_cap is None:
-            return "Its queue has no cap on GPUs" if self.queue else ""
+            return f"Its queue has no cap on {GPU}" if self.queue else ""
         return f"Its queue's cap is {self.gpu_cap:,.0f}"
 
 

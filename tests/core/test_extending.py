@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from actions import marked_objects, services
 from actions.admission import registration
-from actions.admission.rules import resource_of
+from actions.admission.kinds import resource_of
 from actions.plugins import NODE_PLANNERS, PLANNERS
 from clusters.adapters import ADAPTERS
 from clusters.kube.resources import NODE, POD, Resource

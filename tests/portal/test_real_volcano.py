@@ -1,13 +1,17 @@
 """The portal against Volcano's own scheduler, controller manager and webhook. These need Volcano's programs."""
 
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from actions import services
-from actions.admission.rules import resource_of
+from actions.admission.kinds import resource_of
+from clusters.adapters.base import QUEUE_ANNOTATION
 from clusters.kube.client import ApiError, KubeClient
-from clusters.kube.resources import NAMESPACE, POD, POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.kube.manifests import field_at
+from clusters.kube.resources import CONFIG_MAP, CRON_JOB, DEPLOYMENT, NAMESPACE, POD, POD_GROUP, QUEUE, VOLCANO_JOB
+from clusters.objects import GROUP_ANNOTATION
 from core.accounts.actor import Actor
 from portal.sandbox import manifests
 from queues.spec import GPU
@@ -149,3 +153,54 @@ class TestATeamsQueue:
                 done = waiting.pop(name)
                 kube.delete(resource_of(done), name, done["metadata"]["namespace"], propagationPolicy="Background")
         assert max(held) == 16
+
+    def test_older_work_and_children_of_unknown_kinds_add_nothing_outside_the_queue(
+        self, kube, real_volcano, gate, people, api_as, monkeypatch
+    ):
+        kube.create(NAMESPACE, {"metadata": {"name": "legacy"}})
+        manifests.add_node(kube, manifests.gpu_node("gpu-legacy", gpus=16))
+        kube.create(QUEUE, manifests.queue("shared"))
+        wait_until(lambda: kube.get(QUEUE, "shared").get("status", {}).get("state") == "Open")
+
+        def made(build, name, replicas=1, **template):
+            template = manifests.pod_template(cpu="100m", labels={"work": name}, schedulerName="volcano", **template)
+            return build("legacy", name, template, replicas=replicas)
+
+        def running():
+            """By queue, the pods that have a node."""
+            queues = {group["metadata"]["name"]: group["spec"]["queue"] for group in kube.list(POD_GROUP, "legacy")}
+            pods = (pod for pod in kube.list(POD, "legacy") if pod["spec"].get("nodeName"))
+            return Counter(queues.get(field_at(pod, GROUP_ANNOTATION)) for pod in pods)
+
+        def scale(replicas):
+            kube.patch(DEPLOYMENT, "web", "legacy", {"spec": {"replicas": replicas}}, subresource="scale")
+
+        kube.create(DEPLOYMENT, made(manifests.deployment, "web"))
+        nightly = kube.create(
+            CRON_JOB, made(manifests.cron_job, "nightly", annotations={QUEUE_ANNOTATION[-1]: "shared"})
+        )
+        wait_until(lambda: running() == {"default": 1})
+        team = {"name": "legacy", "namespaces": ["legacy"], "gpus": 3}
+        assert api_as(people.admin).post("/api/v1/teams/", team).status_code == 201
+        wait_until(lambda: kube.get(QUEUE, "legacy").get("status", {}).get("state") == "Open")
+        Pipeline(gate.cluster).run_pass()
+        gate.turn("enforce")
+
+        with pytest.raises(ApiError, match="PodGroup is in the queue default"):
+            scale(5)
+        manifests.run_cron_job(kube, nightly)
+        wait_until(lambda: running() == {"default": 1, "legacy": 1})
+        unknown = kube.create(CONFIG_MAP, {"metadata": {"namespace": "legacy", "name": "flow"}})
+        for number, build in enumerate([manifests.volcano_job, manifests.pod] * 3):
+            child = made(build, f"step-{number}")
+            child["metadata"]["ownerReferences"] = [manifests.owner_reference(unknown)]
+            manifests.apply(kube, child)
+        wait_until(lambda: running()["legacy"] >= 3 and len(kube.list(POD_GROUP, "legacy")) >= 6)
+        real_volcano.run_cycles(3)
+        assert running() == {"default": 1, "legacy": 3}
+
+        # This is why it must not grow: its new pod names the team's queue, and Volcano still adds it to the old group.
+        monkeypatch.setattr("queues.default_queues._outside", lambda *_: {})
+        gate.reload()
+        scale(2)
+        wait_until(lambda: running() == {"default": 2, "legacy": 3})

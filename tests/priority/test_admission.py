@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from actions.admission.rules import resource_of
+from actions.admission.kinds import resource_of
 from actions.admission.steps import rule_on
 from actions.admission.subject import Classes, Priority, subject_of
 from core.accounts.actor import Actor

@@ -1,6 +1,6 @@
 import pytest
 
-from actions.admission.rules import resource_of
+from actions.admission.kinds import resource_of
 from portal.sandbox import manifests
 from priority.kinds import effect_of
 

@@ -6,6 +6,7 @@ import ssl
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import timedelta
+from functools import partial
 from threading import Event
 from urllib.parse import urlsplit
 
@@ -15,10 +16,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from actions.admission import webhook
+from actions.admission.kinds import resource_of
 from actions.admission.models import Webhook
 from actions.admission.services import reconcile, why_not_enforced
 from clusters.kube import resources
 from clusters.nodes.models import Node
+from clusters.objects import GROUP_ANNOTATION
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from policies.config.scopes import Slot
@@ -103,6 +106,51 @@ def test_the_queue_that_volcano_will_give_is_the_one_checked(work, enforce):
     )
 
 
+@pytest.mark.parametrize(
+    ("kind", "strategy", "total"),
+    [
+        (manifests.stateful_set, {"rollingUpdate": {"partition": 2}}, 6),
+        (manifests.stateful_set, {"type": "OnDelete", "rollingUpdate": None}, 5),
+        (manifests.replica_set, None, 5),
+    ],
+)
+def test_pods_of_an_older_template_count_when_a_workload_grows(work, enforce, kind, strategy, total):
+    enforce(limits(4))
+    resource = resource_of(create(work, kind, gpus=2))
+    wait_until(work.running)
+    smaller = {"template": build(work, kind, gpus=1)["spec"]["template"]}
+    smaller |= {"updateStrategy": strategy} if strategy else {}
+    assert f"{total} GPUs" in refusal(work.patch, {"spec": smaller | {"replicas": 4}}, "app", resource)
+    work.patch({"spec": smaller}, "app", resource)
+    scaled = partial(work.kube.patch, resource, "app", work.namespace, subresource="scale")
+    assert f"{total} GPUs" in refusal(scaled, {"spec": {"replicas": 4}})
+    scaled({"spec": {"replicas": 2}})
+
+
+def test_a_pod_group_gives_nothing_to_work_that_joins_it_and_shows_the_size_of_an_unknown_kind(work, enforce):
+    work.kube.create(resources.PRIORITY_CLASS, {"metadata": {"name": "top"}, "value": 1000})
+    unknown = work.kube.create(resources.CONFIG_MAP, {"metadata": {"namespace": work.namespace, "name": "flow"}})
+    gang = {"minMember": 8, "minResources": {manifests.GPU: "8"}}
+    manifests.apply(work.kube, under(unknown, pod_group(work, queue="theirs", priorityClassName="top", **gang)))
+    enforce(limits(4, 30), reserved=["theirs"])
+
+    joining = {"annotations": {GROUP_ANNOTATION[-1]: "group"}}
+    nightly = create(work, manifests.cron_job, name="nightly", gpus=1)
+    run = under(nightly, written(work, manifests.job, **joining))
+    for manifest in (run, *(written(work, kind, **joining) for kind in (manifests.pod, manifests.deployment))):
+        message = refused(work, manifest)
+        assert "joins the PodGroup group" in message and "priority 1000" in message and "queue theirs" in message
+    create(work, gpus=1)
+    assert "joins the PodGroup" in refusal(work.patch, {"spec": {"template": {"metadata": joining}}})
+
+    # The older workload itself goes on.
+    manifests.apply(work.kube, under(unknown, written(work, manifests.pod, **joining)))
+    work.patch({"spec": {"minMember": 7}}, "group", resources.POD_GROUP)
+    another = under(unknown, pod_group(work, **gang))
+    another["metadata"]["name"] = "another"
+    assert "8 GPUs requested" in refused(work, another)
+
+
 def test_gpus_count_under_every_name_and_stay_under_their_queues_cap(work, gate, enforce):
     Queue.objects.create(cluster=gate.cluster, name="team", uid="1", settings={"capability": {manifests.GPU: "16"}})
     Queue.objects.create(cluster=gate.cluster, name="child", uid="2", settings={"parent": "team"})
@@ -123,6 +171,11 @@ def test_gpus_count_under_every_name_and_stay_under_their_queues_cap(work, gate,
     Queue.objects.filter(name="child").update(settings={"parent": "team", "capability": {small: "7"}})
     gate.reload()
     work.patch({"spec": sliced["spec"]})
+    Queue.objects.filter(name="team").update(settings={"capability": {"cpu": "16"}})
+    gate.reload()
+    assert f"a cap on {small}, so an admin must give it one on {manifests.GPU} too" in refusal(
+        work.kube.create, resources.JOB, written(work, manifests.job, annotations={QUEUE: "child"})
+    )
 
     with installed(work.kube, resources.INFERENCE_SERVICE):
         service = written(work, builder(resources.INFERENCE_SERVICE), replicas=4)

@@ -10,9 +10,9 @@ import pytest
 from django.utils import timezone
 
 from actions import services as actions
+from actions.admission.kinds import resource_of
 from actions.admission.models import Violation, Webhook
 from actions.admission.review import answer
-from actions.admission.rules import resource_of
 from actions.admission.stamps import STAMP
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
@@ -54,6 +54,9 @@ class Holding:
 
     def get(self, resource, name, namespace):
         return deepcopy(self.objects.get((resource, name)))
+
+    def find(self, resource, namespace, **selectors):
+        return [one for (kind, _), one in self.objects.items() if kind == resource]
 
 
 def rules_for(resource, policy):
@@ -148,6 +151,15 @@ def test_a_child_beyond_other_owners_is_made_again_for_a_workload_older_than_the
     assert asked(rules, part, made(resource, 6)).allowed
     assert not asked(rules, part, made(resource, 5)).allowed
     assert not asked(rules, part).allowed
+
+
+@pytest.mark.parametrize("resource", [LEADER_WORKER_SET, RAY_CLUSTER, resources.TF_JOB], ids=str)
+def test_pods_that_an_edit_does_not_replace_count_at_their_own_size(resource):
+    rules, old, new = rules_for(resource, limits(4)), made(resource, 2), made(resource, 4)
+    if resource == LEADER_WORKER_SET:
+        new["spec"]["rolloutStrategy"] = {"rollingUpdateConfiguration": {"partition": 1}}
+    assert asked(rules, new, made(manifests.pod, 1, under=old), old=old).allowed
+    assert "older template" in asked(rules, new, made(manifests.pod, 1, under=old, gpus=2), old=old).refusals[0]
 
 
 def test_the_queue_that_a_train_jobs_runtime_names_is_judged():

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from actions.admission.kinds import resource_of
 from actions.admission.loading import rehearsal_rules
 from actions.admission.patches import patch_between
 from actions.admission.review import answer
-from actions.admission.rules import resource_of
 from actions.admission.stamps import STAMP
 from clusters.adapters import ADAPTERS
 from clusters.kube import resources
@@ -39,10 +39,10 @@ SEEDED = settings(derandomize=True, deadline=None, suppress_health_check=[Health
 
 
 class NoCluster:
-    def get(self, *_):
+    def get(self, *_, **__):
         raise Unreachable
 
-    classes = get
+    classes = find = get
 
 
 @pytest.fixture

@@ -15,10 +15,11 @@ from actions.admission.stamps import STAMP
 from actions.admission.subject import Classes
 from clusters.adapters import ADAPTERS
 from clusters.kube import resources
+from clusters.kube.client import ApiError
 from portal.sandbox import manifests
 from queues.admission import QueueAccess
 from tests.policies.config.engine.support import GLOBAL_SINCE, limits, step_with
-from tests.support.operator_kinds import KINDS, PODS, builder
+from tests.support.operator_kinds import KINDS, PODS, builder, installed
 
 LIMIT, SEQUENCES, STEPS = 4, 25, 14
 BUILDERS = {resource: builder(resource) for resource in KINDS} | {
@@ -47,11 +48,16 @@ FORGED = ['{"forcedPriority": "top"}', '{"defaultPriority": "top"}', '{"forcedPr
 class Cluster:
     """Stores what admission allows. It counts each object's GPUs from what was drawn, not as the portal does."""
 
+    namespace = "lab"
+
     def __init__(self, draw):
         self.draw, self.objects, self.sizes, self.outcomes = draw, {}, {}, Counter()
 
     def get(self, resource, name, namespace):
         return deepcopy(self.objects.get((resource, name)))
+
+    def find(self, resource, namespace, **selectors):
+        return []
 
     def classes(self):
         return RULES.classes
@@ -61,6 +67,16 @@ class Cluster:
         result = answer(asked | request, RULES, self)
         self.outcomes[result.allowed] += 1
         return result
+
+    def store(self, resource, new, old):
+        """Returns the object as it is stored, or None if it is refused."""
+        new["metadata"]["uid"] = new["metadata"]["name"]
+        result = self.ask(resource, operation="UPDATE" if old else "CREATE", object=new, oldObject=old)
+        return jsonpatch.apply_patch(new, result.patch) if result.allowed else None
+
+    def resize(self, resource, name, before, after):
+        old, new = ({"spec": {"replicas": number}} for number in (before, after))
+        return self.ask(resource, subResource="scale", name=name, oldObject=old, object=new).allowed
 
     def write(self, resource, name, owner=None):
         draw, old = self.draw, self.get(resource, name, "lab")
@@ -78,12 +94,11 @@ class Cluster:
         template = manifests.pod_template(
             gpus=gpus, resource=draw.choice(GPU_NAMES), cpu="100m", annotations=annotations, **spec
         )
-        new = json.loads(json.dumps(BUILDERS[resource]("lab", name, template, replicas=pods, **options)))
+        new = json.loads(json.dumps(BUILDERS[resource](self.namespace, name, template, replicas=pods, **options)))
         new["metadata"].get("annotations", {}).pop(PODS, None)
-        new["metadata"] |= {"uid": name, "ownerReferences": [owner] if owner else []}
-        result = self.ask(resource, operation="UPDATE" if old else "CREATE", object=new, oldObject=old)
-        if result.allowed:
-            self.objects[resource, name] = stored = jsonpatch.apply_patch(new, result.patch)
+        new["metadata"]["ownerReferences"] = [owner] if owner else []
+        if stored := self.store(resource, new, old):
+            self.objects[resource, name] = stored
             # A Kubeflow Workspace only names an option, and a ReplicaSet may be kept from growing.
             pods = stored["spec"]["replicas"] if resource == resources.REPLICA_SET else pods
             self.sizes[resource, name] = (0 if resource == resources.KUBEFLOW_WORKSPACE else gpus), pods
@@ -95,8 +110,7 @@ class Cluster:
         holder, count = stored, self.draw.choice([0, 1, 2, 3, 6])
         for key in path[:-1]:
             holder = holder[key]
-        old, new = ({"spec": {"replicas": number}} for number in (holder[path[-1]], count))
-        if self.ask(resource, subResource="scale", name=name, oldObject=old, object=new).allowed:
+        if self.resize(resource, name, holder[path[-1]], count):
             holder[path[-1]] = count
             size = stored["spec"].get("leaderWorkerTemplate", {}).get("size", 1)
             self.sizes[resource, name] = (
@@ -111,28 +125,98 @@ class Cluster:
             if gpus * pods:
                 assert '"priorityClassName": "top"' not in text, text
 
-
-@pytest.mark.parametrize("resource", list(ADAPTERS), ids=str)
-def test_no_sequence_ends_above_a_limit(resource):
-    draw, outcomes = random.Random(str(resource)), Counter()
-    for _ in range(SEQUENCES):
-        cluster = Cluster(draw)
-        child = draw.choice([*ADAPTERS[resource].children * 20, *ADAPTERS])
+    def run(self, resource, children):
+        draw, child = self.draw, self.draw.choice([*ADAPTERS[resource].children * 20, *children])
         owner = {"apiVersion": resource.api_version, "kind": resource.kind, "name": "app", "controller": True}
         for _ in range(STEPS):
             match draw.randrange(6):
                 case 0 | 1:
-                    cluster.write(resource, "app")
+                    self.write(resource, "app")
                 case 2 | 3:
-                    uid = draw.choice(["app", "app", "app", "another", None])
-                    cluster.write(child, "part", uid and owner | {"uid": uid})
+                    own = self.objects[resource, "app"]["metadata"]["uid"] if (resource, "app") in self.objects else "0"
+                    uid = draw.choice([own, own, own, "another", None])
+                    self.write(child, "part", uid and owner | {"uid": uid})
                 case 4:
-                    cluster.scale(resource, "app")
+                    self.scale(resource, "app")
                 case _:
-                    cluster.scale(child, "part")
-            cluster.check()
-        outcomes += cluster.outcomes
+                    self.scale(child, "part")
+            self.check()
+        return self.outcomes
+
+
+class RealCluster(Cluster):
+    """The API server stores the objects, and calls the webhook."""
+
+    def __init__(self, draw, kube, namespace):
+        super().__init__(draw)
+        self.kube, self.namespace = kube, namespace
+
+    def send(self, write, *arguments, **options):
+        try:
+            reply = write(*arguments, **options)
+        except ApiError as error:
+            # Kubernetes refuses some edits itself, and deletes a child whose owner does not exist.
+            assert "denied the request" in error.message or error.status in (404, 409, 422), error.message
+            self.outcomes[False] += "denied the request" in error.message
+            return None
+        self.outcomes[True] += 1
+        return reply
+
+    def store(self, resource, new, old):
+        if old is None:
+            return self.send(self.kube.create, resource, new)
+        edit = {"spec": new["spec"], "metadata": new["metadata"]}
+        return self.send(self.kube.patch, resource, new["metadata"]["name"], self.namespace, difference(old, edit))
+
+    def resize(self, resource, name, before, after):
+        patch = {"spec": {"replicas": after}}
+        return self.send(self.kube.patch, resource, name, self.namespace, patch, subresource="scale")
+
+
+def difference(old, new, depth=0):
+    """A merge patch that also removes what the new spec lacks."""
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return new
+    gone = dict.fromkeys(old.keys() - new.keys()) if depth > 1 else {}
+    return gone | {key: difference(old.get(key), value, depth + 1) for key, value in new.items()}
+
+
+@pytest.mark.parametrize("resource", list(ADAPTERS), ids=str)
+def test_no_sequence_ends_above_a_limit(resource):
+    draw = random.Random(str(resource))
+    outcomes = sum((Cluster(draw).run(resource, ADAPTERS) for _ in range(SEQUENCES)), Counter())
     assert min(outcomes[True], outcomes[False]) >= 10
+
+
+@pytest.mark.real
+def test_no_sequence_ends_above_a_limit_on_the_api_server(gate, make_namespace, monkeypatch):
+    # On a busy machine a call could time out, and its object would pass.
+    monkeypatch.setattr("actions.admission.registration.TIMEOUT_SECONDS", 30)
+    kube, namespace = gate.kube, make_namespace()
+    for name, value in RULES.classes.values.items():
+        kube.create(resources.PRIORITY_CLASS, {"metadata": {"name": name}, "value": value})
+    gate.turn("enforce")
+    for cached in gate.cache.clusters.values():
+        cached.rules = RULES
+
+    def run(resource):
+        draw, outcomes = random.Random(str(resource)), Counter()
+        for _ in range(20):
+            cluster = RealCluster(draw, kube, namespace)
+            outcomes += cluster.run(resource, [resources.POD, resources.JOB])
+            for kind, name in cluster.objects:
+                kube.delete(kind, name, namespace, propagationPolicy="Background", gracePeriodSeconds=0)
+            if min(outcomes[True], outcomes[False]) >= 3:
+                return
+        pytest.fail(f"The sequences of {resource} did not have both outcomes: {outcomes}")
+
+    # The two versions of MPIJob have one name, so only one can be installed at a time.
+    with installed(kube, *(kind for kind in KINDS if kind != resources.MPI_JOB_V1)):
+        for resource in ADAPTERS:
+            if resource != resources.MPI_JOB_V1:
+                run(resource)
+    with installed(kube, resources.MPI_JOB_V1):
+        run(resources.MPI_JOB_V1)
 
 
 def made(resource, name, gpus, pods, under=None):

@@ -9,10 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from actions.admission.kinds import resource_of
 from actions.admission.models import Webhook
 from actions.admission.owners import stamp_owner
 from actions.admission.patches import copy_of
-from actions.admission.rules import resource_of
 from clusters.connections.models import Cluster
 from clusters.metrics.history import Usage
 from clusters.objects import Objects

@@ -10,7 +10,7 @@ from actions.admission.loading import rules_for
 from actions.admission.models import Violation
 from actions.admission.subject import Classes
 from clusters.kube.client import ApiError
-from clusters.kube.resources import JOB, POD
+from clusters.kube.resources import CRON_JOB, JOB, POD, STATEFUL_SET
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from policies.config.services import set_policy
@@ -79,6 +79,76 @@ def test_high_priority_is_given_to_new_gpu_work_and_nothing_above_it(desk, polic
     assert "lower priority: 0" in desk.admin.get(f"{url}preview/").json()["effects"][1]
     desk.member.post(f"{url}revoke/")
     assert [admit(**case) for case in cases] == before
+
+
+@pytest.mark.parametrize(
+    ("policy", "named", "after"),
+    [
+        ("{}", {}, "gpuportal-low"),
+        ("invariant_config: {resources: {priority: 10}}", {}, "gpuportal-10"),
+        ("constraints: {priority_limit: 10}", {"priorityClassName": "gpuportal-high"}, "gpuportal-low"),
+        ("constraints: {priority_limit: 90}", {"priorityClassName": "gpuportal-high"}, "gpuportal-high"),
+    ],
+)
+@pytest.mark.parametrize("by_edit", [False, True])
+def test_pods_that_are_created_after_the_end_have_the_standing_priority(desk, policy, named, after, by_edit):
+    update_priority(OPS, gpu_priority=True, defaults={"container_instance": "low"})
+    if policy != "{}":
+        limit(policy)
+
+    def admitted(old=None, **spec):
+        rules, new = rules_for(None, CLASSES), manifests.stateful_set("research", "app", manifests.pod_template(**spec))
+        ruling, shaped = (
+            rules.on_update(STATEFUL_SET, old, new, "research")
+            if old
+            else rules.on_create(STATEFUL_SET, new, "research")
+        )
+        assert not ruling.refusals
+        return shaped
+
+    def class_of_a_new_pod():
+        pod = manifests.pod("research", "app-0", workload["spec"]["template"])
+        pod["metadata"]["ownerReferences"] = [
+            manifests.owner_reference(workload | {"metadata": {"name": "app", "uid": "1"}})
+        ]
+        ruling, shaped = rules_for(None, CLASSES).on_create(POD, pod, "research")
+        assert not ruling.refusals
+        return shaped["spec"]["priorityClassName"]
+
+    before = admitted() if by_edit and named else None
+    desk.grant("high_priority")
+    workload = admitted(before, **named)
+    assert class_of_a_new_pod() == "gpuportal-high"
+    pass_hours(3)
+    assert class_of_a_new_pod() == after
+
+
+@pytest.mark.real
+def test_a_cron_jobs_runs_after_the_end_must_fit_the_standing_limit(desk, people, gate, work):
+    def cron_job(name, gpus):
+        return manifests.cron_job(work.namespace, name, manifests.pod_template(gpus=gpus))
+
+    def run(cron_job):
+        job = manifests.job(work.namespace, "run", cron_job["spec"]["jobTemplate"]["spec"]["template"])
+        job["metadata"]["ownerReferences"] = [manifests.owner_reference(cron_job)]
+        work.kube.create(JOB, job, dry_run=True)
+
+    Namespace.objects.create(name=work.namespace, workspace=people.research)
+    older = work.kube.create(CRON_JOB, cron_job("older", 8))
+    work.kube.create(CRON_JOB, cron_job("edited", 1))
+    limit("constraints: {resources: {max_slots: 4}}")
+    url = desk.grant("job_limit", gpus=8)
+    gate.turn("enforce")
+    new = work.kube.create(CRON_JOB, cron_job("new", 8))
+    edited = work.patch({"spec": cron_job("edited", 8)["spec"]}, "edited", CRON_JOB)
+    run(new), run(edited)
+    desk.admin.post(f"{url}revoke/")
+    gate.reload()
+    for one in (new, edited):
+        with pytest.raises(ApiError, match="8 GPUs requested"):
+            run(one)
+    run(older)
+    run(work.patch({"spec": cron_job("new", 4)["spec"]}, "new", CRON_JOB))
 
 
 @pytest.mark.real

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
+from actions.admission.kinds import resource_of
 from actions.admission.loading import rehearsal_rules
-from actions.admission.rules import resource_of
 from policies.config.scopes import count_in_force
 from portal.cli.startup import SANDBOX_ACTOR as ACTOR
 from portal.sandbox.demo import RUNNING, WAITING

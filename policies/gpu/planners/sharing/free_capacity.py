@@ -8,7 +8,7 @@ from clusters.nodes.fleet import Resident
 from clusters.placement.capacity import Capacity, Quota
 from clusters.placement.fit import Node, exclusion, room_for
 from clusters.placement.index import NodeIndex
-from clusters.pods.requests import WHOLE_GPU, gpus_in
+from clusters.pods.requests import gpus_in
 from policies.gpu.planners.sharing.candidates import Candidate, GpuNode
 
 # Each pod with the name of its new node.
@@ -52,7 +52,8 @@ class FreeQuota:
         queues = [queue for queue in self._capacity.lineage(candidate.workload.queue) if queue.name != "root"]
         caps = [queue for queue in queues if resource in queue.capability]
         fits = f"{resource} would hold {candidate.workload.ref}"
-        if not caps and (capped := next((queue for queue in queues if WHOLE_GPU in queue.capability), None)):
+        on_gpus = (queue for queue in queues if gpus_in(dict.fromkeys(queue.capability, 1)).total)
+        if not caps and (capped := next(on_gpus, None)):
             return f"{fits}, but it would leave the cap of the queue {capped.name}. Give that a cap on {resource} too."
         for queue in caps:
             held = queue.allocated.get(resource, 0) + self._queued[queue.name, resource]

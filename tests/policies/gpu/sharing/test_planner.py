@@ -134,7 +134,13 @@ def test_a_quota_on_shares_holds_also_where_a_slice_was_the_first_choice():
 
 @pytest.mark.parametrize(
     ("caps", "why"),
-    [({}, ""), ({GPU: 8}, "leave the cap"), ({GPU: 8, SMALL: 2}, "too little"), ({GPU: 8, SMALL: 3}, "")],
+    [
+        ({"cpu": 8}, ""),
+        ({GPU: 8}, "leave the cap"),
+        ({"nvidia.com/a100": 8}, "leave the cap"),
+        ({GPU: 8, SMALL: 2}, "too little"),
+        ({GPU: 8, SMALL: 3}, ""),
+    ],
 )
 def test_work_stays_under_the_cap_of_its_queue_or_of_one_above(caps, why):
     work = [App("web", ["a", "a"])]
