@@ -144,7 +144,8 @@ def _store(cluster: Cluster, totals: _Totals) -> None:
 def _stops(cluster: Cluster, stretch: Stretch) -> QuerySet[Action, Any]:
     lasting = Q(in_effect=True) | Q(ended_at__gt=stretch.start)
     stops = cluster.actions.stops_by_policies().exclude(state=State.FAILED)
-    stops = stops.filter(lasting, finished_at__lt=stretch.end, gpus__gt=0)
+    # A stop at the longest run time may have ended busy work, so it saved nothing that was wasted.
+    stops = stops.filter(lasting, finished_at__lt=stretch.end, gpus__gt=0, running_since=None)
     columns = ("namespace", "gpus", "gpu_fraction", "node_names", "finished_at", "ended_at")
     return stops.values(*columns, "workload", "workload__queue")
 
