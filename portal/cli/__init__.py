@@ -4,6 +4,7 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 import click
+from click.shell_completion import CompletionItem
 
 from portal.cli.client.output import ExitCode
 
@@ -17,11 +18,19 @@ SECTIONS = {
     "Use a portal": {
         "login": Listed("client.login:login", "Check a token and remember it."),
         "logout": Listed("client.login:logout", "Forget the remembered token."),
+        "workloads": Listed("client.workloads:workloads", "List workloads, and how well they use their GPUs."),
+        "jobs": Listed("client.jobs:jobs", "List jobs, and their places in line."),
+        "why": Listed("client.jobs:why", "Say why a job waits."),
+        "queues": Listed("client.jobs:queues", "List queues, and what could start now in each."),
+        "stop": Listed("client.workloads:stop", "Stop workloads now."),
+        "resume": Listed("client.workloads:resume", "Resume stopped workloads."),
+        "request": Listed("client.requests:request", "Ask for more than a limit allows, for a set time."),
         "actions": Listed("client.actions:actions", "List, approve, reject, snooze and revert actions."),
         "config-policies": Listed("client.config_policies:config_policies", "Limits and forced settings. Also: cp."),
         "export": Listed("client.as_code:export", "Print workspaces, queues and policies as YAML."),
         "diff": Listed("client.as_code:diff", "Compare such files with the portal."),
         "apply": Listed("client.as_code:apply", "Make the portal match them."),
+        "completion": Listed("client.completion:completion", "Print the script for a shell's Tab completion."),
         "help": Listed("client.output:help_command", "Show the help of a command."),
     },
     "Run a portal": {
@@ -58,6 +67,13 @@ class LazyGroup(click.Group):
         for title, section in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(name, listed.summary) for name, listed in section.items()])
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        """Click would import every command for its summary."""
+        names = [
+            CompletionItem(name, help=one.summary) for name, one in COMMANDS.items() if name.startswith(incomplete)
+        ]
+        return names + click.Command.shell_complete(self, ctx, incomplete)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -1,7 +1,7 @@
 """`gpuportal actions`."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
@@ -9,6 +9,14 @@ import click
 from portal.cli.client import decisions
 from portal.cli.client.api import Api, Json
 from portal.cli.client.decisions import CLOSED_STATES, KEYS, OPEN_STATES, SHORT_ID_LENGTH, Batch, target_of
+from portal.cli.client.listing import (
+    cluster_option,
+    namespace_option,
+    output_options,
+    query_of,
+    show_list,
+    workspace_option,
+)
 from portal.cli.client.output import help_command, json_option, local_time, note, show, show_json, table
 
 DEFAULT_WAIT_SECONDS = 300
@@ -57,34 +65,23 @@ def actions() -> None:
     help="May be repeated.  [default: the open ones, from recommended to running]",
 )
 @click.option("-a", "--all", "every_state", is_flag=True, help="In any state.")
-@click.option("-w", "--workspace", metavar="NAME", help="In this workspace.")
-@click.option("-n", "--namespace", metavar="NAME", help="In this namespace.")
-@click.option("--cluster", metavar="NAME", help="On this cluster.")
+@workspace_option
+@namespace_option
+@cluster_option
 @click.option("--name", metavar="NAME", help="On objects of exactly this name.")
 @click.option("--policy", metavar="UUID", help="Proposed by this policy.")
 @click.option("--mode", metavar="MODE", help="Proposed in this mode, such as approve.")
 @click.option("--search", metavar="WORDS", help="With these words in the name, namespace or policy.")
 @click.option("--ordering", metavar="FIELD", help="Such as idle_since or -gpus.  [default: newest first]")
-@click.option("-q", "--quiet", is_flag=True, help="Print only the UUIDs.")
-@json_option
+@output_options
 def list_actions(state: tuple[str, ...], every_state: bool, quiet: bool, as_json: bool, **filters: str | None) -> None:
     """List actions, by default the open ones."""
     if state and every_state:
         raise click.UsageError("Give --state or --all, not both.")
-    if quiet and as_json:
-        raise click.UsageError("Give --quiet or --json, not both.")
-    for name, value in filters.items():
-        # An unset shell variable must not widen a list that is piped into `approve`.
-        if value is not None and not value.strip():
-            raise click.BadParameter("it is empty.", param_hint=f"--{name}")
-    query: dict[str, Any] = {name: value for name, value in filters.items() if value}
+    query = query_of(filters, quiet=quiet, as_json=as_json)
     found = Api().every("actions/", query | {"state": () if every_state else state or OPEN_STATES}, KEYS)
-    if as_json:
-        show_json(found)
-    elif not found:
-        note("No actions match." if state or every_state else "No open actions match. Add --all to see the others.")
-    else:
-        show(table([[action["uuid"]] for action in found]) if quiet else _table(found))
+    nothing = "No actions match." if state or every_state else "No open actions match. Add --all to see the others."
+    show_list(found, _table, nothing, quiet, as_json)
 
 
 @actions.command("show")
@@ -131,12 +128,24 @@ def revert(comment: str, **options: Any) -> None:
     _decide("revert", {"comment": comment}, **options)
 
 
-def _decide(
-    verb: str, fields: Json, ids: tuple[str, ...], as_json: bool, wait: bool = False, timeout: float | None = None
-) -> None:
+def _decide(verb: str, fields: Json, ids: tuple[str, ...], **options: Any) -> None:
     api = Api()
+    targets = {f"actions/{uuid}/": uuid[:SHORT_ID_LENGTH] for uuid in decisions.resolve(api, ids)}
+    decide(api, verb, targets, fields, **options)
+
+
+def decide(
+    api: Api,
+    verb: str,
+    targets: Mapping[str, str],
+    fields: Json,
+    as_json: bool,
+    wait: bool = False,
+    timeout: float | None = None,
+) -> None:
+    """`targets` has the route of each action or workload, and what an error calls it."""
     batch = Batch(api, verb)
-    batch.send(decisions.resolve(api, ids), fields)
+    batch.send(targets, fields)
     if batch.decided and (wait or timeout):
         seconds = timeout or DEFAULT_WAIT_SECONDS
         note(f"Accepted. Waiting up to {seconds:g} s; Ctrl-C ends only the wait.")

@@ -43,13 +43,18 @@ class Api:
         self._timeout_seconds = _timeout_seconds(usual_timeout_seconds)
         self._opener = _opener(self.url)
         try:
-            self.username = self.call("GET", "me/", keys=("uuid", "username", "memberships"))["username"]
+            me = self.call("GET", "me/", keys=("uuid", "username", "memberships"))
         except Failure as failure:
             if failure.code == ExitCode.NOT_ALLOWED:
                 raise Failure(failure.code, f"{self.url}: {failure.message} {credentials.HOW_TO_SIGN_IN}") from None
             if failure.code != ExitCode.UNREACHABLE:
                 raise self.not_the_portal("it does not know /api/v1/me/") from None
             raise
+        self.username, self._memberships = me["username"], me["memberships"]
+
+    @property
+    def workspaces(self) -> list[str]:
+        return [one["workspace"] for one in self._memberships]
 
     def call(self, method: str, route: str, *, keys: Collection[str] = (), **request: Any) -> Json:
         """Return the reply, which must have `keys`."""

@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -14,6 +14,7 @@ OPEN_STATES = ("recommended", "pending", "scheduled", "blocked", "running")
 CLOSED_STATES = ("done", "failed", "rejected", "reverted", "withdrawn")
 # An approved stop may have been carried out and reverted between two polls.
 GOALS = {"approve": ("done", "reverted"), "revert": ("reverted",)}
+GOALS |= {"stop": GOALS["approve"], "resume": GOALS["revert"]}
 KEYS = ("uuid", "state", "detail", "target", "policy", "cluster", "gpus", "idle_since", "runs_at", "snoozed_until")
 SHORT_ID_LENGTH = 8
 POLL_SECONDS = 1
@@ -43,23 +44,24 @@ def target_of(action: Json) -> str:
 
 @dataclass
 class Batch:
-    """One decision on several actions. Each stands alone: a refusal of one does not hold up the others."""
+    """One decision on several actions or workloads. Each stands alone: a refusal of one does not hold up the others."""
 
     api: Api
     verb: str
     decided: dict[str, Json] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
-    def send(self, uuids: Sequence[str], fields: Json) -> None:
+    def send(self, targets: Mapping[str, str], fields: Json) -> None:
         body = json.dumps(fields).encode()
-        for position, uuid in enumerate(uuids, 1):
+        for position, (route, name) in enumerate(targets.items(), 1):
             try:
-                self.decided[uuid] = self.api.call("POST", f"actions/{uuid}/{self.verb}/", body=body, keys=KEYS)
+                action = self.api.call("POST", f"{route}{self.verb}/", body=body, keys=KEYS)
+                self.decided[action["uuid"]] = action
             except Failure as failure:
-                self._fail(uuid, failure.code, failure.message)
+                self.failures.append(Failure(failure.code, f"{name}: {failure.message}"))
                 if failure.code == ExitCode.UNREACHABLE:
-                    for skipped in uuids[position:]:
-                        self._fail(skipped, failure.code, "Not sent.")
+                    skipped = list(targets.values())[position:]
+                    self.failures += [Failure(failure.code, f"{name}: Not sent.") for name in skipped]
                     return
 
     def wait(self, seconds: float) -> None:

@@ -8,7 +8,8 @@ SERVER_ONLY = ("django", "celery", "kombu", "kubernetes", "httpx", "portal.sandb
 
 
 @pytest.mark.parametrize(
-    "arguments", ["--help", "help", "help cp set", "logout", "actions list", "config-policies describe tasks", "export"]
+    "arguments",
+    ["--help", "help", "help cp set", "logout", "jobs", "config-policies describe tasks", "export"],
 )
 def test_the_client_imports_nothing_of_the_server(gpuportal, arguments):
     log = gpuportal(*arguments.split(), env={"PYTHONVERBOSE": "1"}).err
