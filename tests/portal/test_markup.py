@@ -46,6 +46,7 @@ def write_markup_over_the_name():
 def objects(people, tmp_path):
     cluster = Cluster.objects.create(name="east", connection=Connection.FILE, kubeconfig_path=str(tmp_path / NAME))
     planted = plant(NAME, cluster) | {"cluster": cluster, "paused_cluster": cluster}
+    cluster.workloads.update(owner_user=people.admin)
     write_markup_over_the_name()
     return planted
 
@@ -72,3 +73,4 @@ def test_stored_and_typed_markup_stays_text(objects, people, client_as):
 
     assert len(showing) > 60
     assert {"admin/ai/schedule", "admin/ai/nodes", "admin/ai/workloads/<uuid>/overview"} <= showing
+    assert {"admin/ai/my-work", "admin/ai/workloads/<uuid>/stop"} <= showing
