@@ -16,7 +16,8 @@ _KINDS: dict[str, tuple[str, tuple[type, ...]]] = {
     "list": ("a list", (list,)),
     "map": ("a mapping", (dict,)),
 }
-_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# v1.15 itself reads "t", "1", "f" and "0" in an argument.
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "t", "1"), True) | dict.fromkeys(("false", "no", "off", "f", "0"), False)
 _DURATION = re.compile(r"[-+]?(0|((\d+(\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h))+)")
 _RESOURCE_LISTS = ("binpack.resources", "hypernode.binpack.resources", "predicate.resources")
 
@@ -80,26 +81,29 @@ def _report_unknown(key: str, value: Any, part: Component, release: Release, at:
 
 def _check_value(values: dict[str, Any], at: Location, argument: Argument, report: Report) -> None:
     key = str(at[-1])
-    if not _check_type(values, at, argument.kind, argument, report):
+    if not _check_type(values, at, argument.kind, argument.crashes, report):
         return
     value = values[key]
     if argument.kind == "duration" and not _DURATION.fullmatch(value):
         report.warn(at, f"{key} must be {_KINDS['duration'][0]}. Volcano ignores this value.")
     if argument.minimum is not None and value < argument.minimum:
-        report.warn(at, f"{key} is below {argument.minimum}, so Volcano uses {argument.default}.")
+        if argument.crashes:
+            report.refuse(at, f"{key} is below {argument.minimum}, which crashes the scheduler at every start.")
+        else:
+            report.warn(at, f"{key} is below {argument.minimum}, so Volcano uses {argument.default}.")
     if argument.choices and value and value not in argument.choices:
         report.warn(at, f"{key} has no effect unless it is {' or '.join(argument.choices)}.")
     for path, kind in argument.holds:
         for holder, inner in _reach(value, path.split("/"), at):
-            _check_type(holder, inner, kind, argument, report)
+            _check_type(holder, inner, kind, argument.crashes or argument.crashes_inside, report)
 
 
-def _check_type(holder: Any, at: Location, kind: str, argument: Argument, report: Report) -> bool:
+def _check_type(holder: Any, at: Location, kind: str, crashes: bool, report: Report) -> bool:
     if cast_in_place(holder, at, kind, report):
         return True
-    name = at[-1] if isinstance(at[-1], str) else f"Each item of {argument.name}"
-    if argument.crashes:
-        report.refuse(at, f"{name} must be {_KINDS[kind][0]}. Anything else crashes the scheduler at every start.")
+    name = at[-1] if isinstance(at[-1], str) else f"Each item of {at[-2]}"
+    if crashes:
+        report.refuse(at, f"{name} must be {_KINDS[kind][0]}. A wrong type can crash the scheduler at every start.")
     else:
         report.warn(at, f"{name} must be {_KINDS[kind][0]}. Volcano ignores this value.")
     return False

@@ -21,8 +21,10 @@ class Argument:
     default: Any = None
     since: int = OLDEST
     until: int = NEWEST
-    # Whether a value of the wrong type stops the scheduler. Otherwise it uses the default.
+    # Whether a value of the wrong type, or below the minimum, stops the scheduler. Otherwise it uses the default.
     crashes: bool = False
+    # Whether that is so only for what it `holds`.
+    crashes_inside: bool = False
     minimum: float | None = None
     choices: tuple[str, ...] = ()
     # The kinds of what a list or map holds, by path; * is any key or position.
@@ -137,15 +139,16 @@ _PREDICATES = (
     Argument("predicate.resources", "string", "", until=12),
     *_each("predicate.resources.*.{}", "cpu memory", "float", 1.0, until=12),
     Argument("volumebinding.weight", "int", 1, since=12, crashes=True),
-    Argument("volumebinding.bindTimeoutSeconds", "int", 600, since=12, crashes=True),
+    Argument("volumebinding.bindTimeoutSeconds", "int", 600, since=12, crashes=True, minimum=0),
     # It is read only behind a feature gate that is off by default.
     Argument("volumebinding.shape", "list", since=12, holds=(("*", "map"), ("*/*", "int"))),
     Argument("dynamicresources.filterTimeoutSeconds", "int", 10, since=14, crashes=True),
 )
+_THRESHOLDS = (("*/params/thresholds/*", "int"), ("*/params/targetThresholds/*", "int"))
 _RESCHEDULING = (
     Argument("interval", "duration", "5m", crashes=True),
     Argument("metricsPeriod", "string", "5m", since=8, crashes=True),
-    Argument("strategies", "list"),
+    Argument("strategies", "list", crashes_inside=True, holds=_THRESHOLDS),
 )
 _SWITCH = (("enable", "bool"), ("resources", "string"))
 _SRA = (*_SWITCH, ("weight", "int"), ("resourceWeight", "map"), ("resourceWeight/*", "int"))

@@ -6,7 +6,7 @@ from typing import Any
 from clusters.volcano.config_syntax import emit
 from core.documents.findings import DocumentError, Finding, Refused
 from core.documents.reading import MAX_BYTES
-from policies.scheduling.volcano.catalog import release_of
+from policies.scheduling.volcano.catalog import Release, release_of
 from policies.scheduling.volcano.combinations import CombinationCheck, gpu_modes_on
 from policies.scheduling.volcano.reading import read
 from policies.scheduling.volcano.report import Report, by_line
@@ -83,6 +83,8 @@ def change_warnings(old_text: str, new_text: str, version: str) -> list[Finding]
             warnings.append(Finding(message))
     if before != after:
         warnings.append(Finding("GPU sharing settings don't reload cleanly. Restart the scheduler after this change."))
+    if _volume_settings(old, release) != _volume_settings(new, release):
+        warnings.append(Finding("The scheduler reads volumebinding.* only when it starts. Restart it afterwards."))
     return warnings
 
 
@@ -94,3 +96,14 @@ def _device_settings(config: dict[str, Any]) -> dict[str, Any]:
         elif plugin.name == "predicates":
             settings |= {key: value for key, value in plugin.arguments.items() if "GPU" in key or "NodeLock" in key}
     return settings
+
+
+def _volume_settings(config: dict[str, Any], release: Release) -> dict[str, Any]:
+    return {
+        key: value
+        for plugin in plugins_of(config)
+        for key, value in plugin.arguments.items()
+        if plugin.name == "predicates"
+        and key.startswith("volumebinding.")
+        and release.plugins[plugin.name].argument(key)
+    }

@@ -57,6 +57,13 @@ class CombinationCheck:
         for name, consequence in _WITHOUT.items():
             if name not in self.named:
                 self.report.warn(None, consequence)
+        if (predicates := self.named.get("predicates")) and not self.is_on(predicates, "enablePredicate"):
+            # From 1.12 the plugin's step for volumes fails without the check that comes before it.
+            fails = self.release.minor >= 12 and predicates.arguments.get("predicate.VolumeBindingEnable") is not False
+            outcome = (
+                f"{self.release} places no pod" if fails else "taints, node selectors and affinity are not checked"
+            )
+            self.report.warn(predicates.at, f"With enablePredicate: false on predicates, {outcome}.")
 
     def shares(self) -> None:
         proportion, capacity = self.named.get("proportion"), self.named.get("capacity")

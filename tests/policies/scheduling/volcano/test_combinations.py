@@ -57,6 +57,10 @@ WARNED = {
     "no enqueue": (config(actions="allocate, backfill"), ["Line 1: Without enqueue"]),
     "no backfill": (config(actions="enqueue, allocate"), ["Line 1: Without backfill"]),
     "no predicates": (config(second=without(SECOND, "predicates")), ["Without predicates"]),
+    "predicates turned off": (
+        config(second=["predicates, enablePredicate: false", *without(SECOND, "predicates")]),
+        ["Line 8: With enablePredicate: false on predicates, Volcano 1.15 places no pod"],
+    ),
     "no gang": (config(without(FIRST, "gang")), ["Without gang"]),
     "preempt with nobody to choose victims": (config(SILENT, actions=PREEMPT), ["Line 1: preempt never evicts"]),
     "preempt without priority or gang": (
@@ -140,8 +144,10 @@ def test_reclaim_needs_no_starving_plugin_before_1_11():
         (adding(sharing("VGPU")), adding(sharing("GPUNumber")), "1.15", ["the scheduler exits", "Restart"]),
         (old_sharing("VGPU"), config(), "1.8", ["Write predicate.VGPUEnable: false", "Restart"]),
         ("actions: [", config(), "1.15", []),
+        (config(), adding("predicates, arguments: {volumebinding.weight: 2}"), "1.12", ["only when it starts"]),
+        (config(), adding("predicates, arguments: {volumebinding.weight: 2}"), "1.11", []),
     ],
 )
-def test_a_change_to_gpu_sharing_says_what_a_reload_will_miss(old, new, version, expected):
+def test_a_change_says_what_a_reload_will_miss(old, new, version, expected):
     found = change_warnings(old, new, version)
     assert all(part in warning.message for part, warning in zip(expected, found, strict=True))

@@ -52,12 +52,14 @@ def test_what_volcano_would_reject_is_refused_with_its_line(text, reason):
         ("rescheduling, arguments: {interval: 300}", "1.15"),
         ("rescheduling, arguments: {interval: }", "1.15"),
         ("extender, arguments: {extender.managedResources: [1]}", "1.15"),
+        ("rescheduling, arguments: {strategies: [{params: {thresholds: {cpu: 20.5}}}]}", "1.7"),
+        ("predicates, arguments: {volumebinding.bindTimeoutSeconds: -1}", "1.15"),
     ],
 )
-def test_a_type_that_crashes_the_scheduler_is_refused(plugin, version):
+def test_a_value_that_crashes_the_scheduler_is_refused(plugin, version):
     reason = refusal(adding(plugin), version)
     assert reason.startswith("Line 13: ")
-    assert "crashes the scheduler" in reason
+    assert "the scheduler at every start" in reason
 
 
 @pytest.mark.parametrize(
