@@ -63,7 +63,7 @@ class NodeHandler(Handler):
         steps, run = self.undo_steps, self.run
         drain = next((step.as_needed(run) for step in steps if isinstance(step, DrainIfSwitched)), None)
         resizes = [step.resize for step in steps if isinstance(step, MoveRequestBack)]
-        snapshot = observe(self.action.cluster)
+        snapshot = annotate(self.action.cluster, observe(self.action.cluster))
         if why := why_no_room(snapshot, read_volumes(run.kube, snapshot.objects[POD]), drain, resizes):
             raise Conflict(why)
 

@@ -1,7 +1,7 @@
 """Whether all work would run again after a repartition or time-slicing is reverted. Pure."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from actions.proposals.sharing import requests_of_stopped
@@ -17,8 +17,10 @@ from clusters.nodes.volumes import VolumeTerms
 from clusters.placement.capacity import Capacity, Holding
 from clusters.placement.demands import Demand
 from clusters.placement.fit import Ask, Node, exclusion, place, plus
-from clusters.placement.limits import over_cap, over_quota, started
+from clusters.placement.limits import over_cap, over_quota
 from clusters.pods.requests import WHOLE_GPU
+from clusters.scheduler.forecast import Forecast
+from clusters.scheduler.state import NO_NODE
 from clusters.workloads.snapshot import Snapshot
 
 
@@ -34,7 +36,7 @@ def why_no_room(
         if why := _why_stopped_work_loses(snapshot, capacity, drain.switch, by_uid):
             return why
     returning = list(_returning(snapshot, list(going.values()), by_uid))
-    capacity = _after_waiting_work(snapshot.capacity, capacity, {demand.workload_uid for demand in returning})
+    capacity = _after_waiting_work(snapshot, capacity, going, {demand.workload_uid for demand in returning})
     for demand in returning:
         for excess in (*over_quota(demand, capacity), *over_cap(demand, capacity)):
             return f"After a revert, {demand.name} could not run: {excess.name} has too little {excess.resource} left."
@@ -94,12 +96,20 @@ def _asking_again(ask: Ask, resize: Resize) -> Ask:
     return replace(ask, requests=others | {resize.before: 1})
 
 
-def _after_waiting_work(now: Capacity, restored: Capacity, returning: set[str]) -> Capacity:
-    """Work that waits for a GPU is ahead of the new pods, and may take one that the revert brings back."""
-    for demand in now.demands:
-        if demand.gpus and demand.workload_uid not in returning:
-            restored = started(demand, restored) or restored
-    return restored
+def _after_waiting_work(snapshot: Snapshot, restored: Capacity, going: Container[str], returning: set[str]) -> Capacity:
+    """Work that waits is ahead of the new pods, and may take what the revert brings back. In doubt, it does."""
+    if not snapshot.capacity.demands:
+        return restored
+    now = Forecast.of(snapshot)
+    gangs = (replace(one, members=tuple(pod for pod in one.members if pod.uid not in going)) for one in now.state.gangs)
+    gangs = (one.with_node_terms(NO_NODE) if one.workload_uid in returning else one for one in gangs)
+    after = now.after(replace(now.state, nodes=restored.nodes, quotas=restored.quotas, gangs=tuple(gangs)))
+    # A pod that exists already counts in its namespace's quota.
+    return restored.taking(
+        Holding(pod.ask.requests, node, "" if pod.uid else gang.namespace, gang.queue)
+        for gang in (after.started | after.may_start).values()
+        for pod, node in after.prediction_for(gang).placements[gang.uid]
+    )
 
 
 def _why_stopped_work_loses(

@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 
 from clusters.kube.manifests import field_at, key_of, per_spec
-from clusters.kube.resources import DEPLOYMENT, NODE, POD, POD_GROUP, QUEUE, RESOURCE_QUOTA, Manifest
+from clusters.kube.resources import NODE, POD, POD_GROUP, QUEUE, RESOURCE_QUOTA, Manifest
 from clusters.objects import Objects, group_key, queue_of
 from clusters.placement.demands import Demand, find_demands
 from clusters.placement.fit import Node, add_to, plus, pod_requests
@@ -54,7 +54,6 @@ class Capacity:
     demands: tuple[Demand, ...] = ()
     # By pod UID.
     holdings: Mapping[str, Holding] = field(default_factory=dict)
-    volcano_is_down: bool = False
 
     def mean_fraction(self, resource: str) -> float:
         """The part of a card that one device of this resource is, over all that the nodes offer."""
@@ -106,17 +105,12 @@ def read_capacity(objects: Objects, workload_of_pod: Mapping[str, str]) -> Capac
         for pod, requests in per_spec(objects[POD], pod_requests)
         if (node := field_at(pod, ("spec", "nodeName")))
     }
-    schedulers = [
-        item for item in objects[DEPLOYMENT] if field_at(item, ("metadata", "labels", "app")) == "volcano-scheduler"
-    ]
     empty = Capacity(
         nodes=tuple(map(Node.empty, objects[NODE])),
         queues={queue.name: queue for queue in map(_queue, objects[QUEUE])},
         quotas=tuple(_quota(item) for item in objects[RESOURCE_QUOTA] if not _is_scoped(item)),
         demands=find_demands(objects, workload_of_pod),
         holdings=holdings,
-        volcano_is_down=bool(schedulers)
-        and not any(field_at(item, ("status", "readyReplicas")) for item in schedulers),
     )
     # A quota's own status already counts them.
     return empty.taking(holdings.values(), quotas=False)

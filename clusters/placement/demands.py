@@ -9,7 +9,7 @@ from clusters.adapters import ADAPTERS
 from clusters.adapters.steps.volcano import volcano_phase
 from clusters.kube.manifests import controller_of, controller_uid, field_at, key_of
 from clusters.kube.resources import POD, POD_GROUP, VOLCANO_JOB, Manifest
-from clusters.objects import ODD_OBJECT, Objects, group_key, queue_of, storable
+from clusters.objects import ODD_OBJECT, Objects, group_key, queue_of
 from clusters.placement.fit import Ask, total_of
 from clusters.pods.requests import MOST_GPUS, Requests, amounts
 
@@ -25,7 +25,6 @@ class Demand:
     # Empty for a pod outside any PodGroup.
     queue: str = ""
     workload_uid: str = ""
-    scheduler: str = "volcano"
     priority: int = 0
     created_at: str = ""
     # Pods that exist have already passed their namespace's quota.
@@ -83,7 +82,7 @@ class _Finder:
             Ask.of(field_at(task, ("template", "spec")) or {}, n) for (task, _), n in zip(tasks, counts, strict=True)
         ]
         demand = self._named(job, _first(asks, minimum - placed))
-        return replace(demand, workload_uid=demand.uid, scheduler=storable(spec.get("schedulerName") or "volcano"))
+        return replace(demand, workload_uid=demand.uid)
 
     def of_group(self, group: Manifest) -> Demand | None:
         phase = field_at(group, ("status", "phase"))
@@ -137,7 +136,6 @@ class _Finder:
         return {
             "asks": tuple(merged.values()),
             "workload_uid": self.workload_of_pod.get(pods[0]["metadata"]["uid"], ""),
-            "scheduler": spec.get("schedulerName", "default-scheduler"),
             "pods_exist": True,
             **({} if group_key(pods[0])[1] else {"priority": spec.get("priority", 0)}),
         }

@@ -7,16 +7,16 @@ import pytest
 from actions.runner.revert_room import why_no_room
 from actions.steps.gpu_requests import MoveRequestBack
 from actions.steps.gpu_switch import DrainIfSwitched
+from clusters.kube.resources import POD
 from clusters.nodes.gpu_operator import may_reboot
 from clusters.placement.capacity import Quota
-from clusters.placement.demands import Demand
-from clusters.placement.fit import Ask
+from clusters.placement.demands import find_demands
 from tests.support.sharing import GPU, App, Machine, carried_out, plan, read
 
 SLICE = "nvidia.com/mig-1g.5gb"
 
 
-def refusal(more_machines=(), more_apps=(), **capacity):
+def refusal(more_machines=(), more_apps=(), waiting=(), **capacity):
     machines, apps = [Machine("a")], [App("one", ["a"]), App("two", ["a"])]
     (change,), _ = plan(machines, apps)
     (node,), apps = carried_out(machines, apps, [change])
@@ -24,6 +24,8 @@ def refusal(more_machines=(), more_apps=(), **capacity):
     resizes = [step.resize for step in change.procedure.undo if isinstance(step, MoveRequestBack)]
     node.labels[drain.switch.label] = drain.switch.after
     snapshot, _ = read([node, *more_machines], [*apps, *more_apps])
+    snapshot.objects[POD].extend(waiting)
+    capacity["demands"] = find_demands(snapshot.objects, {})
     return why_no_room(replace(snapshot, capacity=replace(snapshot.capacity, **capacity)), {}, drain, resizes)
 
 
@@ -43,10 +45,14 @@ def test_all_that_restarts_or_is_stopped_must_have_a_place(machines, apps, why):
     assert why in found and bool(why) == bool(found)
 
 
-def test_work_that_waits_for_the_restored_gpus_would_get_them_first():
-    waiting = Demand("big", "ml", "big", (Ask({GPU: 2}),), scheduler="default-scheduler", pods_exist=True)
-    assert "no room" in refusal(demands=(waiting,))
-    assert refusal(demands=(replace(waiting, asks=(Ask({GPU: 8}),)),)) == ""
+@pytest.mark.parametrize(
+    ("gpus", "spec", "is_refused"),
+    [(2, {}, True), (8, {}, False), (2, {"topologySpreadConstraints": [{"whenUnsatisfiable": "DoNotSchedule"}]}, True)],
+)
+def test_work_that_waits_for_the_restored_gpus_may_get_them_first(gpus, spec, is_refused):
+    spec = spec | {"containers": [{"resources": {"limits": {GPU: str(gpus)}}}]}
+    waiting = {"metadata": {"namespace": "ml", "name": "big", "uid": "big"}, "spec": spec}
+    assert ("no room" in refusal(waiting=[waiting])) == is_refused
 
 
 def test_a_quota_must_hold_the_whole_gpus_again():

@@ -46,8 +46,7 @@ def pod(gpus=1, *, namespace="team", stuck="", workload="", **fields):
 def waiting(gpus=8, count=1, *, namespace="team", queue="", workload="", **fields):
     name = f"job-{next(_numbers)}"
     asks = (ask(gpus, count, **fields),)
-    scheduler = "volcano" if queue else "default-scheduler"
-    return Demand(name, namespace, name, asks, queue, workload or name, scheduler, pods_exist=not queue)
+    return Demand(name, namespace, name, asks, queue, workload or name, pods_exist=not queue)
 
 
 def group(name="main", price=12, *, gpus=8, cpu=32, burst_at="", pool="gpu", transfer=0, **fields):
