@@ -65,7 +65,7 @@ def explain(actor: Actor, job: Job) -> Explanation:
         # A diagnosis from before an upgrade lacks these until the next pass.
         events=stored.get("events" if actor.reads_everything else "events_for_tenants", []),
         unchecked=stored.get("unchecked", ""),
-        remedy_link=_remedy_link(actor, job, main["cause"], stored["causes"][0].get("queue", "")),
+        remedy_link=_remedy_link(actor, job, stored["causes"]),
         place=job.place,
         line_length=job.place and line.aggregate(last=Max("place"))["last"],
         pods_waiting=job.pods_waiting,
@@ -73,8 +73,11 @@ def explain(actor: Actor, job: Job) -> Explanation:
     )
 
 
-def _remedy_link(actor: Actor, job: Job, code: str, queue_name: str) -> Link | None:
+def _remedy_link(actor: Actor, job: Job, causes: list[dict[str, Any]]) -> Link | None:
     """The page on which the remedy is applied, if there is one and the actor may use it."""
+    # No page makes room on the nodes, so the next cause's remedy is offered.
+    cause = next((one for one in causes if one["cause"] != Code.GANG_DOES_NOT_FIT), causes[0])
+    code, queue_name = cause["cause"], cause.get("queue", "")
     if code == Code.HIGHER_PRIORITY and job.workload and may_change_priority(actor, job.namespace):
         return Link("Change its priority", reverse("workload-priority", args=[job.workload.uuid]))
     if not actor.is_admin:

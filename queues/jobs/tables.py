@@ -22,6 +22,8 @@ TONES = {"pending": "warning", "running": "success", "aborted": "accent", "faile
 
 
 def status_badge(job: Job) -> str:
+    if job.status in ("pending", "running") and job.workload and job.workload.stuck_reason:
+        return badge("Stuck", "danger")
     return badge(job.status.capitalize(), TONES.get(job.status, "neutral"))
 
 

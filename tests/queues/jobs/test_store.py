@@ -140,6 +140,16 @@ def test_a_job_has_its_place_in_line_and_a_remedy_link_for_those_who_may_apply_i
     assert viewer["remedy_url"] == member["remedy_url"] == ""
 
 
+def test_a_stuck_gang_without_room_is_listed_as_stuck_and_offered_a_higher_priority(east, people, api_as, client_as):
+    scene = Scene(1).running("job", "n0", "").job("ahead", priorityClassName="urgent")
+    workload = east.workloads.create(uid="job", namespace="research", name="job", status="running", stuck_reason="Why.")
+    record(east, scene.snapshot(), ())
+
+    found = api_as(people.admin).get(f"/api/v1/jobs/{Job.objects.get(name='job').uuid}/diagnosis/").json()
+    assert found["cause"] == "gang_does_not_fit" and str(workload.uuid) in found["remedy_url"]
+    assert client_as(people.admin).get("/admin/ai/jobs").text.count("Stuck") == 1
+
+
 def test_the_api_lists_jobs_by_cluster_queue_status_and_cause(east, people, api_as):
     record(east, mixed().job(queue="gone").snapshot(), ())
 
