@@ -34,7 +34,10 @@ class _Allocator:
         while heap:
             account = accounts[heapq.heappop(heap)[1]]
             if lines[account] and not self.shares.is_full(account):
-                self._serve_next(lines[account])
+                # The queue stays first until one of its gangs gets something.
+                version = self.session.version
+                while lines[account] and version == self.session.version:
+                    self._serve_next(lines[account])
                 heapq.heappush(heap, (key(account), account.queue.name))
 
     def by_namespace(self) -> None:

@@ -113,6 +113,8 @@ class Config:
             return "the drf plugin's hierarchy"
         if self.plugins.keys() >= {"proportion", "capacity"}:
             return "the proportion and capacity plugins together"
+        if self.since(12) and "predicates" in self.plugins and not self.using("enablePredicate", "predicates"):
+            return "a predicates plugin with enablePredicate off"
         if len(self.plugins) < sum(map(len, self._tiers)):
             return "a plugin that is listed twice"
         for arguments in (self.action_arguments, *(entry.get("arguments") or {} for entry in self.plugins.values())):

@@ -30,6 +30,7 @@ class Run:
         for quota in session.state.quotas:
             self.quotas[quota.namespace].append((quota, dict(quota.used)))
         self._placed_before = {job: job.placed for job in session.jobs}
+        self._did_nothing_at: dict[str, object] = {}
 
     def until_settled(self) -> None:
         session, repeats = self.session, 0
@@ -55,7 +56,7 @@ class Run:
         session.shares.open()
         for name in config.actions if config.is_up else ():
             if name in ACTIONS:
-                ACTIONS[name](session)
+                self._act(name)
         for task in session.tentative:
             if task.status in (Status.PIPELINED, Status.ALLOCATED):
                 session.set(task, Status.PENDING, None)
@@ -73,6 +74,15 @@ class Run:
             for name, limit in quota.hard.items()
             if name in requests and used.get(name, 0) + requests[name] > limit + 1e-6
         ]
+
+    def _act(self, name: str) -> None:
+        """An action that found nothing to do is not run again until something has changed."""
+        session = self.session
+        standing = session.changes, [(task, task.host) for task in session.tentative]
+        if self._did_nothing_at.get(name) != standing:
+            ACTIONS[name](session)
+            if (session.changes, len(session.tentative)) == (standing[0], len(standing[1])):
+                self._did_nothing_at[name] = standing
 
     def _close(self, job: Job) -> None:
         """Sets the PodGroup's phase as Volcano does at the end of a cycle."""
@@ -92,6 +102,7 @@ class Run:
     def _let_pods_come_and_go(self) -> bool:
         """Returns whether that may change what Volcano does."""
         session = self.session
+        self._did_nothing_at.clear()
         evicts = not {"preempt", "reclaim"}.isdisjoint(session.config.actions)
         matters = bool(session.releasing) or (evicts and bool(session.starting))
         for task in session.starting:

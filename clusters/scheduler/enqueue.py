@@ -83,9 +83,11 @@ class Reservations:
         if any(reserved.values()):
             self.holders.append(job)
             add(self.in_cluster, reserved)
-            reserved = beyond(minimum, held) if config.since(15) else reserved
+            reserved = beyond(minimum, held) if held and config.since(15) else reserved
         # What a gang holds beyond its minimum could be evicted, so it does not count.
-        if config.since(9, 1) or all(held.get(name, 0) > minimum.get(name, 0) for name in {*held, *CPU_AND_MEMORY}):
+        if held and (
+            config.since(9, 1) or all(held.get(name, 0) > minimum.get(name, 0) for name in {*held, *CPU_AND_MEMORY})
+        ):
             reserved = add(dict(reserved), beyond(held, minimum), -1)
         for account in own.lineage:
             add(self.in_queue[account], reserved)

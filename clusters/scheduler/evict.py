@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property, cmp_to_key
 
 from clusters.scheduler.allocate import signature
-from clusters.scheduler.amounts import PODS, SLACK, Amounts, add, summed, within
+from clusters.scheduler.amounts import PODS, SLACK, add, within
 from clusters.scheduler.hosts import Host
 from clusters.scheduler.session import Job, Session, Status, Task
 from clusters.scheduler.shares import Account
@@ -70,7 +70,11 @@ class _Action:
         victims = self.victims.among(candidates, task)
         if not victims and not self.config.since(8):
             return None
-        return victims if task.shape.fits(summed([host.future, *(one.shape.needs for one in victims)])) else None
+        for name, amount in task.shape.needs.items():
+            missing = amount - host.future.get(name, 0)
+            if missing >= SLACK and missing >= sum(one.shape.needs.get(name, 0) for one in victims) + SLACK:
+                return None
+        return victims
 
     def evict(self, victim: Task, task: Task) -> None:
         self.session.move(victim, Status.RELEASING, victim.host, task.job, self.name)
@@ -82,6 +86,12 @@ class _Action:
 
 class _Preempt(_Action):
     def run(self) -> None:
+        session = self.session
+        # What gang and drf offer on a node also depends on other nodes.
+        is_local = not any("gang" in tier or "drf" in tier for tier in self.victims.tiers)
+        for kind, nodes in session.too_few_victims.items():
+            session.too_few_victims[kind] = nodes & ~session.changed_nodes if is_local else 0
+        session.changed_nodes = 0
         for jobs in self.lines().values():
             for job in jobs:
                 self.serve(job)
@@ -95,15 +105,6 @@ class _Preempt(_Action):
                         break
                     self.session.commit()
 
-    @cached_property
-    def _nodes_by_queue(self) -> dict[Account | None, dict[int, int]]:
-        """For each queue and priority, the nodes that have such pods."""
-        found: dict[Account | None, dict[int, int]] = defaultdict(lambda: defaultdict(int))
-        for host in self.hosts.all:
-            for task in host.tasks:
-                found[task.job.account][task.job.gang.priority] |= host.bit
-        return found
-
     def make_room(self, task: Task, *, own_pods: bool = False) -> bool:
         session, job, shape = self.session, task.job, task.shape
         # From v1.13 a pod evicts only once.
@@ -114,14 +115,17 @@ class _Preempt(_Action):
             nodes |= sum({one.host.bit for one in job.tasks if one.host and one.status >= Status.BOUND})
         else:
             needs_lower = all("priority" in tier for tier in self.victims.tiers)
-            for priority, used in self._nodes_by_queue[job.account].items():
+            for priority, used in session.nodes_used[job.account].items():
                 nodes |= 0 if needs_lower and priority >= job.gang.priority else used
         kind = (job if own_pods or job.placed else job.account, job.gang.priority, shape, own_pods)
-        for host in self.hosts.by_score(shape, nodes & self.hosts.allowed(shape) & ~self.useless[kind]):
+        nodes &= self.hosts.allowed(shape) & ~self.useless[kind]
+        nodes &= ~session.too_few_victims[kind] | session.changed_nodes
+        for host in self.hosts.by_score(shape, nodes) if nodes else ():
             victims = self.victims_on(host, task, list(self._candidates(host, task, own_pods)))
             kept = len(session.moves)
             if victims is None:
                 self.useless[kind] |= 0 if kept else host.bit
+                session.too_few_victims[kind] |= 0 if kept else host.bit
                 continue
             for victim in self.victims.in_order(victims, task):
                 if self._has_share(task) and shape.fits(host.future):
@@ -190,18 +194,8 @@ class _Reclaim(_Action):
                 heapq.heappush(heaps[account], (session.order(job), job))
 
     @cached_property
-    def _most_free(self) -> dict[Host, Amounts]:
-        """For each node with pods that might be reclaimed, what would be free without any of them."""
-        found = {}
-        for host in self.hosts.all:
-            tasks = self._candidates(host, None)
-            if tasks and self.victims.may_offer(tasks):
-                found[host] = summed([host.future, *(task.shape.needs for task in tasks)])
-        return found
-
-    @cached_property
     def _lending(self) -> int:
-        return sum(host.bit for host in self._most_free)
+        return self.victims.nodes_to_reclaim()
 
     def make_room(self, task: Task) -> bool:
         if not self.may_evict(task) or not self._is_entitled(task):
@@ -212,7 +206,7 @@ class _Reclaim(_Action):
         nodes &= self.hosts.allowed(shape) & ~self.useless[kind]
         for host in self.hosts.each(nodes, shuffled=True):
             kept = len(self.session.moves)
-            candidates = shape.fits(self._most_free.get(host, host.future)) and self._candidates(host, task.job.account)
+            candidates = self._candidates(host, task.job.account)
             if not candidates or (victims := self.victims_on(host, task, candidates)) is None:
                 self.useless[kind] |= 0 if kept else host.bit
                 continue

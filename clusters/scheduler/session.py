@@ -1,8 +1,7 @@
 """The cluster while the model runs. As in Volcano, a gang is a job here, and a pod is a task."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from enum import IntEnum
 from random import Random
 
 from clusters.scheduler.amounts import PODS, Amounts, add, largest_share, scaled, summed
@@ -20,7 +19,9 @@ GROUP_DELETED_SINCE = {
 }
 
 
-class Status(IntEnum):
+class Status:
+    """Plain numbers, because the members of an enum are slow to look up."""
+
     # Not created yet, or deleted.
     ABSENT = 0
     PENDING = 1
@@ -35,6 +36,7 @@ class Status(IntEnum):
 
 # For each status: whether the pod is on its node now, will be there later, and is requested from its queue.
 _NOW, _LATER, _ASKED = (0, 0, 0, 1, 1, 1, 1), (0, 0, 1, 1, 1, 1, 0), (0, 1, 1, 1, 1, 1, 0)
+_PLACED = (0, 0, 0, 1, 1, 1, 0)
 
 
 class Task:
@@ -53,7 +55,7 @@ class Job:
         self.tasks: list[Task] = []
         self.held: Amounts = {}
         # Tasks by status.
-        self.count = [0] * len(Status)
+        self.count = [0] * (Status.RELEASING + 1)
         self.pending_without_requests = 0
         # Volcano ignores the roles' minimums if they add up to more than the gang's.
         has_roles = len(gang.min_by_role) > 1 and sum(gang.min_by_role.values()) <= gang.min_member
@@ -63,12 +65,10 @@ class Job:
             self.minimum.pop(PODS, None)
         # What it holds when it holds exactly its minResources.
         self.exact = (self.minimum or {}) | ({PODS: gang.min_member} if config.since(8) else {})
-        self.share: float | None = None
-
-    @property
-    def placed(self) -> int:
-        count = self.count
-        return count[Status.ALLOCATED] + count[Status.BOUND] + count[Status.RUNNING] + self.gang.succeeded
+        # The tasks that are allocated, bound or running, and the pods that have succeeded.
+        self.placed = gang.succeeded
+        # None after a change.
+        self.order: tuple[object, ...] | None = None
 
     @property
     def has_minimum(self) -> bool:
@@ -77,7 +77,7 @@ class Job:
     def pending(self) -> list[Task]:
         return [task for task in self.tasks if task.status == Status.PENDING]
 
-    def reaches_minimum(self, lowest: Status) -> bool:
+    def reaches_minimum(self, lowest: int) -> bool:
         """Counts the tasks that are at least that far, and those that need no resources."""
         count = sum(self.count[lowest : Status.RELEASING]) + self.gang.succeeded
         if count + (self.pending_without_requests if lowest > Status.PENDING else 0) < self.gang.min_member:
@@ -108,7 +108,7 @@ class Session:
         self.binds_whole_gangs = bool(config.using("enableJobReady", "gang"))
         self.waits_for_whole_gangs = bool(config.using("enableJobPipelined", "gang"))
         # Each move that may still be undone: the task, its former status and node, and for whom and by which action.
-        self.moves: list[tuple[Task, Status, Host | None, Job | None, str]] = []
+        self.moves: list[tuple[Task, int, Host | None, Job | None, str]] = []
         # Goes up with every move that is kept.
         self.version = 0
         # What lasts only until the end of the cycle.
@@ -121,6 +121,11 @@ class Session:
         self.releasing: list[Task] = []
         self.starting: list[Task] = []
         self.changes = 0
+        # For each queue and priority, the nodes that have or have had such pods.
+        self.nodes_used: dict[Account | None, dict[int, int]] = defaultdict(lambda: defaultdict(int))
+        # For pods of one kind, the nodes on which `preempt` found too few victims, and those that have changed since.
+        self.too_few_victims: dict[object, int] = defaultdict(int)
+        self.changed_nodes = 0
         self.jobs = [self._job(gang) for gang in state.gangs if not self._is_deleted(gang)]
         # Those that Volcano may still have something to do for.
         self.active = {job: None for job in self.jobs if job.placed < len(job.tasks) or job.phase != "Running"}
@@ -144,23 +149,23 @@ class Session:
     def is_pipelined(self, job: Job) -> bool:
         return not self.waits_for_whole_gangs or job.reaches_minimum(Status.PIPELINED)
 
-    def share(self, job: Job) -> float:
-        if job.share is None:
-            job.share = largest_share(job.held, self.total)
-        return job.share
-
-    def rank(self, job: Job) -> tuple[float, ...]:
+    def rank(self, job: Job) -> tuple[object, ...]:
         """What the plugins say about the order of jobs."""
-        return tuple(
-            -job.gang.priority if name == "priority" else job.has_minimum if name == "gang" else self.share(job)
-            for name in self._job_order
-        )
+        return self.order(job)[: len(self._job_order)]
 
     def order(self, job: Job) -> tuple[object, ...]:
-        gang = job.gang
-        return self.rank(job), gang.created_at, f"{gang.namespace}/{gang.group_name}", gang.uid
+        if job.order is None:
+            gang = job.gang
+            ranks = {"priority": -gang.priority, "gang": job.has_minimum, "drf": largest_share(job.held, self.total)}
+            job.order = (
+                *map(ranks.get, self._job_order),
+                gang.created_at,
+                f"{gang.namespace}/{gang.group_name}",
+                gang.uid,
+            )
+        return job.order
 
-    def move(self, task: Task, status: Status, host: Host | None, by: Job | None = None, action: str = "") -> None:
+    def move(self, task: Task, status: int, host: Host | None, by: Job | None = None, action: str = "") -> None:
         self.moves.append((task, task.status, task.host, by, action))
         self.set(task, status, host)
 
@@ -192,25 +197,28 @@ class Session:
         self.starting.append(task)
         self.changes += 1
 
-    def set(self, task: Task, status: Status, host: Host | None, *, on_node: bool = True) -> None:
+    def set(self, task: Task, status: int, host: Host | None, *, on_node: bool = True) -> None:
         """`on_node` is false for a pod that its node's figures count already."""
         old, job, shape = task.status, task.job, task.shape
         later, asked, place = _LATER[status] - _LATER[old], _ASKED[status] - _ASKED[old], host or task.host
         if place:
             if on_node and (later or _NOW[old] != _NOW[status]):
                 self.hosts.change(place, shape.needs, _NOW[old] - _NOW[status], -later)
+            self.changed_nodes |= place.bit
             if host:
                 place.tasks[task] = None
+                self.nodes_used[job.account][job.gang.priority] |= place.bit
             else:
                 del place.tasks[task]
         task.status, task.host = status, host
         job.count[old] -= 1
         job.count[status] += 1
+        job.placed += _PLACED[status] - _PLACED[old]
+        job.order = None
         if shape.is_empty:
             job.pending_without_requests += (status == Status.PENDING) - (old == Status.PENDING)
         if later:
             add(job.held, shape.counted, later)
-            job.share = None
         if job.account and later:
             job.account.standing = None
             for account in job.account.lineage:

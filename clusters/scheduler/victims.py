@@ -2,7 +2,8 @@
 
 import heapq
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, reduce
+from operator import and_, or_
 
 from clusters.scheduler.amounts import CPU_AND_MEMORY, PODS, SLACK, Amounts, add, largest_share, within
 from clusters.scheduler.session import Job, Session, Task
@@ -48,9 +49,16 @@ class Victims:
                 return victims
         return []
 
-    def may_offer(self, candidates: list[Task]) -> bool:
-        """False if `reclaim` takes none of them, for any pod."""
-        return any(all(self._offers[plugin](candidates, None) for plugin in tier) for tier in self.tiers)
+    def nodes_to_reclaim(self) -> int:
+        """On the other nodes, each tier has a plugin that offers nothing to `reclaim`."""
+        session, everywhere = self.session, (1 << len(self.session.hosts.all)) - 1
+        spare = (task for job in session.jobs if job.placed > job.gang.min_member for task in job.tasks)
+        over = (used for one, used in session.nodes_used.items() if one and self.shares.standing(one).is_over)
+        nodes = {
+            "gang": reduce(or_, (task.host.bit for task in spare if task.host), 0),
+            "proportion": reduce(or_, (bits for used in over for bits in used.values()), 0),
+        }
+        return reduce(or_, (reduce(and_, (nodes.get(name, everywhere) for name in tier)) for tier in self.tiers), 0)
 
     def in_order(self, victims: Sequence[Task], taker: Task) -> Iterator[Task]:
         """The reverse of the order in which they would be placed. Each eviction may change the order of the rest."""

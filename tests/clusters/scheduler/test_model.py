@@ -258,6 +258,10 @@ def unread_quotas():
         (cluster(actions="allocate, gangreclaim"), "the scheduler's action gangreclaim"),
         (cluster(actions="allocate, tpyo"), "a scheduler whose configuration it cannot read"),
         (cluster(tiers=tiers_of([{"name": "drf", "enableHierarchy": True}])), "the drf plugin's hierarchy"),
+        (
+            cluster(tiers=tiers_of([{"name": "predicates", "enablePredicate": False}])),
+            "a predicates plugin with enablePredicate off",
+        ),
         (unread_quotas(), "a cluster whose ResourceQuotas it cannot read"),
     ],
 )
