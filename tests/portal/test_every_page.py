@@ -1,5 +1,7 @@
 """Every page in Chromium, in both themes and at a phone's width: no console error, and no serious axe-core finding."""
 
+from datetime import UTC, datetime, timedelta
+
 from playwright.sync_api import expect
 
 from core.ui.views import Page
@@ -60,6 +62,7 @@ def use_what_the_sandbox_leaves_unused(portal):
     def first(route, **filters):
         return portal.results(route, **filters)[0]["uuid"]
 
+    in_a_day = (datetime.now(UTC) + timedelta(days=1)).isoformat()
     strategies = {one["name"]: one["uuid"] for one in portal.results("recycle-strategies/")}
     replay = send("POST", "replays/", policy_type="recycle-strategy", policy=strategies["Idle notebooks and shells"])
     send("PATCH", f"recycle-strategies/{strategies['Unused model servers']}/", enabled=False)
@@ -74,7 +77,11 @@ def use_what_the_sandbox_leaves_unused(portal):
     gpu["spec"]["idle"]["for"] = "9h"
     send("PUT", f"gpu-policies/{gpu['uuid']}/", **gpu)
     send("POST", f"gpu-policies/{gpu['uuid']}/pause/")
+    send("POST", "requests/", kind="exemption", workspace="vision", reason="A demo", ends_at=in_a_day)
+    # Nobody is offered the approval of their own request.
+    portal.shell("Request.objects.update(requester=None, requested_by='someone')")
     return replay["uuid"], [
+        f"admin/ai/requests/{first('requests/')}",
         "admin/ai/schedule",
         f"admin/ai/approvals/{first('actions/', kind='stop', state='scheduled')}",
         f"admin/ai/approvals/{first('actions/', kind='repartition')}",
