@@ -27,13 +27,23 @@ def test_the_largest_gang_starts_and_one_pod_more_does_not(real_volcano, real_vo
         with suppress(ApiError):
             return kube.create(VOLCANO_JOB, job)
 
-    def placed(name):
-        pods = kube.list(POD, "research", labelSelector=f"volcano.sh/job-name={name}")
-        return sum(bool(pod["spec"].get("nodeName")) for pod in pods)
+    def pods(name):
+        return kube.list(POD, "research", labelSelector=f"volcano.sh/job-name={name}")
 
-    def is_refused(name):
-        groups = (one for one in kube.list(POD_GROUP, "research") if one["metadata"]["name"].startswith(name))
-        return any(one["type"] == "Unschedulable" for group in groups for one in group["status"].get("conditions", ()))
+    def placed(name):
+        return sum(bool(pod["spec"].get("nodeName")) for pod in pods(name))
+
+    def group(name):
+        return next((one for one in kube.list(POD_GROUP, "research") if one["metadata"]["name"].startswith(name)), None)
+
+    def starts(name, queue, count):
+        submit(name, queue, count)
+        wait_until(lambda: group(name))
+        real_volcano.run_cycles(5)
+        if group(name)["status"]["phase"] != "Pending":
+            wait_until(lambda: len(pods(name)) == count)
+            real_volcano.run_cycles(5)
+        return bool(placed(name))
 
     submit("first", "capped", 1, 3)
     wait_until(lambda: placed("first"))
@@ -41,9 +51,10 @@ def test_the_largest_gang_starts_and_one_pod_more_does_not(real_volcano, real_vo
         pipeline.run_pass()
         (gang,) = api_as(people.member).get(f"/api/v1/availability/?queue={queue}").json()["queues"][0]["largest_gangs"]
         assert (gang["gpus"], gang["limited_by"]) == expected
-        submit(f"over-{queue}", queue, gang["gpus"] + 1)
-        wait_until(lambda queue=queue: is_refused(f"over-{queue}"))
-        submit(f"fits-{queue}", queue, gang["gpus"])
-        wait_until(lambda queue=queue, gang=gang: placed(f"fits-{queue}") == gang["gpus"])
-        assert not placed(f"over-{queue}")
-        kube.delete(VOLCANO_JOB, f"over-{queue}", "research")
+        over, fits, size = f"over-{queue}", f"fits-{queue}", gang["gpus"]
+        assert not starts(over, queue, size + 1)
+        # Once admitted, it would reserve its GPUs.
+        kube.delete(VOLCANO_JOB, over, "research")
+        wait_until(lambda over=over: not group(over) and not pods(over))
+        submit(fits, queue, size)
+        wait_until(lambda fits=fits, size=size: placed(fits) == size)
