@@ -148,7 +148,8 @@ def approved_requests(cluster: Cluster | None) -> Allowances:
             by_workspace[workspace].append(Allowance(Limit.SLOTS, gpus, until))
         elif policy.gpu_priority:
             by_workspace[workspace].append(Allowance(Limit.PRIORITY, policy.high_value, until))
-    return Allowances(dict(by_workspace), *(policy.priority_class(one).priority for one in (Level.HIGH, Level.LOW)))
+    high, low = (policy.priority_class(level).priority for level in (Level.HIGH, Level.LOW))
+    return Allowances(dict(by_workspace), high, low)
 
 
 def _note_priority(subject: Subject, ruling: Ruling, named: str, after: Stamp) -> None:
