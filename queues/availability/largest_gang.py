@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from clusters.placement.fit import Ask, Node, total_of
+from clusters.placement.fit import Ask, Node, plus, total_of
 from clusters.scheduler.config import Config
 from clusters.scheduler.model import Prediction, predict
 from clusters.scheduler.reading import MOST_FUTURE_PODS
@@ -14,7 +14,7 @@ from clusters.scheduler.waiting import Reason
 from queues.availability.free_gpus import GpuModel, Stock, free_on, nodes_by_model
 
 # What the gang asks for besides each GPU.
-PER_GPU = {"cpu": 1, "memory": 4 * 2**30}
+PER_GPU = {"cpu": 1.0, "memory": 4 * 2**30}
 # No object has this UID.
 TRIAL = "trial"
 # After this many tries, the search only halves.
@@ -118,7 +118,7 @@ class GangSearch:
         on_nodes = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": {one.name for one in nodes}}]}
 
         def refusal(pods: int, gpus: int) -> Refusal | None:
-            requests = {model.resource: gpus, "pods": 1} | {name: each * gpus for name, each in PER_GPU.items()}
+            requests = plus({model.resource: gpus, "pods": 1}, PER_GPU, gpus)
             ask = Ask(requests, node_terms=(on_nodes,), tolerations=({"operator": "Exists"},))
             return self._try(queue, namespace, ask, pods)
 

@@ -117,7 +117,7 @@ def _ask(
         end = until or (start or datetime.now(UTC)) + timedelta(hours=hours or 0)
     except OverflowError:
         raise click.BadParameter("it is too large.", param_hint="--hours") from None
-    fields = query_of(texts) | {"kind": kind, "gpus": gpus, "ends_at": end.isoformat()}
+    fields: Json = query_of(texts) | {"kind": kind, "gpus": gpus, "ends_at": end.isoformat()}
     fields["starts_at"] = start and start.isoformat()
     api = Api()
     if workload:

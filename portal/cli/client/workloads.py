@@ -22,7 +22,7 @@ STATUSES = ("running", "waiting", "stopped", "ended")
 
 
 def work_filters(command: Callable[..., None]) -> Callable[..., None]:
-    options = [
+    options: list[Any] = [
         click.option("--mine", is_flag=True, help="Only your own."),
         click.option("--owner", metavar="NAME", help="Of this owner."),
         *(workspace_option, namespace_option, cluster_option),
