@@ -105,13 +105,12 @@ class WorkloadTable(Table):
         return Options.current()
 
     def render_name(self, record: Workload) -> str:
-        detail = " · ".join(filter(None, [record.kind_title, record.get_type_display(), record.owner_name]))
+        detail = f"{record.kind_title} · {record.get_type_display()}"
         return two_lines(record.name, detail, reverse("workload-detail", args=[record.uuid]))
 
     def render_namespace(self, record: Any) -> str:
-        return two_lines(
-            record.namespace, " / ".join(filter(None, [record.workspace, record.project])) or "No workspace"
-        )
+        place = " / ".join(filter(None, [record.workspace, record.project])) or "No workspace"
+        return two_lines(record.namespace, " · ".join(filter(None, [place, record.owner_name])))
 
     def render_gpus(self, record: Workload) -> str:
         return two_lines(record.gpus or "None", gpu_kinds(record))

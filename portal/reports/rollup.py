@@ -51,8 +51,9 @@ class _Totals:
     def add(
         self, day: date, namespace: str, workload_id: int, queue: str, rate: Rate, state: str, hours: float
     ) -> None:
-        place, owner = self._places.get(namespace, (None, "", "")), self._owners.get(workload_id, ("", None))
-        amounts = self.amounts[_Key(day, *place, queue, rate.model, *owner)]
+        pk, workspace, project = self._places.get(namespace, (None, "", ""))
+        owner, user = self._owners.get(workload_id, ("", None))
+        amounts = self.amounts[_Key(day, pk, workspace, project, queue, rate.model, owner, user)]
         amounts[f"{state}_hours"] += hours
         if (price := rate.dollars_per_card_hour) is not None:
             amounts[f"{state}_dollars"] += hours * price
