@@ -26,7 +26,7 @@ def subscribers_in(workspace_id: int | None, topic: str) -> QuerySet[User]:
 def owner_subscribes(topic: str, **membership: OuterRef) -> Q:
     """Match the rows whose `owner_user` gets this topic about them. `membership` picks the row's workspace."""
     is_member = Exists(Membership.objects.filter(user=OuterRef("owner_user"), **membership))
-    return Q(owner_user__in=subscribers(topic)) & (Q(owner_user__role__in=EVERYWHERE) | is_member)
+    return Q(owner_user__in=subscribers(topic)) & (Q(owner_user__role__in=EVERYWHERE) | Q(is_member))
 
 
 def with_subscriber(workloads: QuerySet[Workload], topic: str) -> QuerySet[Workload]:
@@ -37,4 +37,4 @@ def notice_goes_by_message() -> Q:
     """Match the actions whose notice must be accepted by a channel or the mail server. For others, an Event will do."""
     with_channels = Namespace.objects.filter(workspace__channels__enabled=True).values("name")
     mailed = with_subscriber(Workload.objects.filter(pk=OuterRef("workload")), "notice")
-    return Q(namespace__in=with_channels) | Exists(mailed) if settings.EMAIL_HOST else Q(namespace__in=with_channels)
+    return Q(namespace__in=with_channels) | Q(Exists(mailed))

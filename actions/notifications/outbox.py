@@ -47,9 +47,9 @@ def announce_proposals(cluster: Cluster, **_: Any) -> None:
     for action, ways in _notices(notices.under_notice(cluster).owing_notice()).items():
         if untried := [way for way, tried in ways.items() if tried is None]:
             message = messages.notice(action)
-            new = {way: Delivery(**way._asdict(), **message.fields) for way in untried}
-            written += _save(list(new.values()), [action])
-            ways |= new
+            queued = {way: Delivery(**way._asdict(), **message.fields) for way in untried}
+            written += _save(list(queued.values()), [action])
+            ways |= queued
         _follow(action, ways)
     for channel in _of_approvers():
         told = Delivery.actions.through.objects.filter(delivery__channel=channel, delivery__topic=Topic.WAITING)

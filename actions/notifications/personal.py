@@ -62,6 +62,7 @@ def tell(reader: Reader, message: Message) -> None:
 
 def may_be_sent(delivery: Delivery) -> bool:
     """Its reader may have left the workspace, been deactivated or turned the topic off since it was queued."""
+    assert delivery.user_id
     if delivery.topic == Topic.TEST:
         return audience.subscribers(delivery.topic).filter(pk=delivery.user_id).exists()
     return audience.subscribers_in(delivery.workspace_id, delivery.topic).filter(pk=delivery.user_id).exists()

@@ -63,7 +63,7 @@ def _queue(start: date, end: date, is_incomplete: bool) -> None:
                 *(["Some hours of that week have not been counted yet."] if is_incomplete else []),
                 *_where(places[reader]),
                 *([f"Idle now: {some_of(idle_now[reader], MOST_LISTED)}."] if idle_now[reader] else []),
-                f"Your work: {address('workloads')}?owner=me",
+                f"Your work: {address('my-work')}",
             ]
             title = f"Your week in {workspace}: {_idle_part(total)}"
             deliveries.append(personal.delivery_to(reader, Message(Topic.SUMMARY, title, paragraphs)))
