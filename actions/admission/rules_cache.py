@@ -39,7 +39,7 @@ class CachedCluster:
     def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
         return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).get(resource, name, namespace)
 
-    def find(self, resource: Resource, namespace: str, **selectors: Any) -> list[Manifest]:
+    def find(self, resource: Resource, namespace: str, /, **selectors: Any) -> list[Manifest]:
         return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).list(resource, namespace, **selectors)
 
     def classes(self) -> Classes:
