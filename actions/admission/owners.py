@@ -19,7 +19,8 @@ def stamp_owner(request: Manifest, resource: Resource, shaped: Manifest, signer:
     if old and signer.read(resource, namespace, old):
         wanted = field_at(old, annotation(CREATED_BY))
     elif not old and (owner := _owner_of_new(request, resource)):
-        wanted = signer.write(resource, namespace, shaped, owner, datetime.now(UTC).replace(microsecond=0))
+        # Jobs with one `generateName` differ only in the microseconds, and a stamp that is seen twice names no owner.
+        wanted = signer.write(resource, namespace, shaped, owner, datetime.now(UTC))
     else:
         if signer.read(resource, namespace, shaped):
             del shaped["metadata"]["annotations"][CREATED_BY]

@@ -98,6 +98,11 @@ def test_a_generated_name_has_its_owner(east, prefix):
     assert owners(east, stored(manifest, name=f"{prefix[:58]}x7k2p")) == ["member"]
 
 
+def test_every_job_of_a_sweep_that_is_submitted_at_once_has_its_owner(east):
+    sweep = [admitted(east, build(manifests.job, "", generateName="run-"), "member") for _ in range(5)]
+    assert owners(east, *(stored(job, name=f"run-aaaa{n}") for n, job in enumerate(sweep))) == ["member"] * 5
+
+
 def test_a_stamp_that_admission_did_not_write_for_this_object_names_no_owner(east):
     real = admitted(east, build(), "member")
     text = real["metadata"]["annotations"][CREATED_BY]
