@@ -76,6 +76,10 @@ class ActionQuerySet(models.QuerySet["Action"]):
         """Return the running actions that take pods off a node, or remove nodes. A cluster has at most one."""
         return self.on_nodes().filter(state=State.RUNNING).exclude(kind__in=RESIZES, revert_requested_at=None)
 
+    def current_first(self) -> Self:
+        """The newest is not always the one that matters: a stop stays in effect if a cancellation after it fails."""
+        return self.alias(is_open=models.Q(state__in=OPEN)).order_by("-is_open", "-in_effect", "-id")
+
     def owing_notice(self) -> Self:
         return self.filter(state__in=WAITING, notice_started=False).exclude(notice_until=None)
 

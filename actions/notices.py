@@ -36,7 +36,7 @@ def deliver(cluster: Cluster) -> None:
         message = (
             f"{action.reason} The policy {action.policy_name} will stop it from {earliest_stop(action)}"
             f" unless {action.way_out}. {''.join(f'{loss} ' for loss in action.losses)}"
-            f"To keep it, snooze the stop: {link_to(action)}"
+            f"To keep it, {'snooze the stop' if action.may_be_snoozed else 'ask for an exemption'}: {link_to(action)}"
         )
         error = post_event(action, "IdleStopScheduled", message, warning=True)
         Action.objects.filter(pk=action.pk).update(notice_delivered=not error, notice_error=error)

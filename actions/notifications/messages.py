@@ -45,12 +45,13 @@ def plain(text: object, limit: int = 400) -> str:
 
 def notice(action: Action) -> Message:
     start, cause = earliest_stop(action), "is at its longest run time" if action.running_since else "is idle"
+    snooze = f"snooze the stop: {address('actions-snooze')}?selected={action.uuid}"
     return Message(
         Topic.NOTICE,
         f"{plain(action.target, 150)} {cause} and will be stopped",
         [
             f"The policy {_policy(action)} will stop {_target(action)} from {start}, unless {action.way_out}.",
-            f"To keep it, snooze the stop: {address('actions-snooze')}?selected={action.uuid}",
+            f"To keep it, {snooze if action.may_be_snoozed else f'ask for an exemption: {link_to(action)}'}",
             *_losses(action),
             # This is not `shown_reason`, which can mention another workspace's job.
             plain(action.reason),

@@ -21,7 +21,7 @@ class Outlook:
 
 
 def outlook(workload: Workload) -> Outlook:
-    latest = workload.actions.defer("evidence").first()
+    latest = workload.actions.current_first().defer("evidence").first()
     if workload.status == Status.ENDED:
         return Outlook("Nothing: it has ended.")
     if latest and (latest.state in OPEN or latest.in_effect):
@@ -56,6 +56,8 @@ def outlook(workload: Workload) -> Outlook:
 
 
 def outlook_of_action(action: Action) -> Outlook:
+    if action.state == State.DONE and action.undoable and not action.in_effect:
+        return Outlook(f"{action.author.name} {action.wording.past.lower()} it. It has been deleted since.")
     if action.by_hand and not action.revert_requested_at:
         did, undo = action.wording.past.lower(), action.wording.revert_label.lower()
         if action.state == State.RUNNING:

@@ -94,7 +94,7 @@ class WorkloadDetail(WorkloadPage):
 
     @property
     def buttons(self) -> list[Link]:
-        latest = self.workload.actions.first()
+        latest = self.workload.actions.current_first().first()
         decisions = decision_links(self.actor, latest)[::-1] if latest else []
         links = [history_link(self.workload), *waiting_links(self.workload), *self.policy_links]
         by_hand = by_hand_links(self.actor, self.workload)[::-1]

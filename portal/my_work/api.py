@@ -17,7 +17,7 @@ from queues.jobs.api import JobSerializer
 
 class MyRowSerializer(serializers.Serializer[Any]):
     workload = WorkloadSerializer()
-    action = ActionSerializer(allow_null=True, help_text="Its latest.")
+    action = ActionSerializer(allow_null=True, help_text="The one that is open or in effect, or else its latest.")
     job = JobSerializer(allow_null=True, help_text="Null unless one of its jobs waits.")
     why_it_waits = serializers.CharField()
 

@@ -34,7 +34,7 @@ GROUPS = {
 @dataclass(frozen=True)
 class Row:
     workload: Workload
-    # Its latest action, and the first of its jobs that waits.
+    # Its current action or else its latest, and the first of its jobs that waits.
     action: Action | None
     job: Job | None
 
@@ -86,7 +86,7 @@ def _groups(actor: Actor) -> dict[str, Group]:
     workloads = _grouped(actor)
     totals = workloads.order_by().values_list("group").annotate(count=Count("pk"), cards=Sum(CARDS))
     sizes = {group: (count, cards) for group, count, cards in totals}
-    latest = Action.objects.filter(workload=OuterRef("pk"))
+    latest = Action.objects.filter(workload=OuterRef("pk")).current_first()
     waiting = Job.objects.filter(workload=OuterRef("pk")).exclude(cause="")
     workloads = workloads.annotate(
         action_id=Subquery(latest.values("pk")[:1]),

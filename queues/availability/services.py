@@ -66,7 +66,7 @@ class QueueAvailability:
 
 
 def free_gpus(actor: Actor) -> list[ClusterGpus]:
-    if not (actor.reads_everything or actor.workspace_roles):
+    if not actor.has_access:
         return []
     rows = Cluster.objects.values_list("name", "scheduler_input__observed_at", "scheduler_input__gpus")
     return [

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from actions.models import Action
+from actions.notifications import messages
 from core.accounts.actor import Actor
 from core.accounts.models import Namespace
 from policies.gpu.format import manifest_from
@@ -51,6 +52,7 @@ def test_snoozes_add_up_to_the_limit_and_then_it_is_a_request(snooze, pipeline, 
     page = pages.get(reverse("actions-snooze", query={"selected": action.uuid}))
     [_, ask] = page.context["view"].buttons
     assert (ask.label, pages.get(ask.url).status_code) == ("Ask for an exemption", 200)
+    assert "To keep it, ask for an exemption" in messages.notice(action).body
     assert "by approver" in pages.get(reverse("action-detail", args=[action.uuid])).text
 
 

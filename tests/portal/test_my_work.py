@@ -86,6 +86,20 @@ def test_it_shows_what_has_happened_since_the_last_pass(own, people, api_as, cli
     assert all(text in page for text in ("It is being stopped", "boss cancelled it", "It was late."))
 
 
+def test_a_stop_can_be_resumed_after_a_failed_cancellation_but_not_after_a_deletion(own, people, client_as):
+    pages, stop = client_as(people.member), Action.objects.get(namespace="research", state="done")
+    kept = {name: value for name, value in vars(stop).items() if name not in ("_state", "id", "uuid")}
+    cancellation = Action.objects.create(**kept | {"state": "failed", "by_hand": "cancel", "in_effect": False})
+    assert buttons(pages)["done"] == "Resume"
+    details = pages.get(f"/admin/ai/workloads/{stop.workload.uuid}")
+    assert "Resume" in [link.label for link in details.context["view"].buttons]
+
+    cancellation.delete()
+    Action.objects.filter(pk=stop.pk).update(in_effect=False)
+    Workload.objects.filter(pk=stop.workload_id).update(status="ended", ended_at=timezone.now())
+    assert "stopped it. It has been deleted since." in words(pages.get(PAGE))
+
+
 def test_it_shows_my_requests_and_my_teams_cap_and_budget(own, people, api_as, client_as):
     Request.objects.filter(pk=own["request"].pk).update(requester=people.member)
     vars(people.research).update(default_queue="research", gpu_hours_per_month=500)
