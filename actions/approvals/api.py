@@ -36,7 +36,7 @@ class ActionPolicySerializer(serializers.Serializer[Any]):
 
 
 class Hours(serializers.FloatField):
-    def to_representation(self, value: Any) -> float:
+    def to_representation(self, value: Any) -> Any:
         return round(value / timedelta(hours=1), 2)
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Case, Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value, When
 from django.utils import timezone
@@ -104,7 +105,7 @@ def _groups(actor: Actor) -> dict[str, Group]:
     return {key: Group(*sizes.get(key, (0, 0)), list(map(row, group))) for key, group in listed.items()}
 
 
-def _grouped(actor: Actor) -> QuerySet[Workload]:
+def _grouped(actor: Actor) -> QuerySet[Any]:
     """A row's status is that of the last pass, so its actions decide first."""
 
     def has_action(*conditions: Q, **more: object) -> Exists:

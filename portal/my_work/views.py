@@ -16,6 +16,7 @@ from core.accounts.actor import Actor
 from core.ui.parts import Link
 from core.ui.templatetags.ui import badge
 from core.ui.views import Page
+from policies.requests.models import RequestState
 from policies.requests.tables import STATE_TONES
 from portal.my_work.summary import Row, summary_for
 
@@ -59,7 +60,9 @@ class MyWork(Page):
                 for key, group in summary.groups.items()
                 if group.count
             ],
-            requests=[(request, dict(STATE_TONES).get(request.state, "neutral")) for request in summary.requests],
+            requests=[
+                (request, STATE_TONES.get(RequestState(request.state), "neutral")) for request in summary.requests
+            ],
             teams=summary.teams,
             observed_at=oldest_observation() if rows else None,
             is_under_way=any(row.action and row.action.state == State.RUNNING for row in rows),
