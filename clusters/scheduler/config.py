@@ -121,6 +121,9 @@ class Config:
             for name, default in FIXED_ARGUMENTS.items():
                 if arguments.get(name, default) != default:
                     return f"the scheduler's argument {name}"
+            # Only some releases read a boolean in quotes.
+            if isinstance(arguments.get("strict"), str):
+                return "the scheduler's argument strict in quotes"
         return ""
 
     @cached_property

@@ -306,3 +306,8 @@ def test_shares_when_all_queues_are_busy():
 def test_a_pod_without_requests_is_backfilled_after_preempt(version):
     scene = cluster(1, version=version, actions=PREEMPT).job("job", gpus=0, cpu=0, memory_gib=0, made=True)
     assert list(scene.predict().started) == ["job"]
+
+
+def test_it_declines_a_boolean_in_quotes_that_only_some_releases_read():
+    scene = cluster(tiers=tiers_of([{"name": "nodegroup", "arguments": {"strict": "false"}}]))
+    assert scene.job("job").predict().declined == "the scheduler's argument strict in quotes"
