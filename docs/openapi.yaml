@@ -187,7 +187,7 @@ paths:
   /api/v1/actions/{uuid}/approve/:
     post:
       operationId: actions_approve_create
-      description: Let it run, after one more check on fresh data.
+      description: Approve the action. It runs after one more check on fresh data.
       parameters:
       - in: path
         name: uuid
@@ -228,7 +228,7 @@ paths:
   /api/v1/actions/{uuid}/reject/:
     post:
       operationId: actions_reject_create
-      description: Close it. It is not proposed again for 24 hours.
+      description: Reject the action. It is not proposed again for 24 hours.
       parameters:
       - in: path
         name: uuid
@@ -269,8 +269,8 @@ paths:
   /api/v1/actions/{uuid}/revert/:
     post:
       operationId: actions_revert_create
-      description: Have a worker restore what was there. The action is `running` until
-        it is `reverted`.
+      description: Undo the action. It is `running` until a worker has finished, and
+        then `reverted`.
       parameters:
       - in: path
         name: uuid
@@ -311,7 +311,7 @@ paths:
   /api/v1/actions/{uuid}/snooze/:
     post:
       operationId: actions_snooze_create
-      description: Hold it back for a while. A longer snooze stays as it is.
+      description: Delay the action. A longer snooze is not shortened.
       parameters:
       - in: path
         name: uuid
@@ -676,10 +676,52 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/availability/:
+    get:
+      operationId: availability_retrieve
+      description: Free GPUs by model, and the largest gang and the line in each of
+        the caller's queues, at the last pass.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 63
+      - in: query
+        name: queue
+        schema:
+          type: string
+          minLength: 1
+          maxLength: 253
+      tags:
+      - availability
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Availability'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/channels/:
     get:
       operationId: channels_list
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       parameters:
       - in: query
         name: enabled
@@ -736,7 +778,8 @@ paths:
           $ref: '#/components/responses/Unreachable'
     post:
       operationId: channels_create
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       tags:
       - channels
       requestBody:
@@ -771,7 +814,8 @@ paths:
   /api/v1/channels/{uuid}/:
     get:
       operationId: channels_retrieve
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       parameters:
       - in: path
         name: uuid
@@ -804,7 +848,8 @@ paths:
           $ref: '#/components/responses/Unreachable'
     put:
       operationId: channels_update
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       parameters:
       - in: path
         name: uuid
@@ -845,7 +890,8 @@ paths:
           $ref: '#/components/responses/Unreachable'
     patch:
       operationId: channels_partial_update
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       parameters:
       - in: path
         name: uuid
@@ -885,7 +931,8 @@ paths:
           $ref: '#/components/responses/Unreachable'
     delete:
       operationId: channels_destroy
-      description: For platform admins. A channel's URL is never given back.
+      description: Only platform admins manage channels. A channel's URL is never
+        returned.
       parameters:
       - in: path
         name: uuid
@@ -915,7 +962,8 @@ paths:
   /api/v1/channels/{uuid}/test/:
     post:
       operationId: channels_test_create
-      description: Queue a test message. Its delivery says how it went.
+      description: Queue a test message. Read the returned delivery later for the
+        result.
       parameters:
       - in: path
         name: uuid
@@ -1295,7 +1343,7 @@ paths:
     post:
       operationId: config_policies_check_create
       description: Try a Determined configuration or a Kubernetes manifest against
-        the policies in force.
+        the policies in effect.
       tags:
       - config-policies
       requestBody:
@@ -2419,8 +2467,8 @@ paths:
   /api/v1/deliveries/:
     get:
       operationId: deliveries_list
-      description: Messages, sent or not. Workspace roles see those for their own
-        workspaces.
+      description: Each is one message to one channel or user. Workspace roles see
+        their workspaces' channels' and their own.
       parameters:
       - in: query
         name: action
@@ -2469,20 +2517,38 @@ paths:
           type: string
           enum:
           - alarm
+          - budget
+          - evicted
           - failure
           - notice
+          - outage
           - put_back
+          - request
+          - started
           - stopped
+          - stuck
+          - summary
           - test
           - waiting
         description: |-
           * `notice` - Notice
           * `stopped` - Stopped
+          * `stuck` - Stuck
           * `put_back` - Put back
           * `waiting` - Waiting for approval
           * `failure` - Failure
           * `alarm` - Alarm
+          * `request` - Request
+          * `budget` - Budget
+          * `outage` - Outage
+          * `evicted` - Evicted
+          * `started` - Started
+          * `summary` - Weekly summary
           * `test` - Test
+      - in: query
+        name: user
+        schema:
+          type: string
       tags:
       - deliveries
       security:
@@ -2509,8 +2575,8 @@ paths:
   /api/v1/deliveries/{uuid}/:
     get:
       operationId: deliveries_retrieve
-      description: Messages, sent or not. Workspace roles see those for their own
-        workspaces.
+      description: Each is one message to one channel or user. Workspace roles see
+        their workspaces' channels' and their own.
       parameters:
       - in: path
         name: uuid
@@ -2880,8 +2946,8 @@ paths:
   /api/v1/gpu-policies/{uuid}/pause/:
     post:
       operationId: gpu_policies_pause_create
-      description: Withdraw its open actions, and propose no more. What it has stopped
-        still wakes.
+      description: Withdraw the policy's open actions, and propose no more. Workloads
+        that it has stopped still wake.
       parameters:
       - in: path
         name: uuid
@@ -2917,8 +2983,7 @@ paths:
   /api/v1/gpu-policies/{uuid}/preview/:
     post:
       operationId: gpu_policies_preview_create
-      description: The same for a saved policy, or for the manifest that is sent in
-        its place.
+      description: Preview a saved policy, or an edit of it if a manifest is sent.
       parameters:
       - in: path
         name: uuid
@@ -3046,7 +3111,7 @@ paths:
   /api/v1/gpu-policies/{uuid}/versions/:
     get:
       operationId: gpu_policies_versions_list
-      description: Newest first.
+      description: List the policy's versions, newest first.
       parameters:
       - name: page
         required: false
@@ -3092,8 +3157,8 @@ paths:
   /api/v1/gpu-policies/foreign/:
     get:
       operationId: gpu_policies_foreign_retrieve
-      description: The GpuPolicy resources in the clusters that the portal did not
-        make.
+      description: List the GpuPolicy resources in the clusters that the portal did
+        not create.
       tags:
       - gpu-policies
       security:
@@ -3120,8 +3185,8 @@ paths:
   /api/v1/gpu-policies/import/:
     post:
       operationId: gpu_policies_import_create
-      description: Make a policy of one of those, for its own cluster. The portal
-        keeps the resource from then on.
+      description: Import such a resource as a policy for its cluster. The portal
+        then manages the resource.
       tags:
       - gpu-policies
       requestBody:
@@ -3156,8 +3221,8 @@ paths:
   /api/v1/gpu-policies/preview/:
     post:
       operationId: gpu_policies_preview_new
-      description: What this manifest would stop now, and what it would spare and
-        why. Nothing is saved.
+      description: Show what this manifest would stop now, and what it would spare
+        and why. Nothing is saved.
       tags:
       - gpu-policies
       requestBody:
@@ -3498,6 +3563,135 @@ paths:
           $ref: '#/components/responses/OtherMediaType'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/job-history/:
+    get:
+      operationId: job_history_list
+      description: A history has its job's UUID, and stays after the job is deleted.
+      parameters:
+      - in: query
+        name: cluster
+        schema:
+          type: string
+        description: Cluster
+      - in: query
+        name: deleted
+        schema:
+          type: boolean
+      - in: query
+        name: name
+        schema:
+          type: string
+      - in: query
+        name: namespace
+        schema:
+          type: string
+        description: Namespace
+      - name: ordering
+        required: false
+        in: query
+        description: Which field to use when ordering the results.
+        schema:
+          type: string
+      - name: page
+        required: false
+        in: query
+        description: A page number within the paginated result set.
+        schema:
+          type: integer
+      - name: page_size
+        required: false
+        in: query
+        description: Up to 1,000. By default 100.
+        schema:
+          type: integer
+      - in: query
+        name: queue
+        schema:
+          type: string
+        description: Queue
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Search
+      - in: query
+        name: stage
+        schema:
+          type: string
+          enum:
+          - ended
+          - running
+          - stopped
+          - waiting
+        description: |-
+          Stage
+
+          * `waiting` - Waiting
+          * `running` - Running
+          * `stopped` - Stopped
+          * `ended` - Ended
+      - in: query
+        name: workspace
+        schema:
+          type: string
+        description: Workspace
+      tags:
+      - job-history
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedJobHistoryList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/job-history/{uuid}/:
+    get:
+      operationId: job_history_retrieve
+      description: A history has its job's UUID, and stays after the job is deleted.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - job-history
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/JobHistoryDetail'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/jobs/:
     get:
       operationId: jobs_list
@@ -3507,6 +3701,7 @@ paths:
         schema:
           type: string
           enum:
+          - cannot_start
           - config_rejected
           - gang_does_not_fit
           - higher_priority
@@ -3514,25 +3709,36 @@ paths:
           - never_fits
           - no_allocate
           - no_matching_node
+          - no_pod_group
           - overcommitted
+          - pods_refused
+          - priority_class_missing
           - queue_cap
           - queue_closed
           - queue_missing
           - queue_not_ready
           - queue_share
+          - queue_tree_invalid
           - scheduler_down
           - scheduler_missing
           - starting
+          - too_few_pods
           - unknown
+          - volume_claim_missing
         description: |-
           Cause of waiting
 
           * `scheduler_missing` - No such scheduler
           * `scheduler_down` - Scheduler down
           * `no_allocate` - Scheduler places nothing
+          * `no_pod_group` - No PodGroup
           * `queue_missing` - Queue missing
           * `queue_closed` - Queue closed
           * `queue_not_ready` - Queue not ready
+          * `queue_tree_invalid` - Queue hierarchy invalid
+          * `priority_class_missing` - PriorityClass missing
+          * `volume_claim_missing` - Volume claim missing
+          * `pods_refused` - Pods refused
           * `no_matching_node` - No matching node
           * `never_fits` - Could never fit
           * `queue_cap` - Over the queue's cap
@@ -3540,7 +3746,9 @@ paths:
           * `gang_does_not_fit` - No room on the nodes
           * `queue_share` - Over the queue's share
           * `higher_priority` - Behind higher priority
-          * `overcommitted` - Cluster spoken for
+          * `overcommitted` - Cluster overcommitted
+          * `too_few_pods` - Too few pods
+          * `cannot_start` - Cannot start
           * `starting` - Starting
           * `config_rejected` - Configuration rejected
           * `unknown` - Unknown cause
@@ -3565,6 +3773,12 @@ paths:
         description: Which field to use when ordering the results.
         schema:
           type: string
+      - in: query
+        name: owner
+        schema:
+          type: string
+        description: '`me`, the name of a portal user, or a name that the cluster
+          uses.'
       - name: page
         required: false
         in: query
@@ -3729,6 +3943,96 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/me/mail/:
+    get:
+      operationId: me_mail_retrieve
+      description: Which personal mail the caller gets.
+      tags:
+      - me
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MailChoices'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+    patch:
+      operationId: me_mail_partial_update
+      description: Which personal mail the caller gets.
+      tags:
+      - me
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedMailChoicesRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MailChoices'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/me/mail/test/:
+    post:
+      operationId: me_mail_test_create
+      description: Queue a test mail to the caller. Read the returned delivery later
+        for the result.
+      tags:
+      - me
+      security:
+      - bearerAuth: []
+      responses:
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Delivery'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/me/password/:
     post:
       operationId: me_password_create
@@ -3762,11 +4066,39 @@ paths:
           $ref: '#/components/responses/TooManyAttempts'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/my-work/:
+    get:
+      operationId: my_work_retrieve
+      description: Your workloads by what is happening to them, your requests, and
+        your teams' caps and budgets.
+      tags:
+      - my-work
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MyWork'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/node-groups/:
     get:
       operationId: node_groups_list
-      description: What can supply nodes. Passes discover them, so they cannot be
-        created or deleted. For platform roles.
+      description: Passes discover node groups, so they cannot be created or deleted.
+        Only platform roles see them.
       parameters:
       - in: query
         name: capacity_type
@@ -3868,8 +4200,8 @@ paths:
   /api/v1/node-groups/{uuid}/:
     get:
       operationId: node_groups_retrieve
-      description: What can supply nodes. Passes discover them, so they cannot be
-        created or deleted. For platform roles.
+      description: Passes discover node groups, so they cannot be created or deleted.
+        Only platform roles see them.
       parameters:
       - in: path
         name: uuid
@@ -3902,8 +4234,8 @@ paths:
           $ref: '#/components/responses/Unreachable'
     patch:
       operationId: node_groups_partial_update
-      description: What can supply nodes. Passes discover them, so they cannot be
-        created or deleted. For platform roles.
+      description: Passes discover node groups, so they cannot be created or deleted.
+        Only platform roles see them.
       parameters:
       - in: path
         name: uuid
@@ -3944,7 +4276,7 @@ paths:
   /api/v1/node-groups/export/:
     get:
       operationId: node_groups_export_retrieve
-      description: The prices, as a file that can be edited and imported.
+      description: Download the prices as a file that can be edited and imported.
       parameters:
       - in: query
         name: capacity_type
@@ -4079,7 +4411,7 @@ paths:
   /api/v1/nodes/:
     get:
       operationId: nodes_list
-      description: Nodes with GPUs, as of the last pass. For platform roles.
+      description: Nodes with GPUs, as of the last pass. Only platform roles see them.
       parameters:
       - in: query
         name: cluster
@@ -4184,7 +4516,7 @@ paths:
   /api/v1/nodes/{uuid}/:
     get:
       operationId: nodes_retrieve
-      description: Nodes with GPUs, as of the last pass. For platform roles.
+      description: Nodes with GPUs, as of the last pass. Only platform roles see them.
       parameters:
       - in: path
         name: uuid
@@ -4218,8 +4550,7 @@ paths:
   /api/v1/overview/:
     get:
       operationId: overview_retrieve
-      description: GPUs by use, counts of actions and policies, and what is worth
-        mending.
+      description: GPUs by use, counts of actions and policies, and findings.
       tags:
       - overview
       security:
@@ -4246,8 +4577,8 @@ paths:
   /api/v1/passes/:
     get:
       operationId: passes_list
-      description: 'For platform roles: a pass''s errors may name any workspace''s
-        workloads.'
+      description: Only platform roles see passes, since their errors can mention
+        any workspace's workloads.
       parameters:
       - in: query
         name: cluster
@@ -4311,8 +4642,8 @@ paths:
   /api/v1/passes/{uuid}/:
     get:
       operationId: passes_retrieve
-      description: 'For platform roles: a pass''s errors may name any workspace''s
-        workloads.'
+      description: Only platform roles see passes, since their errors can mention
+        any workspace's workloads.
       parameters:
       - in: path
         name: uuid
@@ -4622,7 +4953,7 @@ paths:
   /api/v1/policy-rules/{uuid}/preview/:
     post:
       operationId: policy_rules_preview_create
-      description: The same for a saved rule, with any changes given.
+      description: Preview a saved rule, with any changes that are sent.
       parameters:
       - in: path
         name: uuid
@@ -4673,7 +5004,7 @@ paths:
   /api/v1/policy-rules/preview/:
     post:
       operationId: policy_rules_preview_new
-      description: The workloads that this rule would match now. Nothing is saved.
+      description: List the workloads that this rule would match now. Nothing is saved.
       tags:
       - policy-rules
       requestBody:
@@ -5384,7 +5715,7 @@ paths:
   /api/v1/queues/{uuid}/close/:
     post:
       operationId: queues_close_create
-      description: Refuse new jobs. What runs carries on. 202 means that Volcano's
+      description: Refuse new jobs. Running jobs continue. 202 means that Volcano's
         controller has not yet acted.
       parameters:
       - in: path
@@ -5512,8 +5843,8 @@ paths:
   /api/v1/queues/preview/:
     post:
       operationId: queues_preview_new
-      description: Each queue's share of the GPUs now, and with this one added. Nothing
-        is saved.
+      description: Show each queue's share, and what would happen, if this queue were
+        added. Nothing is saved.
       tags:
       - queues
       requestBody:
@@ -6031,7 +6362,7 @@ paths:
           $ref: '#/components/responses/Unreachable'
     delete:
       operationId: replays_destroy
-      description: Also calls off one that has not finished.
+      description: Delete the replay. If it has not finished, it is cancelled.
       parameters:
       - in: path
         name: uuid
@@ -6061,7 +6392,7 @@ paths:
   /api/v1/reports/:
     get:
       operationId: reports_retrieve
-      description: GPU-hours and their cost.
+      description: GPU-hours and their cost, waiting times and evictions.
       parameters:
       - in: query
         name: by
@@ -6071,6 +6402,7 @@ paths:
           - cluster
           - day
           - gpu_model
+          - owner
           - project
           - queue
           - workspace
@@ -6087,6 +6419,10 @@ paths:
         description: The last day. Today by default.
       - in: query
         name: gpu_model
+        schema:
+          type: string
+      - in: query
+        name: owner
         schema:
           type: string
       - in: query
@@ -6143,6 +6479,7 @@ paths:
           - cluster
           - day
           - gpu_model
+          - owner
           - project
           - queue
           - workspace
@@ -6159,6 +6496,10 @@ paths:
         description: The last day. Today by default.
       - in: query
         name: gpu_model
+        schema:
+          type: string
+      - in: query
+        name: owner
         schema:
           type: string
       - in: query
@@ -6200,6 +6541,310 @@ paths:
           $ref: '#/components/responses/NotFound'
         '409':
           $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/:
+    get:
+      operationId: requests_list
+      parameters:
+      - in: query
+        name: kind
+        schema:
+          type: string
+        description: Kind
+      - name: ordering
+        required: false
+        in: query
+        description: Which field to use when ordering the results.
+        schema:
+          type: string
+      - name: page
+        required: false
+        in: query
+        description: A page number within the paginated result set.
+        schema:
+          type: integer
+      - name: page_size
+        required: false
+        in: query
+        description: Up to 1,000. By default 100.
+        schema:
+          type: integer
+      - in: query
+        name: search
+        schema:
+          type: string
+        description: Search
+      - in: query
+        name: state
+        schema:
+          type: string
+          enum:
+          - active
+          - approved
+          - ended
+          - expired
+          - pending
+          - rejected
+          - revoked
+        description: |-
+          * `pending` - Waiting for approval
+          * `approved` - Approved
+          * `active` - Active
+          * `ended` - Ended
+          * `rejected` - Rejected
+          * `revoked` - Revoked
+          * `expired` - Expired
+      - in: query
+        name: workspace
+        schema:
+          type: string
+        description: Workspace
+      tags:
+      - requests
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedMemberRequestList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+    post:
+      operationId: requests_create
+      tags:
+      - requests
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/MemberRequestRequest'
+        required: true
+      security:
+      - bearerAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberRequest'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/{uuid}/:
+    get:
+      operationId: requests_retrieve
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - requests
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberRequest'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/{uuid}/approve/:
+    post:
+      operationId: requests_approve_create
+      description: Approve the request. Its author may not.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - requests
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberRequest'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/{uuid}/preview/:
+    get:
+      operationId: requests_preview_retrieve
+      description: Say what the request would change if it applied now.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - requests
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RequestPreview'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/{uuid}/reject/:
+    post:
+      operationId: requests_reject_create
+      description: Reject a request that waits for approval.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - requests
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberRequest'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/requests/{uuid}/revoke/:
+    post:
+      operationId: requests_revoke_create
+      description: End the request early, or cancel one that has not started. Running
+        work goes on.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - requests
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberRequest'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
         '503':
           $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/:
@@ -6511,7 +7156,8 @@ paths:
   /api/v1/scheduling-policies/{uuid}/adopt/:
     post:
       operationId: scheduling_policies_adopt_create
-      description: Make a change from outside the portal the policy's new version.
+      description: Save a change that was made outside the portal as the policy's
+        new version.
       parameters:
       - in: path
         name: uuid
@@ -6561,7 +7207,7 @@ paths:
   /api/v1/scheduling-policies/{uuid}/diff/:
     get:
       operationId: scheduling_policies_diff_retrieve
-      description: Between two versions. By default, `to` is the current one.
+      description: Compare two versions. By default, `to` is the current one.
       parameters:
       - in: query
         name: from
@@ -6705,8 +7351,8 @@ paths:
   /api/v1/scheduling-policies/{uuid}/plan/:
     get:
       operationId: scheduling_policies_plan_retrieve
-      description: 'What enabling would do: the scheduler, who else it serves, and
-        the diff against what is live.'
+      description: 'Show what enabling would do: the scheduler, the diff against the
+        live text, and what would happen.'
       parameters:
       - in: path
         name: uuid
@@ -6735,6 +7381,57 @@ paths:
           $ref: '#/components/responses/NotFound'
         '409':
           $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/scheduling-policies/{uuid}/preview/:
+    post:
+      operationId: scheduling_policies_preview_create
+      description: Show what would happen if an edit or an earlier version were applied.
+        Nothing is saved.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - scheduling-policies
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SchedulingDraftRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingDraftRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingDraftRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/SchedulingDraftRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SchedulingPreview'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
         '503':
           $ref: '#/components/responses/Unreachable'
   /api/v1/scheduling-policies/{uuid}/reapply/:
@@ -6843,8 +7540,8 @@ paths:
   /api/v1/scheduling-policies/{uuid}/status/:
     get:
       operationId: scheduling_policies_status_retrieve
-      description: Whether the ConfigMap still holds the policy, and whether the scheduler
-        has loaded it.
+      description: Show whether the ConfigMap still matches the policy, and whether
+        the scheduler has loaded it.
       parameters:
       - in: path
         name: uuid
@@ -6878,7 +7575,7 @@ paths:
   /api/v1/scheduling-policies/{uuid}/versions/:
     get:
       operationId: scheduling_policies_versions_list
-      description: Newest first.
+      description: List the policy's versions, newest first.
       parameters:
       - name: page
         required: false
@@ -6968,7 +7665,7 @@ paths:
   /api/v1/scheduling-policies/live/:
     get:
       operationId: scheduling_policies_live_list
-      description: What each scheduler's ConfigMap holds now. To import one, create
+      description: Read each scheduler's current configuration. To import one, create
         a policy with its config.
       parameters:
       - in: query
@@ -7003,7 +7700,7 @@ paths:
   /api/v1/scheduling-policies/templates/:
     get:
       operationId: scheduling_policies_templates_list
-      description: The configuration that each version of Volcano ships with.
+      description: List the default configuration of each Volcano version.
       tags:
       - scheduling-policies
       security:
@@ -7032,7 +7729,7 @@ paths:
   /api/v1/settings/:
     get:
       operationId: settings_retrieve
-      description: The pause switch, the brakes, and how config policies apply.
+      description: The safeguards, and how config policies apply.
       tags:
       - settings
       security:
@@ -7058,7 +7755,7 @@ paths:
           $ref: '#/components/responses/Unreachable'
     patch:
       operationId: settings_partial_update
-      description: The pause switch, the brakes, and how config policies apply.
+      description: The safeguards, and how config policies apply.
       tags:
       - settings
       requestBody:
@@ -7116,11 +7813,51 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/teams/:
+    post:
+      operationId: teams_create
+      description: Create a workspace with its namespaces, members and a capped queue
+        of its own, or none of them.
+      tags:
+      - teams
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TeamRequest'
+        required: true
+      security:
+      - bearerAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Workspace'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/tokens/:
     get:
       operationId: tokens_list
       description: The caller's own tokens. Platform admins manage everyone's.
       parameters:
+      - in: query
+        name: apply_only
+        schema:
+          type: boolean
       - in: query
         name: name
         schema:
@@ -7701,6 +8438,12 @@ paths:
         description: Which field to use when ordering the results.
         schema:
           type: string
+      - in: query
+        name: owner
+        schema:
+          type: string
+        description: '`me`, the name of a portal user, or a name that the cluster
+          uses.'
       - name: page
         required: false
         in: query
@@ -7743,12 +8486,16 @@ paths:
           - stopped
           - waiting
         description: |-
-          Those that have ended are listed only when asked for.
+          Ended workloads are listed only with status=ended.
 
           * `running` - Running
           * `waiting` - Waiting
           * `stopped` - Stopped
           * `ended` - Ended
+      - in: query
+        name: stuck
+        schema:
+          type: boolean
       - in: query
         name: tag
         schema:
@@ -7837,11 +8584,53 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/workloads/{uuid}/cancel/:
+    post:
+      operationId: workloads_cancel_create
+      description: Delete a job, with everything that it owns. This cannot be undone.
+        Only admins may.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - workloads
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Action'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/explain/:
     get:
       operationId: workloads_explain_retrieve
-      description: Why each policy rule does or doesn't apply to it, read from the
-        cluster now.
+      description: Explain why each policy rule does or doesn't apply to the workload.
+        This reads the cluster.
       parameters:
       - in: path
         name: uuid
@@ -7872,11 +8661,53 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/workloads/{uuid}/hold/:
+    post:
+      operationId: workloads_hold_create
+      description: Take waiting work out of its queue until it is released. Work that
+        has started is refused.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - workloads
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Action'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/policy/:
     post:
       operationId: workloads_policy_create
-      description: Choose its policy by hand. Rules then don't apply to it, until
-        the detected policy is restored.
+      description: Choose the workload's policy by hand. Rules do not apply to it
+        until the detected policy is restored.
       parameters:
       - in: path
         name: uuid
@@ -7919,7 +8750,7 @@ paths:
     post:
       operationId: workloads_priority_create
       description: |-
-        Change a workload's priority. Answers 409 if its kind or a policy forbids that, or pods would restart
+        Change a workload's priority. Returns 409 if its kind or a policy forbids that, or pods would restart
         without `confirm`.
       parameters:
       - in: path
@@ -7959,10 +8790,10 @@ paths:
           $ref: '#/components/responses/OtherMediaType'
         '503':
           $ref: '#/components/responses/Unreachable'
-  /api/v1/workloads/{uuid}/resume/:
+  /api/v1/workloads/{uuid}/release/:
     post:
-      operationId: workloads_resume_create
-      description: Revert the action that stopped it.
+      operationId: workloads_release_create
+      description: Let held work wait in its queue again.
       parameters:
       - in: path
         name: uuid
@@ -8000,11 +8831,94 @@ paths:
           $ref: '#/components/responses/OtherMediaType'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/workloads/{uuid}/resume/:
+    post:
+      operationId: workloads_resume_create
+      description: Revert the action that stopped the workload.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - workloads
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CommentRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Action'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
+  /api/v1/workloads/{uuid}/stop/:
+    post:
+      operationId: workloads_stop_create
+      description: Stop it now, even if it is busy. The action is `running` until
+        a worker has finished, and then `done`.
+      parameters:
+      - in: path
+        name: uuid
+        schema:
+          type: string
+          pattern: ^[0-9a-fA-F-]{32,36}$
+        required: true
+      tags:
+      - workloads
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/StopRequest'
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Action'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '415':
+          $ref: '#/components/responses/OtherMediaType'
+        '503':
+          $ref: '#/components/responses/Unreachable'
   /api/v1/workloads/{uuid}/usage/:
     get:
       operationId: workloads_usage_retrieve
-      description: Its peak compute and memory use in percent, for each five minutes,
-        read from Prometheus now.
+      description: Read the peak compute and memory use from Prometheus, in percent,
+        for each five minutes.
       parameters:
       - in: query
         name: hours
@@ -8322,6 +9236,40 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unreachable'
+  /api/v1/workspaces/{name}/usage/:
+    get:
+      operationId: workspaces_usage_retrieve
+      description: What the workspace holds, waits for and runs outside its queue,
+        and this month's GPU-hours.
+      parameters:
+      - in: path
+        name: name
+        schema:
+          type: string
+        required: true
+      tags:
+      - workspaces
+      security:
+      - bearerAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WorkspaceUsage'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NoValidToken'
+        '403':
+          $ref: '#/components/responses/NotAllowed'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unreachable'
 components:
   responses:
     BadInput:
@@ -8430,7 +9378,7 @@ components:
           format: uuid
           nullable: true
         kind:
-          $ref: '#/components/schemas/KindEnum'
+          $ref: '#/components/schemas/ActionKindEnum'
         state:
           $ref: '#/components/schemas/ActionStateEnum'
         detail:
@@ -8525,8 +9473,35 @@ components:
           type: array
           items:
             type: string
-          description: What goes with its pods, and does not come back with a revert.
+          description: What is lost when its pods end. A revert does not restore it.
+        running_since:
+          type: string
+          format: date-time
+          nullable: true
+          description: Set only for a stop at the longest run time. Then `idle_since`
+            does not apply.
+        stuck_cause:
+          type: string
+          description: Empty unless it stops stuck work. Then `idle_since` is when
+            the workload became stuck.
+        by_hand:
+          type: string
+          description: '`stop`, `hold` or `cancel` if `decided_by` asked for it. Then
+            it has no evidence. Otherwise empty.'
+        snoozed_by:
+          type: string
+          maxLength: 150
+        snoozed_hours:
+          type: number
+          format: double
+          description: What all its snoozes have added together.
+        snooze_hours_left:
+          type: number
+          format: double
+          nullable: true
+          description: Null if its policy sets no limit.
       required:
+      - by_hand
       - cluster
       - created_at
       - evidence
@@ -8536,9 +9511,13 @@ components:
       - mode
       - policy
       - reason
+      - running_since
       - runs_at
+      - snooze_hours_left
+      - snoozed_hours
       - state
       - steps
+      - stuck_cause
       - target
       - title
       - undoable
@@ -8546,6 +9525,24 @@ components:
       - waiting_job
       - workload
       - workspace
+    ActionKindEnum:
+      enum:
+      - stop
+      - repartition
+      - time-slice
+      - add-nodes
+      - limit-nodes
+      - remove-node
+      - drain
+      type: string
+      description: |-
+        * `stop` - Stop
+        * `repartition` - Repartition
+        * `time-slice` - Time-slice
+        * `add-nodes` - Add nodes
+        * `limit-nodes` - Limit nodes
+        * `remove-node` - Remove node
+        * `drain` - Drain
     ActionPolicy:
       type: object
       properties:
@@ -8602,7 +9599,7 @@ components:
       properties:
         kind:
           type: string
-          description: idle, scheduler or queues.
+          description: stuck, idle, scheduler or queues.
         cluster:
           type: string
         title:
@@ -8778,6 +9775,20 @@ components:
       required:
       - name
       - source
+    Availability:
+      type: object
+      properties:
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClusterGpus'
+        queues:
+          type: array
+          items:
+            $ref: '#/components/schemas/QueueAvailability'
+      required:
+      - clusters
+      - queues
     BlankEnum:
       enum:
       - ''
@@ -8797,7 +9808,7 @@ components:
           description: whole, mig, time-sliced or vgpu.
         width:
           type: integer
-          description: What `start` and `size` are counted out of.
+          description: The whole card, in the units of `start` and `size`.
         parts:
           type: array
           items:
@@ -8811,7 +9822,7 @@ components:
       properties:
         profile:
           type: string
-          description: Of a MIG slice.
+          description: The profile, for a MIG slice.
         start:
           type: integer
         size:
@@ -8851,9 +9862,14 @@ components:
             * `scheduler_missing` - No such scheduler
             * `scheduler_down` - Scheduler down
             * `no_allocate` - Scheduler places nothing
+            * `no_pod_group` - No PodGroup
             * `queue_missing` - Queue missing
             * `queue_closed` - Queue closed
             * `queue_not_ready` - Queue not ready
+            * `queue_tree_invalid` - Queue hierarchy invalid
+            * `priority_class_missing` - PriorityClass missing
+            * `volume_claim_missing` - Volume claim missing
+            * `pods_refused` - Pods refused
             * `no_matching_node` - No matching node
             * `never_fits` - Could never fit
             * `queue_cap` - Over the queue's cap
@@ -8861,7 +9877,9 @@ components:
             * `gang_does_not_fit` - No room on the nodes
             * `queue_share` - Over the queue's share
             * `higher_priority` - Behind higher priority
-            * `overcommitted` - Cluster spoken for
+            * `overcommitted` - Cluster overcommitted
+            * `too_few_pods` - Too few pods
+            * `cannot_start` - Cannot start
             * `starting` - Starting
             * `config_rejected` - Configuration rejected
             * `unknown` - Unknown cause
@@ -8890,9 +9908,14 @@ components:
       - scheduler_missing
       - scheduler_down
       - no_allocate
+      - no_pod_group
       - queue_missing
       - queue_closed
       - queue_not_ready
+      - queue_tree_invalid
+      - priority_class_missing
+      - volume_claim_missing
+      - pods_refused
       - no_matching_node
       - never_fits
       - queue_cap
@@ -8901,6 +9924,8 @@ components:
       - queue_share
       - higher_priority
       - overcommitted
+      - too_few_pods
+      - cannot_start
       - starting
       - config_rejected
       - unknown
@@ -8909,9 +9934,14 @@ components:
         * `scheduler_missing` - No such scheduler
         * `scheduler_down` - Scheduler down
         * `no_allocate` - Scheduler places nothing
+        * `no_pod_group` - No PodGroup
         * `queue_missing` - Queue missing
         * `queue_closed` - Queue closed
         * `queue_not_ready` - Queue not ready
+        * `queue_tree_invalid` - Queue hierarchy invalid
+        * `priority_class_missing` - PriorityClass missing
+        * `volume_claim_missing` - Volume claim missing
+        * `pods_refused` - Pods refused
         * `no_matching_node` - No matching node
         * `never_fits` - Could never fit
         * `queue_cap` - Over the queue's cap
@@ -8919,7 +9949,9 @@ components:
         * `gang_does_not_fit` - No room on the nodes
         * `queue_share` - Over the queue's share
         * `higher_priority` - Behind higher priority
-        * `overcommitted` - Cluster spoken for
+        * `overcommitted` - Cluster overcommitted
+        * `too_few_pods` - Too few pods
+        * `cannot_start` - Cannot start
         * `starting` - Starting
         * `config_rejected` - Configuration rejected
         * `unknown` - Unknown cause
@@ -9036,6 +10068,14 @@ components:
           title: Pause automation in this cluster
         admission:
           $ref: '#/components/schemas/AdmissionEnum'
+        user_prefix:
+          type: string
+          description: What the cluster puts before users' names, such as oidc:.
+          maxLength: 253
+        trust_owner_annotations:
+          type: boolean
+          description: For workloads that were created while admission was off. Whoever
+            can edit one can name its owner.
         stored_secrets:
           type: array
           items:
@@ -9045,7 +10085,7 @@ components:
         not_enforced_because:
           type: string
           readOnly: true
-          description: Empty while admission is seen to enforce.
+          description: Why admission is not enforcing. Empty if it is.
         observed_at:
           type: string
           format: date-time
@@ -9094,6 +10134,23 @@ components:
       - name
       - observed_at
       - automation_paused
+    ClusterGpus:
+      type: object
+      properties:
+        cluster:
+          type: string
+        observed_at:
+          type: string
+          format: date-time
+          nullable: true
+        gpus:
+          type: array
+          items:
+            $ref: '#/components/schemas/FreeGpus'
+      required:
+      - cluster
+      - gpus
+      - observed_at
     ClusterPasses:
       type: object
       properties:
@@ -9141,6 +10198,14 @@ components:
           title: Pause automation in this cluster
         admission:
           $ref: '#/components/schemas/AdmissionEnum'
+        user_prefix:
+          type: string
+          description: What the cluster puts before users' names, such as oidc:.
+          maxLength: 253
+        trust_owner_annotations:
+          type: boolean
+          description: For workloads that were created while admission was off. Whoever
+            can edit one can name its owner.
         kubeconfig:
           type: string
           writeOnly: true
@@ -9169,6 +10234,66 @@ components:
             one is a conflict.
       required:
       - name
+    ClusterUsage:
+      type: object
+      properties:
+        cluster:
+          type: string
+        observed_at:
+          type: string
+          format: date-time
+          nullable: true
+        queue:
+          type: string
+          description: Empty if the workspace has no default queue here.
+        gpu_cap:
+          type: integer
+          nullable: true
+          description: In effect now.
+        weight:
+          type: integer
+          nullable: true
+          description: In effect now.
+        held_gpus:
+          type: number
+          format: double
+        outside_gpus:
+          type: number
+          format: double
+          description: The part of `held_gpus` that the default queue does not count.
+        waiting_gpus:
+          type: number
+          format: double
+        held:
+          type: array
+          items:
+            $ref: '#/components/schemas/TeamWorkload'
+          description: The 20 largest, without those in `outside`.
+        outside:
+          type: array
+          items:
+            $ref: '#/components/schemas/TeamWorkload'
+        waiting:
+          type: array
+          items:
+            $ref: '#/components/schemas/TeamWorkload'
+        warnings:
+          type: array
+          items:
+            type: string
+      required:
+      - cluster
+      - gpu_cap
+      - held
+      - held_gpus
+      - observed_at
+      - outside
+      - outside_gpus
+      - queue
+      - waiting
+      - waiting_gpus
+      - warnings
+      - weight
     CommentRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -9372,6 +10497,12 @@ components:
           readOnly: true
         channel:
           type: string
+          nullable: true
+          description: Null for a personal mail.
+        user:
+          type: string
+          nullable: true
+          description: The reader of a personal mail.
         topic:
           $ref: '#/components/schemas/TopicEnum'
         actions:
@@ -9410,6 +10541,7 @@ components:
       - channel
       - title
       - topic
+      - user
       - uuid
     DeliveryStateEnum:
       enum:
@@ -9434,9 +10566,14 @@ components:
             * `scheduler_missing` - No such scheduler
             * `scheduler_down` - Scheduler down
             * `no_allocate` - Scheduler places nothing
+            * `no_pod_group` - No PodGroup
             * `queue_missing` - Queue missing
             * `queue_closed` - Queue closed
             * `queue_not_ready` - Queue not ready
+            * `queue_tree_invalid` - Queue hierarchy invalid
+            * `priority_class_missing` - PriorityClass missing
+            * `volume_claim_missing` - Volume claim missing
+            * `pods_refused` - Pods refused
             * `no_matching_node` - No matching node
             * `never_fits` - Could never fit
             * `queue_cap` - Over the queue's cap
@@ -9444,7 +10581,9 @@ components:
             * `gang_does_not_fit` - No room on the nodes
             * `queue_share` - Over the queue's share
             * `higher_priority` - Behind higher priority
-            * `overcommitted` - Cluster spoken for
+            * `overcommitted` - Cluster overcommitted
+            * `too_few_pods` - Too few pods
+            * `cannot_start` - Cannot start
             * `starting` - Starting
             * `config_rejected` - Configuration rejected
             * `unknown` - Unknown cause
@@ -9464,6 +10603,24 @@ components:
           description: By name. CPU is in cores and memory in bytes.
         waiting:
           type: boolean
+        remedy_url:
+          type: string
+          description: The page for the remedy. Empty unless the caller may apply
+            it.
+        place:
+          type: integer
+          nullable: true
+          description: In its queue's line. The first is 1.
+        line_length:
+          type: integer
+          nullable: true
+        pods_waiting:
+          type: integer
+        gpus_waiting:
+          type: integer
+        unchecked:
+          type: string
+          description: What the portal does not check for this job, if anything.
         other_causes:
           type: array
           items:
@@ -9477,7 +10634,7 @@ components:
           type: integer
         idle_is_enough:
           type: boolean
-          description: Whether stopping all of them would make room for it.
+          description: Whether it would start if all of them were stopped.
         jobs_ahead:
           type: array
           items:
@@ -9486,6 +10643,11 @@ components:
           type: array
           items:
             type: string
+        events:
+          type: array
+          items:
+            $ref: '#/components/schemas/JobEvent'
+          description: Its newest warnings from Kubernetes.
         scheduling_policy_url:
           type: string
         observed_at:
@@ -9494,17 +10656,24 @@ components:
           nullable: true
       required:
       - cause
+      - events
+      - gpus_waiting
       - hidden_idle_workloads
       - idle_is_enough
       - idle_workloads
       - jobs_ahead
+      - line_length
       - numbers
       - observed_at
       - other_causes
+      - place
+      - pods_waiting
       - remedy
+      - remedy_url
       - resource
       - scheduling_policy_url
       - summary
+      - unchecked
       - volcano_messages
       - waiting
     Discovered:
@@ -9842,9 +11011,50 @@ components:
       - manifest
       - name
       - problems
+    FreeGpus:
+      type: object
+      properties:
+        model:
+          type: string
+        product:
+          type: string
+          description: The nodes' label nvidia.com/gpu.product.
+        resource:
+          type: string
+          description: What a pod requests.
+        unit:
+          type: string
+          description: 'What the numbers count: GPU, slice, share or vGPU.'
+        needs_toleration:
+          type: boolean
+        total:
+          type: integer
+        free:
+          type: integer
+        in_use:
+          type: integer
+        unavailable:
+          type: integer
+          description: On nodes that take no pods.
+        nodes_by_free:
+          type: object
+          additionalProperties:
+            type: integer
+          description: How many nodes have that many free.
+      required:
+      - free
+      - in_use
+      - model
+      - needs_toleration
+      - nodes_by_free
+      - product
+      - resource
+      - total
+      - unavailable
+      - unit
     GpuPolicy:
       type: object
-      description: Shapes replies. What is sent is checked by `policies.gpu.format`.
+      description: This only formats responses. `policies.gpu.format` validates requests.
       properties:
         apiVersion:
           type: string
@@ -9943,7 +11153,7 @@ components:
           allOf:
           - $ref: '#/components/schemas/Impact'
           nullable: true
-          description: Of saving it. Null if saving would be refused.
+          description: The impact of saving. Null if a save would fail.
         gpus_freed:
           type: number
           format: double
@@ -9966,7 +11176,7 @@ components:
       - workloads
     GpuPolicyRequest:
       type: object
-      description: Shapes replies. What is sent is checked by `policies.gpu.format`.
+      description: This only formats responses. `policies.gpu.format` validates requests.
       properties:
         apiVersion:
           type: string
@@ -10026,7 +11236,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/GpuPolicyNote'
-          description: What it leaves alone, and why.
+          description: What the policy skips, and why.
         message:
           type: string
         clusters:
@@ -10057,7 +11267,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/GpuPolicyNoteRequest'
-          description: What it leaves alone, and why.
+          description: What the policy skips, and why.
         message:
           type: string
           minLength: 1
@@ -10148,7 +11358,7 @@ components:
         holding_memory:
           type: number
           format: double
-          description: Those of the idle ones that a memory threshold spares.
+          description: The idle GPUs that a memory threshold spares.
         unknown:
           type: number
           format: double
@@ -10227,6 +11437,59 @@ components:
         * `ok` - OK
         * `warning` - Warning
         * `failed` - Failed
+    HistoryEntry:
+      type: object
+      properties:
+        kind:
+          $ref: '#/components/schemas/HistoryKindEnum'
+        at:
+          type: string
+          format: date-time
+        cause:
+          type: string
+          description: 'Of an eviction: preempt, reclaim, shuffle, kubernetes_preempt,
+            kubelet, taint, drain, unknown. Of a stop: policy, unknown. Of an end:
+            completed, failed, terminated, deleted.'
+        pods:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: How many were evicted.
+        policy_name:
+          type: string
+        waited_seconds:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+          nullable: true
+          description: From its submission to its first start, if known.
+        text:
+          type: string
+      required:
+      - at
+      - cause
+      - kind
+      - text
+    HistoryKindEnum:
+      enum:
+      - submitted
+      - started
+      - evicted
+      - interrupted
+      - stopped
+      - resumed
+      - ended
+      type: string
+      description: |-
+        * `submitted` - Submitted
+        * `started` - Started
+        * `evicted` - Evicted
+        * `interrupted` - Interrupted
+        * `stopped` - Stopped
+        * `resumed` - Resumed
+        * `ended` - Ended
     Identity:
       type: object
       properties:
@@ -10351,7 +11614,7 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Effect'
-          description: What would newly run, or run sooner, with nobody's approval.
+          description: What would newly run, or run sooner, without approval.
         has_hidden:
           type: boolean
           description: Whether there are further effects that the caller may not see.
@@ -10382,6 +11645,30 @@ components:
       required:
       - method
       - path
+    InLine:
+      type: object
+      properties:
+        place:
+          type: integer
+        gpus:
+          type: integer
+        uuid:
+          type: string
+          format: uuid
+          nullable: true
+          description: Null for another team's job.
+        namespace:
+          type: string
+          nullable: true
+        name:
+          type: string
+          nullable: true
+      required:
+      - gpus
+      - name
+      - namespace
+      - place
+      - uuid
     Job:
       type: object
       properties:
@@ -10417,7 +11704,8 @@ components:
           description: Volcano's own word for its state.
         cause:
           type: string
-          description: The code of its main cause of waiting. Empty unless it is pending.
+          description: The code of its main cause of waiting. Empty unless it or one
+            of its pods waits.
         gpus:
           type: integer
           maximum: 9223372036854775807
@@ -10465,6 +11753,32 @@ components:
           type: string
           format: date-time
           nullable: true
+        place:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          nullable: true
+          description: In its queue's line, while it waits. The first is 1.
+        pods_waiting:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: Its pods without a node, created or not.
+        gpus_waiting:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: What those pods ask for.
+        owner:
+          type: string
+          nullable: true
+          description: The owner of its workload.
+        owner_user:
+          type: string
+          nullable: true
       required:
       - api_version
       - cause
@@ -10474,6 +11788,8 @@ components:
       - name
       - namespace
       - observed_at
+      - owner
+      - owner_user
       - priority_label
       - project
       - queue
@@ -10530,6 +11846,151 @@ components:
       - pending
       - running
       - terminated
+    JobEvent:
+      type: object
+      properties:
+        kind:
+          type: string
+          description: Of the object that it is about.
+        name:
+          type: string
+        reason:
+          type: string
+        message:
+          type: string
+      required:
+      - kind
+      - message
+      - name
+      - reason
+    JobHistory:
+      type: object
+      properties:
+        uuid:
+          type: string
+          format: uuid
+          readOnly: true
+        cluster:
+          type: string
+        workspace:
+          type: string
+          nullable: true
+        project:
+          type: string
+          nullable: true
+        namespace:
+          type: string
+          maxLength: 63
+        name:
+          type: string
+        api_version:
+          type: string
+        kind:
+          type: string
+        uid:
+          type: string
+        queue:
+          type: string
+        gpus:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+        stage:
+          $ref: '#/components/schemas/WorkloadStatusEnum'
+        submitted_at:
+          type: string
+          format: date-time
+        started_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Its first known start.
+        deleted_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a pass first missed it.
+      required:
+      - api_version
+      - cluster
+      - kind
+      - name
+      - namespace
+      - project
+      - queue
+      - stage
+      - submitted_at
+      - uid
+      - uuid
+      - workspace
+    JobHistoryDetail:
+      type: object
+      properties:
+        uuid:
+          type: string
+          format: uuid
+          readOnly: true
+        cluster:
+          type: string
+        workspace:
+          type: string
+          nullable: true
+        project:
+          type: string
+          nullable: true
+        namespace:
+          type: string
+          maxLength: 63
+        name:
+          type: string
+        api_version:
+          type: string
+        kind:
+          type: string
+        uid:
+          type: string
+        queue:
+          type: string
+        gpus:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+        stage:
+          $ref: '#/components/schemas/WorkloadStatusEnum'
+        submitted_at:
+          type: string
+          format: date-time
+        started_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Its first known start.
+        deleted_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When a pass first missed it.
+        entries:
+          type: array
+          items:
+            $ref: '#/components/schemas/HistoryEntry'
+          description: The latest 200, oldest first.
+      required:
+      - api_version
+      - cluster
+      - entries
+      - kind
+      - name
+      - namespace
+      - project
+      - queue
+      - stage
+      - submitted_at
+      - uid
+      - uuid
+      - workspace
     JobStatusEnum:
       enum:
       - pending
@@ -10546,24 +12007,52 @@ components:
         * `completed` - Completed
         * `failed` - Failed
         * `terminated` - Terminated
-    KindEnum:
-      enum:
-      - stop
-      - repartition
-      - time-slice
-      - add-nodes
-      - limit-nodes
-      - remove-node
-      - drain
-      type: string
-      description: |-
-        * `stop` - Stop
-        * `repartition` - Repartition
-        * `time-slice` - Time-slice
-        * `add-nodes` - Add nodes
-        * `limit-nodes` - Limit nodes
-        * `remove-node` - Remove node
-        * `drain` - Drain
+    LargestGang:
+      type: object
+      properties:
+        model:
+          type: string
+        product:
+          type: string
+          description: The nodes' label nvidia.com/gpu.product.
+        resource:
+          type: string
+          description: What a pod requests.
+        unit:
+          type: string
+          description: 'What the numbers count: GPU, slice, share or vGPU.'
+        needs_toleration:
+          type: boolean
+        gpus:
+          type: integer
+          nullable: true
+          description: In pods of one each. Null if it is not predicted.
+        pods:
+          type: integer
+          description: In the largest gang of the largest pods that could start.
+        gpus_per_pod:
+          type: integer
+        limited_by:
+          type: string
+          description: A code for why `gpus` is not larger.
+        reason:
+          type: string
+          description: The same in words, or why it is not predicted.
+        namespace:
+          type: string
+          description: Whose quota was counted. Empty if none was.
+      required:
+      - gpus
+      - gpus_per_pod
+      - limited_by
+      - model
+      - namespace
+      - needs_toleration
+      - pods
+      - product
+      - reason
+      - resource
+      - unit
     LastAction:
       type: object
       properties:
@@ -10601,6 +12090,23 @@ components:
       - state
       - summary
       - uuid
+    Line:
+      type: object
+      properties:
+        jobs:
+          type: integer
+          description: All that wait in the queue, of any team.
+        gpus:
+          type: integer
+        first:
+          type: array
+          items:
+            $ref: '#/components/schemas/InLine'
+          description: The first 5.
+      required:
+      - first
+      - gpus
+      - jobs
     LoadEnum:
       enum:
       - loaded
@@ -10611,6 +12117,51 @@ components:
         * `loaded` - Loaded by the scheduler
         * `rejected` - Rejected by the scheduler
         * `not_confirmed` - Not confirmed
+    MailChoices:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        notice:
+          type: boolean
+          title: My work is about to be stopped
+          description: With a link to snooze. If you turn this off, the stop still
+            happens, and you may miss its notice.
+        stopped:
+          type: boolean
+          title: My work was stopped
+          description: With a link to resume it.
+        evicted:
+          type: boolean
+          title: My work was evicted
+          description: With the cause.
+        stuck:
+          type: boolean
+          title: My work is stuck
+          description: It holds or claims GPUs and cannot go on.
+        started:
+          type: boolean
+          title: My job has started
+          description: Only if it waited for 15 minutes or more.
+        request:
+          type: boolean
+          title: My request has an outcome
+          description: It was decided, has started or has ended.
+        summary:
+          type: boolean
+          title: Weekly summary
+          description: 'On Mondays: the GPU-hours that you held, and how many you
+            used.'
+        address:
+          type: string
+          readOnly: true
+        problem:
+          type: string
+          readOnly: true
+          description: Why you get no mail at all. Empty if you do.
+      required:
+      - address
+      - problem
     MappedRoleEnum:
       enum:
       - platform_admin
@@ -10625,6 +12176,158 @@ components:
         * `viewer` - Viewer
         * `workspace_admin` - Workspace admin
         * `workspace_member` - Workspace member
+    MemberRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        uuid:
+          type: string
+          format: uuid
+          readOnly: true
+        kind:
+          type: string
+          description: queue_cap, job_limit, high_priority or exemption.
+          maxLength: 30
+        workspace:
+          type: string
+          maxLength: 63
+        title:
+          type: string
+          readOnly: true
+        reason:
+          type: string
+          maxLength: 1000
+        starts_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Left out, it starts on approval.
+        ends_at:
+          type: string
+          format: date-time
+        queue:
+          type: string
+          description: For queue_cap.
+          maxLength: 253
+        cluster:
+          type: string
+          nullable: true
+          description: For queue_cap, if several clusters have a queue of that name.
+        resource:
+          type: string
+          description: For queue_cap. By default nvidia.com/gpu.
+          maxLength: 253
+        gpus:
+          type: integer
+          nullable: true
+          description: 'For queue_cap and job_limit: the new total, not the increase.'
+        workload:
+          type: string
+          format: uuid
+          nullable: true
+          description: For exemption. Left out, it covers the whole workspace.
+        state:
+          allOf:
+          - $ref: '#/components/schemas/RequestStateEnum'
+          readOnly: true
+        problem:
+          type: string
+          readOnly: true
+          description: Why the cluster does not match `state`, if it does not.
+        requested_by:
+          type: string
+          readOnly: true
+        decided_by:
+          type: string
+          readOnly: true
+          description: Who approved or rejected it.
+        comment:
+          type: string
+          readOnly: true
+        granted_from:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+        granted_until:
+          type: string
+          format: date-time
+          readOnly: true
+          nullable: true
+          description: Earlier if it was revoked.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - comment
+      - created_at
+      - decided_by
+      - ends_at
+      - granted_from
+      - granted_until
+      - kind
+      - problem
+      - reason
+      - requested_by
+      - state
+      - title
+      - uuid
+      - workspace
+    MemberRequestRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        kind:
+          type: string
+          minLength: 1
+          description: queue_cap, job_limit, high_priority or exemption.
+          maxLength: 30
+        workspace:
+          type: string
+          minLength: 1
+          maxLength: 63
+        reason:
+          type: string
+          minLength: 1
+          maxLength: 1000
+        starts_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Left out, it starts on approval.
+        ends_at:
+          type: string
+          format: date-time
+        queue:
+          type: string
+          description: For queue_cap.
+          maxLength: 253
+        cluster:
+          type: string
+          minLength: 1
+          nullable: true
+          description: For queue_cap, if several clusters have a queue of that name.
+        resource:
+          type: string
+          description: For queue_cap. By default nvidia.com/gpu.
+          maxLength: 253
+        gpus:
+          type: integer
+          nullable: true
+          description: 'For queue_cap and job_limit: the new total, not the increase.'
+        workload:
+          type: string
+          format: uuid
+          nullable: true
+          description: For exemption. Left out, it covers the whole workspace.
+      required:
+      - ends_at
+      - kind
+      - reason
+      - workspace
     Membership:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -10672,6 +12375,147 @@ components:
         * `automatic` - Automatic
         * `approve` - Approve
         * `recommend` - Recommend
+    Month:
+      type: object
+      properties:
+        start:
+          type: string
+          format: date-time
+        end:
+          type: string
+          format: date-time
+        budget_hours:
+          type: number
+          format: double
+          nullable: true
+        used_hours:
+          type: number
+          format: double
+          description: GPU-hours that its pods held, busy or idle, in all clusters.
+        used_percent:
+          type: number
+          format: double
+          nullable: true
+        forecast_hours:
+          type: number
+          format: double
+          description: At the month's end, at the rate of the last week.
+        runs_out_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: Null if it is spent, or will last.
+        is_spent:
+          type: boolean
+      required:
+      - budget_hours
+      - end
+      - forecast_hours
+      - is_spent
+      - runs_out_at
+      - start
+      - used_hours
+      - used_percent
+    MyCluster:
+      type: object
+      properties:
+        cluster:
+          type: string
+        queue:
+          type: string
+          description: Empty if the workspace has no default queue here.
+        held_gpus:
+          type: number
+          format: double
+        gpu_cap:
+          type: integer
+          nullable: true
+          description: Of its default queue, in effect now.
+      required:
+      - cluster
+      - gpu_cap
+      - held_gpus
+      - queue
+    MyGroup:
+      type: object
+      properties:
+        count:
+          type: integer
+        gpu_cards:
+          type: number
+          format: double
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/MyRow'
+          description: At most 20. `workloads/?owner=me` lists all of yours.
+      required:
+      - count
+      - gpu_cards
+      - rows
+    MyRow:
+      type: object
+      properties:
+        workload:
+          $ref: '#/components/schemas/Workload'
+        action:
+          allOf:
+          - $ref: '#/components/schemas/Action'
+          nullable: true
+          description: The one that is open or in effect, or else its latest.
+        job:
+          allOf:
+          - $ref: '#/components/schemas/Job'
+          nullable: true
+          description: Null unless one of its jobs waits.
+        why_it_waits:
+          type: string
+      required:
+      - action
+      - job
+      - why_it_waits
+      - workload
+    MyTeam:
+      type: object
+      properties:
+        workspace:
+          type: string
+        month:
+          $ref: '#/components/schemas/Month'
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/MyCluster'
+      required:
+      - clusters
+      - month
+      - workspace
+    MyWork:
+      type: object
+      properties:
+        about_to_stop:
+          $ref: '#/components/schemas/MyGroup'
+        waiting:
+          $ref: '#/components/schemas/MyGroup'
+        running:
+          $ref: '#/components/schemas/MyGroup'
+        stopped:
+          $ref: '#/components/schemas/MyGroup'
+        requests:
+          type: array
+          items:
+            $ref: '#/components/schemas/MemberRequest'
+        teams:
+          type: array
+          items:
+            $ref: '#/components/schemas/MyTeam'
+      required:
+      - about_to_stop
+      - requests
+      - running
+      - stopped
+      - teams
+      - waiting
     NewPriorityRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -10713,6 +12557,9 @@ components:
           description: The caller, if left out.
         read_only:
           type: boolean
+        apply_only:
+          type: boolean
+          description: 'For a pipeline: it can only diff and apply files.'
         expires_at:
           type: string
           format: date-time
@@ -10807,8 +12654,8 @@ components:
       - uuid
     NodeGroup:
       type: object
-      description: Null for `pool`, `location`, `capacity_type` or `gpus_per_node`
-        goes back to what was discovered.
+      description: Set `pool`, `location`, `capacity_type` or `gpus_per_node` to null
+        to use the discovered value.
       properties:
         uuid:
           type: string
@@ -10946,7 +12793,7 @@ components:
         gpus_reclaimed:
           type: number
           format: double
-          description: Held before by workloads that are still stopped.
+          description: The GPUs that stopped workloads held before their stop.
         pending:
           type: integer
         recommended:
@@ -11223,6 +13070,33 @@ components:
           type: boolean
           description: There are more than `count`. Counting stops at 10,000, or at
             the end of a later page.
+    PaginatedJobHistoryList:
+      type: object
+      required:
+      - count
+      - results
+      properties:
+        count:
+          type: integer
+          example: 123
+        next:
+          type: string
+          nullable: true
+          format: uri
+          example: http://api.example.org/accounts/?page=4
+        previous:
+          type: string
+          nullable: true
+          format: uri
+          example: http://api.example.org/accounts/?page=2
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/JobHistory'
+        count_is_capped:
+          type: boolean
+          description: There are more than `count`. Counting stops at 10,000, or at
+            the end of a later page.
     PaginatedJobList:
       type: object
       required:
@@ -11246,6 +13120,33 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Job'
+        count_is_capped:
+          type: boolean
+          description: There are more than `count`. Counting stops at 10,000, or at
+            the end of a later page.
+    PaginatedMemberRequestList:
+      type: object
+      required:
+      - count
+      - results
+      properties:
+        count:
+          type: integer
+          example: 123
+        next:
+          type: string
+          nullable: true
+          format: uri
+          example: http://api.example.org/accounts/?page=4
+        previous:
+          type: string
+          nullable: true
+          format: uri
+          example: http://api.example.org/accounts/?page=2
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/MemberRequest'
         count_is_capped:
           type: boolean
           description: There are more than `count`. Counting stops at 10,000, or at
@@ -11761,6 +13662,14 @@ components:
           title: Pause automation in this cluster
         admission:
           $ref: '#/components/schemas/AdmissionEnum'
+        user_prefix:
+          type: string
+          description: What the cluster puts before users' names, such as oidc:.
+          maxLength: 253
+        trust_owner_annotations:
+          type: boolean
+          description: For workloads that were created while admission was off. Whoever
+            can edit one can name its owner.
         kubeconfig:
           type: string
           writeOnly: true
@@ -11807,10 +13716,45 @@ components:
           type: integer
           description: When an edit gives the version that it is based on, a stale
             one is a conflict.
+    PatchedMailChoicesRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        notice:
+          type: boolean
+          title: My work is about to be stopped
+          description: With a link to snooze. If you turn this off, the stop still
+            happens, and you may miss its notice.
+        stopped:
+          type: boolean
+          title: My work was stopped
+          description: With a link to resume it.
+        evicted:
+          type: boolean
+          title: My work was evicted
+          description: With the cause.
+        stuck:
+          type: boolean
+          title: My work is stuck
+          description: It holds or claims GPUs and cannot go on.
+        started:
+          type: boolean
+          title: My job has started
+          description: Only if it waited for 15 minutes or more.
+        request:
+          type: boolean
+          title: My request has an outcome
+          description: It was decided, has started or has ended.
+        summary:
+          type: boolean
+          title: Weekly summary
+          description: 'On Mondays: the GPU-hours that you held, and how many you
+            used.'
     PatchedNodeGroupRequest:
       type: object
-      description: Null for `pool`, `location`, `capacity_type` or `gpus_per_node`
-        goes back to what was discovered.
+      description: Set `pool`, `location`, `capacity_type` or `gpus_per_node` to null
+        to use the discovered value.
       properties:
         price_per_hour:
           type: string
@@ -11975,7 +13919,7 @@ components:
           description: None means anyone.
         reclaimable:
           type: boolean
-          description: Whether other queues may take back what it borrowed. Left out,
+          description: Whether other queues may reclaim what it borrowed. Left out,
             it starts as `recyclable`.
         capability:
           type: object
@@ -12146,12 +14090,20 @@ components:
         duration_hours:
           type: number
           format: double
+        max_run_hours:
+          type: number
+          format: double
+          nullable: true
         mode:
           $ref: '#/components/schemas/ModeEnum'
         notice_minutes:
           type: integer
           maximum: 10080
           minimum: 0
+        max_snooze_hours:
+          type: number
+          format: double
+          nullable: true
         include_cpu_workloads:
           type: boolean
         only_when_needed:
@@ -12219,6 +14171,28 @@ components:
         checkpoint_storage:
           nullable: true
           description: The default for its experiments. Replies hide its credentials.
+        default_queue:
+          type: string
+          description: The queue for work that names none, in each cluster that has
+            it.
+          maxLength: 253
+        require_queue:
+          type: boolean
+          description: Send all GPU work through Volcano into the default queue, and
+            refuse other queues.
+        over_budget_weight:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+          nullable: true
+          description: The default queue's weight from when the budget is spent until
+            the month ends.
+        gpu_hours_per_month:
+          type: number
+          format: double
+          nullable: true
+          description: Its budget, over all clusters.
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -12398,7 +14372,7 @@ components:
           allOf:
           - $ref: '#/components/schemas/Impact'
           nullable: true
-          description: Of saving it. Null if saving would be refused.
+          description: The impact of saving. Null if a save would fail.
         gpus_freed:
           type: number
           format: double
@@ -12441,7 +14415,7 @@ components:
             type: string
         needs_approval:
           type: boolean
-          description: Its stop waits for a person, whatever the mode.
+          description: Its stop needs approval in every mode.
       required:
       - cluster
       - gpus
@@ -12546,7 +14520,7 @@ components:
           items:
             type: string
           readOnly: true
-          description: Where the policy does not hold, and why.
+          description: Where the policy is not enforced, and why.
       required:
       - warnings
     PriorityChange:
@@ -12564,12 +14538,18 @@ components:
           description: How many pods restart.
         effect:
           type: string
+        what_if:
+          allOf:
+          - $ref: '#/components/schemas/WhatIf'
+          nullable: true
+          description: Only for a dry run that would change the priority.
       required:
       - changed
       - effect
       - priority_class
       - priority_value
       - restarts
+      - what_if
     PriorityChoice:
       type: object
       properties:
@@ -12786,7 +14766,7 @@ components:
           description: None means anyone.
         reclaimable:
           type: boolean
-          description: Whether other queues may take back what it borrowed. Left out,
+          description: Whether other queues may reclaim what it borrowed. Left out,
             it starts as `recyclable`.
         capability:
           type: object
@@ -12846,12 +14826,23 @@ components:
           type: boolean
           readOnly: true
           description: The cluster did not answer the last sync.
+        effective_capability:
+          type: object
+          additionalProperties:
+            type: string
+          readOnly: true
+          description: 'What Volcano enforces now: `capability`, with any cap that
+            an approved request has raised.'
+        effective_weight:
+          type: integer
+          readOnly: true
+          description: '`weight`, unless it is lowered for a time.'
         warnings:
           type: array
           items:
             type: string
           readOnly: true
-          description: 'In the reply to a save: what will not hold, and why.'
+          description: 'In the response to a save: what is not enforced, and why.'
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -12868,6 +14859,8 @@ components:
       - allocated
       - created_at
       - creator
+      - effective_capability
+      - effective_weight
       - gpu_devices
       - ignored
       - jobs
@@ -12879,6 +14872,36 @@ components:
       - updated_at
       - uuid
       - warnings
+    QueueAvailability:
+      type: object
+      properties:
+        uuid:
+          type: string
+          format: uuid
+        cluster:
+          type: string
+        name:
+          type: string
+        state:
+          type: string
+        largest_gangs:
+          type: array
+          items:
+            $ref: '#/components/schemas/LargestGang'
+          description: One for each model that has free devices.
+        not_predicted:
+          type: string
+          description: Why `largest_gangs` could not be calculated, if so.
+        line:
+          $ref: '#/components/schemas/Line'
+      required:
+      - cluster
+      - largest_gangs
+      - line
+      - name
+      - not_predicted
+      - state
+      - uuid
     QueueRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -12908,7 +14931,7 @@ components:
           description: None means anyone.
         reclaimable:
           type: boolean
-          description: Whether other queues may take back what it borrowed. Left out,
+          description: Whether other queues may reclaim what it borrowed. Left out,
             it starts as `recyclable`.
         capability:
           type: object
@@ -12964,7 +14987,7 @@ components:
           type: string
         outcome:
           type: string
-          description: What the policy makes of the workload.
+          description: The policy's decision about the workload.
       required:
       - mode
       - name
@@ -13222,10 +15245,26 @@ components:
         unpriced_hours:
           type: number
           format: double
-          description: Allocated hours that the dollars leave out.
+          description: Allocated hours without a price. The costs leave them out.
         unpriced_reclaimed_hours:
           type: number
           format: double
+        jobs_started:
+          type: integer
+          nullable: true
+          description: Those whose wait is known. This and the next three are null
+            by GPU model or owner.
+        wait_median_seconds:
+          type: integer
+          nullable: true
+          description: From submission to the first start.
+        wait_p95_seconds:
+          type: integer
+          nullable: true
+        evictions:
+          type: integer
+          nullable: true
+          description: How often a job had pods evicted.
       required:
       - allocated_hours
       - estimated_allocated_dollars
@@ -13233,12 +15272,16 @@ components:
       - estimated_reclaimed_dollars
       - estimated_reclaimed_hours
       - estimated_used_dollars
+      - evictions
       - idle_hours
+      - jobs_started
       - name
       - unknown_hours
       - unpriced_hours
       - unpriced_reclaimed_hours
       - used_hours
+      - wait_median_seconds
+      - wait_p95_seconds
     Repricing:
       type: object
       properties:
@@ -13262,6 +15305,39 @@ components:
       - line
       - name
       - uuid
+    RequestPreview:
+      type: object
+      properties:
+        effects:
+          type: array
+          items:
+            type: string
+        what_if:
+          allOf:
+          - $ref: '#/components/schemas/WhatIf'
+          nullable: true
+          description: What Volcano would do. Only for queue_cap.
+      required:
+      - effects
+      - what_if
+    RequestStateEnum:
+      enum:
+      - pending
+      - approved
+      - active
+      - ended
+      - rejected
+      - revoked
+      - expired
+      type: string
+      description: |-
+        * `pending` - Waiting for approval
+        * `approved` - Approved
+        * `active` - Active
+        * `ended` - Ended
+        * `rejected` - Rejected
+        * `revoked` - Revoked
+        * `expired` - Expired
     Restoration:
       type: object
       properties:
@@ -13458,6 +15534,20 @@ components:
           type: boolean
           default: true
           description: False leaves the ConfigMap as it is.
+    SchedulingDraftRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        config:
+          type: string
+          minLength: 1
+          description: By default, the policy's own.
+        volcano_version:
+          $ref: '#/components/schemas/VolcanoVersionEnum'
+        version:
+          type: integer
+          description: An earlier version, to preview a rollback.
     SchedulingEnableRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -13516,7 +15606,7 @@ components:
           type: array
           items:
             type: string
-          description: Those with work for the same scheduler.
+          description: Other namespaces with workloads for the same scheduler.
         question:
           type: string
           description: Why enabling needs confirm. Empty when it does not.
@@ -13530,6 +15620,8 @@ components:
             type: string
         fingerprint:
           type: string
+        what_if:
+          $ref: '#/components/schemas/WhatIf'
       required:
       - diff
       - fingerprint
@@ -13538,6 +15630,7 @@ components:
       - replaces
       - scheduler
       - warnings
+      - what_if
     SchedulingPolicy:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -13647,6 +15740,13 @@ components:
             one is a conflict.
       required:
       - name
+    SchedulingPreview:
+      type: object
+      properties:
+        what_if:
+          $ref: '#/components/schemas/WhatIf'
+      required:
+      - what_if
     SchedulingReapplyRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -13884,6 +15984,8 @@ components:
       - updated_at
     Share:
       type: object
+      description: '`expected` figures are shares under what every queue asks for
+        now. The others assume that all are busy.'
       properties:
         name:
           type: string
@@ -13903,7 +16005,17 @@ components:
           type: number
           format: double
           nullable: true
+        expected_gpus_before:
+          type: number
+          format: double
+          nullable: true
+        expected_gpus_after:
+          type: number
+          format: double
+          nullable: true
       required:
+      - expected_gpus_after
+      - expected_gpus_before
       - gpus_after
       - gpus_before
       - name
@@ -13923,10 +16035,13 @@ components:
           type: object
           additionalProperties:
             type: string
+        what_if:
+          $ref: '#/components/schemas/WhatIf'
       required:
       - gpus
       - ignored
       - shares
+      - what_if
     SnoozeRequest:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -13939,8 +16054,22 @@ components:
         hours:
           type: number
           format: double
-          default: 24.0
-          description: At most 72.
+          description: From now, at most 72. By default 24, or as many as its policy
+            still allows.
+    StopRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        comment:
+          type: string
+          default: ''
+          maxLength: 1000
+        accept_losses:
+          type: boolean
+          default: false
+          description: Without it, a stop that loses something or cannot be undone
+            gets 409, which says why.
     Strategy:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -13978,12 +16107,20 @@ components:
         duration_hours:
           type: number
           format: double
+        max_run_hours:
+          type: number
+          format: double
+          nullable: true
         mode:
           $ref: '#/components/schemas/ModeEnum'
         notice_minutes:
           type: integer
           maximum: 10080
           minimum: 0
+        max_snooze_hours:
+          type: number
+          format: double
+          nullable: true
         include_cpu_workloads:
           type: boolean
         only_when_needed:
@@ -14053,12 +16190,20 @@ components:
         duration_hours:
           type: number
           format: double
+        max_run_hours:
+          type: number
+          format: double
+          nullable: true
         mode:
           $ref: '#/components/schemas/ModeEnum'
         notice_minutes:
           type: integer
           maximum: 10080
           minimum: 0
+        max_snooze_hours:
+          type: number
+          format: double
+          nullable: true
         include_cpu_workloads:
           type: boolean
         only_when_needed:
@@ -14087,6 +16232,34 @@ components:
         * `platform` - Platform
         * `workspace` - Workspace
         * `project` - Project
+    Stuck:
+      type: object
+      properties:
+        cause:
+          $ref: '#/components/schemas/StuckCauseEnum'
+        reason:
+          type: string
+        since:
+          type: string
+          format: date-time
+        duration_seconds:
+          type: integer
+          description: At the last pass.
+      required:
+      - cause
+      - duration_seconds
+      - reason
+      - since
+    StuckCauseEnum:
+      enum:
+      - below_minimum
+      - cannot_start
+      - blocked
+      type: string
+      description: |-
+        * `below_minimum` - Below its minimum
+        * `cannot_start` - Cannot start
+        * `blocked` - Blocked by other gangs
     Target:
       type: object
       properties:
@@ -14106,6 +16279,75 @@ components:
       - name
       - namespace
       - uid
+    TeamRequest:
+      type: object
+      description: Refuses unknown fields. Read-only ones are ignored, so that a reply
+        can be edited and sent back.
+      properties:
+        name:
+          type: string
+          minLength: 1
+          description: The workspace's name.
+        namespaces:
+          type: array
+          items:
+            type: string
+        cluster:
+          type: string
+          minLength: 1
+          description: The cluster's name. May be left out while there is only one.
+        queue:
+          type: string
+          description: A new queue. Left out, it is `name`.
+        gpus:
+          type: integer
+          description: The queue's cap on nvidia.com/gpu.
+        weight:
+          type: integer
+        require_queue:
+          type: boolean
+          default: true
+        gpu_hours_per_month:
+          type: number
+          format: double
+          nullable: true
+        admins:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Usernames of its workspace admins.
+        members:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Usernames of its workspace members.
+      required:
+      - gpus
+      - name
+      - namespaces
+    TeamWorkload:
+      type: object
+      properties:
+        uuid:
+          type: string
+          format: uuid
+        namespace:
+          type: string
+        name:
+          type: string
+        kind:
+          type: string
+        gpu_cards:
+          type: number
+          format: double
+      required:
+      - gpu_cards
+      - kind
+      - name
+      - namespace
+      - uuid
     Token:
       type: object
       description: Refuses unknown fields. Read-only ones are ignored, so that a reply
@@ -14123,6 +16365,9 @@ components:
           description: The caller, if left out.
         read_only:
           type: boolean
+        apply_only:
+          type: boolean
+          description: 'For a pipeline: it can only diff and apply files.'
         expires_at:
           type: string
           format: date-time
@@ -14156,6 +16401,9 @@ components:
           description: The caller, if left out.
         read_only:
           type: boolean
+        apply_only:
+          type: boolean
+          description: 'For a pipeline: it can only diff and apply files.'
         expires_at:
           type: string
           format: date-time
@@ -14166,19 +16414,33 @@ components:
       enum:
       - notice
       - stopped
+      - stuck
       - put_back
       - waiting
       - failure
       - alarm
+      - request
+      - budget
+      - outage
+      - evicted
+      - started
+      - summary
       - test
       type: string
       description: |-
         * `notice` - Notice
         * `stopped` - Stopped
+        * `stuck` - Stuck
         * `put_back` - Put back
         * `waiting` - Waiting for approval
         * `failure` - Failure
         * `alarm` - Alarm
+        * `request` - Request
+        * `budget` - Budget
+        * `outage` - Outage
+        * `evicted` - Evicted
+        * `started` - Started
+        * `summary` - Weekly summary
         * `test` - Test
     Usage:
       type: object
@@ -14397,6 +16659,147 @@ components:
         * `1.13` - 1.13
         * `1.14` - 1.14
         * `1.15` - 1.15
+    WhatIf:
+      type: object
+      description: What Volcano would do because of a change. GPUs are devices, as
+        a queue's cap counts them.
+      properties:
+        not_predicted:
+          type: string
+          description: Why there is no prediction. Empty if there is one.
+        notes:
+          type: array
+          items:
+            type: string
+          description: What the prediction leaves out.
+        read_at:
+          type: string
+          format: date-time
+          nullable: true
+        gpus:
+          type: number
+          format: double
+          nullable: true
+          description: In the whole cluster. Null for workspace roles.
+        queues:
+          type: array
+          items:
+            $ref: '#/components/schemas/WhatIfQueue'
+          description: Empty for workspace roles.
+        starts:
+          $ref: '#/components/schemas/WhatIfJobs'
+        no_longer_start:
+          $ref: '#/components/schemas/WhatIfJobs'
+        evictions:
+          $ref: '#/components/schemas/WhatIfJobs'
+      required:
+      - evictions
+      - gpus
+      - no_longer_start
+      - not_predicted
+      - notes
+      - queues
+      - read_at
+      - starts
+    WhatIfJob:
+      type: object
+      properties:
+        namespace:
+          type: string
+        name:
+          type: string
+        queue:
+          type: string
+        pods:
+          type: integer
+        gpus:
+          type: number
+          format: double
+        unchecked:
+          type: string
+          description: A rule that is not checked, and that may keep it from starting.
+        pod_names:
+          type: array
+          items:
+            type: string
+          description: Up to 20 of the pods that would be evicted.
+        action:
+          type: string
+          description: 'Volcano''s action that would evict them: preempt or reclaim.'
+        evicted_for:
+          type: string
+          description: A job, as namespace/name. Empty if you may not see it.
+        falls_below_minimum:
+          type: boolean
+          description: Whether the evictions leave too few pods for its gang.
+      required:
+      - action
+      - evicted_for
+      - falls_below_minimum
+      - gpus
+      - name
+      - namespace
+      - pod_names
+      - pods
+      - queue
+      - unchecked
+    WhatIfJobs:
+      type: object
+      properties:
+        count:
+          type: integer
+        pods:
+          type: integer
+        gpus:
+          type: number
+          format: double
+        listed:
+          type: array
+          items:
+            $ref: '#/components/schemas/WhatIfJob'
+          description: The 50 largest of those that you may see.
+      required:
+      - count
+      - gpus
+      - listed
+      - pods
+    WhatIfQueue:
+      type: object
+      properties:
+        name:
+          type: string
+        gpus_now:
+          type: number
+          format: double
+        gpus_before:
+          type: number
+          format: double
+          nullable: true
+          description: What it would hold without the change.
+        gpus_after:
+          type: number
+          format: double
+          nullable: true
+          description: What it would hold with the change.
+        share_before:
+          type: number
+          format: double
+          nullable: true
+          description: Its share without the change, under what every queue asks for
+            now.
+        share_after:
+          type: number
+          format: double
+          nullable: true
+          description: Its share with the change, under what every queue asks for
+            now.
+      required:
+      - gpus_after
+      - gpus_before
+      - gpus_now
+      - name
+      - share_after
+      - share_before
     Workload:
       type: object
       properties:
@@ -14471,6 +16874,11 @@ components:
           items:
             type: string
           description: What a stop would lose, though the workload could be resumed.
+        stuck:
+          allOf:
+          - $ref: '#/components/schemas/Stuck'
+          nullable: true
+          description: Null unless it is stuck.
         gpu_cards:
           type: number
           format: double
@@ -14492,6 +16900,17 @@ components:
           type: string
           format: date-time
           nullable: true
+        stop_obstacle:
+          type: string
+        owner:
+          type: string
+          nullable: true
+          description: Who created it, by the name that the cluster uses. Null if
+            that is not known.
+        owner_user:
+          type: string
+          nullable: true
+          description: Its portal user.
       required:
       - api_version
       - cluster
@@ -14504,11 +16923,14 @@ components:
       - name
       - namespace
       - observed_at
+      - owner
+      - owner_user
       - policies
       - policy
       - priority_label
       - project
       - status
+      - stuck
       - tags
       - type
       - uid
@@ -14588,6 +17010,11 @@ components:
           items:
             type: string
           description: What a stop would lose, though the workload could be resumed.
+        stuck:
+          allOf:
+          - $ref: '#/components/schemas/Stuck'
+          nullable: true
+          description: Null unless it is stuck.
         gpu_cards:
           type: number
           format: double
@@ -14609,6 +17036,17 @@ components:
           type: string
           format: date-time
           nullable: true
+        stop_obstacle:
+          type: string
+        owner:
+          type: string
+          nullable: true
+          description: Who created it, by the name that the cluster uses. Null if
+            that is not known.
+        owner_user:
+          type: string
+          nullable: true
+          description: Its portal user.
         pods:
           type: array
           items:
@@ -14630,12 +17068,15 @@ components:
       - namespace
       - next
       - observed_at
+      - owner
+      - owner_user
       - pods
       - policies
       - policy
       - priority_label
       - project
       - status
+      - stuck
       - tags
       - type
       - uid
@@ -14643,14 +17084,14 @@ components:
       - workspace
     WorkloadStatusEnum:
       enum:
-      - running
       - waiting
+      - running
       - stopped
       - ended
       type: string
       description: |-
-        * `running` - Running
         * `waiting` - Waiting
+        * `running` - Running
         * `stopped` - Stopped
         * `ended` - Ended
     WorkloadTypeEnum:
@@ -14692,6 +17133,28 @@ components:
         checkpoint_storage:
           nullable: true
           description: The default for its experiments. Replies hide its credentials.
+        default_queue:
+          type: string
+          description: The queue for work that names none, in each cluster that has
+            it.
+          maxLength: 253
+        require_queue:
+          type: boolean
+          description: Send all GPU work through Volcano into the default queue, and
+            refuse other queues.
+        over_budget_weight:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+          nullable: true
+          description: The default queue's weight from when the budget is spent until
+            the month ends.
+        gpu_hours_per_month:
+          type: number
+          format: double
+          nullable: true
+          description: Its budget, over all clusters.
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -14727,6 +17190,28 @@ components:
         checkpoint_storage:
           nullable: true
           description: The default for its experiments. Replies hide its credentials.
+        default_queue:
+          type: string
+          description: The queue for work that names none, in each cluster that has
+            it.
+          maxLength: 253
+        require_queue:
+          type: boolean
+          description: Send all GPU work through Volcano into the default queue, and
+            refuse other queues.
+        over_budget_weight:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: -9223372036854775808
+          format: int64
+          nullable: true
+          description: The default queue's weight from when the budget is spent until
+            the month ends.
+        gpu_hours_per_month:
+          type: number
+          format: double
+          nullable: true
+          description: Its budget, over all clusters.
         version:
           type: integer
           description: When an edit gives the version that it is based on, a stale
@@ -14741,6 +17226,18 @@ components:
       description: |-
         * `workspace_admin` - Workspace admin
         * `workspace_member` - Workspace member
+    WorkspaceUsage:
+      type: object
+      properties:
+        month:
+          $ref: '#/components/schemas/Month'
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClusterUsage'
+      required:
+      - clusters
+      - month
     WorkspaceUse:
       type: object
       properties:
@@ -14756,7 +17253,7 @@ components:
         holding_memory:
           type: number
           format: double
-          description: Those of the idle ones that a memory threshold spares.
+          description: The idle GPUs that a memory threshold spares.
         unknown:
           type: number
           format: double
