@@ -95,8 +95,8 @@ def close_if_over(action: Action, effects: Effects) -> bool:
 
 
 def _was_put_back_quickly(stop: Action) -> bool:
-    """Return whether something outside the portal resumed the workload soon after this stop."""
-    if stop.state != State.REVERTED or stop.revert_requested_at or not stop.ended_at:
+    """Return whether something outside the portal resumed the workload soon after this stop by a policy."""
+    if stop.by_hand or stop.state != State.REVERTED or stop.revert_requested_at or not stop.ended_at:
         return False
     return stop.ended_at - (stop.finished_at or stop.ended_at) <= QUICKLY
 

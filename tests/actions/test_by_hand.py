@@ -115,6 +115,18 @@ def test_the_wake_of_an_earlier_stop_does_not_undo_it(work, pipeline, ask):
     assert not Action.objects.due_to_wake().exists()
 
 
+def test_stopping_and_restarting_it_twice_does_not_spare_it_from_policies(work, pipeline, ask):
+    work.start()
+    for _ in range(2):
+        pipeline.run_pass()
+        ask("stop")
+        pipeline.execute()
+        work.patch({"spec": {"replicas": 1}})
+        wait_until(work.running)
+    pipeline.run_pass()
+    assert list(Action.objects.values_list("state", "quiet_until")) == [("reverted", None)] * 2
+
+
 def test_a_loss_must_be_accepted(work, pipeline, ask, people, client_as):
     work.start(build=with_files)
     pipeline.run_pass()
