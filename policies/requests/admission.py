@@ -50,14 +50,14 @@ class JobLimit(Kind):
 
 class HighPriority(Kind):
     name = "high_priority"
-    label = "High priority"
+    label = "Higher priority"
     description = "The upper priority level for the workspace's new GPU workloads."
 
     def check(self, actor: Actor, request: Request) -> str:
         if not PriorityPolicy.current().gpu_priority:
             message = "GPU priority is off. A platform admin can turn it on under Priority Policy."
             raise ValidationError({"kind": message})
-        return "High priority for new GPU workloads"
+        return "Higher priority for new GPU workloads"
 
     def preview(self, actor: Actor, request: Request) -> Preview:
         high = PriorityPolicy.current().priority_class(Level.HIGH)
