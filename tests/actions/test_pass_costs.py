@@ -76,9 +76,9 @@ def test_a_pass_asks_no_more_of_twice_the_fleet_and_writes_only_what_changed(fle
     assert (large.kubernetes, large.prometheus) == (small.kubernetes + 1, small.prometheus)
     # Whether a peak has moved in any workload costs one statement for each of its few columns, and one to read charts.
     assert large.queries <= small.queries + 4
-    # The pass's own row three times, the cluster's, and the time of the queues' sync.
-    assert large.moved <= 30 and large.rows_written - large.moved <= 5
+    # The pass's own row three times, the cluster's, and the times of the queues' sync and of what is free.
+    assert large.moved <= 30 and large.rows_written - large.moved <= 6
 
     churn.replace_pods(fleet, 0, fleet.now + 3 * MINUTE)
     churned = run_pass(fleet.now + 3.5 * MINUTE)
-    assert churned.moved <= 30 and 2 <= churned.rows_written - churned.moved <= 5 + 5
+    assert churned.moved <= 30 and 2 <= churned.rows_written - churned.moved <= 6 + 5

@@ -19,13 +19,14 @@ from schemathesis import GenerationMode
 from schemathesis.core.failures import FailureGroup
 from schemathesis.specs.openapi import checks
 
+from actions import by_hand
 from actions.notifications.services import create_channel
 from clusters.connections.models import Cluster, Connection
 from clusters.kube.resources import GPU_POLICY
 from clusters.writes.client import AuditedClient
 from core.account_services import create_token
 from core.accounts.actor import Actor
-from core.accounts.models import Workspace
+from core.accounts.models import User, Workspace
 from core.api.errors import DATABASE_UNAVAILABLE
 from policies.gpu.sync.definition import ensure_definition
 from policies.scheduling.services import create_policy
@@ -73,9 +74,11 @@ BODIES = {
 
 
 @pytest.fixture
-def world(people, hook, sandbox_flavor, sandbox_cluster, sandbox_metrics, monkeypatch, tmp_path):
+def world(people, hook, sandbox_flavor, sandbox_cluster, sandbox_metrics, monkeypatch, tmp_path, settings):
     """A cluster of its own, since what is written there cannot be rolled back."""
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST", raising=False)
+    settings.EMAIL_HOST = LOOPBACK
+    User.objects.filter(pk=people.admin.pk).update(email="admin@example.org")
     with start_cluster(sandbox_flavor if LONG_RUN else "builtin", tmp_path) as own, monkeypatch.context() as patches:
         servers = [re.search(r"server: (.+)", one.kubeconfig.read_text())[1] for one in (own, sandbox_cluster)]
         refused = fence_in(patches, *servers, sandbox_metrics.url, hook.url())
@@ -87,9 +90,13 @@ def world(people, hook, sandbox_flavor, sandbox_cluster, sandbox_metrics, monkey
         manifests.apply(own.kube, {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "fuzzed"}})
         for name in ("stopped", "idle"):
             Work(own.kube, sandbox_metrics, "fuzzed").start(name)
+        for name in ("held", "waiting"):
+            manifests.apply(own.kube, manifests.job("fuzzed", name, manifests.pod_template(gpus=64)))
         pipeline = Pipeline(east)
         pipeline.strategy()
         assert pipeline.stop("stopped").state == "done"
+        by_hand.request(Actor.system(), "hold", pipeline.workload("held"))
+        pipeline.execute()
         ensure_definition(AuditedClient(Actor.system(), east, own.kube))
         own.kube.create(GPU_POLICY, gpu_manifest("fresh"))
         Workspace.objects.create(name="spare")

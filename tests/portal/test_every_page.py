@@ -80,8 +80,9 @@ def use_what_the_sandbox_leaves_unused(portal):
     send("POST", "requests/", kind="exemption", workspace="vision", reason="A demo", ends_at=in_a_day)
     # Nobody is offered the approval of their own request.
     portal.shell("Request.objects.update(requester=None, requested_by='someone')")
+    send("POST", "requests/", kind="exemption", workspace="speech", reason="A demo", ends_at=in_a_day)
     return replay["uuid"], [
-        f"admin/ai/requests/{first('requests/')}",
+        *(f"admin/ai/requests/{one['uuid']}" for one in portal.results("requests/")),
         "admin/ai/schedule",
         f"admin/ai/approvals/{first('actions/', kind='stop', state='scheduled')}",
         f"admin/ai/approvals/{first('actions/', kind='repartition')}",

@@ -12,7 +12,7 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from actions.admission.models import Webhook
-from actions.notifications.models import Channel
+from actions.notifications.models import Channel, MailServer
 from clusters.connections.models import Cluster
 from portal.monitoring.models import Heartbeat
 from portal.processes import LOOPBACK, Child, free_port
@@ -77,7 +77,11 @@ def test_the_figures_come_from_a_fixed_number_of_queries_and_are_documented(clus
 
 
 @pytest.mark.real
-def test_a_real_prometheus_raises_each_alert_for_what_is_wrong_and_for_nothing_else(clusters, live_server, tmp_path):
+def test_a_real_prometheus_raises_each_alert_for_what_is_wrong_and_for_nothing_else(
+    clusters, live_server, tmp_path, settings
+):
+    settings.EMAIL_HOST = LOOPBACK
+    MailServer.objects.create(error="No.")
     rules, address = ROOT / "deploy/alerts.yaml", f"{LOOPBACK}:{free_port()}"
     job = {"job_name": "gpuportal", "authorization": {"credentials": TOKEN}}
     job["static_configs"] = [{"targets": [live_server.url.removeprefix("http://")]}]
@@ -86,7 +90,9 @@ def test_a_real_prometheus_raises_each_alert_for_what_is_wrong_and_for_nothing_e
     config.write_text(yaml.safe_dump({"global": every, "rule_files": [str(rules)], "scrape_configs": [job]}))
     command = [require("prometheus")["prometheus"], f"--config.file={config}", f"--web.listen-address={address}"]
     names = {rule["alert"] for rule in yaml.safe_load(rules.read_text())["groups"][0]["rules"]}
-    expected = {(name, "worker" if "Process" in name else "ill") for name in names - {"GpuPortalDown"}}
+    of_one_thing = names - {"GpuPortalDown", "GpuPortalMailFailing"}
+    expected = {(name, "worker" if "Process" in name else "ill") for name in of_one_thing}
+    expected.add(("GpuPortalMailFailing", None))
 
     with (
         Child([*command, f"--storage.tsdb.path={tmp_path / 'data'}"], tmp_path / "log") as prometheus,
