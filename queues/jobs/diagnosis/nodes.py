@@ -14,13 +14,15 @@ WAIT_OR_SHRINK = "Wait for other work to end, or submit it with fewer or smaller
 SHRINK = "Submit it with fewer or smaller pods, or ask a platform admin for more nodes."
 
 
-def node_cause(asks: Iterable[Ask], nodes: Sequence[Node]) -> Cause | None:
+def node_cause(asks: Iterable[Ask], all_nodes: Sequence[Node]) -> Cause | None:
     asks = _merged(asks)
+    # Each question below goes through the nodes again, and a selector usually rules out most of them.
+    nodes = [node for node in all_nodes if any(exclusion(ask, node) != "selector" for ask in asks)]
     if place(asks, nodes) is not None:
         return None
     emptied = [replace(node, free=node.allocatable, available=True, taints=_lasting_taints(node)) for node in nodes]
     for ask in asks:
-        if not suitable_nodes([ask], nodes) and (cause := _no_match(ask, nodes)):
+        if not suitable_nodes([ask], nodes) and (cause := _no_match(ask, all_nodes)):
             return cause
     for ask in asks:
         if _room(ask, emptied) < ask.count:
@@ -55,7 +57,12 @@ def _offers(node: Node, ask: Ask) -> bool:
 
 
 def _room(ask: Ask, nodes: Sequence[Node]) -> int:
-    return sum(room_for(ask, node) for node in nodes)
+    """How many of the pods there is room for. The count ends once there is room for all."""
+    room = 0
+    for node in nodes:
+        if (room := room + room_for(ask, node)) >= ask.count:
+            break
+    return room
 
 
 def _no_match(ask: Ask, nodes: Sequence[Node]) -> Cause | None:
