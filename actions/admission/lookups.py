@@ -67,7 +67,8 @@ def refusals_of_groups(
 ) -> list[Refusal]:
     """Pods get the queue and priority of the PodGroup that they join, and that may be older than a rule."""
     owner = controller_of(new)
-    if resource == POD_GROUP or (resource == POD and owner and vouches_for(owner, POD)):
+    # A new pod joins the group of its owner's template, which has been checked.
+    if resource == POD_GROUP or (resource == POD and not old and owner and vouches_for(owner, POD)):
         return []
     subject, refusals = rules.subject(resource, new, namespace), []
     names = subject.groups

@@ -14,7 +14,9 @@ from actions.admission.patches import copy_of, mapping_at, patch_between
 from actions.admission.rules import Rules
 from actions.admission.steps import Ruling
 from clusters.adapters import ADAPTERS
+from clusters.kube.manifests import field_at
 from clusters.kube.resources import DEPLOYMENT, POD, PRIORITY_CLASS, REPLICA_SET, Manifest, Resource
+from clusters.objects import GROUP_ANNOTATION
 from core.errors import Unreachable
 
 # The probe is a dry run of a PriorityClass with this label. The webhook answers by adding this annotation.
@@ -57,8 +59,11 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
     if request.get("subResource") == "scale":
         return _on_scale(request, resource, rules, lookups)
     if resource == POD and request["operation"] == "UPDATE":
-        # A running pod's GPUs and priority cannot be edited, but its owner's stamp could be.
-        return Answer(patch=_patch(request, resource, copy_of(new), rules))
+        # A pod's GPUs and priority class cannot be edited, but its PodGroup and its owner's stamp can.
+        ruling, old = Ruling(), request["oldObject"]
+        if field_at(new, GROUP_ANNOTATION) != field_at(old, GROUP_ANNOTATION):
+            ruling.refusals += refusals_of_groups(POD, old, new, namespace, rules, lookups)
+        return replace(_from(ruling, rules, POD, new), patch=_patch(request, POD, copy_of(new), rules))
     if rules.subject(resource, new, namespace).unknown_classes:
         # The PriorityClass may have been created a moment ago, in the same `kubectl apply`.
         with suppress(Unreachable):

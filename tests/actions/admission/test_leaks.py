@@ -143,6 +143,13 @@ def test_a_pod_group_gives_nothing_to_work_that_joins_it_and_shows_the_size_of_a
     create(work, gpus=1)
     assert "joins the PodGroup" in refusal(work.patch, {"spec": {"template": {"metadata": joining}}})
 
+    # Nor can a pod join it afterwards, with an owner or without.
+    create(work, manifests.pod, name="alone", gpus=1)
+    for pod in wait_until(lambda: len(pods := work.running() + work.running("alone")) == 2 and pods):
+        edit = pod["metadata"]["name"], resources.POD
+        assert "joins the PodGroup group" in refusal(work.patch, {"metadata": joining}, *edit)
+        work.patch({"metadata": {"annotations": {"note": "Other edits pass."}}}, *edit)
+
     # The older workload itself goes on.
     manifests.apply(work.kube, under(unknown, written(work, manifests.pod, **joining)))
     work.patch({"spec": {"minMember": 7}}, "group", resources.POD_GROUP)
