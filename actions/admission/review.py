@@ -14,7 +14,7 @@ from actions.admission.patches import copy_of, mapping_at, patch_between
 from actions.admission.rules import Rules
 from actions.admission.steps import Ruling
 from clusters.adapters import ADAPTERS
-from clusters.kube.manifests import field_at
+from clusters.kube.manifests import controller_uid, field_at
 from clusters.kube.resources import DEPLOYMENT, POD, PRIORITY_CLASS, REPLICA_SET, Manifest, Resource
 from clusters.objects import GROUP_ANNOTATION
 from core.errors import Unreachable
@@ -61,7 +61,9 @@ def answer(request: Manifest, rules: Rules, lookups: Lookups) -> Answer:
     if resource == POD and request["operation"] == "UPDATE":
         # A pod's GPUs and priority class cannot be edited, but its PodGroup and its owner's stamp can.
         ruling, old = Ruling(), request["oldObject"]
-        if field_at(new, GROUP_ANNOTATION) != field_at(old, GROUP_ANNOTATION):
+        # Volcano's controller adds each new pod to a group of its own, and should not wait for a read.
+        own = f"podgroup-{controller_uid(old) or old['metadata']['uid']}"
+        if field_at(new, GROUP_ANNOTATION) not in (field_at(old, GROUP_ANNOTATION), own):
             ruling.refusals += refusals_of_groups(POD, old, new, namespace, rules, lookups)
         return replace(_from(ruling, rules, POD, new), patch=_patch(request, POD, copy_of(new), rules))
     if rules.subject(resource, new, namespace).unknown_classes:
