@@ -11,14 +11,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import uuid5
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.urls import reverse
 from django.utils import timezone
 
 from actions.notifications import outbox
-from actions.notifications.messages import Message, plain
+from actions.notifications.messages import Message, address, plain
 from actions.notifications.models import Channel, Topic
 from clusters.connections.models import Cluster
 from clusters.kube.client import KubeClient
@@ -181,7 +179,7 @@ def _note_error(queue: Queue, error: str) -> None:
         title = f"A temporary value of the queue {queue} in {queue.cluster} could not be set or ended"
         summary = f"{title}. The portal keeps trying. {error}"
         audit.record(Actor.system(), "temporary-failed", _subject(queue), summary, outcome=Outcome.FAILED)
-        link = settings.PUBLIC_URL + reverse("queue-edit", args=[queue.uuid])
+        link = address("queue-edit", str(queue.uuid))
         message = Message(Topic.FAILURE, plain(title), [plain(summary, 700), f"Details: {link}"])
         outbox.write(Channel.objects.filter(enabled=True, workspace=None), message)
 

@@ -17,6 +17,7 @@ from actions.admission.rules import Rules
 from actions.admission.subject import Classes
 from clusters.connections.connect import kube_for
 from clusters.connections.models import Admission, Cluster
+from clusters.kube.client import KubeClient
 from clusters.kube.resources import Manifest, Resource
 from core.errors import Unreachable
 
@@ -37,10 +38,13 @@ class CachedCluster:
     watcher: threading.Thread | None = None
 
     def get(self, resource: Resource, name: str, namespace: str) -> Manifest | None:
-        return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).get(resource, name, namespace)
+        return self._kube().get(resource, name, namespace)
 
     def find(self, resource: Resource, namespace: str, /, **selectors: Any) -> list[Manifest]:
-        return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS).list(resource, namespace, **selectors)
+        return self._kube().list(resource, namespace, **selectors)
+
+    def _kube(self) -> KubeClient:
+        return replace(kube_for(self.cluster), timeout_seconds=LOOKUP_SECONDS)
 
     def classes(self) -> Classes:
         self.known_classes = read_classes(self.cluster)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
-from django.urls import reverse
 
+from actions.notifications.messages import address
 from actions.notifications.models import Delivery
 
 TIMED_OUT = "The mail server did not answer in time."
@@ -29,7 +29,7 @@ def compose(delivery: Delivery) -> EmailMessage:
         # A mail that is sent twice has one ID, by which mail programs can show it once.
         "Message-ID": f"<{delivery.uuid}@{settings.DEFAULT_FROM_EMAIL.rpartition('@')[2].rstrip('>')}>",
     }
-    body = f"{delivery.body}\n\n-- \nChoose which mail you get: {settings.PUBLIC_URL}{reverse('own-mail')}\n"
+    body = f"{delivery.body}\n\n-- \nChoose which mail you get: {address('own-mail')}\n"
     return EmailMessage(" ".join(delivery.title.split()), body, to=[delivery.user.email], headers=headers)
 
 

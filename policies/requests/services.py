@@ -3,15 +3,13 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
-from django.urls import reverse
 from django.utils import timezone
 
 from actions.notifications import outbox, personal
-from actions.notifications.messages import Message, plain
+from actions.notifications.messages import Message, address, plain
 from actions.notifications.models import Channel, Topic
 from actions.records import when
 from core.accounts.actor import Actor, require
@@ -182,7 +180,7 @@ def _move(actor: Actor, request: Request, state: RequestState, verb: str, result
 
 
 def _notify(audience: Q, request: Request, title: str, summary: str, comment: str) -> Message:
-    link = settings.PUBLIC_URL + reverse("request-detail", args=[request.uuid])
+    link = address("request-detail", str(request.uuid))
     paragraphs = [plain(summary), *([f"“{plain(comment)}”"] if comment else []), f"Details: {link}"]
     message = Message(Topic.REQUEST, plain(title, 200), paragraphs)
     outbox.write(Channel.objects.filter(audience, enabled=True), message)

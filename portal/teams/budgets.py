@@ -5,14 +5,12 @@ from collections.abc import Collection
 from datetime import date
 from uuid import uuid5
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q, QuerySet, Sum
-from django.urls import reverse
 from django.utils import timezone
 
 from actions.notifications import outbox
-from actions.notifications.messages import Message
+from actions.notifications.messages import Message, address
 from actions.notifications.models import Channel, Topic
 from core.accounts.actor import Actor
 from core.accounts.models import Workspace
@@ -88,7 +86,7 @@ def _message(workspace: Workspace, month: Month) -> Message:
     if weight and _queues_to_lower(workspace).exists():
         when = "Until the month ends" if month.is_spent else "From 100%"
         effect = f"{when}, the queue {workspace.default_queue} has the lower weight {weight}. {effect}"
-    link = settings.PUBLIC_URL + reverse("workspace-detail", args=[workspace.uuid])
+    link = address("workspace-detail", str(workspace.uuid))
     title = f"{workspace} has used {'all' if month.is_spent else f'{month.level}%'} of its GPU budget"
     return Message(Topic.BUDGET, title, [used, effect, f"Details: {link}"])
 
